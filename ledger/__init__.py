@@ -1,0 +1,1 @@
+"""The only truth: an append-only, hash-chained log of events in LMDB."""

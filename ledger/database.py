@@ -1,0 +1,73 @@
+"""How every LMDB file is opened: for one transaction, under a `Lock` that the caller holds.
+
+LMDB's own locking is off. On macOS it is not released when its holder dies, and a file that
+stays open cannot be swapped for a rebuilt or compacted one.
+"""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import lmdb
+
+from .files import make_private_folder
+
+if TYPE_CHECKING:
+    Transaction = lmdb.Transaction[bytes]
+else:
+    Transaction = lmdb.Transaction
+
+GROWTH_BYTES_MAX = 1 << 30
+"""What one transaction may add. A huge fixed map would fail under an address-space limit."""
+
+Access = Literal["read", "write", "write derived"]
+"""A derived file stays whole in a power cut but may lose its last commit, which saves a sync."""
+
+
+class Unreadable(Exception):
+    """The file is missing, cut short or not LMDB's."""
+
+
+CORRUPTION = (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.BadTxnError, lmdb.InvalidError)
+"""What LMDB raises on meeting a damaged page."""
+
+
+def create(folder: Path) -> None:
+    make_private_folder(folder)
+    lmdb.open(str(folder), lock=False, mode=0o700, lib_version=0).close()
+
+
+@contextmanager
+def transaction(folder: Path, access: Access) -> Generator[Transaction]:
+    """One transaction, which is dropped unless the caller commits it."""
+    with _open(folder, access) as environment:
+        txn = environment.begin(write=access != "read")
+        try:
+            yield txn
+        finally:
+            txn.abort()
+
+
+def _open(folder: Path, access: Access) -> lmdb.Environment:
+    try:
+        size = (folder / "data.mdb").stat().st_size
+        if size == 0:
+            raise Unreadable("the file is empty")
+        environment = lmdb.open(
+            str(folder),
+            map_size=size if access == "read" else size + GROWTH_BYTES_MAX,
+            readonly=access == "read",
+            metasync=access == "write",
+            lock=False,
+            create=False,
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        raise Unreadable("the file is missing") from None
+    except (*CORRUPTION, lmdb.VersionMismatchError) as error:
+        raise Unreadable(str(error)) from error
+    # Touching a mapped page beyond the end of the file would kill the process with SIGBUS.
+    if (environment.info()["last_pgno"] + 1) * environment.stat()["psize"] > size:
+        environment.close()
+        raise Unreadable("the file is cut short")
+    return environment

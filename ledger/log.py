@@ -1,0 +1,164 @@
+"""The log: records by `seq` in LMDB, appended a whole commit at a time."""
+
+import shutil
+from bisect import bisect_left, bisect_right
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from . import database
+from .errors import Damaged, InvalidInput, NewerFormat
+from .events import FORMAT, LedgerCreated, Micros
+from .files import sync
+from .record import (
+    GENESIS,
+    Entry,
+    Envelope,
+    Origin,
+    Record,
+    Stored,
+    envelope_of,
+    random_id,
+    seal,
+    unseal,
+)
+
+COMMIT_EVENTS_MAX = 100_000
+COMMIT_BYTES_MAX = 128 << 20
+
+_STORED = msgspec.msgpack.Decoder(Stored)
+_MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, IndexError, TypeError, *database.CORRUPTION)
+
+
+class Head(Struct, frozen=True):
+    """The end of the log, or of a prefix of it."""
+
+    seq: int = 0
+    hash: bytes = GENESIS
+    recorded_at: Micros = 0
+
+
+class DamagedRecord(Damaged):
+    def __init__(self, seq: int, cause: str) -> None:
+        super().__init__(f"event {seq} {cause}; restore the ledger from a backup")
+        self.seq = seq
+        self.cause = cause
+
+
+class Log:
+    """The log within one transaction."""
+
+    def __init__(self, txn: database.Transaction) -> None:
+        self._txn = txn
+        cursor = txn.cursor()
+        self.length = int.from_bytes(cursor.key()) if cursor.last() else 0
+
+    def stored(self, seq: int) -> Stored:
+        try:
+            value = self._txn.get(seq.to_bytes(8))
+            if value is None:
+                raise DamagedRecord(seq, "is missing")
+            return _STORED.decode(value)
+        except _MALFORMED as error:
+            raise DamagedRecord(seq, "cannot be decoded") from error
+
+    def envelope(self, seq: int) -> Envelope:
+        try:
+            return envelope_of(self.stored(seq))
+        except _MALFORMED as error:
+            raise DamagedRecord(seq, "cannot be decoded") from error
+
+    def record(self, seq: int) -> Record:
+        try:
+            record = unseal(self.stored(seq))
+        except _MALFORMED as error:
+            raise DamagedRecord(seq, "cannot be decoded") from error
+        if record.seq != seq:
+            raise DamagedRecord(seq, f"is out of order: it says it is event {record.seq}")
+        return record
+
+    def head(self, seq: int | None = None) -> Head:
+        """The head now, or as it was when the log ended at `seq`."""
+        seq = self.length if seq is None else seq
+        return Head(seq, self.stored(seq).hash, self.envelope(seq).recorded_at) if seq else Head()
+
+    def commits(self, after: int, events_max: int, until: int | None = None) -> list[Record]:
+        """The whole commits that hold the next `events_max` events."""
+        end = min(after + events_max, self.length if until is None else until)
+        if end <= after:
+            return []
+        return [self.record(seq) for seq in range(after + 1, self.envelope(end).last + 1)]
+
+    def commit_holding(self, seq: int) -> range:
+        last = self.envelope(seq).last
+        earlier = range(max(1, seq - COMMIT_EVENTS_MAX), seq + 1)
+        first = earlier[bisect_left(earlier, last, key=lambda each: self.envelope(each).last)]
+        return range(first, last + 1)
+
+    def seq_at(self, instant: Micros) -> int:
+        """The last event recorded at or before `instant`; 0 if there is none."""
+        every = range(1, self.length + 1)
+        return bisect_right(every, instant, key=lambda seq: self.envelope(seq).recorded_at)
+
+    def append(self, entries: Sequence[Entry], origin: Origin) -> Head:
+        """Write one commit to disk, all or nothing. This ends the transaction."""
+        head, commit, last, size = self.head(), random_id(), entries[-1].seq, 0
+        for entry in entries:
+            assert entry.seq == head.seq + 1 and entry.recorded_at >= head.recorded_at
+            stored = seal(entry, head.hash, commit=commit, last=last, origin=origin)
+            value = msgspec.msgpack.encode(stored)
+            size += len(value)
+            check_commit_size(len(entries), size)
+            if not self._txn.put(entry.seq.to_bytes(8), value, append=True):
+                raise DamagedRecord(entry.seq, "exists already")
+            head = Head(entry.seq, stored.hash, entry.recorded_at)
+        self._txn.commit()
+        return head
+
+
+def check_commit_size(events: int, size_bytes: int = 0) -> None:
+    if events > COMMIT_EVENTS_MAX or size_bytes > COMMIT_BYTES_MAX:
+        raise InvalidInput(
+            f"one call may write {COMMIT_EVENTS_MAX:,} events and {COMMIT_BYTES_MAX >> 20} MiB "
+            "at most; split it into smaller calls"
+        )
+
+
+def create_log(folder: Path, now: Micros, origin: Origin) -> None:
+    """Start a ledger. It appears with its first event or not at all."""
+    partial = folder.with_suffix(".new")
+    shutil.rmtree(partial, ignore_errors=True)
+    database.create(partial)
+    with database.transaction(partial, "write") as txn:
+        Log(txn).append([Entry(1, now, now, LedgerCreated(id=random_id(), format=FORMAT))], origin)
+    sync(partial)
+    partial.rename(folder)
+    for parent in folder.parents[:3]:  # the dataset's folder and those above may be new too
+        sync(parent)
+
+
+@contextmanager
+def open_log(folder: Path, *, write: bool = False) -> Generator[Log]:
+    try:
+        with database.transaction(folder, "write" if write else "read") as txn:
+            log = Log(txn)
+            _check_format(log, folder)
+            yield log
+    except database.Unreadable as error:
+        raise Damaged(
+            f"cannot open the ledger in {folder}: {error}; restore it from a backup"
+        ) from error
+
+
+def _check_format(log: Log, folder: Path) -> None:
+    written = log.envelope(1).body.get("format")
+    if not isinstance(written, int):
+        raise DamagedRecord(1, "does not state the ledger's format")
+    if written > FORMAT:
+        raise NewerFormat(
+            f"the ledger in {folder} has format {written}, and this release reads up to "
+            f"{FORMAT}; upgrade mnemolog"
+        )

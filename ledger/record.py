@@ -1,0 +1,124 @@
+"""One stored event: its envelope, its salted texts and its link in the hash chain."""
+
+import os
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from .codec import Skeleton, join, split
+from .events import ERASED, Event, Micros
+
+GENESIS = bytes(32)
+"""The hash that event 1 links to."""
+
+SALT_BYTES = 16
+
+Channel = Literal["cli", "mcp", "python"]
+
+
+class Origin(Struct, frozen=True):
+    """Who wrote a commit, through what, and where. Stamped by us, never taken from a call."""
+
+    actor: str
+    channel: str
+    machine: str
+
+
+class Entry(Struct, frozen=True):
+    """An event with its place and times: all that a projector may depend on."""
+
+    seq: int
+    recorded_at: Micros
+    occurred_at: Micros
+    event: Event
+
+
+class Envelope(Struct, frozen=True):
+    """The permanent part of a record. It is stored as JSON, and those very bytes are hashed."""
+
+    seq: int
+    commit: str
+    last: int
+    """The `seq` that ends this commit."""
+    type: str
+    recorded_at: Micros
+    occurred_at: Micros
+    actor: str
+    channel: str
+    machine: str
+    body: Skeleton
+
+
+class Record(Entry, frozen=True):
+    """An entry as read back from the log."""
+
+    envelope: Envelope
+    hash: bytes
+
+
+TextField = tuple[bytes, str] | bytes
+"""A salt and a text or, once erased, the digest of the two."""
+
+
+class Stored(Struct, frozen=True, array_like=True):
+    """A record as it lies in the log."""
+
+    envelope: bytes
+    texts: list[TextField]
+    hash: bytes
+
+
+_ENVELOPES = msgspec.json.Decoder(Envelope)
+
+
+def digest(field: TextField) -> bytes:
+    if isinstance(field, bytes):
+        return field
+    salt, text = field
+    return sha256(salt + text.encode()).digest()
+
+
+def link(previous: bytes, envelope: bytes, texts: Iterable[TextField]) -> bytes:
+    """The chain hash. It sees texts only as digests, so erasing one leaves it unchanged."""
+    return sha256(previous + sha256(envelope).digest() + b"".join(map(digest, texts))).digest()
+
+
+def seal(entry: Entry, previous: bytes, *, commit: str, last: int, origin: Origin) -> Stored:
+    tag, skeleton, texts = split(entry.event)
+    envelope = msgspec.json.encode(
+        Envelope(
+            seq=entry.seq,
+            commit=commit,
+            last=last,
+            type=tag,
+            recorded_at=entry.recorded_at,
+            occurred_at=entry.occurred_at,
+            actor=origin.actor,
+            channel=origin.channel,
+            machine=origin.machine,
+            body=skeleton,
+        )
+    )
+    # Without a salt, a short secret could be guessed from the digest that outlives it.
+    salted: list[TextField] = [(os.urandom(SALT_BYTES), text) for text in texts]
+    return Stored(envelope, salted, link(previous, envelope, salted))
+
+
+def envelope_of(stored: Stored) -> Envelope:
+    return _ENVELOPES.decode(stored.envelope)
+
+
+def unseal(stored: Stored) -> Record:
+    envelope = envelope_of(stored)
+    texts = [ERASED if isinstance(field, bytes) else field[1] for field in stored.texts]
+    event = join(envelope.type, envelope.body, texts)
+    return Record(
+        envelope.seq, envelope.recorded_at, envelope.occurred_at, event, envelope, stored.hash
+    )
+
+
+def random_id() -> str:
+    return os.urandom(8).hex()

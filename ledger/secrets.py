@@ -1,0 +1,93 @@
+"""Masks credentials before they are hashed, stored or indexed.
+
+Only shapes that are secret beyond doubt are masked: a guess would damage commit hashes and ids.
+"""
+
+import re
+from collections import Counter
+from typing import TypeVar
+
+from msgspec import structs
+
+from .codec import text_fields
+from .events import Event
+
+E = TypeVar("E", bound=Event)
+
+_START = r"(?<![A-Za-z0-9])"
+_KEY_LINE = r"-----{} [A-Z0-9 ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----"
+# A key with no end line was cut off: take its headers and base64 lines, and spare the prose.
+_KEY_BODY = (
+    rf"(?:(?:(?!-----)[\s\S]){{0,20000}}+{_KEY_LINE.format('END')}"
+    r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)"
+)
+
+# Kind, substrings of which a match holds one, pattern. Where there is a group, it is the secret.
+# The substrings keep ordinary text away from the patterns, which then need no compiling either.
+_SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    ("private key", ("PRIVATE KEY",), _KEY_LINE.format("BEGIN") + _KEY_BODY),
+    ("URL password", ("://",), r"://[^\s:/@\"']{0,256}:(?![$<{\[*])([^\s/\"]{1,256})@(?=[\w\[])"),
+    ("AWS key", ("AKIA", "ASIA"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    (
+        "AWS secret",
+        ("ecret_access_key", "ECRET_ACCESS_KEY", "ecretAccessKey"),
+        r"(?i:secret_?access_?key)[\"']?\s{0,4}[=:]\s{0,4}[\"']?([A-Za-z0-9/+]{40})",
+    ),
+    (
+        "GitHub token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
+    ),
+    ("GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
+    ("Slack token", ("xox", "xapp-"), _START + r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
+    ("Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,})"),
+    (
+        "API key",
+        ("sk-",),
+        _START + r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
+    ),
+    ("Stripe key", ("k_live_", "k_test_"), _START + r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
+    ("Google key", ("AIza",), _START + r"AIza[\w-]{35}"),
+    ("Hugging Face token", ("hf_",), _START + r"hf_[A-Za-z0-9]{30,}"),
+    ("package token", ("npm_", "pypi-"), r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}"),
+    ("JWT", ("eyJ",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    (
+        "bearer token",
+        ("earer ",),
+        r"[Bb]earer ((?=[A-Za-z._~+/-]{0,64}\d)[A-Za-z0-9._~+/-]{24,}=*)",
+    ),
+)
+_CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in cues)
+_SECRET_CHARS_MIN = 7  # "://:p@h"
+
+
+class Masker:
+    """Masks texts and counts what it masked, for the reply. Masking twice changes nothing."""
+
+    def __init__(self) -> None:
+        self.found: Counter[str] = Counter()
+
+    def text(self, text: str) -> str:
+        if len(text) >= _SECRET_CHARS_MIN:
+            for cue, kind, pattern in _CUES:
+                if cue in text:
+                    text = self._replace(text, kind, pattern)
+        return text
+
+    def event(self, event: E) -> E:
+        changes: dict[str, object] = {}
+        for name in text_fields(type(event)):
+            value: str | tuple[str, ...] | None = getattr(event, name)
+            if value:
+                masked = self.text(value) if isinstance(value, str) else (*map(self.text, value),)
+                if masked != value:
+                    changes[name] = masked
+        return structs.replace(event, **changes) if changes else event
+
+    def _replace(self, text: str, kind: str, pattern: str) -> str:
+        def mask(match: re.Match[str]) -> str:
+            self.found[kind] += 1
+            start, end = match.span(match.lastindex or 0)
+            return f"{text[match.start() : start]}[masked {kind}]{text[end : match.end()]}"
+
+        return re.sub(pattern, mask, text, flags=re.ASCII)
