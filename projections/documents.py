@@ -1,0 +1,147 @@
+"""What the text and vector indexes hold, and how each commit changes it.
+
+A fact's document has its endpoints' names in it, and a note's goes when a fact drawn from it is
+forgotten. So documents are read off the state before and after a commit, not off its events.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from msgspec import Struct
+
+from ..ledger import events
+from ..ledger.events import ERASED, Event, Id
+from ..ledger.record import Record
+from .graph import rows
+from .graph.reads import Graph
+from .graph.rows import Edge, Entity, Fact, Note
+from .sessions import Turn
+from .state import State
+from .store import Store
+from .view import Row
+
+Kind = Literal["entity", "fact", "chunk", "turn"]
+KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn")
+
+Address = tuple[Id, int]
+"""An entity or a fact and 0, a note and a chunk's number, or a session and a turn's place."""
+
+STILL_CURRENT = (1 << 63) - 1
+"""The `until` of a document that no commit has replaced."""
+
+
+class Document(Struct, frozen=True):
+    kind: Kind
+    address: Address
+    text: str
+    keywords: str = ""
+    """Worth finding by its words, but noise to an embedding model: paths and links."""
+
+
+class Change(Struct, frozen=True):
+    """`document` became current, or stopped being so, with the commit that ends at `seq`."""
+
+    seq: int
+    document: Document
+    current: bool
+
+
+def number_of(id: Id) -> int:
+    """An id as the signed 64-bit integer that the indexes store."""
+    return int.from_bytes(bytes.fromhex(id), signed=True)
+
+
+def id_of(number: int) -> Id:
+    return number.to_bytes(8, signed=True).hex()
+
+
+def changes(store: Store, records: Sequence[Record]) -> list[Change]:
+    found: list[Change] = []
+    with store.reading() as snapshot:
+        for last, group in groupby(records, key=lambda record: record.envelope.last):
+            commit = list(group)
+            before, after = snapshot.state.at(commit[0].seq - 1), snapshot.state.at(last)
+            found.extend(_changes(before, after, [record.event for record in commit]))
+    return found
+
+
+def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Change]:
+    for id in dict.fromkeys(id for event in commit for id in _touched(after, event)):
+        row = after.graph.row(id, Row) or after.sessions.row(id, Row)
+        old = [] if row and row.seq > before.seq else documents(before, id)
+        new = documents(after, id)
+        kept = set(old) & set(new)
+        yield from (Change(after.seq, each, False) for each in old if each not in kept)
+        yield from (Change(after.seq, each, True) for each in new if each not in kept)
+
+
+def _touched(state: State, event: Event) -> Iterator[Id]:
+    """Every subject whose documents the event may have changed."""
+    graph = state.graph
+    yield event.id
+    match event:
+        case events.EntityMentioned() if entity := graph.entity(event.id):
+            yield entity.id
+        case events.EntityMerged():
+            yield event.into
+            yield from _around(graph, event.id)
+        case events.EntityForgotten() | events.NoteForgotten():
+            yield from _around(graph, event.id)
+        case events.FactForgotten() if fact := graph.row(event.id, Fact):
+            yield from fact.notes
+        case events.SessionForgotten():
+            yield from state.sessions.turn_ids(event.id)
+        case _:
+            pass
+
+
+def _around(graph: Graph, node: Id) -> Iterator[Id]:
+    for member in graph.family(node):
+        yield from (id for _, id in graph.links(rows.NOTES_BY_ENTITY, member))
+        for fact in graph.rows(Fact, rows.FACTS_BY_NODE, member):
+            yield fact.id
+            yield from fact.notes
+
+
+def documents(state: State, id: Id) -> list[Document]:
+    """A subject's documents; none if it is forgotten, merged or folded."""
+    graph = state.graph
+    match graph.row(id, Row) or state.sessions.row(id, Row):
+        case Entity(merged_into=None, forgotten=False) as entity:
+            return [entity_document(graph, entity)]
+        case Fact(folded=False) if edge := graph.edge(id):
+            return [fact_document(edge)]
+        case Note() as note if graph.note(id):
+            return [chunk_document(note, part) for part in range(len(note.cuts))]
+        case Turn(forgotten=False) as turn if state.sessions.session(turn.session):
+            return [turn_document(turn)]
+        case _:
+            return []
+
+
+def entity_document(graph: Graph, entity: Entity) -> Document:
+    names = _joined(", ", entity.name, *(row.name for row in graph.absorbed(entity.id)))
+    text = _joined(": ", names, graph.description(entity))
+    return Document("entity", (entity.id, 0), text, _joined(" ", entity.type))
+
+
+def fact_document(edge: Edge) -> Document:
+    fact = edge.fact
+    triple = _joined(" ", edge.source.name, fact.relation.replace("_", " "), edge.target.name)
+    text = _joined(": ", triple, fact.description)
+    return Document("fact", (fact.id, 0), text, _joined(" ", *fact.evidence))
+
+
+def chunk_document(note: Note, part: int) -> Document:
+    summary = note.summary if part == 0 and note.summary != note.text else None
+    text = _joined("\n", summary, note.chunk(part))
+    return Document("chunk", (note.id, part), text, _joined(" ", note.key, note.source))
+
+
+def turn_document(turn: Turn) -> Document:
+    return Document("turn", (turn.session, turn.place), _joined(": ", turn.speaker, turn.text))
+
+
+def _joined(separator: str, *parts: str | None) -> str:
+    return separator.join(part for part in parts if part and part != ERASED)

@@ -1,0 +1,1 @@
+"""Search by words: BM25 in Tantivy, over tokens that we make ourselves."""

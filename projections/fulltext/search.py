@@ -1,0 +1,80 @@
+"""Ranks documents by BM25. Queries are built from words: no text ever reaches a query parser."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import cast
+
+from tantivy import FieldType, Occur, Query, Searcher
+
+from ..documents import Address, Kind, id_of
+from ..runner import Checkpoint
+from .projector import tantivy_errors
+from .schema import TAGS, WORDS, analyzer, current_tag, schema, term
+from .tokens import STOPWORDS, query_words
+
+QUERY_WORDS_MAX = 64
+
+Word = tuple[str, ...]
+"""The stem of a query's word, then those of its parts."""
+
+
+def stems(query: str, *, keep_stopwords: bool = False) -> list[Word]:
+    """The words to search for. Stop words count only in a query that has nothing else."""
+    every = list(dict.fromkeys(query_words(query)))
+    telling = [forms for forms in every if keep_stopwords or forms[0] not in STOPWORDS]
+    stemmed = (tuple(analyzer().analyze(" ".join(forms))) for forms in telling or every)
+    return list(islice(dict.fromkeys(filter(None, stemmed)), QUERY_WORDS_MAX))
+
+
+class TextSearch:
+    """The index at one checkpoint."""
+
+    def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
+        self.checkpoint = checkpoint
+        self._searcher = searcher
+
+    def search(
+        self, words: Sequence[Word], kind: Kind, seqs: range, limit: int, *, every: bool = False
+    ) -> dict[Address, float]:
+        """The best documents made within `seqs` and current at its end, with any or every word."""
+        if not words:
+            return {}
+        clauses = [(Occur.Must if every else Occur.Should, _matching(w, every)) for w in words]
+        query = Query.boolean_query(
+            [(Occur.Must, Query.boolean_query(clauses)), *self._filters(kind, seqs)]
+        )
+        with tantivy_errors():
+            hits = self._searcher.search(query, limit, count=False).hits
+            found = [address for _, address in hits]
+            subjects = cast("list[int]", self._searcher.fast_field_values("subject", found))
+            parts = cast("list[int]", self._searcher.fast_field_values("part", found))
+        return {
+            (id_of(subject), part): score
+            for subject, part, (score, _) in zip(subjects, parts, hits, strict=True)
+        }
+
+    def _filters(self, kind: Kind, seqs: range) -> list[tuple[Occur, Query]]:
+        last = seqs.stop - 1
+        present = last >= self.checkpoint.seq
+        tag = term(TAGS, current_tag(kind) if present else kind)
+        filters = [(Occur.Must, Query.const_score_query(tag, 0.0))]
+        if seqs.start > 1:
+            filters.append((Occur.MustNot, _between("since", None, seqs.start - 1)))
+        if not present:
+            filters.append((Occur.MustNot, _between("since", last + 1, None)))
+            filters.append((Occur.MustNot, _between("until", None, last)))
+        return filters
+
+
+def _matching(word: Word, every: bool) -> Query:
+    whole, *parts = (term(WORDS, stem) for stem in word)
+    if not parts:
+        return whole
+    in_parts = Query.boolean_query([(Occur.Must if every else Occur.Should, p) for p in parts])
+    # The parts together weigh as much as one word, so the identifier itself ranks first.
+    shared = Query.boost_query(in_parts, 1 / len(parts))
+    return Query.boolean_query([(Occur.Should, whole), (Occur.Should, shared)])
+
+
+def _between(field: str, low: int | None, high: int | None) -> Query:
+    return Query.range_query(schema(), field, FieldType.Integer, low, high)

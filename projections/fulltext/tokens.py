@@ -1,0 +1,88 @@
+"""Splits text into words, the same way for documents and queries.
+
+Tantivy's tokenizers miss camelCase and CJK, and its query parser chokes on everyday punctuation,
+so it gets finished words and only stems them.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+WORD_CHARS_MAX = 128
+HASH_PREFIX_CHARS = 7
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul for its suffixes.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
+    "\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+)
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # its vowel signs are marks, which \w leaves out
+_SYMBOLS = "\u2600-\u27bf\U0001f300-\U0001faff"
+_ENDING = r"(?:(?:\+\+|#)(?!\w))?"  # C++, C#
+_ASCII_RUN = re.compile(rf"()(\w+{_ENDING})", re.ASCII)
+_HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_HASH = re.compile(rf"(?=.*\d)[0-9a-fA-F]{{{HASH_PREFIX_CHARS},}}")
+
+STOPWORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being between
+    both but by can could d did do does doing done during each for from had has have having he her
+    here hers herself him himself his how i if in into is it its itself just ll m may me might
+    more most much must my myself nor not of on once only or other our ours ourselves re s
+    same shall she should so some such t than that the their theirs them themselves then there
+    these they this those through to too until us ve very was we were what when where which while
+    who whom whose why will with would you your yours yourself""".split()  # noqa: SIM905
+)
+
+
+@cache
+def _unicode_run() -> re.Pattern[str]:
+    return re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[{_INDIC}])+{_ENDING}|[{_SYMBOLS}])")
+
+
+def plain(text: str) -> str:
+    """Without accents or compatibility forms, however they were encoded."""
+    if text.isascii():
+        return text
+    bare = re.sub("[\u0300-\u036f\ufe0f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare)
+
+
+def words(text: str) -> list[str]:
+    """What the index holds for a text: each word whole, and in its parts."""
+    found: list[str] = []
+    for unspaced, run in _runs(text):
+        if unspaced:
+            found.extend(unspaced)
+            found.extend(_pairs(unspaced))
+        else:
+            found.extend(_forms(run))
+    return found
+
+
+def query_words(text: str) -> Iterator[tuple[str, ...]]:
+    """Each word of a query: whole first, then its parts if it has any."""
+    for unspaced, run in _runs(text):
+        if unspaced:
+            yield from ((pair,) for pair in _pairs(unspaced) or [unspaced])
+        elif forms := _forms(run):
+            yield forms
+
+
+def _runs(text: str) -> list[tuple[str, str]]:
+    return _ASCII_RUN.findall(text) if text.isascii() else _unicode_run().findall(plain(text))
+
+
+def _pairs(characters: str) -> list[str]:
+    return [characters[index : index + 2] for index in range(len(characters) - 1)]
+
+
+@lru_cache(maxsize=50_000)
+def _forms(run: str) -> tuple[str, ...]:
+    run = run[:WORD_CHARS_MAX]
+    whole = run.replace("_", "").casefold()  # so that retry_count and retryCount meet
+    if _HASH.fullmatch(run):  # a short hash and a long one meet at their prefix
+        parts = [whole[:HASH_PREFIX_CHARS]]
+    else:
+        parts = [part.casefold() for part in _HUMP.split(run)]
+    return tuple(form for form in dict.fromkeys((whole, *parts)) if form)

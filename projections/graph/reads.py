@@ -1,0 +1,214 @@
+"""The graph at one `seq`, with merges followed and everything forgotten left out."""
+
+from collections.abc import Iterable, Iterator
+from heapq import merge
+
+import msgspec
+
+from ...ledger.clock import Period
+from ...ledger.events import ERASED, DatasetForgotten, Id, RelationDeclared, Side
+from ...ledger.record import Entry
+from ..table import Table
+from ..view import ROWS_CACHED_MAX, Row, View
+from . import rows, terms
+from .projector import project
+from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Override, fold
+from .terms import Span, Standing, Term
+
+
+class Graph(View):
+    name = "graph"
+    version = 1
+    decoder = msgspec.msgpack.Decoder(GraphRow)
+
+    def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
+        super().__init__(table, seq, below_floor=below_floor)
+        self._functional: dict[str, Side] | None = None
+        self._spans: dict[Id, list[Span]] = {}
+        self._notes_shown: dict[Id, bool] = {}
+
+    def apply(self, entry: Entry) -> None:
+        super().apply(entry)
+        self._spans.clear()
+        self._notes_shown.clear()
+        if isinstance(entry.event, RelationDeclared | DatasetForgotten):
+            self._functional = None
+
+    def project(self, entry: Entry) -> None:
+        project(self, entry)
+
+    # Entities
+
+    def node(self, id: Id) -> Node | None:
+        """The entity or note that `id` stands for now."""
+        row = self.row(id, Row)
+        while isinstance(row, Entity) and row.merged_into:
+            row = self.row(row.merged_into, Entity)
+        return row if isinstance(row, Entity | Note) and not row.forgotten else None
+
+    def entity(self, id: Id) -> Entity | None:
+        node = self.node(id)
+        return node if isinstance(node, Entity) else None
+
+    def entities(self) -> Iterator[Entity]:
+        return (row for row in self.rows(Entity, rows.ALL_ENTITIES) if not row.merged_into)
+
+    def absorbed(self, id: Id) -> list[Entity]:
+        """The entities that were merged into this one, directly or not."""
+        found: dict[Id, Entity] = {}
+        for row in self.rows(Entity, rows.ENTITIES_MERGED_INTO, id):
+            if row.merged_into == id:
+                found |= {each.id: each for each in (row, *self.absorbed(row.id))}
+        return list(found.values())
+
+    def family(self, id: Id) -> list[Id]:
+        """Every id by which stored facts may know this node."""
+        return [id, *(row.id for row in self.absorbed(id))]
+
+    def description(self, entity: Entity) -> str:
+        if entity.description:
+            return entity.description
+        return next((row.description for row in self.absorbed(entity.id) if row.description), "")
+
+    def spellings(self, name: str) -> list[Entity]:
+        """Every row whose name folds like `name`, merged and forgotten ones too."""
+        found = (self.row(id, Entity) for _, id in self.links(rows.ENTITIES_BY_NAME, fold(name)))
+        return [row for row in found if row]
+
+    # Facts
+
+    def fact(self, id: Id) -> Fact | None:
+        """The row that `id` stands for after folding, even if it is forgotten."""
+        fact = self.row(id, Fact)
+        while fact and fact.folded_into:
+            fact = self.row(fact.folded_into, Fact)
+        return fact
+
+    def edge(self, id: Id) -> Edge | None:
+        fact = self.fact(id)
+        if fact is None or fact.forgotten or fact.folded:
+            return None
+        source, target = self.node(fact.source), self.node(fact.target)
+        return Edge(fact, source, target) if source and target else None
+
+    def edges(self) -> Iterator[Edge]:
+        """Like every list of edges here, newest first."""
+        return self._edges(rows.ALL_FACTS, [()])
+
+    def edges_at(self, node: Id) -> Iterator[Edge]:
+        return self._edges(rows.FACTS_BY_NODE, [(id,) for id in self.family(node)])
+
+    def edges_named(self, relation: str) -> Iterator[Edge]:
+        return self._edges(rows.FACTS_BY_RELATION, [(relation,)])
+
+    def edges_between(self, source: Id, relation: str, target: Id) -> Iterator[Edge]:
+        targets = self.family(target)
+        keys = [(s, relation, t) for s in self.family(source) for t in targets]
+        return self._edges(rows.FACTS_BY_TRIPLE, keys)
+
+    def edges_sharing(self, side: Side, node: Id, relation: str) -> Iterator[Edge]:
+        return self._edges(rows.FACTS_BY_SIDE[side], [(id, relation) for id in self.family(node)])
+
+    def edges_from_note(self, note: Id) -> Iterator[Edge]:
+        return (
+            edge for edge in self._edges(rows.FACTS_BY_NOTE, [(note,)]) if note in edge.fact.notes
+        )
+
+    def _edges(self, index: bytes, keys: list[tuple[str, ...]]) -> Iterator[Edge]:
+        for id in self._linked(index, keys):
+            edge = self.edge(id)
+            if edge and edge.fact.id == id:
+                yield edge
+
+    def _linked(self, index: bytes, keys: list[tuple[str, ...]]) -> Iterator[Id]:
+        streams = [self.links(index, *key) for key in keys]
+        links = streams[0] if len(streams) == 1 else merge(*streams, reverse=True)
+        return _distinct(id for _, id in links)
+
+    # Time
+
+    @property
+    def functional(self) -> dict[str, Side]:
+        """The relations that hold one value at a time, and the side for which they do."""
+        if self._functional is None:
+            oldest_first = reversed(list(self.rows(Declaration, rows.ALL_DECLARATIONS)))
+            self._functional = {r.relation: r.per for r in oldest_first if r.relation != ERASED}
+        return self._functional
+
+    def rivals(self, edge: Edge) -> list[Edge]:
+        """The terms that take turns with this one, itself included."""
+        per = self.functional.get(edge.fact.relation)
+        return (
+            list(self.edges_sharing(per, edge.end(per).id, edge.fact.relation)) if per else [edge]
+        )
+
+    def term(self, fact: Fact) -> Term:
+        if fact.override and (successor := self.fact(fact.override.by)):
+            return Term(fact, Override(successor.id, fact.override.at))
+        return Term(fact, fact.override)
+
+    def spans(self, edge: Edge) -> list[Span]:
+        if edge.fact.id not in self._spans:
+            if len(self._spans) >= ROWS_CACHED_MAX:
+                self._spans.clear()
+            self._spans |= terms.spans([self.term(rival.fact) for rival in self.rivals(edge)])
+        return self._spans[edge.fact.id]
+
+    def standing(self, edge: Edge, period: Period) -> Standing:
+        return terms.standing(self.spans(edge), period)
+
+    # Notes
+
+    def note(self, id: Id) -> Note | None:
+        """The note, unless it, or anything that was drawn from it, has been forgotten."""
+        note = self.row(id, Note)
+        if note is None or note.forgotten:
+            return None
+        if id not in self._notes_shown:
+            entities_kept = all(map(self.node, note.entities))
+            self._notes_shown[id] = entities_kept and not self._backs_forgotten_fact(id)
+        return note if self._notes_shown[id] else None
+
+    def notes(self) -> Iterator[Note]:
+        return self._notes(rows.ALL_NOTES, [()])
+
+    def notes_about(self, entity: Id) -> Iterator[Note]:
+        family = self.family(entity)
+        linked = self._notes(rows.NOTES_BY_ENTITY, [(id,) for id in family])
+        return (note for note in linked if not set(family).isdisjoint(note.entities))
+
+    def note_keyed(self, key: str) -> Note | None:
+        return next(self._notes(rows.NOTES_BY_KEY, [(key,)]), None)
+
+    def note_saying(self, text: str) -> Note | None:
+        same = self._notes(rows.NOTES_BY_TEXT, [(text,)])
+        return next((note for note in same if note.text == text), None)
+
+    def stale(self, note: Id, period: Period) -> bool:
+        """Whether the note states something that has been superseded and has not come back."""
+        for edge in self.edges_from_note(note):
+            if self.standing(edge, period).status == "superseded":
+                again = self.edges_between(*edge.triple)
+                if not any(self.standing(each, period).status == "current" for each in again):
+                    return True
+        return False
+
+    def _notes(self, index: bytes, keys: list[tuple[str, ...]]) -> Iterator[Note]:
+        return filter(None, map(self.note, self._linked(index, keys)))
+
+    def _backs_forgotten_fact(self, note: Id) -> bool:
+        for _, id in self.links(rows.FACTS_BY_NOTE, note):
+            fact = self.row(id, Fact)
+            if fact and note in fact.notes:
+                ends = (self.node(fact.source), self.node(fact.target))
+                if fact.forgotten or None in ends:
+                    return True
+        return False
+
+
+def _distinct(ids: Iterable[Id]) -> Iterator[Id]:
+    seen: set[Id] = set()
+    for id in ids:
+        if id not in seen:
+            seen.add(id)
+            yield id

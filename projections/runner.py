@@ -1,0 +1,149 @@
+"""The protocol that every projection follows, and the one runner that keeps them current."""
+
+import shutil
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from ..ledger.lock import Lock
+from ..ledger.log import Head, Log
+from ..ledger.record import GENESIS, Record
+
+BATCH_EVENTS = 4_000
+"""Events applied under one hold of a lock, rounded up to a whole commit."""
+
+REBUILD_WAIT_SECONDS_MAX = 3_600.0
+
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+
+def no_progress(label: str, done: int, total: int) -> None:
+    """For callers that do not want to know."""
+
+
+class Checkpoint(Struct, frozen=True, array_like=True):
+    """The last event that a projection has applied. The hash ties it to one ledger."""
+
+    seq: int = 0
+    hash: bytes = GENESIS
+
+    @classmethod
+    def at(cls, last: Head | Record) -> "Checkpoint":
+        return cls(last.seq, last.hash)
+
+
+class Unusable(Exception):
+    """A projection is missing, damaged or of another ledger. The cure is always a rebuild."""
+
+    def __init__(self, name: str, cause: object) -> None:
+        super().__init__(f"the {name} projection is unusable: {cause}")
+        self.name = name
+
+
+class Projection(Protocol):
+    """Methods take the folder, so that a rebuild can run beside the live copy."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> int:
+        """Raise it whenever the stored shape or its meaning changes."""
+        ...
+
+    @property
+    def lock(self) -> Lock:
+        """Guards the live folder."""
+        ...
+
+    def create(self, folder: Path) -> None: ...
+
+    def checkpoint(self, folder: Path) -> Checkpoint:
+        """Raises `Unusable` if the folder cannot be trusted."""
+        ...
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        """Store the effect of whole commits and the new checkpoint, all or nothing."""
+        ...
+
+
+class Runner:
+    def __init__(
+        self, dataset: Path, read_log: Callable[[], AbstractContextManager[Log]], progress: Progress
+    ) -> None:
+        self._dataset = dataset
+        self._read_log = read_log
+        self._progress = progress
+
+    def folder(self, projection: Projection) -> Path:
+        # With the version in the name, processes of two releases do not undo each other's work.
+        return self._dataset / "projections" / f"{projection.name}.v{projection.version}"
+
+    def catch_up(self, projection: Projection) -> None:
+        """Apply every event that is in the log now, from scratch if need be."""
+        try:
+            self._advance(projection, self.folder(projection), projection.lock.exclusive)
+        except Unusable as error:
+            if error.name != projection.name:
+                raise
+            with self._rebuilding(projection):
+                try:  # whoever we waited for may have done the work
+                    self._advance(projection, self.folder(projection), projection.lock.exclusive)
+                except Unusable:
+                    self._rebuild(projection)
+
+    def rebuild(self, projection: Projection) -> None:
+        with self._rebuilding(projection):
+            self._rebuild(projection)
+
+    @contextmanager
+    def _rebuilding(self, projection: Projection) -> Generator[None]:
+        path = self._dataset / "locks" / f"rebuild-{projection.name}"
+        with Lock(path, REBUILD_WAIT_SECONDS_MAX).exclusive():
+            yield
+
+    def _rebuild(self, projection: Projection) -> None:
+        live = self.folder(projection)
+        new, old = live.with_name(live.name + ".new"), live.with_name(live.name + ".old")
+        for leftover in (new, old):
+            _remove(leftover)
+        projection.create(new)
+        self._advance(projection, new, nullcontext)
+        with projection.lock.exclusive():
+            if live.exists():
+                live.rename(old)
+            new.rename(live)
+            for version in range(projection.version):
+                _remove(live.with_name(f"{projection.name}.v{version}"))
+        _remove(old)
+        self._advance(projection, live, projection.lock.exclusive)
+
+    def _advance(
+        self, projection: Projection, folder: Path, hold: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        goal: int | None = None  # fixed at the start, so that busy writers cannot keep us here
+        while True:
+            with hold():
+                checkpoint = projection.checkpoint(folder)
+                with self._read_log() as log:
+                    if checkpoint != Checkpoint.at(log.head(min(checkpoint.seq, log.length))):
+                        raise Unusable(projection.name, "it was built from another ledger")
+                    goal = goal or log.length
+                    records = log.commits(checkpoint.seq, BATCH_EVENTS)
+                if not records:
+                    return
+                projection.apply(folder, records)
+            self._progress(f"Building {projection.name}", min(records[-1].seq, goal), goal)
+            if records[-1].seq >= goal:
+                return
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,33 @@
+"""All that the ledger knew at one `seq`."""
+
+from ..ledger.record import Entry
+from .graph.reads import Graph
+from .sessions import Sessions
+from .table import MemoryTable, Table
+
+
+class State:
+    def __init__(
+        self, graph: Table, sessions: Table, seq: int, *, below_floor: bool = False
+    ) -> None:
+        self._tables = graph, sessions
+        self.graph = Graph(graph, seq, below_floor=below_floor)
+        self.sessions = Sessions(sessions, seq, below_floor=below_floor)
+
+    @classmethod
+    def empty(cls) -> "State":
+        """A state in memory, to which events can be applied."""
+        return cls(MemoryTable(), MemoryTable(), 0)
+
+    @property
+    def seq(self) -> int:
+        return self.graph.seq
+
+    def at(self, seq: int, *, below_floor: bool = False) -> "State":
+        """The state at an earlier `seq`. History looks `below_floor`, past a forgotten dataset."""
+        assert seq <= self.seq
+        return State(*self._tables, seq, below_floor=below_floor)
+
+    def apply(self, entry: Entry) -> None:
+        self.graph.apply(entry)
+        self.sessions.apply(entry)

@@ -1,0 +1,130 @@
+"""One dataset on disk: its log, graph and sessions, opened together under one lock."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import lmdb
+
+from ..ledger.errors import Busy
+from ..ledger.events import Micros
+from ..ledger.files import make_private_folder
+from ..ledger.lock import Lock
+from ..ledger.log import Head, Log, create_log, open_log
+from ..ledger.record import Entry, Origin
+from .graph.reads import Graph
+from .runner import Checkpoint, Progress, Runner, Unusable, no_progress
+from .sessions import Sessions
+from .state import State
+from .table import LmdbTable
+from .tabled import ViewProjection
+
+READ_HOLD_SECONDS = 0.1
+"""How long a reader keeps the lock before it lets waiting writers go first."""
+
+CATCH_UP_ATTEMPTS_MAX = 20
+_READS_PER_LOOK_AT_CLOCK = 1024
+
+
+class Store:
+    def __init__(self, folder: Path, progress: Progress = no_progress) -> None:
+        self.folder = folder
+        self.lock = Lock(folder / "locks" / "ledger")
+        self.runner = Runner(folder, self.read_log, progress)
+        self.projections = ViewProjection(Graph, self.lock), ViewProjection(Sessions, self.lock)
+        self.ledger = folder / "ledger"
+
+    def exists(self) -> bool:
+        return self.ledger.exists()
+
+    def create(self, now: Micros, origin: Origin) -> None:
+        make_private_folder(self.folder)
+        with self.lock.exclusive():
+            if not self.exists():
+                create_log(self.ledger, now, origin)
+
+    @contextmanager
+    def read_log(self) -> Generator[Log]:
+        """The log alone. Hold it briefly, and not inside `reading`, which has its own."""
+        with self.lock.shared(), open_log(self.ledger) as log:
+            yield log
+
+    def head(self) -> Head:
+        with self.read_log() as log:
+            return log.head()
+
+    @contextmanager
+    def reading(self) -> Generator["Snapshot"]:
+        with ExitStack() as held:
+            yield Snapshot(self, held, write=False)
+
+    @contextmanager
+    def writing(self) -> Generator["Snapshot"]:
+        """Events applied to the snapshot's state are dropped unless it is committed."""
+        with ExitStack() as held:
+            yield Snapshot(self, held, write=True)
+
+
+class Snapshot:
+    """The log and the state at one head.
+
+    During a long read the lock is given up and taken again many times. That is safe because
+    neither the log nor a table ever changes what it holds up to a given `seq`.
+    """
+
+    def __init__(self, store: Store, held: ExitStack, *, write: bool) -> None:
+        self._store = store
+        self._held = held
+        self._write = write
+        self._reads = 0
+        self._tables = LmdbTable(self._count_read), LmdbTable(self._count_read)
+        self.head = self._open()
+        self.state = State(*self._tables, self.head.seq)
+
+    @property
+    def log(self) -> Log:
+        """Valid until the next read of the state: ask for it each time."""
+        self._count_read()
+        return self._log
+
+    def commit(self, entries: Sequence[Entry], origin: Origin) -> Head:
+        """Append entries that have been applied to `state`. They are on disk on return."""
+        head = self._log.append(entries, origin)
+        # The write has happened. A projection that fails now is behind, and will catch up.
+        with suppress(lmdb.Error):
+            for projection, table in zip(self._store.projections, self._tables, strict=True):
+                projection.commit(table.txn, Checkpoint.at(head))
+        return head
+
+    def _open(self) -> Head:
+        for _ in range(CATCH_UP_ATTEMPTS_MAX):
+            with suppress(Unusable):
+                if head := self._open_if_current():
+                    self._since = time.monotonic()
+                    return head
+            self._held.close()
+            for projection in self._store.projections:
+                self._store.runner.catch_up(projection)
+        raise Busy(f"the projections in {self._store.folder} keep falling behind; try again")
+
+    def _open_if_current(self) -> Head | None:
+        store, hold = self._store, self._held.enter_context
+        hold(store.lock.exclusive() if self._write else store.lock.shared())
+        self._log = hold(open_log(store.ledger, write=self._write))
+        head = self._log.head()
+        for projection, table in zip(store.projections, self._tables, strict=True):
+            folder = store.runner.folder(projection)
+            txn = hold(projection.transaction(folder, "write derived" if self._write else "read"))
+            if projection.checkpoint_in(txn) != Checkpoint.at(head):
+                return None
+            table.attach(txn)
+        return head
+
+    def _count_read(self) -> None:
+        self._reads += 1
+        if self._write or self._reads % _READS_PER_LOOK_AT_CLOCK:
+            return
+        if time.monotonic() - self._since > READ_HOLD_SECONDS:
+            self._held.close()
+            self._open()

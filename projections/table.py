@@ -1,0 +1,96 @@
+"""A table that never overwrites: each key holds one value for every `seq` that wrote it.
+
+A value is current from its own `seq` up to the key's next. Reading the past therefore costs
+the same one seek as reading the present, and a reader at a fixed `seq` never sees a change.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from ..ledger.database import Transaction
+
+Version = tuple[int, bytes]
+"""A `seq` and the value that it wrote."""
+
+_SEQ_MAX = (1 << 48) - 1
+_PAGE_VERSIONS = 128
+
+
+class Table(Protocol):
+    """No key may be a prefix of another."""
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None: ...
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        """The last version written at or before `seq`."""
+        ...
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        """Every version written at or before `seq`, newest first."""
+        ...
+
+
+class MemoryTable:
+    """For replay, which leaves nothing on disk, and for a dataset that does not exist yet."""
+
+    def __init__(self) -> None:
+        self._versions: dict[bytes, list[Version]] = {}
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        versions = self._versions.setdefault(key, [])
+        if versions and versions[-1][0] == seq:
+            versions.pop()
+        versions.append((seq, value))
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return next(self.versions(key, seq), None)
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        versions = self._versions.get(key, [])
+        count = bisect_right(versions, seq, key=lambda version: version[0])
+        return (versions[index] for index in reversed(range(count)))
+
+
+class LmdbTable:
+    """Stores `key + inverted seq`, so that a key's newest version comes first.
+
+    No cursor position outlives a call. `before_read` may therefore `attach` a new transaction,
+    which is how a long scan lets writers in.
+    """
+
+    def __init__(self, before_read: Callable[[], None] = lambda: None) -> None:
+        self._before_read = before_read
+
+    def attach(self, txn: Transaction) -> None:
+        self.txn = txn
+        self._cursor = txn.cursor()
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        self.txn.put(key + (_SEQ_MAX - seq).to_bytes(6), value)
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        self._before_read()
+        if self._cursor.set_range(key + (_SEQ_MAX - seq).to_bytes(6)):
+            found = self._cursor.key()
+            if found.startswith(key):
+                return _SEQ_MAX - int.from_bytes(found[-6:]), self._cursor.value()
+        return None
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        size = 8  # most readers want a few, so pages start small
+        while page := self._page(key, seq, size):
+            yield from page
+            if len(page) < size:
+                return
+            seq, size = page[-1][0] - 1, min(size * 4, _PAGE_VERSIONS)
+
+    def _page(self, key: bytes, seq: int, size: int) -> list[Version]:
+        self._before_read()
+        page: list[Version] = []
+        if self._cursor.set_range(key + (_SEQ_MAX - seq).to_bytes(6)):
+            for found, value in self._cursor.iternext():
+                if len(page) == size or not found.startswith(key):
+                    break
+                page.append((_SEQ_MAX - int.from_bytes(found[-6:]), value))
+        return page

@@ -1,0 +1,68 @@
+"""A projection that lives in one LMDB file, with its checkpoint in the same transaction."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from ..ledger import database
+from ..ledger.database import Access, Transaction
+from ..ledger.lock import Lock
+from ..ledger.record import Record
+from .runner import Checkpoint, Unusable
+from .table import LmdbTable
+from .view import View
+
+_CHECKPOINT = b"c"
+_CHECKPOINTS = msgspec.msgpack.Decoder(Checkpoint)
+
+
+class LmdbProjection:
+    name: str
+    version: int
+    lock: Lock
+
+    def create(self, folder: Path) -> None:
+        database.create(folder)
+        with self.transaction(folder, "write derived") as txn:
+            self.commit(txn, Checkpoint())
+
+    def checkpoint(self, folder: Path) -> Checkpoint:
+        with self.transaction(folder, "read") as txn:
+            return self.checkpoint_in(txn)
+
+    def checkpoint_in(self, txn: Transaction) -> Checkpoint:
+        try:
+            return _CHECKPOINTS.decode(txn.get(_CHECKPOINT) or b"")
+        except msgspec.DecodeError as error:
+            raise Unusable(self.name, "it has no checkpoint") from error
+
+    def commit(self, txn: Transaction, checkpoint: Checkpoint) -> None:
+        txn.put(_CHECKPOINT, msgspec.msgpack.encode(checkpoint))
+        txn.commit()
+
+    @contextmanager
+    def transaction(self, folder: Path, access: Access) -> Generator[Transaction]:
+        try:
+            with database.transaction(folder, access) as txn:
+                yield txn
+        except (database.Unreadable, *database.CORRUPTION) as error:
+            raise Unusable(self.name, error) from error
+
+
+class ViewProjection(LmdbProjection):
+    """Keeps the table behind a `View`: the graph's, or the sessions'."""
+
+    def __init__(self, view: type[View], lock: Lock) -> None:
+        self.name, self.version, self.lock = view.name, view.version, lock
+        self._view = view
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        with self.transaction(folder, "write derived") as txn:
+            table = LmdbTable()
+            table.attach(txn)
+            view = self._view(table, records[0].seq - 1)
+            for record in records:
+                view.apply(record)
+            self.commit(txn, Checkpoint.at(records[-1]))

@@ -1,0 +1,1 @@
+"""Search by meaning. numpy, onnxruntime and hnswlib are imported only by those who need them."""

@@ -1,0 +1,176 @@
+"""Keeps one row for each version of each document: when it was current, and its vector's slot.
+
+Applying events never embeds. A text that the cache lacks waits in a queue, for `drain`.
+"""
+
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from ...ledger.database import Transaction
+from ...ledger.lock import Lock
+from ...ledger.record import Record
+from ..documents import KINDS, STILL_CURRENT, Document, Kind, changes, number_of
+from ..runner import Checkpoint, Unusable
+from ..store import Store
+from ..tabled import LmdbProjection
+from .cache import NO_SLOT, VectorCache
+from .embedder import Embedder
+
+ROW = struct.Struct("<qqqii")
+ROW_FIELDS = [
+    ("subject", "<i8"),
+    ("since", "<i8"),
+    ("until", "<i8"),
+    ("part", "<i4"),
+    ("slot", "<i4"),
+]
+_UNTIL = (struct.Struct("<q"), 16)
+_SLOT = (struct.Struct("<i"), 28)
+
+# Rows are stored in blocks, so that a search loads 100,000 of them with a few hundred reads.
+_BLOCK_ROWS = 255
+
+_CACHE_ID = b"i"
+_BLOCK = b"b"  # kind, block number -> rows
+_LATEST = b"l"  # kind, address -> number of its latest row
+_PENDING = b"p"  # kind, row number -> text
+
+
+class Vectors(LmdbProjection):
+    name = "vectors"
+    version = 1
+
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self._store = store
+        self._embedder = embedder
+        self.cache = VectorCache(store.folder, embedder.name, embedder.dimensions)
+        self.lock = Lock(store.folder / "locks" / self.name)
+
+    def create(self, folder: Path) -> None:
+        super().create(folder)
+        with self.transaction(folder, "write derived") as txn:
+            txn.put(_CACHE_ID, self.cache.repair().encode())
+            txn.commit()
+
+    def checkpoint_in(self, txn: Transaction) -> Checkpoint:
+        if txn.get(_CACHE_ID) != self.cache.contents().id.encode():
+            raise Unusable(self.name, "it was built on other vectors")
+        return super().checkpoint_in(txn)
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        found = changes(self._store, records)
+        slots = self.cache.slots([(each.document.kind, each.document.text) for each in found])
+        with self.transaction(folder, "write derived") as txn:
+            rows = _Rows(txn)
+            for change, slot in zip(found, slots, strict=True):
+                if change.current:
+                    rows.add(change.document, change.seq, slot)
+                else:
+                    rows.end(change.document, change.seq)
+            rows.flush()
+            self.commit(txn, Checkpoint.at(records[-1]))
+
+    def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes]]:
+        with self.lock.shared(), self.transaction(folder, "read") as txn:
+            rows: dict[Kind, bytes] = {
+                kind: b"".join(block for _, block in _under(txn, _BLOCK + _code(kind)))
+                for kind in KINDS
+            }
+            return self.checkpoint_in(txn), rows
+
+    def drain(self, folder: Path, texts_max: int) -> tuple[int, int]:
+        """Embed some of the queue, with no lock held. Returns texts taken, and texts embedded."""
+        with self.lock.shared(), self.transaction(folder, "read") as txn:
+            queue = dict(islice(_under(txn, _PENDING), texts_max))
+        if not queue:
+            return 0, 0
+        texts: list[tuple[Kind, str]] = [(KINDS[key[1]], t.decode()) for key, t in queue.items()]
+        slots = self.cache.slots(texts)
+        missing = list({t: None for t, slot in zip(texts, slots, strict=True) if slot == NO_SLOT})
+        if missing:
+            self.cache.add(missing, self._embedder.embed([text for _, text in missing]))
+        with self.lock.exclusive(), self.transaction(folder, "write derived") as txn:
+            self.checkpoint_in(txn)  # the cache may have been replaced meanwhile
+            rows = _Rows(txn)
+            for (key, text), slot in zip(queue.items(), self.cache.slots(texts), strict=True):
+                if slot != NO_SLOT and txn.get(key) == text:
+                    rows.fill(key, slot)
+            rows.flush()
+            txn.commit()
+        return len(queue), len(missing)
+
+
+class _Rows:
+    """Edits blocks in memory, and writes each once."""
+
+    def __init__(self, txn: Transaction) -> None:
+        self._txn = txn
+        self._blocks: dict[bytes, bytearray] = {}
+        self._counts: dict[Kind, int] = {}
+
+    def add(self, document: Document, since: int, slot: int) -> None:
+        kind, (subject, part) = document.kind, document.address
+        number = self._count(kind)
+        self._counts[kind] = number + 1
+        self._block(kind, number).extend(
+            ROW.pack(number_of(subject), since, STILL_CURRENT, part, slot)
+        )
+        self._txn.put(_latest_key(document), number.to_bytes(4))
+        if slot == NO_SLOT:
+            # Inverted, so that the newest texts are embedded first.
+            key = _PENDING + _code(kind) + (~number).to_bytes(4, signed=True)
+            self._txn.put(key, document.text.encode())
+
+    def end(self, document: Document, until: int) -> None:
+        number = self._txn.get(_latest_key(document))
+        if number is None:
+            raise Unusable(Vectors.name, "it lacks a document that it was given")
+        self._set(document.kind, int.from_bytes(number), _UNTIL, until)
+
+    def fill(self, pending_key: bytes, slot: int) -> None:
+        number = ~int.from_bytes(pending_key[2:], signed=True)
+        self._set(KINDS[pending_key[1]], number, _SLOT, slot)
+        self._txn.delete(pending_key)
+
+    def flush(self) -> None:
+        for key, block in self._blocks.items():
+            self._txn.put(key, bytes(block))
+
+    def _set(self, kind: Kind, number: int, field: tuple[struct.Struct, int], value: int) -> None:
+        layout, offset = field
+        layout.pack_into(self._block(kind, number), number % _BLOCK_ROWS * ROW.size + offset, value)
+
+    def _block(self, kind: Kind, number: int) -> bytearray:
+        key = _BLOCK + _code(kind) + (number // _BLOCK_ROWS).to_bytes(4)
+        if key not in self._blocks:
+            self._blocks[key] = bytearray(self._txn.get(key) or b"")
+        return self._blocks[key]
+
+    def _count(self, kind: Kind) -> int:
+        if kind in self._counts:
+            return self._counts[kind]
+        prefix, cursor = _BLOCK + _code(kind), self._txn.cursor()
+        found = cursor.prev() if cursor.set_range(prefix + b"\xff") else cursor.last()
+        if not found or not cursor.key().startswith(prefix):
+            return 0
+        return int.from_bytes(cursor.key()[2:]) * _BLOCK_ROWS + len(cursor.value()) // ROW.size
+
+
+def _code(kind: Kind) -> bytes:
+    return bytes([KINDS.index(kind)])
+
+
+def _latest_key(document: Document) -> bytes:
+    subject, part = document.address
+    return _LATEST + _code(document.kind) + bytes.fromhex(subject) + part.to_bytes(4)
+
+
+def _under(txn: Transaction, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+    cursor = txn.cursor()
+    if cursor.set_range(prefix):
+        for key, value in cursor.iternext():
+            if not key.startswith(prefix):
+                return
+            yield key, value
