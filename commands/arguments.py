@@ -1,0 +1,164 @@
+"""Turns a caller's arguments into an operation, or says how to mend them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import inspect
+
+from ..ledger.errors import InvalidInput, quoted
+from .limits import ITEMS_MAX, NESTING_MAX, TEXT_CHARS_MAX
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+def parse_json(text: str | bytes, what: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise InvalidInput(
+            f'{what} is not valid JSON ({cause}); send UTF-8 such as {{"name": "value"}}'
+        ) from None
+
+
+def parse_arguments(
+    declared: type[S], name: str, arguments: object, mask: Callable[[str], str] = str
+) -> S:
+    """Secrets are masked here too, so that a decision compares what would really be stored."""
+    try:
+        prepared = _Preparer(name, mask).prepare(arguments, _shape(declared), "", 0)
+        return msgspec.convert(prepared, declared, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$.")
+        where = path.rstrip("`") or name
+        raise InvalidInput(f"{where}: {problem[0].lower()}{problem[1:]}".replace("`", "")) from None
+
+
+def nearest(given: str, known: Iterable[str]) -> str:
+    """ "did you mean …?" for a message, or nothing if no name is close."""
+    from rapidfuzz import fuzz, process, utils
+
+    close = process.extract(
+        given,
+        list(known),
+        scorer=fuzz.WRatio,
+        processor=utils.default_process,
+        limit=3,
+        score_cutoff=75,
+    )
+    return f"did you mean {' or '.join(quoted(name) for name, _, _ in close)}? " if close else ""
+
+
+@cache
+def _shape(declared: type[msgspec.Struct]) -> inspect.Type:
+    return inspect.type_info(declared)
+
+
+class _Preparer:
+    """Forgives what agents get wrong harmlessly: JSON in a string, one item for a list, a null."""
+
+    def __init__(self, operation: str, mask: Callable[[str], str]) -> None:
+        self._operation = operation
+        self._mask = mask
+
+    def prepare(self, value: object, shape: inspect.Type, path: str, depth: int) -> object:
+        if depth > NESTING_MAX:
+            raise InvalidInput(f"{path[:60]} is nested over {NESTING_MAX} deep; flatten it")
+        if value is None:
+            return None
+        if isinstance(value, msgspec.Struct):
+            value = msgspec.structs.asdict(value)
+        match shape := _bare(shape):
+            case inspect.StrType():  # a year or a session's name may arrive as a number
+                return self._text(str(value), path) if type(value) in (str, int) else value
+            case inspect.LiteralType() if value not in shape.values:
+                choices = ", ".join(map(str, shape.values))
+                raise InvalidInput(f"{path} cannot be {quoted(str(value))}; use one of {choices}")
+            case inspect.StructType():
+                return self._struct(_unwrapped(value, "{", path), shape, path, depth)
+            case inspect.CollectionType():
+                value = _unwrapped(value, "[", path)
+                items = cast("list[object]", value) if isinstance(value, list | tuple) else [value]
+                return self._items(items, shape.item_type, path, depth)
+            case inspect.DictType():
+                return self._free(_unwrapped(value, "{", path), path, depth)
+            case inspect.AnyType():
+                return self._free(value, path, depth)
+            case _:
+                return value
+
+    def _struct(self, value: object, shape: inspect.StructType, path: str, depth: int) -> object:
+        where = path or self._operation
+        fields = {field.encode_name: field for field in shape.fields}
+        if not isinstance(value, Mapping):
+            raise InvalidInput(f"{where} takes an object with the keys {', '.join(fields)}")
+        prepared: dict[str, object] = {}
+        for key, item in cast("Mapping[str, object]", value).items():
+            if key not in fields:
+                raise InvalidInput(
+                    f"{where} has no argument {quoted(str(key))}; {nearest(str(key), fields)}"
+                    f"it takes {', '.join(fields) or 'none'}"
+                )
+            if item is not None:
+                prepared[key] = self.prepare(
+                    item, fields[key].type, f"{path}.{key}".lstrip("."), depth + 1
+                )
+        if missing := [
+            key for key, field in fields.items() if field.required and key not in prepared
+        ]:
+            raise InvalidInput(f"{where} lacks a required argument; add {' and '.join(missing)}")
+        return prepared
+
+    def _items(self, items: list[object], shape: inspect.Type, path: str, depth: int) -> object:
+        if len(items) > ITEMS_MAX:
+            raise InvalidInput(
+                f"{path} has {len(items):,} items; send {ITEMS_MAX:,} a call at most"
+            )
+        return [
+            self.prepare(item, shape, f"{path}[{n}]", depth + 1) for n, item in enumerate(items)
+        ]
+
+    def _free(self, value: object, path: str, depth: int) -> object:
+        """Any JSON value: metadata."""
+        anything = inspect.AnyType()
+        match value:
+            case str():
+                return self._text(value, path)
+            case dict():
+                return {
+                    self._text(str(key), path): self.prepare(item, anything, path, depth + 1)
+                    for key, item in cast("dict[object, object]", value).items()
+                }
+            case list() | tuple():
+                return self._items(list(cast("list[object]", value)), anything, path, depth)
+            case int() | float():
+                return value
+            case _:
+                raise InvalidInput(f"{path} holds a {type(value).__name__}; use JSON values only")
+
+    def _text(self, text: str, path: str) -> str:
+        if len(text) > TEXT_CHARS_MAX:
+            raise InvalidInput(
+                f"{path} has {len(text):,} characters; send {TEXT_CHARS_MAX:,} at most"
+            )
+        if not text.isascii() and re.search("[\ud800-\udfff]", text):
+            raise InvalidInput(f"{path} is not valid Unicode; send it as UTF-8")
+        return self._mask(text)
+
+
+def _bare(shape: inspect.Type) -> inspect.Type:
+    """Without its description, and without `| None`."""
+    if isinstance(shape, inspect.Metadata):
+        return _bare(shape.type)
+    if isinstance(shape, inspect.UnionType):
+        return _bare(next(each for each in shape.types if not isinstance(each, inspect.NoneType)))
+    return shape
+
+
+def _unwrapped(value: Any, opening: str, path: str) -> object:
+    if isinstance(value, str) and value.lstrip().startswith((opening, "{")):
+        return parse_json(value, path or "the input")
+    return value

@@ -1,0 +1,153 @@
+"""Care of the store: `index`, `rebuild` and `verify`. For people, so not offered over MCP."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from ..ledger.audit import audit
+from ..ledger.errors import InvalidInput, ModelUnavailable, NotFound
+from ..ledger.log import DamagedRecord, Head
+from ..projections.runner import BATCH_EVENTS, Projection
+from ..projections.vectors.models import NO_MODEL, model_name
+from .call import Call
+from .operation import Name, Operation, Read
+from .results import DatasetResult
+from .workspace import Dataset
+
+ProjectionName = Literal["graph", "sessions", "fulltext", "vectors"]
+
+
+class Indexed(DatasetResult, kw_only=True):
+    embedder: str
+    embedded: int
+    pending: int
+
+
+class Index(Operation[Indexed], frozen=True, kw_only=True):
+    """Bring the search indexes up to date, embedding all that is pending."""
+
+    tool = "index"
+    over_mcp = False
+
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Indexed:
+        dataset = call.dataset(self.dataset)
+        head, embedded, pending = Head(), 0, 0
+        if dataset.store.exists():
+            head = dataset.store.head()
+            dataset.indexes.text(head)
+            if vectors := dataset.indexes.vectors(insist=True):
+                embedded, pending = vectors.drain(call.workspace.progress)
+        return Indexed(
+            dataset=dataset.name,
+            seq=head.seq,
+            embedder=dataset.indexes.model(),
+            embedded=embedded,
+            pending=pending,
+        )
+
+
+class Rebuilt(DatasetResult, kw_only=True):
+    rebuilt: list[str]
+    embedded: int
+
+
+class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
+    """Build projections again from the ledger: all, or those named. `model` switches the
+    dataset to another embedding model."""
+
+    tool = "rebuild"
+    over_mcp = False
+
+    names: Sequence[ProjectionName] = ()
+    model: Name | None = None
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Rebuilt:
+        dataset = _existing(call, self.dataset)
+        store, indexes = dataset.store, dataset.indexes
+        result = Rebuilt(dataset=dataset.name, seq=store.head().seq, rebuilt=[], embedded=0)
+        if self.model:
+            if model_name(self.model) == NO_MODEL:
+                raise InvalidInput("to go without a model, set MNEMOLOG_MODEL=none instead")
+            indexes.switch_model(model_name(self.model))
+        indexes.close()
+        vectors = None
+        if self.model or not self.names or "vectors" in self.names:
+            try:
+                vectors = indexes.vectors(insist=bool(self.names))
+            except ModelUnavailable as error:
+                if self.names:
+                    raise
+                result.warnings.append(f"vectors were left as they are: {error}")
+        chosen: list[Projection] = [*store.projections, indexes.fulltext()]
+        chosen = [each for each in chosen if not self.names or each.name in self.names]
+        for projection in chosen + ([vectors.projection] if vectors else []):
+            store.runner.rebuild(projection)
+            result.rebuilt.append(projection.name)
+        if vectors:
+            result.embedded, _ = vectors.drain(call.workspace.progress)
+        return result
+
+
+class Verified(DatasetResult, kw_only=True):
+    """`seq` and `head` are those of the last event that is sound."""
+
+    ok: bool
+    head: str
+    first_bad_seq: int | None = None
+    problem: str | None = None
+
+
+class Verify(Read[Verified], frozen=True, kw_only=True):
+    """Check the hash chain from the first event to the last. Given a `head` noted earlier, also
+    check that the ledger still holds it, which shows that nothing was cut off or rewritten."""
+
+    tool = "verify"
+    over_mcp = False
+
+    head: Name | None = None
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Verified:
+        dataset, wanted = _existing(call, self.dataset), self._wanted()
+        sound, found, bad_seq, problem = Head(), wanted is None, None, None
+        try:
+            with dataset.store.read_log() as log:
+                length = log.length
+            while sound.seq < length:
+                with dataset.store.read_log() as log:
+                    for seq in range(sound.seq + 1, min(sound.seq + BATCH_EVENTS, length) + 1):
+                        sound = audit(log, sound, seq)
+                        found = found or sound.hash == wanted
+                call.workspace.progress("Verifying", sound.seq, length)
+        except DamagedRecord as error:
+            bad_seq, problem = error.seq, str(error)
+        if not found and problem is None:
+            bad_seq = sound.seq + 1
+            problem = "no event has that hash: the ledger was cut short or rewritten since"
+        return Verified(
+            dataset=dataset.name,
+            seq=sound.seq,
+            ok=problem is None,
+            head=sound.hash.hex(),
+            first_bad_seq=bad_seq,
+            problem=problem,
+        )
+
+    def _wanted(self) -> bytes | None:
+        if self.head is None:
+            return None
+        if not re.fullmatch("[0-9a-fA-F]{64}", self.head):
+            raise InvalidInput(
+                "head is not a chain hash; give the 64 hex digits that verify printed"
+            )
+        return bytes.fromhex(self.head)
+
+
+def _existing(call: Call, name: str | None) -> Dataset:
+    dataset = call.dataset(name)
+    if not dataset.store.exists():
+        raise NotFound(f"dataset {dataset.name} has no ledger yet; `mnemolog datasets` lists them")
+    return dataset

@@ -1,0 +1,49 @@
+"""`continue_result`: the next page of a result that was cut."""
+
+from collections.abc import Iterator
+
+from . import paging
+from .arguments import parse_arguments
+from .call import Call
+from .execution import repairing
+from .limits import BUDGET_BYTES_DEFAULT
+from .operation import Budget, Name, Read
+from .results import DatasetResult, Result
+from .rows import Scored
+
+
+class ContinueResult(Read[Result], frozen=True, kw_only=True):
+    """The next page of a truncated result, given its `continuation`."""
+
+    tool = "continue_result"
+
+    token: Name
+    max_bytes: Budget = BUDGET_BYTES_DEFAULT
+
+    def run(self, call: Call) -> Result:
+        from .catalog import OPERATIONS  # which lists this operation too
+
+        saved, id, sent = paging.load(call.workspace, self.token)
+        operation = parse_arguments(OPERATIONS[saved.tool], saved.tool, saved.arguments)
+        again = Call(call.workspace, saved.pins)
+        result = repairing(again, lambda: operation.run(again))
+        gone = {
+            place
+            for name, seq in saved.pins.heads.items()
+            for place in _gone(call, result, name, seq)
+        }
+        return paging.cut(result, self.max_bytes, id, sent, gone)
+
+
+def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[paging.Place]:
+    """The items of one dataset that were remembered at `since` and are not now."""
+    default = result.dataset if isinstance(result, DatasetResult) else None
+    with call.reading(dataset) as reading:
+        if reading.seq <= since:
+            return
+        then = reading.state.at(since)
+        for name, items in paging.item_lists(result).items():
+            for index, item in enumerate(items):
+                ours = (item.dataset if isinstance(item, Scored) else default) == dataset
+                if ours and not item.remembered(reading.state) and item.remembered(then):
+                    yield name, index

@@ -1,0 +1,56 @@
+"""Runs an operation for any surface: check it, run it, mend what is damaged, cut the result."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import lmdb
+
+from ..ledger.errors import Damaged, StorageFailed
+from ..projections.runner import Unusable
+from . import paging
+from .arguments import parse_arguments
+from .call import Call
+from .operation import Operation, WideRead, Write
+from .results import Result
+from .workspace import Workspace
+
+R = TypeVar("R", bound=Result)
+T = TypeVar("T")
+
+REPAIRS_MAX = 4
+"""One for each projection."""
+
+
+def execute(workspace: Workspace, declared: type[Operation[R]], arguments: object) -> R:
+    call = Call(workspace)
+    mask = call.masker.text if issubclass(declared, Write) else str
+    operation = parse_arguments(declared, declared.tool, arguments, mask)
+
+    def run() -> R:
+        result = operation.run(call)
+        if isinstance(operation, WideRead) and operation.max_bytes:
+            return paging.first_page(call, declared.tool, operation, result, operation.max_bytes)
+        return result
+
+    return repairing(call, run)
+
+
+def repairing(call: Call, work: Callable[[], T]) -> T:
+    """Damage that shows only in mid-read is met with a rebuild and another try.
+
+    That is safe for a write too: nothing after its append can raise `Unusable`.
+    """
+    damage: Unusable | None = None
+    for _ in range(REPAIRS_MAX + 1):
+        try:
+            if damage and call.last_used:
+                call.last_used.repair(damage.name)
+            return work()
+        except Unusable as error:
+            damage = error
+        except (OSError, lmdb.Error) as error:
+            raise StorageFailed(
+                f"cannot use the data folder {call.workspace.data_dir} ({error}); check its free "
+                "space and permissions, or set MNEMOLOG_DATA_DIR"
+            ) from error
+    raise Damaged(f"{damage}, even after a rebuild; run `mnemolog verify`") from damage

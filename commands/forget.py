@@ -1,0 +1,97 @@
+"""`forget`: stop telling me this. History, and an earlier `as_of`, still have it."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..ledger import events
+from ..ledger.errors import InvalidInput, NotFound, quoted
+from ..projections.graph.rows import Note
+from .draft import Draft
+from .names import clean_name, find_entity, require_edge, require_entity
+from .operation import Name, Write
+from .results import DatasetResult
+
+
+class Forgotten(DatasetResult, kw_only=True):
+    deleted: bool
+    """False if it had been forgotten before."""
+    entities_deleted: int
+    relations_deleted: int
+
+
+class Forget(Write[Forgotten], frozen=True, kw_only=True):
+    """Hide one entity, fact, note or session, or the whole dataset, with the text behind it.
+    History keeps it. If a fact has merely changed, supersede it."""
+
+    tool = "forget"
+    destructive = True
+
+    entity: Name | None = None
+    relation_id: Name | None = None
+    note: Annotated[Name, Meta(description="Its id or key")] | None = None
+    session_id: Name | None = None
+    whole_dataset: bool = False
+
+    def decide(self, draft: Draft) -> Forgotten:
+        targets = (self.entity, self.relation_id, self.note, self.session_id, self.whole_dataset)
+        if sum(map(bool, targets)) != 1:
+            raise InvalidInput(
+                "forget takes exactly one of entity, relation_id, note, session_id and "
+                "whole_dataset; name one"
+            )
+        entities = facts = 0
+        if self.entity:
+            entities, facts = _forget_entity(draft, self.entity)
+        elif self.relation_id:
+            facts = _forget_fact(draft, self.relation_id)
+        elif self.note:
+            facts = _forget_note(draft, self.note)
+        elif self.session_id:
+            _forget_session(draft, clean_name(self.session_id, "session_id"))
+        elif draft.seq > draft.graph.floor:
+            entities, facts = len(list(draft.graph.entities())), sum(1 for _ in draft.graph.edges())
+            draft.emit(events.DatasetForgotten(id=draft.new_id()))
+        return Forgotten(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            deleted=bool(draft.entries),
+            entities_deleted=entities,
+            relations_deleted=facts,
+        )
+
+
+def _forget_entity(draft: Draft, name: str) -> tuple[int, int]:
+    graph = draft.graph
+    if find_entity(graph, name) is None and graph.spellings(name):
+        return 0, 0
+    entity = require_entity(graph, name)
+    facts = sum(1 for _ in graph.edges_at(entity.id))
+    draft.emit(events.EntityForgotten(id=entity.id))
+    return 1, facts
+
+
+def _forget_fact(draft: Draft, id: str) -> int:
+    if draft.graph.fact(id) and draft.graph.edge(id) is None:
+        return 0
+    draft.emit(events.FactForgotten(id=require_edge(draft.graph, id).fact.id))
+    return 1
+
+
+def _forget_note(draft: Draft, name: str) -> int:
+    graph = draft.graph
+    note = graph.note_keyed(name) or graph.row(name.partition(".")[0], Note)  # or a chunk's id
+    if note is None:
+        raise NotFound(f"there is no note {quoted(name)}; `recall` gives each chunk's note_id")
+    facts = sum(1 for _ in graph.edges_at(note.id))
+    if not note.forgotten:
+        draft.emit(events.NoteForgotten(id=note.id))
+    return facts
+
+
+def _forget_session(draft: Draft, key: str) -> None:
+    session = draft.sessions.session_keyed(key)
+    if session:
+        draft.emit(events.SessionForgotten(id=session.id))
+    elif not draft.sessions.ever_keyed(key):
+        raise NotFound(f"there is no session {quoted(key)}; `recall` gives each turn's session_id")

@@ -1,0 +1,12 @@
+"""Bounds on what one call may bring or ask for. Each is set well above real use."""
+
+TEXT_CHARS_MAX = 1_000_000
+NAME_CHARS_MAX = 500
+QUERY_CHARS_MAX = 100_000
+ITEMS_MAX = 10_000
+NESTING_MAX = 32
+RESULTS_MAX = 1_000
+EVENTS_MAX = 100_000
+HOPS_MAX = 6
+BUDGET_BYTES_MIN = 512
+BUDGET_BYTES_DEFAULT = 20_000

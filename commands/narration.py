@@ -1,0 +1,146 @@
+"""Tells an event as a row of history: what was done, to what, in one line."""
+
+from typing import Any
+
+import msgspec
+
+from ..ledger import events
+from ..ledger.clock import iso_of
+from ..ledger.codec import tag_of
+from ..ledger.events import Event, Id, Moment
+from ..ledger.record import Record
+from ..projections.graph.rows import Entity, Fact, Note
+from ..projections.sessions import Session
+from ..projections.state import State
+from ..projections.view import Row
+from .results import Item
+from .rows import arrow
+
+_EXCERPT_CHARS_MAX = 120
+
+_ACTIONS: dict[type[Event], tuple[str, str]] = {
+    events.LedgerCreated: ("create", "dataset"),
+    events.DatasetForgotten: ("forget", "dataset"),
+    events.RelationDeclared: ("declare_functional", "ontology"),
+    events.EntityCreated: ("create", "entity"),
+    events.EntityMentioned: ("mention", "entity"),
+    events.EntityMerged: ("merge", "entity"),
+    events.EntityForgotten: ("forget", "entity"),
+    events.NoteWritten: ("create", "note"),
+    events.NoteRevised: ("revise", "note"),
+    events.NoteForgotten: ("forget", "note"),
+    events.FactAsserted: ("assert", "relation"),
+    events.FactReinforced: ("reassert", "relation"),
+    events.FactSuperseded: ("supersede", "relation"),
+    events.FactSucceeded: ("supersede", "relation"),
+    events.FactFolded: ("fold", "relation"),
+    events.FactForgotten: ("forget", "relation"),
+    events.SessionStarted: ("create", "session"),
+    events.SessionForgotten: ("forget", "session"),
+    events.TurnAdded: ("add_turn", "session"),
+}
+
+
+class EventRow(Item, kw_only=True):
+    seq: int
+    commit: int
+    """The `seq` that ends its commit."""
+    at: str
+    occurred_at: str | None = None
+    """Where it differs from `at`."""
+    actor: str
+    channel: str
+    action: str
+    kind: str
+    ref_id: str
+    text: str
+    type: str
+    payload: dict[str, Any]
+
+
+def event_row(state: State, record: Record) -> EventRow:
+    """`state` must look below the floor, for history names what has been forgotten too."""
+    event = record.event
+    action, kind = _ACTIONS[type(event)]
+    return EventRow(
+        seq=record.seq,
+        commit=record.envelope.last,
+        at=iso_of(record.recorded_at),
+        occurred_at=iso_of(record.occurred_at)
+        if record.occurred_at != record.recorded_at
+        else None,
+        actor=record.envelope.actor,
+        channel=record.envelope.channel,
+        action=action,
+        kind=kind,
+        ref_id=event.id,
+        text=_Narrator(state).tell(event),
+        type=tag_of(type(event)),
+        payload=_payload(event),
+    )
+
+
+def _payload(event: Event) -> dict[str, Any]:
+    fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
+    return {k: v.iso if isinstance(v, Moment) else v for k, v in fields.items() if k != "id"}
+
+
+def excerpt(text: str, chars_max: int = _EXCERPT_CHARS_MAX) -> str:
+    line = " ".join(text[: chars_max * 4].split())
+    return line if len(line) <= chars_max else line[: chars_max - 1] + "…"
+
+
+class _Narrator:
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def tell(self, event: Event) -> str:
+        subject = self._name(event.id)
+        match event:
+            case events.LedgerCreated():
+                return f"the ledger, in format {event.format}"
+            case events.DatasetForgotten():
+                return "the whole dataset"
+            case events.RelationDeclared():
+                return f"{event.name} holds one value per {event.per}"
+            case events.EntityCreated():
+                return _with(f"{event.name} ({event.type})", event.description)
+            case events.EntityMentioned():
+                return _with(subject, event.type and f"now a {event.type}", event.description)
+            case events.EntityMerged():
+                return f"{subject} into {self._name(event.into)}"
+            case events.NoteWritten() | events.NoteRevised():
+                return excerpt(event.text or event.summary or subject)
+            case events.FactStated():
+                start = event.valid_from if isinstance(event, events.FactAsserted) else None
+                dates = [f"{w} {m.iso}" for w, m in (("from", start), ("to", event.valid_to)) if m]
+                evidence = f"evidence {', '.join(event.evidence)}" if event.evidence else None
+                return _with(subject, " ".join(dates), event.description, evidence)
+            case events.FactSuperseded() | events.FactSucceeded():
+                reason = event.reason if isinstance(event, events.FactSuperseded) else None
+                return _with(subject, f"by {self._name(event.by)} from {event.at.iso}", reason)
+            case events.FactFolded():
+                return _with(subject, f"into {self._name(event.into)}" if event.into else "a loop")
+            case events.TurnAdded():
+                said = f"{event.speaker or event.role}: {event.text}"
+                return _with(self._name(event.session), said)
+            case _:
+                return subject
+
+    def _name(self, id: Id) -> str:
+        """What the subject was called when it was made, whatever has been merged since."""
+        match self._state.graph.row(id, Row) or self._state.sessions.row(id, Row):
+            case Entity() as entity:
+                return entity.name
+            case Note() as note:
+                return note.key or excerpt(note.text, 60)
+            case Fact() as fact:
+                return arrow(self._name(fact.source), fact.relation, self._name(fact.target))
+            case Session() as session:
+                return session.key
+            case _:
+                return id
+
+
+def _with(subject: str, *details: str | None) -> str:
+    return "; ".join((subject, *(excerpt(detail) for detail in details if detail)))

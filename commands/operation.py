@@ -1,0 +1,55 @@
+"""An operation is a struct: its fields are the arguments, its docstring is the description.
+
+The Python method, the MCP tool, `mnemolog tool NAME` and the reference all come from it.
+`kw_only` is not inherited, so each operation states it.
+"""
+
+from typing import Annotated, ClassVar, Generic, TypeVar
+
+from msgspec import Meta, Struct
+
+from .call import Call
+from .draft import Draft
+from .limits import BUDGET_BYTES_MIN, NAME_CHARS_MAX, RESULTS_MAX
+from .results import Result
+
+R = TypeVar("R", bound=Result, covariant=True)
+
+Name = Annotated[str, Meta(max_length=NAME_CHARS_MAX)]
+Limit = Annotated[int, Meta(ge=1, le=RESULTS_MAX)]
+Budget = Annotated[int, Meta(ge=BUDGET_BYTES_MIN)]
+AsOf = Annotated[Name, Meta(description="As known then: a time, or @seq")]
+ValidAt = Annotated[Name, Meta(description="As true then: a time")]
+
+
+class Operation(Struct, Generic[R], frozen=True, kw_only=True):
+    tool: ClassVar[str]
+    """Its name on every surface."""
+    over_mcp: ClassVar[bool] = True
+    destructive: ClassVar[bool] = False
+
+    def run(self, call: Call) -> R:
+        raise NotImplementedError
+
+
+class Read(Operation[R], frozen=True, kw_only=True):
+    """Appends nothing."""
+
+
+class WideRead(Read[R], frozen=True, kw_only=True):
+    """A read whose lists can be cut to a budget and continued."""
+
+    max_bytes: Budget | None = None
+
+
+class Write(Operation[R], frozen=True, kw_only=True):
+    """At most one commit to one dataset."""
+
+    dataset: str | None = None
+
+    def decide(self, draft: Draft) -> R:
+        """Emit events or refuse. It may run more than once, so it must do nothing else."""
+        raise NotImplementedError
+
+    def run(self, call: Call) -> R:
+        return call.write(self.dataset, self.decide)

@@ -1,0 +1,114 @@
+"""Cuts a wide result to a byte budget, and continues it.
+
+A continuation stores no memory, only the call, the `seq` and time at which it ran, and the ids
+that it ranked. Continuing asks again at that very point, so it outlives restarts and later
+writes, and can leave out what has been forgotten since.
+"""
+
+import re
+import time
+from collections.abc import Container
+from contextlib import suppress
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import Struct, structs
+
+from ..ledger.errors import NotFound, quoted
+from ..ledger.files import write_atomically
+from ..ledger.record import random_id
+from .call import Call, Pins
+from .results import Item, Result
+from .rows import Scored
+from .workspace import Workspace
+
+R = TypeVar("R", bound=Result)
+
+KEPT_SECONDS = 7 * 86_400
+KEPT_FILES_MAX = 1_000
+
+_PAGING_KEYS_BYTES = len(
+    ',"truncated":true,"remaining":9999999,"continuation":"0123456789abcdef.9999999"'
+)
+
+Place = tuple[str, int]  # a list's name, and an index into it
+
+
+class Continuation(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any]
+    pins: Pins
+
+
+def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: int) -> R:
+    if len(msgspec.json.encode(result)) <= max_bytes:
+        return result
+    id, workspace = random_id(), call.workspace
+    page = cut(result, max_bytes, id, 0)
+    if page.truncated:
+        saved = Continuation(tool, msgspec.to_builtins(operation), call.pins)
+        _prune(folder(workspace))
+        write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
+    return page
+
+
+def load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
+    """What a token stands for: the saved call, its id, and how many items have been sent."""
+    if match := re.fullmatch(r"([0-9a-f]{16})\.([0-9]{1,9})", token.strip()):
+        with suppress(OSError, msgspec.DecodeError):
+            saved = (folder(workspace) / match[1]).read_bytes()
+            return msgspec.msgpack.decode(saved, type=Continuation), match[1], int(match[2])
+    raise NotFound(f"the continuation {quoted(token)} is unknown or has expired; ask again")
+
+
+def folder(workspace: Workspace) -> Path:
+    return workspace.data_dir / "continuations"
+
+
+def cut(result: R, max_bytes: int, id: str, sent: int, without: Container[Place] = ()) -> R:
+    """Whole items, the best first, while they fit. A first item that cannot fit goes alone."""
+    lists = item_lists(result)
+    order = list(enumerate(_best_first(lists)))[sent:]
+    waiting = [(number, place) for number, place in order if place not in without]
+    sizes = (len(msgspec.json.encode(lists[name][index])) + 1 for _, (name, index) in waiting)
+    empty = structs.replace(result, **{name: [] for name in lists})
+    room = max_bytes - len(msgspec.json.encode(empty)) - _PAGING_KEYS_BYTES
+    fitting = 0
+    for size in sizes:
+        if (room := room - size) < 0:
+            break
+        fitting += 1
+    taken = sorted(place for _, place in waiting[: max(fitting, 1)])
+    page = structs.replace(
+        empty, **{n: [lists[n][i] for name, i in taken if name == n] for n in lists}
+    )
+    if rest := waiting[len(taken) :]:
+        page.truncated, page.remaining, page.continuation = True, len(rest), f"{id}.{rest[0][0]}"
+    page.oversized_item = not fitting and len(msgspec.json.encode(page)) > max_bytes
+    return page
+
+
+def item_lists(result: Result) -> dict[str, list[Item]]:
+    values: dict[str, object] = structs.asdict(result)
+    lists = {name: cast("list[Any]", v) for name, v in values.items() if isinstance(v, list)}
+    return {name: items for name, items in lists.items() if items and isinstance(items[0], Item)}
+
+
+def _best_first(lists: dict[str, list[Item]]) -> list[Place]:
+    """The best of each list, then the second best of each, and so on."""
+
+    def ranked(name: str) -> list[Place]:
+        scores = [item.score or 0 if isinstance(item, Scored) else 0 for item in lists[name]]
+        return [(name, index) for index in sorted(range(len(scores)), key=lambda i: -scores[i])]
+
+    return [place for tier in zip_longest(*map(ranked, lists)) for place in tier if place]
+
+
+def _prune(continuations: Path) -> None:
+    with suppress(OSError):  # another process may be pruning too
+        newest = sorted(((p.stat().st_mtime, p) for p in continuations.iterdir()), reverse=True)
+        for number, (written, path) in enumerate(newest):
+            if number >= KEPT_FILES_MAX or written < time.time() - KEPT_SECONDS:
+                path.unlink()

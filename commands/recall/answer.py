@@ -1,0 +1,125 @@
+"""Renders ranked hits as the rows of a result."""
+
+from typing import TypeVar
+
+from ...projections.graph.rows import Entity
+from ...projections.state import State
+from ..call import Reading
+from ..results import Result
+from ..rows import (
+    ChunkRow,
+    EntityRow,
+    FactRow,
+    Scored,
+    TurnRow,
+    chunk_row,
+    entity_row,
+    fact_row,
+    turn_row,
+)
+from .dates import dates_in
+from .hits import Hit
+from .question import Question
+from .routing import Mode, Route
+
+S = TypeVar("S", bound=Scored)
+
+_SCORE_DIGITS = 4
+
+
+class SummaryRow(Scored, kw_only=True):
+    id: str
+    summary: str
+    source: str | None
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.note(self.id) is not None
+
+
+class Recalled(Result, kw_only=True):
+    query: str
+    mode: Mode
+    route: Route
+    datasets: list[str]
+    embedder: str
+    """The model that was used, or "none"."""
+    pending: int
+    """Texts that the vector leg has not seen yet."""
+    entities: list[EntityRow]
+    facts: list[FactRow]
+    chunks: list[ChunkRow]
+    session_turns: list[TurnRow]
+    summaries: list[SummaryRow] | None = None
+    query_dates: list[str] | None = None
+
+
+class Answer:
+    def __init__(self, question: Question, *, explain: bool) -> None:
+        self.question = question
+        self._explain = explain
+        self._rows: list[Scored] = []
+        self._starts: dict[str, int] = {}
+
+    def add(self, reading: Reading, hits: list[Hit]) -> None:
+        for hit in hits:
+            self._rows += (self._scored(row, hit.legs) for row in self._render(reading, hit))
+        if self.question.mode == "neighbourhood":
+            self._add_neighbours(reading, hits)
+
+    def finish(self, result: Recalled, *, by_date: bool) -> Recalled:
+        result.entities = self._best(EntityRow)
+        result.facts = self._best(FactRow)
+        result.chunks = self._best(ChunkRow)
+        result.session_turns = self._best(TurnRow)
+        if self.question.mode == "summaries":
+            result.summaries = list({row.id: row for row in self._best(SummaryRow)}.values())
+        if self.question.mode == "temporal":
+            dates = self.question.dates
+            result.query_dates = [time.iso for time in dates.times] if dates else []
+        if by_date:
+            result.facts.sort(key=lambda row: (row.when is None, self._starts[row.id]))
+        return result
+
+    def _render(self, reading: Reading, hit: Hit) -> list[Scored]:
+        graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
+        if hit.kind == "entity" and (entity := graph.entity(id)):
+            return [entity_row(graph, dataset, entity)]
+        if hit.kind == "fact" and (edge := graph.edge(id)):
+            row = fact_row(graph, dataset, edge, reading.valid)
+            if self.question.mode == "temporal":
+                self._date(row, graph.term(edge.fact).start)
+            return [row]
+        if hit.kind == "chunk" and (note := graph.note(id)):
+            rows: list[Scored] = [chunk_row(graph, dataset, note, part, reading.valid)]
+            if note.summary:
+                rows.append(
+                    SummaryRow(dataset=dataset, id=id, summary=note.summary, source=note.source)
+                )
+            return rows
+        session, turn = reading.sessions.session(id), reading.sessions.turn_at(id, part)
+        return [turn_row(dataset, session, turn)] if session and turn else []
+
+    def _date(self, row: FactRow, start: int) -> None:
+        """A fact's date is its `valid_from`, else the first that its text mentions."""
+        mentioned = None if row.valid_from else dates_in(row.fact)
+        row.when = mentioned.times[0].iso if mentioned else row.valid_from
+        self._starts[row.id] = mentioned.times[0].period.start if mentioned else start
+
+    def _add_neighbours(self, reading: Reading, hits: list[Hit]) -> None:
+        listed = {hit.address[0] for hit in hits if hit.kind == "entity"}
+        edges = filter(None, (reading.graph.edge(h.address[0]) for h in hits if h.kind == "fact"))
+        for end in (end for edge in edges for end in (edge.source, edge.target)):
+            if isinstance(end, Entity) and end.id not in listed:
+                listed.add(end.id)
+                row = entity_row(reading.graph, reading.dataset, end)
+                self._rows.append(self._scored(row, {"graph": 0.0}))
+
+    def _scored(self, row: S, legs: dict[str, float]) -> S:
+        shown = {leg: round(share, _SCORE_DIGITS) for leg, share in legs.items()}
+        row.score = round(sum(shown.values()), _SCORE_DIGITS)
+        row.explain = shown if self._explain else None
+        return row
+
+    def _best(self, kind: type[S]) -> list[S]:
+        rows = (row for row in self._rows if isinstance(row, kind))
+        return sorted(rows, key=lambda row: -(row.score or 0))

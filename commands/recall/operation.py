@@ -1,0 +1,145 @@
+"""The `recall` operation: one question to several datasets, and one ranked answer."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct, structs
+
+from ...ledger.errors import InvalidInput
+from ...projections.documents import KINDS
+from ...projections.vectors.embedder import Floats
+from ...projections.vectors.models import NO_MODEL
+from ..call import Call
+from ..clocks import Clocks
+from ..limits import HOPS_MAX, QUERY_CHARS_MAX
+from ..operation import AsOf, Limit, ValidAt, WideRead
+from ..workspace import USER_DATASET
+from .answer import Answer, Recalled
+from .dates import dates_in
+from .hits import Hit
+from .question import Question, wanted_rows
+from .routing import Mode, quoted_phrase, route
+
+DATASETS_MAX = 50
+_QUERY_ECHO_CHARS_MAX = 200
+
+
+class Ranking(Struct):
+    """What a search found, by dataset, before any row is rendered."""
+
+    mode: Mode
+    hits: dict[str, list[Hit]]
+    embedder: str = NO_MODEL
+    pending: int = 0
+    warnings: list[str] = []
+
+
+class Recall(WideRead[Recalled], frozen=True):
+    """Search memory before you act or ask: entities, facts that hold now, notes and session turns,
+    in this project and `user`. The mode is picked from the wording unless given."""
+
+    tool = "recall"
+
+    query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)]
+    mode: Mode | None = None
+    limit: Limit = 10
+    datasets: Annotated[Sequence[str], Meta(max_length=DATASETS_MAX)] | None = None
+    include_superseded: bool = False
+    hops: Annotated[int, Meta(ge=0, le=HOPS_MAX)] = 1
+    include_user: bool = True
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    explain: Annotated[bool, Meta(description="Give each score by leg")] = False
+
+    def run(self, call: Call) -> Recalled:
+        if not self.query.strip():
+            raise InvalidInput("the query is blank; say what to look for")
+        clocks, suggestion = self._clocks(call), route(self.query)
+        if call.pins.ranking is None:
+            ranking = self._rank(call, clocks, self.mode or suggestion.suggested)
+            if self.mode == "session" and not any(ranking.hits.values()):
+                ranking = self._rank(call, clocks, "hybrid")
+            call.pins.ranking = msgspec.msgpack.encode(ranking)
+        else:
+            ranking = msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
+        answer = Answer(self._question(call, ranking.mode), explain=self.explain)
+        seqs: list[int] = []
+        for name, at in clocks.items():
+            with call.reading(name, at) as reading:
+                seqs.append(reading.seq)
+                answer.add(reading, ranking.hits[name])
+        return answer.finish(
+            Recalled(
+                seq=seqs[0],
+                query=self.query[:_QUERY_ECHO_CHARS_MAX],
+                mode=ranking.mode,
+                route=suggestion,
+                datasets=list(clocks),
+                embedder=ranking.embedder,
+                pending=ranking.pending,
+                warnings=ranking.warnings,
+                entities=[],
+                facts=[],
+                chunks=[],
+                session_turns=[],
+            ),
+            by_date=ranking.mode == "temporal" and bool(self.mode or not answer.question.dates),
+        )
+
+    def _clocks(self, call: Call) -> dict[str, Clocks]:
+        """The datasets to search, in order, each with the question's clocks in its own terms."""
+        given = self.datasets or [None, *([USER_DATASET] if self.include_user else [])]
+        first, *others = dict.fromkeys(call.dataset(name).name for name in given)
+        clocks = call.clocks(self.as_of, self.valid_at)
+        elsewhere = clocks
+        if others and clocks.as_of:
+            elsewhere = clocks.elsewhere(call.locate(call.dataset(first), clocks)[1])
+        return {first: clocks} | dict.fromkeys(others, elsewhere)
+
+    def _question(self, call: Call, mode: Mode) -> Question:
+        return Question(
+            text=self.query,
+            mode=mode,
+            wanted=wanted_rows(mode, self.limit, routed=self.mode is None),
+            phrase=quoted_phrase(self.query) if mode == "lexical" else None,
+            dates=None if self.valid_at else dates_in(self.query, call.now),
+            every_term=self.include_superseded or (mode == "temporal" and not self.valid_at),
+            hops=self.hops,
+        )
+
+    def _rank(self, call: Call, clocks: dict[str, Clocks], mode: Mode) -> Ranking:
+        from .legs import Legs  # these bring in Tantivy, which a write has no use for
+        from .ranking import Ranker
+
+        question, ranking = self._question(call, mode), Ranking(mode, {n: [] for n in clocks})
+        embedded: dict[str, Floats] = {}
+        for name, at in clocks.items():
+            dataset = call.dataset(name)
+            head, point = call.locate(dataset, at)
+            if not head.seq and self.datasets and name != USER_DATASET:
+                ranking.warnings.append(f"dataset {name} does not exist")
+            if not point.seq:
+                continue
+            legs = Legs(dataset, head, question, embedded)
+            with call.reading(name, at) as reading:
+                ranking.hits[name] = Ranker(reading, legs, question).rank()
+            ranking.pending += legs.pending
+            if ranking.embedder == NO_MODEL:
+                ranking.embedder = legs.embedder
+            if legs.warning and legs.warning not in ranking.warnings:
+                ranking.warnings.append(legs.warning)
+        return structs.replace(ranking, hits=_share_out(ranking.hits, question))
+
+
+def _share_out(hits: dict[str, list[Hit]], question: Question) -> dict[str, list[Hit]]:
+    """The best of all datasets. `user` keeps a quarter of the rows if it can fill them."""
+    kept: dict[str, list[Hit]] = {name: [] for name in hits}
+    for kind in KINDS:
+        wanted = question.wanted[kind]
+        rivals = [(name, hit) for name in hits for hit in hits[name] if hit.kind == kind]
+        rivals.sort(key=lambda rival: -rival[1].score)
+        reserved = [r for r in rivals if r[0] == USER_DATASET][: max(wanted // 4, wanted > 1)]
+        for name, hit in [*reserved, *(r for r in rivals if r not in reserved)][:wanted]:
+            kept[name].append(hit)
+    return kept

@@ -1,0 +1,204 @@
+"""`remember`: entities, facts and the text that they came from, in one commit."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from ..ledger.errors import InvalidInput, quoted
+from ..ledger.events import EntityMentioned, FactAsserted, Id, NoteWritten
+from ..projections.graph.rows import Entity, Note
+from .draft import Draft
+from .hotspots import Hotspot, hotspots
+from .names import check_relation, clean_name, find_entity, require_edge, unknown_entity
+from .operation import Name, Write
+from .results import DatasetResult, Item
+from .rows import entity_row, fact_text, metadata_text
+from .statements import Stated, state_entity, state_fact, state_note
+from .successions import Supersession, in_effect, record_successions, successions
+from .times import parse_end, parse_start
+
+
+class EntityInput(Struct, frozen=True):
+    name: Name
+    type: Name | None = None
+    """Needed for a new entity."""
+    description: str = ""
+
+
+class RelationInput(Struct, frozen=True):
+    source: Name
+    name: Annotated[Name, Meta(description="snake_case, as in owned_by")]
+    target: Name
+    description: str = ""
+    evidence: Annotated[str, Meta(description="Where it can be checked")] | None = None
+    valid_from: Name | None = None
+    valid_to: Name | None = None
+
+
+class RememberedEntity(Item, kw_only=True):
+    id: str
+    name: str
+    type: str
+    description: str
+    mentions: int
+    merged: bool
+    """The entity was known already."""
+
+
+class RememberedFact(Item, kw_only=True):
+    id: str
+    fact: str
+    evidence: str | None
+    new: bool
+
+
+class Remembered(DatasetResult, kw_only=True):
+    entities: list[RememberedEntity]
+    relations: list[RememberedFact]
+    superseded: list[Supersession]
+    chunks_stored: int
+    note_id: str | None = None
+    hotspots: list[Hotspot]
+    warnings: list[str]  # pyright: ignore[reportGeneralTypeIssues]
+
+
+class Remember(Write[Remembered], frozen=True, kw_only=True):
+    """Store entities, facts between them and the text they came from, or source_text alone as a
+    note. Restating a fact adds evidence to it."""
+
+    tool = "remember"
+
+    entities: Sequence[EntityInput] = ()
+    relations: Sequence[RelationInput] = ()
+    summary: str | None = None
+    source_text: str | None = None
+    source: Annotated[str, Meta(description="Where source_text came from")] | None = None
+    note_key: Annotated[Name, Meta(description="Names the note; reuse to revise")] | None = None
+    metadata: dict[str, Any] | None = None
+    session_id: Name | None = None
+    retype: Annotated[bool, Meta(description="Let known entities change type")] = False
+
+    def decide(self, draft: Draft) -> Remembered:
+        entities = self._state_entities(draft)
+        note = self._state_note(draft, tuple(entities))
+        if not (entities or note or self.relations):
+            raise InvalidInput("there is nothing to remember; give facts, entities or a text")
+        facts = [self._state_fact(draft, relation, note) for relation in self.relations]
+        if draft.entries or not (note or facts):  # a mere repeat is no new mention
+            for entity in entities.values():
+                if not entity.changed:
+                    draft.emit(EntityMentioned(id=entity.id))
+        return remembered(draft, list(entities.values()), facts, note)
+
+    def _state_entities(self, draft: Draft) -> dict[Id, Stated]:
+        found: dict[Id, Stated] = {}
+        for each in self.entities:
+            stated = state_entity(draft, each.name, each.type, each.description, retype=self.retype)
+            first = found.get(stated.id, stated)
+            found[stated.id] = Stated(stated.id, first.new, first.changed or stated.changed)
+        return found
+
+    def _state_note(self, draft: Draft, entities: tuple[Id, ...]) -> Stated | None:
+        summary = (self.summary or "").strip() or None
+        text = (self.source_text or "").strip() or summary
+        if text is None:
+            if self.note_key or self.metadata:
+                raise InvalidInput("note_key and metadata belong to a note; add source_text")
+            return None
+        note = NoteWritten(
+            id=draft.new_id(),
+            text=text,
+            key=None if self.note_key is None else clean_name(self.note_key, "note_key"),
+            summary=summary,
+            source=self.source or None,
+            session=self.session_id,
+            metadata=metadata_text(self.metadata),
+            entities=entities,
+        )
+        return state_note(draft, note)
+
+    def _state_fact(self, draft: Draft, relation: RelationInput, note: Stated | None) -> Stated:
+        name = check_relation(relation.name)
+        source, target = _endpoint(draft, relation.source), _endpoint(draft, relation.target)
+        if source.id == target.id:
+            raise InvalidInput(f"{quoted(source.name)} is at both ends of {name}; name two things")
+        start = parse_start(relation.valid_from, draft.now) if relation.valid_from else None
+        end = parse_end(relation.valid_to) if relation.valid_to else None
+        if start and end and end.at <= start.at:
+            raise InvalidInput(f"valid_to {end.iso} is not after valid_from {start.iso}; swap them")
+        # With no note to hold it, the call's source is the best evidence there is.
+        evidence = (relation.evidence or (None if note else self.source) or "").strip()
+        statement = FactAsserted(
+            id=draft.new_id(),
+            source=source.id,
+            relation=name,
+            target=target.id,
+            description=relation.description.strip() or None,
+            evidence=(evidence,) if evidence else (),
+            notes=(note.id,) if note else (),
+            valid_from=start,
+            valid_to=end,
+            session=self.session_id,
+        )
+        return state_fact(draft, statement)
+
+
+def _endpoint(draft: Draft, given: str) -> Entity | Note:
+    graph, name = draft.graph, clean_name(given, "a fact's source or target")
+    node = find_entity(graph, given) or graph.note_keyed(name) or graph.note(name)
+    if node is None:
+        fix = "if it is new, give it a type: list it in entities, or write name:Type"
+        raise unknown_entity(graph, name, fix)
+    return node
+
+
+def remembered(
+    draft: Draft, entities: list[Stated], facts: list[Stated], note: Stated | None
+) -> Remembered:
+    """Record what the new facts supersede, and report on the whole call."""
+    graph, new = draft.graph, {fact.id for fact in facts if fact.new}
+    edges = [require_edge(graph, fact.id) for fact in facts]
+    every = successions(graph, (edge for edge in edges if edge.fact.id in new))
+    caused = {pair: at for pair, at in every.items() if not new.isdisjoint(pair)}
+    record_successions(draft, caused)
+    for stated, edge in zip(facts, edges, strict=True):
+        if not stated.new and graph.standing(edge, draft.present).status == "superseded":
+            draft.warn(f"{fact_text(edge)} stays superseded; if it holds again, give its new start")
+    found = hotspots(graph, (edge.triple[:2] for edge in edges), draft.present)
+    if found:
+        draft.warn("if only one of a hotspot's values can hold, supersede or declare it functional")
+    stored = graph.row(note.id, Note) if note else None
+    return Remembered(
+        dataset=draft.dataset,
+        seq=draft.seq,
+        entities=[_entity(draft, entity) for entity in entities],
+        relations=[
+            RememberedFact(
+                id=stated.id,
+                fact=fact_text(edge),
+                evidence=edge.fact.evidence[-1] if edge.fact.evidence else None,
+                new=stated.new,
+            )
+            for stated, edge in zip(facts, edges, strict=True)
+        ],
+        superseded=in_effect(draft, caused),
+        chunks_stored=len(stored.cuts) if stored else 0,
+        note_id=stored.id if stored else None,
+        hotspots=found,
+        warnings=[],
+    )
+
+
+def _entity(draft: Draft, stated: Stated) -> RememberedEntity:
+    entity = draft.graph.entity(stated.id)
+    assert entity is not None
+    row = entity_row(draft.graph, draft.dataset, entity)
+    return RememberedEntity(
+        id=row.id,
+        name=row.name,
+        type=row.type,
+        description=row.description,
+        mentions=row.mentions,
+        merged=not stated.new,
+    )

@@ -1,0 +1,27 @@
+"""What every operation's result has in common."""
+
+from msgspec import Struct
+
+from ..projections.state import State
+
+
+class Item(Struct, kw_only=True, omit_defaults=True):
+    """A row in a result. A field that has its default is left out of the JSON."""
+
+    def remembered(self, state: State) -> bool:
+        """Whether the state still holds this. A continuation leaves out what it does not."""
+        return True
+
+
+class Result(Struct, kw_only=True, omit_defaults=True):
+    seq: int
+    """Where the dataset stood; 0 if it does not exist."""
+    warnings: list[str] = []
+    truncated: bool = False
+    remaining: int = 0
+    continuation: str | None = None
+    oversized_item: bool = False
+
+
+class DatasetResult(Result, kw_only=True):
+    dataset: str

@@ -1,0 +1,119 @@
+"""What it means to state an entity, a note or a fact: make it, or add to the one that is there."""
+
+from typing import TypeVar
+
+from msgspec import Struct, structs
+
+from ..ledger import events
+from ..ledger.clock import DAY
+from ..ledger.errors import InvalidInput, quoted
+from ..ledger.events import FactAsserted, FactReinforced, Id
+from ..projections.graph.rows import Edge
+from .draft import Draft
+from .entity_types import require_type
+from .names import clean_name, find_entity
+
+T = TypeVar("T")
+
+REPEAT_MICROS_MIN = DAY
+"""A statement that adds nothing is recorded at most this often, so a retry appends nothing."""
+
+
+class Stated(Struct, frozen=True):
+    id: Id
+    new: bool
+    changed: bool
+
+
+def state_entity(
+    draft: Draft, name: str, type: str | None, description: str = "", *, retype: bool = False
+) -> Stated:
+    """A mention that changes nothing is left to the caller, who knows if the call is a repeat."""
+    known, description = find_entity(draft.graph, name), description.strip()
+    type = require_type(type) if type else None
+    if known is None:
+        name = clean_name(name, "an entity's name")
+        if type is None:
+            raise InvalidInput(f"{quoted(name)} is new, so it needs a type, such as Concept")
+        created = events.EntityCreated(
+            id=draft.new_id(), name=name, type=type, description=description
+        )
+        return Stated(draft.emit(created), new=True, changed=True)
+    if type not in (None, known.type) and not retype:
+        draft.warn(f"{known.name} stays a {known.type}; pass retype to make it a {type}")
+        type = None
+    mention = events.EntityMentioned(
+        id=known.id,
+        type=_if_new(type, known.type),
+        description=_if_new(description or None, known.description),
+    )
+    changed = mention != events.EntityMentioned(id=known.id)
+    if changed:
+        draft.emit(mention)
+    return Stated(known.id, new=False, changed=changed)
+
+
+def state_note(draft: Draft, note: events.NoteWritten) -> Stated:
+    """A note is known by its key or, if it has none, by its text."""
+    graph = draft.graph
+    known = graph.note_keyed(note.key) if note.key else graph.note_saying(note.text)
+    if known is None:
+        return Stated(draft.emit(note), new=True, changed=True)
+    revision = events.NoteRevised(
+        id=known.id,
+        text=_if_new(note.text, known.text),
+        summary=_if_new(note.summary, known.summary),
+        source=_if_new(note.source, known.source),
+        metadata=_if_new(note.metadata, known.metadata),
+        entities=tuple(id for id in note.entities if id not in known.entities),
+    )
+    changed = revision != events.NoteRevised(id=known.id)
+    if changed:
+        draft.emit(revision)
+    return Stated(known.id, new=False, changed=changed)
+
+
+def state_fact(draft: Draft, statement: FactAsserted) -> Stated:
+    """Reinforce the term that the statement is about, or start a new one."""
+    known = _term_meant(draft, statement)
+    if known is None:
+        return Stated(draft.emit(statement), new=True, changed=True)
+    fact = known.fact
+    news = FactReinforced(
+        id=fact.id,
+        description=_if_new(statement.description, fact.description),
+        evidence=() if statement.evidence == fact.evidence[-1:] else statement.evidence,
+        notes=tuple(note for note in statement.notes if note not in fact.notes),
+        valid_to=_if_new(statement.valid_to, fact.valid_to),
+    )
+    changed = news != FactReinforced(id=fact.id) or draft.now - fact.stated_at >= REPEAT_MICROS_MIN
+    if changed:
+        draft.emit(structs.replace(news, session=statement.session))
+    return Stated(fact.id, new=False, changed=changed)
+
+
+def _term_meant(draft: Draft, statement: FactAsserted) -> Edge | None:
+    graph, start, end = draft.graph, statement.valid_from, statement.valid_to
+    terms = list(graph.edges_between(statement.source, statement.relation, statement.target))
+    if end:  # closing a term must not turn it inside out
+        terms = [e for e in terms if not e.fact.valid_from or e.fact.valid_from.at < end.at]
+
+    def holds(edge: Edge) -> bool:
+        return graph.standing(edge, draft.present).holds
+
+    if start is None:
+        ended_alike = (edge for edge in terms if end and edge.fact.valid_to == end)
+        return next(filter(holds, terms), None) or next(ended_alike, None)
+    for edge in terms:
+        began = edge.fact.valid_from
+        # Two terms may both date from today, if the first has ended already.
+        if began and start.at == draft.now and began.iso == start.iso:
+            if holds(edge):
+                return edge
+        elif began and (began.at == start.at or began.iso == start.iso):
+            return edge
+    return None
+
+
+def _if_new(given: T | None, stored: T | None) -> T | None:
+    return None if given == stored else given

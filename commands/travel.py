@@ -1,0 +1,82 @@
+"""The whole graph at any point: from the projection, or from the log alone."""
+
+from ..ledger.audit import audit
+from ..ledger.clock import Period
+from ..ledger.log import Head
+from ..projections.graph.reads import Graph
+from ..projections.runner import BATCH_EVENTS
+from ..projections.state import State
+from .call import Call
+from .operation import AsOf, ValidAt, WideRead
+from .results import DatasetResult
+from .rows import EntityRow, FactRow, entity_row, fact_row
+
+
+class GraphRows(DatasetResult, kw_only=True):
+    entities: list[EntityRow]
+    facts: list[FactRow]
+
+
+class Replayed(GraphRows, kw_only=True):
+    head: str
+    """The chain hash at `seq`."""
+
+
+class GetGraph(WideRead[GraphRows], frozen=True, kw_only=True):
+    """Every entity, and every fact that holds, now or at another point."""
+
+    tool = "get_graph"
+
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    include_superseded: bool = False
+    dataset: str | None = None
+
+    def run(self, call: Call) -> GraphRows:
+        with call.reading(self.dataset, call.clocks(self.as_of, self.valid_at)) as reading:
+            entities, facts = _rows(
+                reading.graph, reading.dataset, reading.valid, self.include_superseded
+            )
+            return GraphRows(
+                dataset=reading.dataset, seq=reading.seq, entities=entities, facts=facts
+            )
+
+
+class Replay(WideRead[Replayed], frozen=True, kw_only=True):
+    """get_graph the slow way, from the log alone, with the chain's hash. For audits."""
+
+    tool = "replay"
+
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    include_superseded: bool = False
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Replayed:
+        dataset = call.dataset(self.dataset)
+        _, point = call.locate(dataset, call.clocks(self.as_of, self.valid_at))
+        graph, head = State.empty().graph, Head()
+        while head.seq < point.seq:
+            with dataset.store.read_log() as log:
+                records = log.commits(head.seq, BATCH_EVENTS, point.seq)
+                head = audit(log, head, records[-1].seq)
+            for record in records:
+                graph.apply(record)
+            call.workspace.progress("Replaying", head.seq, point.seq)
+        entities, facts = _rows(graph, dataset.name, point.valid, self.include_superseded)
+        return Replayed(
+            dataset=dataset.name,
+            seq=point.seq,
+            head=head.hash.hex(),
+            entities=entities,
+            facts=facts,
+        )
+
+
+def _rows(
+    graph: Graph, dataset: str, valid: Period, every: bool
+) -> tuple[list[EntityRow], list[FactRow]]:
+    """Oldest first."""
+    entities = [entity_row(graph, dataset, entity) for entity in graph.entities()]
+    edges = (edge for edge in graph.edges() if every or graph.standing(edge, valid).holds)
+    return entities[::-1], [fact_row(graph, dataset, edge, valid) for edge in edges][::-1]

@@ -1,0 +1,143 @@
+"""The data folder, the project, the model and the clock: everything that a call runs in."""
+
+import os
+import pwd
+import re
+import unicodedata
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ..ledger.clock import Clock, system_clock
+from ..ledger.errors import InvalidInput, quoted
+from ..ledger.files import write_atomically
+from ..ledger.lock import Lock
+from ..ledger.record import Channel, Origin, random_id
+from ..projections.indexes import Indexes
+from ..projections.runner import Progress, Projection, no_progress
+from ..projections.store import Store
+from ..projections.vectors.models import Models, model_name
+from .project import Project, dataset_of, project_at, record_project
+
+USER_DATASET = "user"
+DATASET_BYTES_MAX = 200
+
+PathLike = str | os.PathLike[str]
+
+
+class Dataset:
+    def __init__(self, workspace: "Workspace", name: str) -> None:
+        self.name = name
+        self.store = Store(workspace.datasets_dir / name, workspace.progress)
+        self.indexes = Indexes(self.store, workspace.models, workspace.model)
+
+    def repair(self, projection: str) -> None:
+        """Rebuild a projection that was found damaged."""
+        self.indexes.close()
+        # The graph and the sessions are open together, so LMDB's errors do not tell them apart.
+        damaged: list[Projection] = [*self.store.projections]
+        if projection == "fulltext":
+            damaged = [self.indexes.fulltext()]
+        elif projection == "vectors" and (vectors := self.indexes.vectors()):
+            damaged = [vectors.projection]
+        for each in damaged:
+            self.store.runner.rebuild(each)
+
+
+class Workspace:
+    """Creates nothing on disk until something is written."""
+
+    def __init__(
+        self,
+        data_dir: PathLike | None = None,
+        project_dir: PathLike | None = None,
+        model: str | None = None,
+        *,
+        default_dataset: str | None = None,
+        channel: Channel = "python",
+        clock: Clock = system_clock,
+        progress: Progress = no_progress,
+    ) -> None:
+        setting = os.environ.get
+        self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
+        self.project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
+        model = model or setting("MNEMOLOG_MODEL")
+        self.model = model_name(model) if model else None
+        self.models = Models(self.data_dir, fetch_in_background=channel == "mcp")
+        self.datasets_dir = self.data_dir / "datasets"
+        self.channel = channel
+        self.clock = clock
+        self.progress = progress
+        self.opened: dict[str, Dataset] = {}
+        self._default = None if default_dataset is None else dataset_name(default_dataset)
+        self._project_dataset: str | None = None
+        self._project_recorded = False
+
+    def dataset(self, name: str) -> Dataset:
+        name = name if name in self.opened else dataset_name(name)
+        return self.opened.get(name) or self.opened.setdefault(name, Dataset(self, name))
+
+    def existing(self) -> list[str]:
+        return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))
+
+    @cached_property
+    def project(self) -> Project:
+        return project_at(self.project_dir)
+
+    @property
+    def default_dataset(self) -> str:
+        """The project's, unless the workspace was given another."""
+        if self._default:
+            return self._default
+        if self._project_dataset is None:
+            self._project_dataset = dataset_of(self.project, self.datasets_dir)
+        return self._project_dataset
+
+    def note_write(self, dataset: Dataset) -> None:
+        """Keep the record by which the project finds its dataset after a move."""
+        if dataset.name == self._project_dataset and not self._project_recorded:
+            self._project_recorded = True
+            with suppress(OSError):  # the write itself has succeeded, and must say so
+                record_project(self.project, dataset.store.folder)
+
+    @cached_property
+    def origin(self) -> Origin:
+        return Origin(_login_name(), self.channel, self._machine_id())
+
+    def _machine_id(self) -> str:
+        path = self.data_dir / "machine-id"
+        if not path.exists():
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with Lock(self.data_dir / "locks" / "machine-id").exclusive():
+                if not path.exists():
+                    write_atomically(path, random_id().encode())
+        return path.read_text(errors="replace").strip()
+
+
+def dataset_name(given: str) -> str:
+    """The name as a folder name. One that could lead out of the data folder is refused."""
+    name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", given).casefold()).strip("-.")
+    unsafe = any(part in text for text in (given, name) for part in ("..", "/", "\\"))
+    if unsafe or not name or len(name.encode()) > DATASET_BYTES_MAX:
+        raise InvalidInput(
+            f"{quoted(given)} cannot name a dataset; use a short name of letters, digits, '-' and "
+            "'_', with no '..' or slash"
+        )
+    return name
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _platform_data_dir() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("mnemolog", appauthor=False)
+
+
+def _login_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container with no entry for this user
+        return f"uid {os.getuid()}"
