@@ -1,0 +1,135 @@
+"""What every verb shares: the global options, and running an operation and showing its result."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from typing import Any, TypeVar, cast
+
+import click
+
+from ..commands.arguments import parse_json
+from ..commands.execution import execute
+from ..commands.operation import Operation
+from ..commands.results import Result
+from ..commands.workspace import Workspace
+from ..ledger.errors import InvalidInput
+from ..ledger.log import COMMIT_BYTES_MAX
+from .terminal import ProgressDisplay, print_json, print_lines
+
+R = TypeVar("R", bound=Result)
+F = TypeVar("F", bound=Callable[..., Any])
+
+INLINE_CHARS_DEFAULT = 2_000
+
+
+class Invocation:
+    def __init__(self) -> None:
+        self.json = False
+        self.dataset: str | None = None
+        self.max_inline = INLINE_CHARS_DEFAULT
+
+    def run(
+        self,
+        operation: type[Operation[R]],
+        arguments: Mapping[str, object],
+        render: Callable[[R], Iterable[str]] | None = None,
+    ) -> R:
+        """With no `render`, the result is printed as JSON."""
+        fields = operation.__struct_fields__
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if self.dataset is not None and "dataset" in fields:
+            given.setdefault("dataset", self.dataset)
+        if self.dataset is not None and "datasets" in fields:
+            given.setdefault("datasets", [self.dataset])
+        with closing(ProgressDisplay()) as progress:
+            result = execute(Workspace(channel="cli", progress=progress), operation, given)
+        if self.json or render is None:
+            print_json(result)
+        else:
+            print_lines(map(self._clipped, render(result)))
+            print_lines(_notices(result), error=True)
+        return result
+
+    def _clipped(self, line: str) -> str:
+        if not 0 < self.max_inline < len(line):
+            return line
+        return f"{line[: self.max_inline]}… ({len(line) - self.max_inline:,} more with --json)"
+
+
+def _notices(result: Result) -> list[str]:
+    notices = [f"warning: {warning}" for warning in result.warnings]
+    if result.continuation:
+        notices.append(f"{result.remaining:,} more: mnemolog continue {result.continuation}")
+    return notices
+
+
+def run(
+    operation: type[Operation[R]],
+    arguments: Mapping[str, object],
+    render: Callable[[R], Iterable[str]] | None = None,
+) -> R:
+    return click.get_current_context().ensure_object(Invocation).run(operation, arguments, render)
+
+
+def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value is not None and value is not False:
+        setattr(context.ensure_object(Invocation), str(option.name), value)
+
+
+def _global_options() -> list[click.Option]:
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep, "is_eager": True}
+    return [
+        click.Option(["-d", "--dataset"], metavar="NAME", help="Not this project's.", **kept),
+        click.Option(["--json"], is_flag=True, help="Print the tool's result as JSON.", **kept),
+        click.Option(["--max-inline"], type=click.IntRange(0), hidden=True, **kept),
+    ]
+
+
+class Verb(click.Command):
+    """The global options work after a verb as well as before it."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.extend(_global_options())
+
+
+class Verbs(click.Group):
+    command_class = Verb
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.extend(_global_options())
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in order of use, not of the alphabet
+
+
+def as_of_option(verb: F) -> F:
+    return click.option("--as-of", metavar="T", help="As known then: a time, or @SEQ.")(verb)
+
+
+def valid_at_option(verb: F) -> F:
+    return click.option("--valid-at", metavar="T", help="As true at that time.")(verb)
+
+
+def budget_option(verb: F) -> F:
+    return click.option("--max-bytes", type=int, metavar="N", help="Cut the result.")(verb)
+
+
+def stdin_text() -> str:
+    content = sys.stdin.buffer.read(COMMIT_BYTES_MAX + 1)
+    if len(content) > COMMIT_BYTES_MAX:
+        raise InvalidInput(f"stdin has over {COMMIT_BYTES_MAX >> 20} MiB; split it")
+    try:  # PowerShell pipes and Notepad write these marks
+        return content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        )
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"stdin is not UTF-8 at byte {error.start}; convert it") from None
+
+
+def json_object(text: str, what: str) -> dict[str, object]:
+    value = parse_json(text, what)
+    if not isinstance(value, dict):
+        raise InvalidInput(f'{what} is not a JSON object; send the arguments as {{"name": value}}')
+    return cast("dict[str, object]", value)

@@ -1,0 +1,71 @@
+"""Writes to the terminal. Stored text stays text: it cannot move the cursor or fake a line."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import msgspec
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+PROGRESS_AFTER_SECONDS = 0.5
+_PLAIN_PROGRESS_EVERY_SECONDS = 5.0
+
+# Control characters, line separators, and those that reverse the direction of what follows.
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+
+
+def inert(line: str) -> str:
+    return line if line.isprintable() else re.sub(_UNSAFE, lambda m: repr(m[0])[1:-1], line)
+
+
+def print_lines(lines: Iterable[str], *, error: bool = False) -> None:
+    stream = sys.stderr if error else sys.stdout
+    text = "".join(f"{inert(line)}\n" for line in lines)
+    stream.flush()
+    stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
+    stream.buffer.flush()
+
+
+def print_json(value: object, *, error: bool = False) -> None:
+    """Always UTF-8, whatever the locale."""
+    stream = sys.stderr if error else sys.stdout
+    stream.flush()
+    stream.buffer.write(msgspec.json.encode(value) + b"\n")
+    stream.buffer.flush()
+
+
+class ProgressDisplay:
+    """On stderr, and only once work has gone on long enough to be noticed."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + PROGRESS_AFTER_SECONDS
+        self._bars: Progress | None = None
+        self._tasks: dict[str, TaskID] = {}
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        if label not in self._tasks and (done >= total or time.monotonic() < self._next):
+            return
+        if not sys.stderr.isatty():
+            self._next = time.monotonic() + _PLAIN_PROGRESS_EVERY_SECONDS
+            print_lines([f"{label}: {done:,} of {total:,}"], error=True)
+            return
+        bars = self._bars or self._start()
+        if label not in self._tasks:
+            self._tasks[label] = bars.add_task(label)
+        bars.update(self._tasks[label], completed=done, total=total)
+
+    def close(self) -> None:
+        if self._bars:
+            self._bars.stop()
+
+    def _start(self) -> "Progress":
+        from rich.console import Console
+        from rich.progress import Progress
+
+        self._bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._bars.start()
+        return self._bars

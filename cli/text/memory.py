@@ -1,0 +1,87 @@
+"""The replies to remember, recall and the verbs that change a fact."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from ...commands.forget import Forgotten
+from ...commands.merge import Merged
+from ...commands.recall.answer import Recalled
+from ...commands.remember import Remembered
+from ...commands.rows import Scored
+from ...commands.supersede import Superseded
+from .rows import (
+    chunk_line,
+    count,
+    entity_line,
+    fact_line,
+    one_line,
+    supersession_lines,
+    turn_line,
+)
+
+S = TypeVar("S", bound=Scored)
+
+
+def remembered(result: Remembered) -> Iterator[str]:
+    for entity in result.entities:
+        if not entity.merged or not result.relations:
+            yield f"{'known' if entity.merged else 'new entity':10}  {entity.name}:{entity.type}"
+    for fact in result.relations:
+        yield f"{'new fact' if fact.new else 'known':10}  {one_line(fact.fact)}  [{fact.id}]"
+    if result.note_id:
+        yield f"{'note':10}  {count(result.chunks_stored, 'chunk')}  [{result.note_id}]"
+    yield from supersession_lines(result.superseded)
+    for hotspot in result.hotspots:
+        yield f"{'hotspot':10}  {hotspot.subject_relation}: {count(len(hotspot.facts), 'value')}"
+    yield f"{result.dataset} is at @{result.seq}"
+
+
+def recalled(result: Recalled) -> Iterator[str]:
+    def section(title: str, rows: Sequence[S] | None, line: Callable[[S], str]) -> Iterator[str]:
+        if rows:
+            yield title
+        for row in rows or ():
+            yield (
+                "  " + ("" if row.dataset == result.datasets[0] else f"{row.dataset}: ") + line(row)
+            )
+            if row.explain:
+                legs = " + ".join(f"{leg} {share:.2f}" for leg, share in row.explain.items())
+                yield f"    {row.score:.2f} = {legs}"
+
+    lines = [
+        *section("Summaries", result.summaries, lambda row: one_line(row.summary)),
+        *section("Facts", result.facts, fact_line),
+        *section("Entities", result.entities, entity_line),
+        *section("Notes", result.chunks, chunk_line),
+        *section("Turns", result.session_turns, turn_line),
+    ]
+    yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
+    if result.pending:
+        yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
+
+
+def superseded(result: Superseded) -> Iterator[str]:
+    if result.superseded:
+        yield f"superseded  {one_line(result.old)}"
+        yield f"by          {one_line(result.new)}"
+    else:
+        yield "Those are the same fact; nothing changed."
+
+
+def merged(result: Merged) -> Iterator[str]:
+    moved = count(result.relations_repointed, "fact")
+    facts = f"{moved} moved, {result.relations_folded:,} folded"
+    yield f"{result.dropped} is now an alias of {result.kept}: {facts}"
+    yield from supersession_lines(result.superseded)
+
+
+def forgotten(result: Forgotten) -> Iterator[str]:
+    if not result.deleted:
+        yield "That was forgotten already."
+        return
+    counts = (
+        (result.entities_deleted, "entity", "entities"),
+        (result.relations_deleted, "fact", None),
+    )
+    what = " and ".join(count(*each) for each in counts if each[0]) or "it"
+    yield f"Forgot {what} at @{result.seq}. History keeps what was there."

@@ -1,0 +1,41 @@
+"""The vocabulary, and the list of datasets."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import structs
+
+from ...commands.datasets import Datasets
+from ...commands.ontology import Declared, Ontology
+from .rows import noted, supersession_lines
+
+
+def ontology(result: Ontology) -> Iterator[str]:
+    yield "Entity types"
+    for each in result.entity_types:
+        aliases = f"also {', '.join(each.aliases)}" if each.aliases else None
+        yield noted(
+            f"  {each.name:13} {each.description}", each.parent and f"a {each.parent}", aliases
+        )
+    yield f"Relation names are {result.relation_name_rule}"
+    yield _functional(result.functional_per)
+    stats = structs.asdict(result.stats).items()
+    yield f"{result.dataset}: " + ", ".join(
+        f"{name.replace('_', ' ')} {n:,}" for name, n in stats if n
+    )
+
+
+def declared(result: Declared) -> Iterator[str]:
+    yield _functional(result.functional_per)
+    yield from supersession_lines(result.superseded)
+
+
+def _functional(relations: Mapping[str, str]) -> str:
+    listed = ", ".join(f"{name} (one per {per})" for name, per in relations.items())
+    return f"Functional relations: {listed or 'none'}"
+
+
+def datasets(result: Datasets) -> Iterator[str]:
+    for name in sorted({*result.datasets, result.default}):
+        mine = "this project" if name == result.default else None
+        yield noted(name, mine, None if name in result.datasets else "empty")
+    yield f"Kept in {result.data_dir}; embedding model: {result.embedder}"

@@ -1,0 +1,60 @@
+"""Verbs that give the operations as they are: one by name, or all of them over MCP."""
+
+import os
+import sys
+
+import click
+
+from ...commands.care import Verified
+from ...commands.catalog import OPERATIONS, operation_named
+from ...commands.continuing import ContinueResult
+from ...commands.schema import description, input_schema
+from ...commands.workspace import Workspace
+from ..invocation import Invocation, Verb, budget_option, json_object, run, stdin_text
+from ..terminal import print_json, print_lines
+
+
+@click.command(cls=Verb)
+@click.argument("name", required=False)
+@click.argument("inline", metavar="[JSON]", required=False)
+@click.option("--stdin", is_flag=True, help="Read the arguments from stdin, as a JSON object.")
+@click.option("--list", "listing", is_flag=True, help="List the tools.")
+@click.option("--schema", is_flag=True, help="Print the tool's arguments as a JSON Schema.")
+def tool(name: str | None, inline: str | None, stdin: bool, listing: bool, schema: bool) -> int:
+    """Run any operation by its tool name, with JSON in and out."""
+    if listing or name is None:
+        print_lines(f"{each:30}{description(op)}" for each, op in OPERATIONS.items())
+        return 0
+    operation = operation_named(name)
+    if schema:
+        print_json(input_schema(operation))
+        return 0
+    if stdin and inline:
+        raise click.UsageError("Give the arguments inline or with --stdin, not both.")
+    given = stdin_text() if stdin else inline or ""
+    arguments = json_object(given, "stdin" if stdin else "the argument") if given.strip() else {}
+    result = run(operation, arguments)
+    return int(isinstance(result, Verified) and not result.ok)
+
+
+@click.command("continue", cls=Verb)
+@click.argument("token")
+@budget_option
+def continue_(**arguments: object) -> None:
+    """Print, as JSON, the next page of a result cut by --max-bytes."""
+    run(ContinueResult, arguments)
+
+
+@click.command(cls=Verb)
+@click.pass_obj
+def serve(invocation: Invocation) -> None:
+    """Run the MCP server on stdio."""
+    from ...mcp_server.server import serve_stdio  # a second of imports that no other verb needs
+
+    serve_stdio(Workspace(channel="mcp", default_dataset=invocation.dataset))
+    # A download or an embedding may still be running, and the host is waiting for us to go.
+    sys.stderr.flush()
+    os._exit(0)
+
+
+VERBS = (tool, continue_, serve)

@@ -1,0 +1,53 @@
+"""Lists and calls the operations as tools."""
+
+from collections.abc import Mapping
+
+import msgspec
+from mcp import types
+
+from ..commands.arguments import nearest
+from ..commands.catalog import OPERATIONS
+from ..commands.execution import execute
+from ..commands.limits import BUDGET_BYTES_DEFAULT
+from ..commands.operation import Read, WideRead
+from ..commands.schema import description, input_schema
+from ..commands.workspace import Workspace
+from ..ledger.errors import InvalidInput, MnemologError, quoted
+
+
+class Tools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._offered = {name: each for name, each in OPERATIONS.items() if each.over_mcp}
+
+    def listing(self) -> list[types.Tool]:
+        return [
+            types.Tool(
+                name=name,
+                description=description(operation),
+                input_schema=input_schema(operation),
+                annotations=(
+                    types.ToolAnnotations(read_only_hint=True)
+                    if issubclass(operation, Read)
+                    else types.ToolAnnotations(destructive_hint=operation.destructive)
+                ),
+            )
+            for name, operation in self._offered.items()
+        ]
+
+    def call(self, name: str, arguments: Mapping[str, object]) -> types.CallToolResult:
+        try:
+            operation = self._offered.get(name)
+            if operation is None:
+                hint = nearest(name, self._offered)
+                raise InvalidInput(f"there is no tool {quoted(name)}; {hint}see tools/list")
+            if issubclass(operation, WideRead) and arguments.get("max_bytes") is None:
+                arguments = {**arguments, "max_bytes": BUDGET_BYTES_DEFAULT}
+            return _reply(execute(self._workspace, operation, arguments))
+        except MnemologError as error:
+            return _reply(error.as_json(), is_error=True)
+
+
+def _reply(content: object, *, is_error: bool = False) -> types.CallToolResult:
+    text = types.TextContent(type="text", text=msgspec.json.encode(content).decode())
+    return types.CallToolResult(content=[text], is_error=is_error)

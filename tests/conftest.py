@@ -1,0 +1,73 @@
+import os
+import time
+
+import pytest
+
+from mnemolog.commands import Memory
+from mnemolog.ledger.errors import ModelUnavailable
+from mnemolog.projections.vectors import hub
+from mnemolog.projections.vectors.models import DEFAULT_MODEL
+from support.clock import Clock
+from support.needs import REPOSITORY, missing
+
+MODEL_CACHE = REPOSITORY / ".cache" / "huggingface"
+"""Outlives each test's scratch home, so that the model is downloaded once."""
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test, and no process that it starts, sees the real home folder or the real project."""
+    home, project = tmp_path / "home", tmp_path / "project"
+    home.mkdir()
+    project.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("MNEMOLOG_", "XDG_", "CLAUDE_", "CODEX_")) or name == "HF_HUB_CACHE":
+            monkeypatch.delenv(name)
+    for name, value in {
+        "HOME": home,
+        "XDG_CACHE_HOME": home / ".cache",
+        "XDG_CONFIG_HOME": home / ".config",
+        "XDG_DATA_HOME": home / ".local" / "share",
+        "XDG_STATE_HOME": home / ".local" / "state",
+        "CLAUDE_CONFIG_DIR": home / ".claude",
+        "CODEX_HOME": home / ".codex",
+        "HF_HOME": MODEL_CACHE,
+        "MNEMOLOG_DATA_DIR": tmp_path / "data",
+        "MNEMOLOG_MODEL": "none",
+        "TZ": "UTC",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    time.tzset()
+    monkeypatch.chdir(project)
+    return home
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def memory(clock):
+    """With no embedding model."""
+    return Memory(clock=clock)
+
+
+@pytest.fixture
+def real_model(scratch_home, monkeypatch):
+    """Switches the default model on, for this process and those that it starts."""
+    monkeypatch.delenv("MNEMOLOG_MODEL")
+    try:
+        return hub.find(DEFAULT_MODEL) or hub.fetch(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        missing(str(error))
+
+
+@pytest.fixture
+def semantic_memory(real_model, clock):
+    return Memory(clock=clock)
