@@ -6,7 +6,8 @@ from msgspec import Meta
 
 from ..ledger import events
 from ..ledger.errors import InvalidInput, NotFound, quoted
-from ..projections.graph.rows import Note
+from ..projections.graph.reads import Graph
+from ..projections.graph.rows import NOTES_BY_KEY, Note
 from .draft import Draft
 from .names import clean_name, find_entity, require_edge, require_entity
 from .operation import Name, Write
@@ -80,13 +81,20 @@ def _forget_fact(draft: Draft, id: str) -> int:
 
 def _forget_note(draft: Draft, name: str) -> int:
     graph = draft.graph
-    note = graph.note_keyed(name) or graph.row(name.partition(".")[0], Note)  # or a chunk's id
+    note = _note_named(graph, name)
     if note is None:
         raise NotFound(f"there is no note {quoted(name)}; `recall` gives each chunk's note_id")
     facts = sum(1 for _ in graph.edges_at(note.id))
     if not note.forgotten:
         draft.emit(events.NoteForgotten(id=note.id))
     return facts
+
+
+def _note_named(graph: Graph, name: str) -> Note | None:
+    """By its key, its id or a chunk's id, even if it is hidden or forgotten already."""
+    key = clean_name(name, "note")
+    ever_keyed = (graph.row(id, Note) for _, id in graph.links(NOTES_BY_KEY, key))
+    return graph.note_keyed(key) or graph.row(key.partition(".")[0], Note) or next(ever_keyed, None)
 
 
 def _forget_session(draft: Draft, key: str) -> None:

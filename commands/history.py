@@ -80,14 +80,21 @@ def _subjects(graph: Graph, name: str, *, by_name: bool) -> list[Entity | Note |
             None, (graph.row(id, Note) for _, id in graph.links(rows.NOTES_BY_KEY, name))
         )
     if fact := graph.fact(name):
-        twins = (graph.row(id, Fact) for _, id in graph.links(rows.FACTS_FOLDED_INTO, fact.id))
-        found += [fact, *filter(None, (graph.row(name, Fact), *twins))]
+        found += _with_folded(graph, fact)
     if row := graph.row(name, Entity) or graph.row(name.partition(".")[0], Note):
         found.append(row)
     if not found and by_name:
         raise unknown_entity(graph, name, "`log` lists every event")
     if not found:
         raise NotFound(f"{quoted(name)} is not the id of a fact; `recall` gives each fact's id")
+    return found
+
+
+def _with_folded(graph: Graph, fact: Fact) -> list[Fact]:
+    """The fact, and those that were folded into it, directly or not."""
+    found = [fact]
+    for kept in found:
+        found += graph.rows(Fact, rows.FACTS_FOLDED_INTO, kept.id)
     return found
 
 
@@ -131,9 +138,10 @@ class ReadLog(WideRead[Events], frozen=True, kw_only=True):
     def run(self, call: Call) -> Events:
         since = parse_mark(self.since, "since", call.now) if self.since else Seq(0)
         with call.reading(self.dataset, call.clocks(self.as_of)) as reading:
-            log = reading.log if reading.seq else None
+            length = call.pins.heads[reading.dataset]  # `since` may lie beyond `as_of`
+            log = reading.log if length else None
             if isinstance(since, Seq):
-                after = commit_end(log, reading.seq, since.seq)
+                after = commit_end(log, length, since.seq)
             else:
                 after = log.seq_at(since.start - 1) if log else 0
             events, more = _rows(reading, range(reading.seq, after, -1), self.limit)

@@ -1,0 +1,104 @@
+import time
+
+import pytest
+
+from mnemolog.commands.times import parse_end, parse_start, parse_time
+from mnemolog.ledger.clock import Period
+from mnemolog.ledger.errors import InvalidInput
+from mnemolog.ledger.events import Moment
+from support.clock import at
+from support.facts import tell
+
+NOW = at("2026-06-15T12:00:00")  # a Monday
+
+
+@pytest.mark.parametrize(
+    ("text", "iso", "start", "end"),
+    [
+        ("2025", "2025", "2025-01-01", "2026-01-01"),
+        ("2024-02", "2024-02", "2024-02-01", "2024-03-01"),
+        ("2025-12", "2025-12", "2025-12-01", "2026-01-01"),
+        ("June 2025", "2025-06", "2025-06-01", "2025-07-01"),
+        ("2025-W23", "2025-W23", "2025-06-02", "2025-06-09"),
+        ("2025-06-03T14", "2025-06-03T14Z", "2025-06-03T14:00", "2025-06-03T15:00"),
+        ("2025-06-03 14:30", "2025-06-03T14:30Z", "2025-06-03T14:30", "2025-06-03T14:31"),
+        (
+            "2025-06-03T01:30+02:00",
+            "2025-06-03T01:30+02:00",
+            "2025-06-02T23:30",
+            "2025-06-02T23:31",
+        ),
+    ],
+)
+def test_a_time_is_a_period_as_long_as_its_precision(text, iso, start, end):
+    read = parse_time(text, "as_of")
+    assert (read.iso, read.period) == (iso, Period(at(start), at(end)))
+
+
+@pytest.mark.parametrize(
+    "text", ["2025/06/13", "20250613", "13 June 2025", "Jun 13th, 2025", "13/06/2025", "6/13/2025"]
+)
+def test_unambiguous_everyday_spellings_are_read(text):
+    assert parse_time(text, "valid_from").iso == "2025-06-13"
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("yesterday", "2026-06-14"),
+        ("last tuesday", "2026-06-09"),
+        ("last monday", "2026-06-08"),
+        ("last month", "2026-05"),
+        ("2 weeks ago", "2026-06-01"),
+    ],
+)
+def test_relative_times_are_for_questions_only(text, iso):
+    assert parse_time(text, "as_of", NOW).iso == iso
+    with pytest.raises(InvalidInput, match="is relative"):
+        parse_start(text, NOW)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("03/06/2025", "write 2025-06-03 or 2025-03-06"),
+        ("03/06/25", "which part is the year"),
+        ("2025-02-30", "not in the calendar"),
+        ("2025-13", "not in the calendar"),
+        ("0000", "not in the calendar"),
+        ("31 June 2025", "write it like"),
+        ("3 June", "write it like"),
+        ("late June 2025", "write it like"),
+        ("3 or 4 June 2025", "write it like"),
+        ("soon", "write it like"),
+        ("in 99999999999 years", "write it like"),
+    ],
+)
+def test_anything_else_is_refused_with_the_cause(text, cause):
+    with pytest.raises(InvalidInput, match=f"^as_of .*{cause}"):
+        parse_time(text, "as_of", NOW)
+
+
+def test_valid_from_takes_a_periods_start_and_valid_to_its_end():
+    assert parse_start("2025-06", NOW) == Moment(at("2025-06-01"), "2025-06")
+    assert parse_end("2025-06") == Moment(at("2025-07-01"), "2025-06")
+    assert parse_end("2025-06-03T14:30:05").at == at("2025-06-03T14:30:05")
+    assert parse_end("9999-12-31").at > at("9999-12-31T23:59:59")
+
+
+def test_from_today_starts_at_the_moment_of_writing():
+    assert parse_start("2026-06-15", NOW) == Moment(NOW, "2026-06-15")
+    assert parse_start("2026-06", NOW).at == at("2026-06-01")
+
+
+def test_today_is_the_writers_own(monkeypatch):
+    monkeypatch.setenv("TZ", "AAA-13")  # thirteen hours east, where it is the 16th already
+    time.tzset()
+    assert parse_start("2026-06-16", NOW).at == NOW
+    assert parse_start("2026-06-15", NOW).at == at("2026-06-15")
+
+
+def test_replies_give_dates_as_precisely_as_they_were_given(memory):
+    tell(memory, "api:System --uses--> db:System", valid_from="2025", valid_to="2031/6")
+    [row] = memory.get_graph().facts
+    assert (row.valid_from, row.valid_to) == ("2025", "2031-06")
