@@ -1,0 +1,101 @@
+"""Evidence recall on labelled chats, through the public API with shipped defaults.
+
+    python benchmarks/recall_quality.py ../shared/data/locomo
+
+Recall@k is the share of a question's evidence among the first k turns that `recall` returns,
+averaged over the questions. The baseline is BM25 with Tantivy's default tokenizer.
+"""
+
+import argparse
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+
+import tantivy
+from chats import Chat, read_chats
+from scratch import scratch_home
+
+from mnemolog.commands import Memory
+
+CUTOFFS = (5, 10, 20)
+LOCOMO = Path(__file__).resolve().parents[2] / "shared" / "data" / "locomo"
+
+Search = Callable[[str, int], list[str]]
+"""A question and k, to the labels of the k best turns."""
+
+
+def mnemolog(chat: Chat, data_dir: Path) -> Search:
+    memory, labels = Memory(data_dir), dict[int, str]()
+    for turn in chat.turns:
+        stored = memory.session_add_turn(
+            session_id=turn.session,
+            role=turn.role,
+            text=turn.text,
+            speaker=turn.speaker,
+            occurred_at=turn.occurred_at,
+        )
+        labels[stored.turn_id] = turn.label
+    memory.index()
+
+    def search(question: str, k: int) -> list[str]:
+        result = memory.recall(question, limit=k)
+        if result.warnings or result.pending:
+            sys.exit(f"recall ran without its vectors: {result.warnings}")
+        return [labels[turn.turn_id] for turn in result.session_turns]
+
+    return search
+
+
+def plain_bm25(chat: Chat) -> Search:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text")
+    builder.add_text_field("label", stored=True, tokenizer_name="raw")
+    index = tantivy.Index(builder.build())
+    with index.writer(num_threads=1) as writer:
+        for turn in chat.turns:
+            text = f"{turn.speaker or turn.role}: {turn.text}"
+            writer.add_document(tantivy.Document(text=text, label=turn.label))
+    index.reload()
+    searcher = index.searcher()
+
+    def search(question: str, k: int) -> list[str]:
+        query = index.parse_query(" ".join(re.findall(r"[^\W_]+", question.lower())), ["text"])
+        return [searcher.doc(hit)["label"][0] for _, hit in searcher.search(query, k).hits]
+
+    return search
+
+
+def measure(chats: list[Chat], home: Path) -> dict[str, dict[int, list[float]]]:
+    """For each system, and for Mnemolog by category too: each question's recall at each k."""
+    recalls: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for chat in chats:
+        print(f"{chat.name}: {len(chat.turns)} turns", file=sys.stderr)
+        systems = {"plain BM25": plain_bm25(chat), "Mnemolog": mnemolog(chat, home / chat.name)}
+        for name, search in systems.items():
+            for question in chat.questions:
+                for k in CUTOFFS:
+                    found = question.evidence.intersection(search(question.text, k)[:k])
+                    for row in (name, f"  {question.category}") if name == "Mnemolog" else (name,):
+                        recalls[row][k].append(len(found) / len(question.evidence))
+    return recalls
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?", default=LOCOMO, help="LoCoMo or BEAM chats")
+    chats = read_chats(parser.parse_args().folder)
+    if not chats:
+        parser.error("that folder holds no chats; give the path to LoCoMo's or BEAM's files")
+    with scratch_home() as home:
+        recalls = measure(chats, home)
+    print(f"{'Evidence recall, %':28}{'questions':>10}" + "".join(f"{f'@{k}':>7}" for k in CUTOFFS))
+    for name, by_k in recalls.items():
+        figures = "".join(f"{100 * mean(by_k[k]):7.1f}" for k in CUTOFFS)
+        print(f"{name:28}{len(by_k[CUTOFFS[0]]):10}{figures}")
+
+
+if __name__ == "__main__":
+    main()
