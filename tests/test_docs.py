@@ -1,0 +1,59 @@
+"""The manual is true: its examples run, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from support.examples import blocks, run_console, shell
+from support.needs import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def pages(*, having=None):
+    chosen = [page for page in PAGES if having is None or blocks(page, having)]
+    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.name)
+
+
+@pages(having="console")
+def test_commands_print_what_the_page_shows(page, real_model):
+    ids = {}
+    for block in blocks(page, "console"):
+        run_console(block, ids)
+
+
+def test_a_wrong_example_is_caught():
+    with pytest.raises(AssertionError, match="the page says"):
+        run_console("$ mnemolog recall billing\nFacts\n…\n", {})
+
+
+def test_the_readmes_python_runs(real_model):
+    [example] = blocks(PAGES[0], "python")
+    names = {}
+    exec(example, names)
+    assert names["earlier"].facts
+
+
+def test_the_demo_shows_the_owner_changing(real_model):
+    output = shell(f"sh '{REPOSITORY}/docs/demo.sh' && echo finished")
+    steps = [step for step in output.split("\n# ") if "$ mnemolog re" in step]
+    now, then, replayed = steps[-3:]
+    assert "--> Mara" in now and "--> Ines" not in now
+    assert all("--> Ines" in step and "--> Mara" not in step for step in (then, replayed))
+    assert output.endswith("finished\n")
+
+
+@pages()
+def test_links_lead_to_files_and_headings(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
