@@ -1,5 +1,6 @@
 """Turns a caller's arguments into an operation, or says how to mend them."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -12,6 +13,16 @@ from ..ledger.errors import InvalidInput, quoted
 from .limits import ITEMS_MAX, NESTING_MAX, TEXT_CHARS_MAX
 
 S = TypeVar("S", bound=msgspec.Struct)
+
+_NAME_PART_CHARS_MIN = 4
+_TYPE_WORDS = {
+    "str": "a string",
+    "int": "a whole number",
+    "float": "a decimal number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "an object",
+}
 
 
 def parse_json(text: str | bytes, what: str) -> object:
@@ -33,23 +44,29 @@ def parse_arguments(
         return msgspec.convert(prepared, declared, strict=False)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$.")
-        where = path.rstrip("`") or name
-        raise InvalidInput(f"{where}: {problem[0].lower()}{problem[1:]}".replace("`", "")) from None
+        raise InvalidInput(f"{path.rstrip('`') or name} {_in_words(problem)}") from None
+
+
+def _in_words(problem: str) -> str:
+    """msgspec's "Expected `int`, got `str`" as "must be a whole number, not a string"."""
+    words = re.sub(r"`(\w+)[^`]*`", lambda match: _TYPE_WORDS.get(match[1], match[1]), problem)
+    if not words.startswith("Expected "):
+        return f"is not valid: {words}"
+    return words.replace("Expected", "must be").replace(", got", ", not")
 
 
 def nearest(given: str, known: Iterable[str]) -> str:
     """ "did you mean …?" for a message, or nothing if no name is close."""
     from rapidfuzz import fuzz, process, utils
 
-    close = process.extract(
-        given,
-        list(known),
-        scorer=fuzz.WRatio,
-        processor=utils.default_process,
-        limit=3,
-        score_cutoff=75,
-    )
-    return f"did you mean {' or '.join(quoted(name) for name, _, _ in close)}? " if close else ""
+    scoring: dict[str, Any] = {"processor": utils.default_process, "score_cutoff": 75}
+    found = process.extract(given, list(known), scorer=fuzz.WRatio, limit=None, **scoring)
+    close = [  # a very short name is part of too many others: "Bo" of "nobody"
+        quoted(name)
+        for name, _, _ in found
+        if len(name) >= _NAME_PART_CHARS_MIN or fuzz.ratio(given, name, **scoring)
+    ]
+    return f"did you mean {' or '.join(close[:3])}? " if close else ""
 
 
 @cache
@@ -72,8 +89,10 @@ class _Preparer:
         if isinstance(value, msgspec.Struct):
             value = msgspec.structs.asdict(value)
         match shape := _bare(shape):
-            case inspect.StrType():  # a year or a session's name may arrive as a number
-                return self._text(str(value), path) if type(value) in (str, int) else value
+            case inspect.StrType() if isinstance(value, str):
+                return self._text(value, path)
+            case inspect.StrType() if type(value) is int:  # a year, or a session's name
+                return str(value)
             case inspect.LiteralType() if value not in shape.values:
                 choices = ", ".join(map(str, shape.values))
                 raise InvalidInput(f"{path} cannot be {quoted(str(value))}; use one of {choices}")
@@ -134,6 +153,8 @@ class _Preparer:
                 }
             case list() | tuple():
                 return self._items(list(cast("list[object]", value)), anything, path, depth)
+            case float() if not math.isfinite(value):
+                raise InvalidInput(f"{path} holds {value}, which JSON cannot; use a finite number")
             case int() | float():
                 return value
             case _:
@@ -146,7 +167,7 @@ class _Preparer:
             )
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise InvalidInput(f"{path} is not valid Unicode; send it as UTF-8")
-        return self._mask(text)
+        return self._mask(str.__str__(text))  # a subclass, such as an enum's, as plain text
 
 
 def _bare(shape: inspect.Type) -> inspect.Type:

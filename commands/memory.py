@@ -33,10 +33,12 @@ def _method(constructor: Callable[P, Operation[R]]) -> "Callable[Concatenate[Mem
     declared = cast("type[Operation[R]]", constructor)
 
     def method(self: "Memory", *args: P.args, **kwargs: P.kwargs) -> R:
-        if args:
-            constructor(*args, **kwargs)  # raises TypeError if there are too many
+        positional = [name for name in declared.__match_args__[: len(args)] if name not in kwargs]
+        if len(positional) < len(args):
+            names = ", ".join(declared.__struct_fields__)
+            raise TypeError(f"{declared.tool}() takes these by name, once each: {names}")
         # Passed on as plain values: a constructor checks no types, and does not say what to mend.
-        arguments = dict(zip(declared.__match_args__, args, strict=False)) | kwargs
+        arguments = dict(zip(positional, args, strict=True)) | kwargs
         return execute(self._workspace, declared, arguments)  # pyright: ignore[reportPrivateUsage]
 
     method.__name__, method.__doc__ = declared.tool, declared.__doc__
