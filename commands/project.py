@@ -5,9 +5,12 @@ a move keeps. If the repository has left its place and come back as a copy (from
 backup or a new clone), it is known by its first commit. Any other folder is known by its path.
 """
 
+import os
 import re
+import unicodedata
 from contextlib import suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -52,20 +55,28 @@ def dataset_of(project: Project, datasets: Path) -> str:
             return name
     if project.repository and (name := _orphan_of(project, known)):
         return name
-    stem = re.sub(r"[^\w.-]+|\.{2,}", "-", Path(project.path).name.casefold())[:40].strip("-.")
-    digest = sha256((project.repository or project.path).encode(errors="replace")).hexdigest()
-    return f"{stem or 'project'}-{digest[:8]}"
+    # The first name may have left with an earlier project in this folder.
+    return next(name for n in count() if (name := _new_name(project, n)) not in known)
 
 
 def record_project(project: Project, dataset: Path) -> None:
     """Note in a dataset's folder whose it is, if that has changed."""
     old = _record(dataset)
+    if old and old.repository and not project.repository:
+        return  # the repository may only have moved, and must still find its memory
     same = old is not None and old.repository == project.repository
     first = (old.first_commit if old and same else None) or _first_commit(project)
     new = Project(project.path, project.repository, first)
     if new != old:
         with suppress(UnicodeEncodeError):  # such a path is found by its hash alone
             write_atomically(dataset / _RECORD, msgspec.json.encode(new))
+
+
+def _new_name(project: Project, attempt: int) -> str:
+    folder = unicodedata.normalize("NFKC", Path(project.path).name).casefold()
+    stem = re.sub(r"[^\w.-]+|\.{2,}", "-", folder)[:40].strip("-.") or "project"
+    identity = os.fsencode(project.repository or project.path) + b"\0" * attempt
+    return f"{stem}-{sha256(identity).hexdigest()[:8]}"
 
 
 def _orphan_of(project: Project, known: dict[str, Project]) -> str | None:

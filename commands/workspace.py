@@ -127,7 +127,12 @@ def dataset_name(given: str) -> str:
 
 
 def _absolute(path: PathLike) -> Path:
-    return Path(path).expanduser().resolve()
+    try:
+        return Path(path).expanduser().resolve()
+    except (OSError, RuntimeError) as error:  # the working folder is gone, or `~name` is nobody
+        raise InvalidInput(
+            f"cannot find the folder {quoted(str(path))} ({error}); use one that exists"
+        ) from None
 
 
 def _platform_data_dir() -> Path:

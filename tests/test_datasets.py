@@ -1,0 +1,158 @@
+"""Which memory a folder gets, and what a dataset may be called."""
+
+import shutil
+import stat
+import subprocess
+from uuid import uuid4
+
+import pytest
+
+from mnemolog.commands import Memory
+from mnemolog.commands.workspace import dataset_name
+from mnemolog.ledger.errors import InvalidInput
+from support.needs import missing
+
+
+def git(folder, *arguments):
+    if not shutil.which("git"):
+        missing("git is not installed")
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", "-C", folder, *author, *arguments], check=True, capture_output=True)
+
+
+def repository(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", uuid4().hex)
+    return folder
+
+
+def tell(folder, name):
+    Memory(project_dir=folder).remember(entities=[{"name": name, "type": "Topic"}])
+
+
+def known(folder):
+    return [entity.name for entity in Memory(project_dir=folder).get_graph().entities]
+
+
+@pytest.fixture
+def app(tmp_path):
+    folder = repository(tmp_path / "one" / "app")
+    tell(folder, "first")
+    return folder
+
+
+def test_subfolders_worktrees_and_links_share_one_memory(app, tmp_path):
+    deep, tree, link = app / "src" / "deep", tmp_path / "feature", tmp_path / "link"
+    deep.mkdir(parents=True)
+    git(app, "worktree", "add", tree)
+    link.symlink_to(app)
+    tell(deep, "second")
+    tell(tree, "third")
+    for folder in (app, deep, tree, link):
+        assert known(folder) == ["first", "second", "third"]
+
+
+@pytest.mark.parametrize("name", ["app", "ａｐｐ", "cafe\u0301 .. 2", "東京", "..."])
+def test_memory_survives_a_move(tmp_path, name):
+    tell(repository(tmp_path / name), "first")
+    assert known((tmp_path / name).rename(tmp_path / "moved")) == ["first"]
+
+
+def test_memory_survives_a_move_to_another_disk(app, tmp_path):
+    copy = shutil.copytree(app, tmp_path / "disk" / "app")
+    shutil.rmtree(app)
+    assert known(copy) == ["first"]
+
+
+def test_other_repositories_of_the_same_name_share_nothing(app, tmp_path):
+    assert known(repository(tmp_path / "two" / "app")) == []
+    assert known(repository(app / "vendor" / "app")) == []
+    shutil.rmtree(app)
+    assert known(repository(app)) == []
+
+
+def test_a_plain_folder_is_its_own_project_and_keeps_its_memory_through_git_init(tmp_path):
+    folder, namesake = tmp_path / "one" / "notes", tmp_path / "two" / "notes"
+    folder.mkdir(parents=True)
+    namesake.mkdir(parents=True)
+    tell(folder, "first")
+    assert known(namesake) == []
+    assert known(repository(folder)) == ["first"]
+
+
+def test_a_new_folder_does_not_inherit_from_the_one_that_moved_out(tmp_path):
+    folder = tmp_path / "app"
+    folder.mkdir()
+    tell(folder, "first")
+    tell(repository(folder), "second")
+    moved = folder.rename(tmp_path / "moved")
+    tell(moved, "third")
+    folder.mkdir()
+    tell(folder, "newcomer")
+    assert known(folder) == ["newcomer"]
+    assert known(moved) == ["first", "second", "third"]
+
+
+def test_a_write_at_the_old_path_cannot_take_a_moved_repositorys_memory(app, tmp_path):
+    moved = app.rename(tmp_path / "moved")
+    app.mkdir()
+    tell(app, "newcomer")
+    assert "first" in known(moved)
+
+
+def test_nothing_is_written_into_the_project(tmp_path, monkeypatch):
+    folder = repository(tmp_path / "app")
+    monkeypatch.chdir(folder)
+
+    def files():
+        return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+    before = files()
+    tell(folder, "first")
+    assert Memory().recall("first").entities
+    assert files() == before
+
+
+def test_the_environment_can_name_the_project(app, monkeypatch):
+    assert Memory().get_graph().entities == []
+    monkeypatch.setenv("MNEMOLOG_PROJECT_DIR", str(app))
+    assert len(Memory().get_graph().entities) == 1
+
+
+def test_reading_creates_nothing(memory, data_dir):
+    for tool in ("get_graph", "replay", "history", "log", "describe_ontology", "index"):
+        assert memory.call(tool)["seq"] == memory.call(tool, {"dataset": "typo"})["seq"] == 0
+    assert memory.recall("x", datasets=["typo"]).warnings == ["dataset typo does not exist"]
+    assert memory.list_datasets().datasets == []
+    assert not data_dir.exists()
+
+
+def test_recall_reads_the_project_and_the_user_but_no_other(memory):
+    for dataset in (None, "user", "other"):
+        memory.remember(source_text=f"tabs, says {dataset}", dataset=dataset)
+    project = memory.list_datasets().default
+    assert {chunk.dataset for chunk in memory.recall("tabs").chunks} == {project, "user"}
+    assert [row.dataset for row in memory.recall("tabs", include_user=False).chunks] == [project]
+
+
+def test_a_dataset_is_private_and_listed_until_it_is_forgotten(memory, data_dir):
+    memory.remember(source_text="x", dataset="My Work")
+    assert stat.S_IMODE((data_dir / "datasets" / "my-work").stat().st_mode) == 0o700
+    assert memory.list_datasets().datasets == ["my-work"]
+    memory.forget(whole_dataset=True, dataset="my-work")
+    assert memory.list_datasets().datasets == []
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [("USER", "user"), (" My Work! ", "my-work"), ("v1.2_x", "v1.2_x"), ("東京", "東京")],
+)
+def test_dataset_names_are_folded(given, name):
+    assert dataset_name(given) == dataset_name(name) == name
+
+
+@pytest.mark.parametrize("given", ["", ".", "..", "../x", "a..b", "/x", "a\\b", "語" * 70, "\0"])
+def test_unusable_dataset_names_are_refused(given):
+    with pytest.raises(InvalidInput, match="cannot name a dataset"):
+        dataset_name(given)
