@@ -36,11 +36,11 @@ class Invocation:
     ) -> R:
         """With no `render`, the result is printed as JSON."""
         fields = operation.__struct_fields__
-        given = {name: value for name, value in arguments.items() if value is not None}
-        if self.dataset is not None and "dataset" in fields:
-            given.setdefault("dataset", self.dataset)
-        if self.dataset is not None and "datasets" in fields:
-            given.setdefault("datasets", [self.dataset])
+        given = dict(arguments)
+        if self.dataset is not None:
+            for name, value in (("dataset", self.dataset), ("datasets", [self.dataset])):
+                if name in fields and given.get(name) is None:
+                    given[name] = value
         with closing(ProgressDisplay()) as progress:
             result = execute(Workspace(channel="cli", progress=progress), operation, given)
         if self.json or render is None:
@@ -79,7 +79,7 @@ def _keep(context: click.Context, option: click.Parameter, value: object) -> Non
 def _global_options() -> list[click.Option]:
     kept: dict[str, Any] = {"expose_value": False, "callback": _keep, "is_eager": True}
     return [
-        click.Option(["-d", "--dataset"], metavar="NAME", help="Not this project's.", **kept),
+        click.Option(["-d", "--dataset"], metavar="NAME", help="Default: this project's.", **kept),
         click.Option(["--json"], is_flag=True, help="Print the tool's result as JSON.", **kept),
         click.Option(["--max-inline"], type=click.IntRange(0), hidden=True, **kept),
     ]
@@ -120,10 +120,10 @@ def stdin_text() -> str:
     content = sys.stdin.buffer.read(COMMIT_BYTES_MAX + 1)
     if len(content) > COMMIT_BYTES_MAX:
         raise InvalidInput(f"stdin has over {COMMIT_BYTES_MAX >> 20} MiB; split it")
-    try:  # PowerShell pipes and Notepad write these marks
-        return content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
+    # PowerShell pipes and Notepad write these marks.
+    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         raise InvalidInput(f"stdin is not UTF-8 at byte {error.start}; convert it") from None
 

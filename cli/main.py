@@ -1,5 +1,6 @@
 """The entry point: puts the verbs together, and turns a refusal into one line and an exit code."""
 
+import os
 import sys
 from typing import NoReturn
 
@@ -7,7 +8,8 @@ import click
 
 from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
-from .terminal import print_json, print_lines
+from .syntax import SHAPE
+from .terminal import inert, print_json, print_lines
 from .verbs import care, memory, ontology, sessions, tools, travel
 
 EXIT_REFUSED = 1
@@ -50,15 +52,23 @@ def run(arguments: list[str]) -> int:
         error.show()
         return EXIT_USAGE
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "mnemolog"
-        cause = " ".join(error.format_message().split())
-        _report(UsageMistake(f"{cause} See `{command} --help`."), invocation)
+        invocation.json |= "--json" in arguments  # parsing may have stopped short of it
+        _report(_mistake(error), invocation)
         return EXIT_USAGE
     except MnemologError as error:
         _report(error, invocation)
         return EXIT_REFUSED
     except click.Abort:
         return EXIT_INTERRUPTED
+
+
+def _mistake(error: click.UsageError) -> UsageMistake:
+    if isinstance(error, click.NoSuchOption) and error.option_name.endswith(("--", "-->")):
+        # Unquoted, the arrow's head is the shell's redirection and the rest looks like an option.
+        return UsageMistake(f"The shell has split a fact. Put it in quotes: {SHAPE}.")
+    command = error.ctx.command_path if error.ctx else "mnemolog"
+    cause = inert(" ".join(error.format_message().split()))
+    return UsageMistake(f"{cause} See `{command} --help`.")
 
 
 def _report(error: MnemologError, invocation: Invocation) -> None:
@@ -68,5 +78,12 @@ def _report(error: MnemologError, invocation: Invocation) -> None:
         print_lines([f"error: {error}"], error=True)
 
 
+def _readable(argument: str) -> str:
+    """Bytes that the locale cannot read are most likely UTF-8, as under cron's `LC_ALL=C`."""
+    if any("\udc80" <= character <= "\udcff" for character in argument):
+        return os.fsencode(argument).decode(errors="surrogateescape")
+    return argument
+
+
 def main() -> NoReturn:
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run([_readable(argument) for argument in sys.argv[1:]]))

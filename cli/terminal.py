@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 PROGRESS_AFTER_SECONDS = 0.5
 _PLAIN_PROGRESS_EVERY_SECONDS = 5.0
 
-# Control characters, line separators, and those that reverse the direction of what follows.
-_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+# Controls, line separators, what reverses the direction of text, and bytes that were not text.
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def inert(line: str) -> str:
@@ -33,8 +33,11 @@ def print_lines(lines: Iterable[str], *, error: bool = False) -> None:
 def print_json(value: object, *, error: bool = False) -> None:
     """Always UTF-8, whatever the locale."""
     stream = sys.stderr if error else sys.stdout
+    text = msgspec.json.encode(value).decode()
+    if not text.isprintable():  # JSON itself escapes only the first 32 controls
+        text = re.sub(_UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
     stream.flush()
-    stream.buffer.write(msgspec.json.encode(value) + b"\n")
+    stream.buffer.write(f"{text}\n".encode())
     stream.buffer.flush()
 
 

@@ -19,9 +19,8 @@ def ontology(result: Ontology) -> Iterator[str]:
     yield f"Relation names are {result.relation_name_rule}"
     yield _functional(result.functional_per)
     stats = structs.asdict(result.stats).items()
-    yield f"{result.dataset}: " + ", ".join(
-        f"{name.replace('_', ' ')} {n:,}" for name, n in stats if n
-    )
+    held = [f"{name.replace('_', ' ')} {n:,}" for name, n in stats if n and name != "entity_types"]
+    yield f"{result.dataset}: {', '.join(held) or 'empty'}"
 
 
 def declared(result: Declared) -> Iterator[str]:

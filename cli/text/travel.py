@@ -25,7 +25,12 @@ def timeline(result: Events) -> Iterator[str]:
 
 def graph(result: GraphRows) -> Iterator[str]:
     entities = count(len(result.entities), "entity", "entities")
-    yield f"{result.dataset} at @{result.seq}: {entities}, {count(len(result.facts), 'fact')}"
+    facts = count(len(result.facts), "fact") + (" on this page" if result.truncated else "")
+    yield f"{result.dataset} at @{result.seq}: {entities}, {facts}"
+    yield from graph_rows(result)
+
+
+def graph_rows(result: GraphRows) -> Iterator[str]:
     yield from (f"  {entity_line(row)}" for row in result.entities)
     yield from (f"  {fact_line(row)}" for row in result.facts)
 

@@ -12,6 +12,7 @@ from ...commands.schema import description, input_schema
 from ...commands.workspace import Workspace
 from ..invocation import Invocation, Verb, budget_option, json_object, run, stdin_text
 from ..terminal import print_json, print_lines
+from ..text import pages
 
 
 @click.command(cls=Verb)
@@ -41,8 +42,8 @@ def tool(name: str | None, inline: str | None, stdin: bool, listing: bool, schem
 @click.argument("token")
 @budget_option
 def continue_(**arguments: object) -> None:
-    """Print, as JSON, the next page of a result cut by --max-bytes."""
-    run(ContinueResult, arguments)
+    """Show the next page of a result cut by --max-bytes."""
+    run(ContinueResult, arguments, pages.page)
 
 
 @click.command(cls=Verb)

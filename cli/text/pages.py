@@ -1,0 +1,26 @@
+"""A later page reads like the first, whichever verb began it."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from ...commands.diff import Differences
+from ...commands.history import Events
+from ...commands.recall.answer import Recalled
+from ...commands.results import Result
+from ...commands.travel import GraphRows
+from . import memory, travel
+
+
+def page(result: Result) -> Iterable[str]:
+    match result:
+        case Recalled():
+            return memory.recalled(result)
+        case GraphRows():
+            return travel.graph_rows(result)
+        case Events():
+            return travel.timeline(result)
+        case Differences():
+            return travel.differences(result)
+        case _:
+            return [msgspec.json.encode(result).decode()]
