@@ -81,6 +81,8 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
                 if self.names:
                     raise
                 result.warnings.append(f"vectors were left as they are: {error}")
+        if vectors is None and "vectors" in self.names:
+            result.warnings.append("vectors were left as they are: MNEMOLOG_MODEL is none")
         chosen: list[Projection] = [*store.projections, indexes.fulltext()]
         chosen = [each for each in chosen if not self.names or each.name in self.names]
         for projection in chosen + ([vectors.projection] if vectors else []):

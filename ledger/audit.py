@@ -1,7 +1,7 @@
 """Checks that the log is as it was written."""
 
 from .log import DamagedRecord, Head, Log
-from .record import link
+from .record import link, well_formed
 
 
 def audit(log: Log, after: Head, until: int) -> Head:
@@ -11,6 +11,8 @@ def audit(log: Log, after: Head, until: int) -> Head:
         stored = log.stored(seq)
         if link(head.hash, stored.envelope, stored.texts) != stored.hash:
             raise DamagedRecord(seq, "does not match its hash")
+        if not all(map(well_formed, stored.texts)):
+            raise DamagedRecord(seq, "has a salt or a digest of the wrong size")
         record = log.record(seq)
         if record.recorded_at < head.recorded_at:
             raise DamagedRecord(seq, "was recorded before the event that it follows")

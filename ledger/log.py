@@ -53,8 +53,11 @@ class Log:
 
     def __init__(self, txn: database.Transaction) -> None:
         self._txn = txn
-        cursor = txn.cursor()
-        self.length = int.from_bytes(cursor.key()) if cursor.last() else 0
+        try:
+            cursor = txn.cursor()
+            self.length = int.from_bytes(cursor.key()) if cursor.last() else 0
+        except database.CORRUPTION as error:
+            raise database.Unreadable(str(error)) from error
 
     def stored(self, seq: int) -> Stored:
         try:

@@ -15,6 +15,7 @@ GENESIS = bytes(32)
 """The hash that event 1 links to."""
 
 SALT_BYTES = 16
+DIGEST_BYTES = 32
 
 Channel = Literal["cli", "mcp", "python"]
 
@@ -79,6 +80,13 @@ def digest(field: TextField) -> bytes:
         return field
     salt, text = field
     return sha256(salt + text.encode()).digest()
+
+
+def well_formed(field: TextField) -> bool:
+    """The hash alone would not show the start of a text being moved into its salt."""
+    if isinstance(field, bytes):  # not msgspec's length constraints: on this union they crash it
+        return len(field) == DIGEST_BYTES
+    return len(field[0]) == SALT_BYTES
 
 
 def link(previous: bytes, envelope: bytes, texts: Iterable[TextField]) -> bytes:

@@ -5,9 +5,9 @@ Only shapes that are secret beyond doubt are masked: a guess would damage commit
 
 import re
 from collections import Counter
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from msgspec import structs
+from msgspec import json, structs
 
 from .codec import text_fields
 from .events import Event
@@ -23,15 +23,20 @@ _KEY_BODY = (
 )
 
 # Kind, substrings of which a match holds one, pattern. Where there is a group, it is the secret.
+# A secret is taken to the end of its word, or masking it could uncover the start of another.
 # The substrings keep ordinary text away from the patterns, which then need no compiling either.
 _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("private key", ("PRIVATE KEY",), _KEY_LINE.format("BEGIN") + _KEY_BODY),
-    ("URL password", ("://",), r"://[^\s:/@\"']{0,256}:(?![$<{\[*])([^\s/\"]{1,256})@(?=[\w\[])"),
+    (
+        "URL password",
+        ("://",),
+        r"://[^\s:/@\"']{0,256}:(?![$<{\[*]|\d{1,5}[?#])([^\s/\"]{1,256})@(?=[\w\[])",
+    ),
     ("AWS key", ("AKIA", "ASIA"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     (
         "AWS secret",
         ("ecret_access_key", "ECRET_ACCESS_KEY", "ecretAccessKey"),
-        r"(?i:secret_?access_?key)[\"']?\s{0,4}[=:]\s{0,4}[\"']?([A-Za-z0-9/+]{40})",
+        r"(?i:secret_?access_?key)[\"']?\s{0,4}[=:]\s{0,4}[\"']?([A-Za-z0-9/+]{40,})",
     ),
     (
         "GitHub token",
@@ -47,9 +52,9 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
         _START + r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
     ),
     ("Stripe key", ("k_live_", "k_test_"), _START + r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
-    ("Google key", ("AIza",), _START + r"AIza[\w-]{35}"),
+    ("Google key", ("AIza",), _START + r"AIza[\w-]{35,}"),
     ("Hugging Face token", ("hf_",), _START + r"hf_[A-Za-z0-9]{30,}"),
-    ("package token", ("npm_", "pypi-"), r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}"),
+    ("package token", ("npm_", "pypi-"), r"npm_[A-Za-z0-9]{36,}|pypi-AgE[\w-]{50,}"),
     ("JWT", ("eyJ",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     (
         "bearer token",
@@ -59,6 +64,8 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in cues)
 _SECRET_CHARS_MIN = 7  # "://:p@h"
+_JSON_FIELDS = ("metadata",)
+_AWS_SECRET_NAME = "secret_access_key="
 
 
 class Masker:
@@ -79,10 +86,31 @@ class Masker:
         for name in text_fields(type(event)):
             value: str | tuple[str, ...] | None = getattr(event, name)
             if value:
-                masked = self.text(value) if isinstance(value, str) else (*map(self.text, value),)
+                mask = self._json if name in _JSON_FIELDS else self.text
+                masked = mask(value) if isinstance(value, str) else (*map(mask, value),)
                 if masked != value:
                     changes[name] = masked
         return structs.replace(event, **changes) if changes else event
+
+    def _json(self, text: str) -> str:
+        """String by string, since a match across quotes or escapes would break the JSON."""
+        value = json.decode(text)
+        masked = self._value(value)
+        return text if masked == value else json.encode(masked).decode()
+
+    def _value(self, value: object, key: str = "") -> object:
+        match value:
+            case str():  # an AWS secret is known only by its name, which here is the key
+                named = key.replace("_", "").lower().endswith("secretaccesskey")
+                name = _AWS_SECRET_NAME if named else ""
+                return self.text(name + value).removeprefix(name)
+            case list():
+                return [self._value(item) for item in cast("list[object]", value)]
+            case dict():
+                items = cast("dict[str, object]", value).items()
+                return {self.text(name): self._value(item, name) for name, item in items}
+            case _:
+                return value
 
     def _replace(self, text: str, kind: str, pattern: str) -> str:
         def mask(match: re.Match[str]) -> str:
