@@ -114,13 +114,14 @@ class Runner:
         projection.create(new)
         self._advance(projection, new, nullcontext)
         with projection.lock.exclusive():
+            # Again, or we could swap in less than a reader has just caught the live copy up to.
+            self._advance(projection, new, nullcontext)
             if live.exists():
                 live.rename(old)
             new.rename(live)
             for version in range(projection.version):
                 _remove(live.with_name(f"{projection.name}.v{version}"))
         _remove(old)
-        self._advance(projection, live, projection.lock.exclusive)
 
     def _advance(
         self, projection: Projection, folder: Path, hold: Callable[[], AbstractContextManager[None]]
