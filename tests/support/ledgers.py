@@ -1,0 +1,67 @@
+"""Ways into a dataset's files, and a history that holds every type of event."""
+
+import msgspec
+
+from mnemolog.ledger import database
+from mnemolog.ledger.record import Stored, digest
+from support.facts import tell
+
+
+def workspace_of(memory):
+    return memory._workspace
+
+
+def dataset_of(memory):
+    workspace = workspace_of(memory)
+    return workspace.dataset(workspace.default_dataset)
+
+
+def records_of(memory):
+    with dataset_of(memory).store.read_log() as log:
+        return log.commits(0, log.length)
+
+
+def rewrite(memory, seq, change):
+    """Replace a stored record by `change(record)`: a record, raw bytes, or None to delete it."""
+    with database.transaction(dataset_of(memory).store.ledger, "write") as txn:
+        key = seq.to_bytes(8)
+        new = change(msgspec.msgpack.decode(txn.get(key), type=Stored))
+        if new is None:
+            txn.delete(key)
+        else:
+            txn.put(key, new if isinstance(new, bytes) else msgspec.msgpack.encode(new))
+        txn.commit()
+
+
+def erased(stored):
+    return Stored(stored.envelope, [digest(field) for field in stored.texts], stored.hash)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def live_a_little(memory):
+    """Writes every type of event."""
+    memory.remember(source_text="a false start")
+    memory.forget(whole_dataset=True)
+    memory.declare_functional_relations(names=["owned_by"])
+    tell(memory, "billing:System --owned_by--> alice:Person", valid_from="2024", evidence="wiki")
+    tell(memory, "billing --owned_by--> bob:Person", valid_from="2025", source_text="bob took over")
+    old = tell(memory, "billing --uses--> mysql:Technology", description="for invoices")
+    new = tell(memory, "billing --uses--> postgres:Technology")
+    memory.supersede(old_relation_id=old, new_relation_id=new, reason="migrated")
+    tell(memory, "billing --uses--> pg:Technology", evidence="compose.yml")
+    tell(memory, "billing --uses--> pg", evidence="README")
+    memory.merge_entities(keep="postgres", drop="pg")
+    memory.remember(entities=[{"name": "billing", "description": "sends invoices"}])
+    memory.forget(relation_id=tell(memory, "billing --uses--> redis:Technology"))
+    memory.forget(entity="redis")
+    memory.remember(source_text="billing deploys on Monday", note_key="deploys", metadata={"n": 1})
+    memory.remember(source_text="billing deploys on Friday", note_key="deploys", summary="Fridays")
+    memory.forget(note=memory.remember(source_text="billing is haunted").note_id)
+    for session in ("kept", "dropped"):
+        memory.session_add_turn(
+            session_id=session, role="user", text="is billing up?", speaker="al"
+        )
+    memory.forget(session_id="dropped")
