@@ -212,13 +212,15 @@ class World:
 
     # Valid time
 
+    def rivals(self, fact):
+        """The facts of which only one may hold at a time, this one included."""
+        side = self.functional.get(fact.relation)
+        named = [f for f in self.facts if f.shown and f.relation == fact.relation]
+        return [f for f in named if getattr(f, side) is getattr(fact, side)] if side else [fact]
+
     def _queue(self, fact):
-        """Who takes over when, among the facts of which only one may hold: (time, fact)."""
-        rivals = [fact]
-        if side := self.functional.get(fact.relation):
-            named = [f for f in self.facts if f.shown and f.relation == fact.relation]
-            rivals = [f for f in named if getattr(f, side) is getattr(fact, side)]
-        queue = []
+        """Who takes over when: (time, fact)."""
+        rivals, queue = self.rivals(fact), []
         for rank, term in enumerate(rivals):
             if term.only_past:
                 continue

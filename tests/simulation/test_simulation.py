@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 
 from .model import Commit, Model, Refused, World
 
-RUNS = int(os.environ.get("SIMULATION_RUNS", "25"))
+RUNS = int(os.environ.get("SIMULATION_RUNS", "30"))
 STEPS = 30
 
 # Few of each, so that statements collide. The dates touch, nest, and lie on both sides of START.
@@ -114,13 +115,18 @@ class Simulation(RuleBasedStateMachine):
 
     # Operations
 
-    @initialize(facts=st.lists(statements, min_size=4, max_size=6), per=st.none() | sides)
+    @initialize(
+        facts=st.lists(statements, min_size=4, max_size=6),
+        per=one_of(["source", "source", "target", None]),
+    )
     def begin(self, facts, per):
         self.remember_entity("api", "System", "", False)
         if per:
             self.declare_functional("owned_by", per)
         for fact in facts:
             self.remember_facts([fact], fact["evidence"], None)
+        if self.rivals():
+            self.supersede_rival(-1)
 
     @rule(
         name=names,
@@ -180,12 +186,41 @@ class Simulation(RuleBasedStateMachine):
                 ),
             )
 
+    @precondition(lambda self: self.rivals())
+    @rule(number=picks)
+    def supersede_rival(self, number):
+        """Two facts picked blindly are seldom terms of one functional relation."""
+        self.supersede([pick(self.rivals(), number)])
+
+    def rivals(self):
+        return [
+            (i, j)
+            for (i, a), (j, b) in permutations(enumerate(self.world.facts), 2)
+            if a.shown and b.shown and not a.heir and b in self.world.rivals(a)
+        ]
+
     @knows("entities", 2)
     @rule(first=picks, second=picks)
     def merge(self, first, second):
         known = [entity.names[-1] for entity in self.world.entities]
         keep = known.pop(first % len(known))
-        drop = pick(known, second)
+        self.merge_names(keep, pick(known, second))
+
+    @knows("facts")
+    @rule(number=picks, valid_to=dates, evidence=words, keep_new=st.booleans())
+    def restate_under_another_name_and_merge(self, number, valid_to, evidence, keep_new):
+        """Blind merges seldom make two facts equal."""
+        fact, other = pick(self.world.facts, number), f"alias{self.model.head.seq}"
+        if not fact.shown:
+            return
+        name = fact.source.names[0]
+        twin = {"source": other, "name": fact.relation, "target": fact.target.names[0]}
+        twin |= {"valid_from": fact.valid_from, "valid_to": valid_to}
+        self.remember_facts([twin | {"description": "", "evidence": evidence}], evidence, None)
+        if self.world.entity(other):
+            self.merge_names(*((other, name) if keep_new else (name, other)))
+
+    def merge_names(self, keep, drop):
         self.write(
             "merge_entities",
             {"keep": keep, "drop": drop},
