@@ -131,6 +131,14 @@ def test_a_note_is_known_by_its_key_or_else_its_text():
     written.when(Remember(source_text="Wait.")).then(NoteWritten(id=NEW[0], text="Wait."))
 
 
+def test_of_two_notes_with_one_text_the_last_to_be_given_it_is_meant():
+    given(
+        NoteWritten(id=NOTE, text="Ship it.", key="plan"),
+        NoteWritten(id=id_of("other"), text="Wait."),
+        NoteRevised(id=NOTE, text="Wait."),
+    ).when(Remember(source_text="Wait.", source="chat")).then(NoteRevised(id=NOTE, source="chat"))
+
+
 def test_a_note_keeps_its_details_and_can_be_an_endpoint(memory):
     memory.remember(source_text="Ship Friday.", note_key="plan", summary="When", metadata={"n": 1})
     tell(memory, "plan --concerns--> api:System")

@@ -88,7 +88,7 @@ class Fact:
 
 @dataclass
 class World:
-    """All that is known after one commit. Each list is oldest first."""
+    """All that is known after one commit. Entities and facts are oldest first."""
 
     entities: list[Entity] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
@@ -117,6 +117,8 @@ class World:
         if not same:
             self.notes.append(Note(text, key))
         note = (same or self.notes)[-1]
+        if note.text != text:  # of two notes with one text, the last to be given it is meant
+            self.notes = [*(each for each in self.notes if each is not note), note]
         note.text = text
         note.about += about
         return note
