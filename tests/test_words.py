@@ -60,9 +60,11 @@ def test_each_query_finds_its_note_and_no_other(found):
     assert {query: found(query) for query in expected} == {q: [n] for q, n in expected.items()}
 
 
-def test_a_quoted_phrase_must_stand_as_it_is(found):
+def test_a_quoted_phrase_must_stand_as_it_is(found, memory):
     assert found('"Failed  jobs"') == ["stem"]
     assert found('"jobs failed"') == []
+    memory.remember(source_text="Run job 1 of 10.", metadata={"case": "numbers"})
+    assert (found('"of 10"'), found('"of 1"')) == (["numbers"], [])
     assert found('"数据库"') == ["chinese"]
     assert found('"--dry-run"') == ["path"]
 

@@ -48,6 +48,15 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+def stands_in(phrase: str, text: str) -> bool:
+    """As it is written, but for case, accents and spacing, and not as part of a longer word."""
+    phrase, text = (" ".join(plain(t).casefold().replace("_", " ").split()) for t in (phrase, text))
+    start, end = (
+        "[a-z0-9]" if c.isascii() and c.isalnum() else "$^" for c in (phrase[:1], phrase[-1:])
+    )
+    return re.search(f"(?<!{start}){re.escape(phrase)}(?!{end})", text) is not None
+
+
 def words(text: str) -> list[str]:
     """What the index holds for a text: each word whole, and in its parts."""
     found: list[str] = []
