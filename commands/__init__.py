@@ -2,6 +2,7 @@
 
 from ..ledger.errors import MnemologError
 from .memory import Memory
-from .remember import EntityInput, RelationInput
+from .remember import EntityInput, LinkInput, RelationInput
+from .sessions.lessons import LessonInput
 
-__all__ = ["EntityInput", "Memory", "MnemologError", "RelationInput"]
+__all__ = ["EntityInput", "LessonInput", "LinkInput", "Memory", "MnemologError", "RelationInput"]

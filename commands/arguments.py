@@ -55,11 +55,11 @@ def _in_words(problem: str) -> str:
     return words.replace("Expected", "must be").replace(", got", ", not")
 
 
-def nearest(given: str, known: Iterable[str]) -> str:
+def nearest(given: str, known: Iterable[str], similarity_min: int = 75) -> str:
     """ "did you mean …?" for a message, or nothing if no name is close."""
     from rapidfuzz import fuzz, process, utils
 
-    scoring: dict[str, Any] = {"processor": utils.default_process, "score_cutoff": 75}
+    scoring: dict[str, Any] = {"processor": utils.default_process, "score_cutoff": similarity_min}
     found = process.extract(given, list(known), scorer=fuzz.WRatio, limit=None, **scoring)
     close = [  # a very short name is part of too many others: "Bo" of "nobody"
         quoted(name)
@@ -104,6 +104,8 @@ class _Preparer:
                 return self._items(items, shape.item_type, path, depth)
             case inspect.DictType():
                 return self._free(_unwrapped(value, "{", path), path, depth)
+            case inspect.FloatType() if isinstance(value, float):
+                return self._free(value, path, depth)
             case inspect.AnyType():
                 return self._free(value, path, depth)
             case _:

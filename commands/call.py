@@ -1,21 +1,23 @@
 """One call's dealings with the datasets: reading one at a point, and writing one in turn."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 from msgspec import Struct
 
-from ..ledger.clock import Period
 from ..ledger.events import Micros
 from ..ledger.log import Head, Log
 from ..ledger.secrets import Masker
 from ..projections.state import State
 from ..projections.store import Snapshot
 from .clocks import Clocks, Point
+from .decay import Decay
 from .draft import Draft
+from .evidence import Checkout
 from .results import Result
-from .workspace import Dataset, Workspace
+from .scene import Scene
+from .workspace import USER_DATASET, Dataset, Workspace
 
 R = TypeVar("R", bound=Result)
 
@@ -30,17 +32,11 @@ class Pins(Struct):
     """The ids that a search found, in order, since its scores shift as the indexes grow."""
 
 
-class Reading:
-    """One dataset at one point."""
-
-    def __init__(self, dataset: str, state: State, point: Point, snapshot: Snapshot | None) -> None:
-        self.dataset = dataset
-        self.state = state
-        self.graph = state.graph
-        self.sessions = state.sessions
-        self.point = point
-        self.seq = point.seq
-        self.valid: Period = point.valid
+class Reading(Scene):
+    def __init__(
+        self, dataset: str, state: State, point: Point, decay: Decay, snapshot: Snapshot | None
+    ) -> None:
+        super().__init__(dataset, state, point.instant, point.valid, decay)
         self._snapshot = snapshot
 
     @property
@@ -81,12 +77,18 @@ class Call:
     @contextmanager
     def reading(self, name: str | None, clocks: Clocks | None = None) -> Generator[Reading]:
         dataset, clocks = self.dataset(name), clocks or Clocks()
+        decay = self.workspace.decay
         if not dataset.store.exists():
-            yield Reading(dataset.name, State.empty(), self._locate(dataset, None, clocks)[1], None)
+            _, point = self._locate(dataset, None, clocks)
+            yield Reading(dataset.name, State.empty(), point, decay, None)
             return
         with dataset.store.reading() as snapshot:
             _, point = self._locate(dataset, snapshot.log, clocks)
-            yield Reading(dataset.name, snapshot.state.at(point.seq), point, snapshot)
+            yield Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
+
+    def checkout(self, dataset: str) -> Checkout | None:
+        """The files that a dataset's evidence points at. Those of `user` could be any project's."""
+        return None if dataset == USER_DATASET else Checkout(self.workspace.working_tree)
 
     def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:
         length = log.length if log else 0
@@ -94,28 +96,39 @@ class Call:
         head = log.head(seq) if log else Head()
         return head, clocks.locate(log, head, self.now)
 
-    def write(self, name: str | None, decide: Callable[[Draft], R]) -> R:
+    def write(
+        self, name: str | None, decide: Callable[[Draft], R], evidence: Sequence[str] = ()
+    ) -> R:
         """Lock, catch up, decide, append, project, unlock."""
         workspace, dataset = self.workspace, self.dataset(name)
+        checkout = self.checkout(dataset.name) if evidence else None
+        digests, warnings = checkout.digests(evidence) if checkout else ({}, list[str]())
         if not dataset.store.exists():
             # A call that is refused, or changes nothing, must not leave an empty dataset behind.
             trial = Draft(dataset.name, State.empty(), self.now)
             result = decide(trial)
             if not trial.entries:
-                return self._with_warnings(result, trial)
+                return self._with_warnings(result, trial.warnings)
             dataset.store.create(self.now, workspace.origin)
         origin = workspace.origin
         with dataset.store.writing() as snapshot:
             now = max(workspace.clock(), snapshot.head.recorded_at)
-            draft = Draft(dataset.name, snapshot.state, now, masker=self.masker)
+            draft = Draft(
+                dataset.name,
+                snapshot.state,
+                now,
+                masker=self.masker,
+                digests=digests,
+                log=snapshot.log,
+            )
             result = decide(draft)
             if draft.entries:
                 snapshot.commit(draft.entries, origin)
         workspace.note_write(dataset)
-        return self._with_warnings(result, draft)
+        return self._with_warnings(result, draft.warnings + warnings)
 
-    def _with_warnings(self, result: R, draft: Draft) -> R:
-        result.warnings += draft.warnings
+    def _with_warnings(self, result: R, warnings: list[str]) -> R:
+        result.warnings += warnings
         if self.masker.found:
             found = ", ".join(f"{kind} ({count})" for kind, count in self.masker.found.items())
             result.warnings.append(f"secrets were masked before storing: {found}")

@@ -9,14 +9,25 @@ from .diff import Diff
 from .forget import Forget
 from .history import History, ReadLog
 from .merge import MergeEntities
-from .ontology import DeclareFunctionalRelations, DescribeOntology
+from .ontology.describe import DescribeOntology
+from .ontology.functional import DeclareFunctionalRelations
+from .ontology.types import AddEntityType
 from .operation import Operation
+from .procedures import Guidance
 from .recall.operation import Recall
-from .remember import Remember
+from .remember import CrossConnect, Remember
 from .results import Result
-from .sessions import SessionAddTurn
+from .sessions.context import SessionSetContext
+from .sessions.lessons import PublishLessons
+from .sessions.reads import ListSessions, SessionGet, SessionTimeline
+from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
 from .supersede import Supersede
 from .travel import GetGraph, Replay
+from .undo import Undo
+from .upkeep.buckets import GlobalContext, SetBucketSummary
+from .upkeep.contradictions import ContradictionCandidates, MarkContradiction
+from .upkeep.dismissals import DismissCandidate
+from .upkeep.worklist import Maintain, MemifyCandidates
 
 _DECLARED: tuple[type[Operation[Result]], ...] = (
     Recall,
@@ -24,15 +35,33 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Supersede,
     MergeEntities,
     Forget,
+    Undo,
     History,
     GetGraph,
     Replay,
     Diff,
     ReadLog,
     DescribeOntology,
+    AddEntityType,
     DeclareFunctionalRelations,
     ListDatasets,
+    Maintain,
+    MemifyCandidates,
+    ContradictionCandidates,
+    MarkContradiction,
+    CrossConnect,
+    GlobalContext,
+    SetBucketSummary,
+    DismissCandidate,
+    SessionStart,
     SessionAddTurn,
+    SessionSetContext,
+    SessionGet,
+    SessionTimeline,
+    PublishLessons,
+    SessionEnd,
+    ListSessions,
+    Guidance,
     ContinueResult,
     Index,
     Rebuild,
@@ -40,6 +69,23 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
 )
 
 OPERATIONS = {operation.tool: operation for operation in _DECLARED}
+
+PROFILES: dict[str, frozenset[str]] = {
+    "full": frozenset(name for name, operation in OPERATIONS.items() if operation.over_mcp),
+    "core": frozenset(
+        operation.tool
+        for operation in (
+            Recall,
+            Remember,
+            Supersede,
+            Forget,
+            History,
+            SessionStart,
+            ContinueResult,
+        )
+    ),
+}
+"""What an MCP server offers. Every tool that is listed costs context in every conversation."""
 
 
 def operation_named(name: str) -> type[Operation[Result]]:

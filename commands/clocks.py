@@ -67,5 +67,7 @@ def parse_mark(text: str, argument: str, now: Micros) -> Seq | Period:
 
 def commit_end(log: Log | None, length: int, seq: int) -> int:
     if seq > length:
-        raise NotFound(f"there is no event @{seq}: the ledger ends at @{length}")
+        raise NotFound(
+            f"there is no event @{seq}: the ledger ends at @{length}, so name one up to that"
+        )
     return log.envelope(seq).last if log and seq else 0

@@ -8,8 +8,8 @@ from .call import Call
 from .execution import repairing
 from .limits import BUDGET_BYTES_DEFAULT
 from .operation import Budget, Name, Read
-from .results import DatasetResult, Result
-from .rows import Scored
+from .results import DatasetResult, Item, Result
+from .rows import EntityRow
 
 
 class ContinueResult(Read[Result], frozen=True, kw_only=True):
@@ -42,8 +42,15 @@ def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[pagi
         if reading.seq <= since:
             return
         then = reading.state.at(since)
+
+        def gone(holder: Item | Result) -> bool:
+            return not holder.remembered(reading.state) and holder.remembered(then)
+
         for name, items in paging.item_lists(result).items():
             for index, item in enumerate(items):
-                ours = (item.dataset if isinstance(item, Scored) else default) == dataset
-                if ours and not item.remembered(reading.state) and item.remembered(then):
+                if getattr(item, "dataset", default) != dataset:
+                    continue
+                if gone(result if isinstance(item, str) else item):
                     yield name, index
+                elif isinstance(item, EntityRow):
+                    item.observations = [each for each in item.observations if not gone(each)]

@@ -83,10 +83,11 @@ def _contents(reading: Reading) -> dict[str, _Held]:
             "note", excerpt(note.text), row | {"metadata": metadata_of(note.metadata)}
         )
     for edge in graph.edges():
-        fact = fact_row(graph, reading.dataset, edge, reading.valid)
+        fact = fact_row(reading, edge)
+        fact.decayed_confidence = None  # the mere passing of time is no change
         found[fact.id] = _Held("fact", fact.fact, fact, holds=fact.status == "current")
     for entity in graph.entities():
-        row = msgspec.to_builtins(entity_row(graph, reading.dataset, entity))
+        row = msgspec.to_builtins(entity_row(reading, entity))
         del row["mentions"]  # or every entity that was named again would count as changed
         found[entity.id] = _Held("entity", f"{entity.name} ({entity.type})", row)
     return dict(reversed(found.items()))

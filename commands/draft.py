@@ -1,16 +1,17 @@
 """What a decision works on: a state, the time and fresh ids in; events out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ..ledger.clock import Period
 from ..ledger.events import Event, Id, Micros
-from ..ledger.log import check_commit_size
+from ..ledger.log import Log, check_commit_size
 from ..ledger.record import Entry, random_id
 from ..ledger.secrets import Masker
 from ..projections.state import State
+from .scene import Scene
 
 
-class Draft:
+class Draft(Scene):
     """A commit in the making. It reads no clock and touches no file, so decisions stay pure.
 
     Each event is applied as it is emitted, so a decision sees its own earlier steps. If the
@@ -23,22 +24,20 @@ class Draft:
         state: State,
         now: Micros,
         new_id: Callable[[], Id] = random_id,
+        *,
         masker: Masker | None = None,
+        digests: Mapping[str, str] | None = None,
+        log: Log | None = None,
     ) -> None:
-        self.dataset = dataset
-        self.state = state
-        self.graph = state.graph
-        self.sessions = state.sessions
-        self.now = now
-        self.present = Period.instant(now)
+        super().__init__(dataset, state, now, Period.instant(now))
         self.new_id = new_id
+        self.digests = digests or {}
+        """Of the lines that the call's evidence points at."""
+        self.log = log
+        """The events so far, for the one decision that is about them: `undo`."""
         self.entries: list[Entry] = []
         self.warnings: list[str] = []
         self._masker = masker or Masker()
-
-    @property
-    def seq(self) -> int:
-        return self.state.seq
 
     def emit(self, event: Event, occurred_at: Micros | None = None) -> Id:
         """The one gate through which events reach a ledger. Returns the event's subject."""

@@ -7,7 +7,7 @@ from msgspec import Meta
 from ..ledger import events
 from ..ledger.errors import InvalidInput, NotFound, quoted
 from ..projections.graph.reads import Graph
-from ..projections.graph.rows import NOTES_BY_KEY, Note
+from ..projections.graph.rows import NOTES_BY_KEY, Note, Observation
 from .draft import Draft
 from .names import clean_name, find_entity, require_edge, require_entity
 from .operation import Name, Write
@@ -22,8 +22,8 @@ class Forgotten(DatasetResult, kw_only=True):
 
 
 class Forget(Write[Forgotten], frozen=True, kw_only=True):
-    """Hide one entity, fact, note or session, or the whole dataset, with the text behind it.
-    History keeps it. If a fact has merely changed, supersede it."""
+    """Hide one entity, fact, note, observation or session, or the whole dataset. History
+    keeps it. If a fact has merely changed, supersede it."""
 
     tool = "forget"
     destructive = True
@@ -31,15 +31,23 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
     entity: Name | None = None
     relation_id: Name | None = None
     note: Annotated[Name, Meta(description="Its id or key")] | None = None
+    observation_id: Name | None = None
     session_id: Name | None = None
     whole_dataset: bool = False
 
     def decide(self, draft: Draft) -> Forgotten:
-        targets = (self.entity, self.relation_id, self.note, self.session_id, self.whole_dataset)
+        targets = (
+            self.entity,
+            self.relation_id,
+            self.note,
+            self.observation_id,
+            self.session_id,
+            self.whole_dataset,
+        )
         if sum(map(bool, targets)) != 1:
             raise InvalidInput(
-                "forget takes exactly one of entity, relation_id, note, session_id and "
-                "whole_dataset; name one"
+                "forget takes exactly one of entity, relation_id, note, observation_id, "
+                "session_id and whole_dataset; name one"
             )
         entities = facts = 0
         if self.entity:
@@ -48,6 +56,8 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
             facts = _forget_fact(draft, self.relation_id)
         elif self.note:
             facts = _forget_note(draft, self.note)
+        elif self.observation_id:
+            _forget_observation(draft, self.observation_id)
         elif self.session_id:
             _forget_session(draft, clean_name(self.session_id, "session_id"))
         elif draft.seq > draft.graph.floor:
@@ -95,6 +105,13 @@ def _note_named(graph: Graph, name: str) -> Note | None:
     key = clean_name(name, "note")
     ever_keyed = (graph.row(id, Note) for _, id in graph.links(NOTES_BY_KEY, key))
     return graph.note_keyed(key) or graph.row(key.partition(".")[0], Note) or next(ever_keyed, None)
+
+
+def _forget_observation(draft: Draft, id: str) -> None:
+    if draft.graph.observation(id):
+        draft.emit(events.ObservationForgotten(id=id))
+    elif draft.graph.row(id, Observation) is None:
+        raise NotFound(f"there is no observation {quoted(id)}; `recall` gives each one's id")
 
 
 def _forget_session(draft: Draft, key: str) -> None:

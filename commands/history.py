@@ -80,21 +80,13 @@ def _subjects(graph: Graph, name: str, *, by_name: bool) -> list[Entity | Note |
             None, (graph.row(id, Note) for _, id in graph.links(rows.NOTES_BY_KEY, name))
         )
     if fact := graph.fact(name):
-        found += _with_folded(graph, fact)
+        found += filter(None, (graph.row(id, Fact) for id in graph.fact_family(fact.id)))
     if row := graph.row(name, Entity) or graph.row(name.partition(".")[0], Note):
         found.append(row)
     if not found and by_name:
         raise unknown_entity(graph, name, "`log` lists every event")
     if not found:
         raise NotFound(f"{quoted(name)} is not the id of a fact; `recall` gives each fact's id")
-    return found
-
-
-def _with_folded(graph: Graph, fact: Fact) -> list[Fact]:
-    """The fact, and those that were folded into it, directly or not."""
-    found = [fact]
-    for kept in found:
-        found += graph.rows(Fact, rows.FACTS_FOLDED_INTO, kept.id)
     return found
 
 
@@ -112,7 +104,14 @@ def _about(graph: Graph, subjects: list[Entity | Note | Fact]) -> Iterator[int]:
     streams: list[Iterator[int]] = [takewhile(lambda seq: seq > since, graph.wipes())]
     for id in {subject.id for subject in subjects}:
         streams.append(graph.changes(id))
-        indexes = (rows.FACTS_BY_NODE, rows.LATER_EVENTS_BY_NODE, rows.NOTES_BY_ENTITY)
+        indexes = (
+            rows.FACTS_BY_NODE,
+            rows.LATER_EVENTS_BY_NODE,
+            rows.NOTES_BY_ENTITY,
+            rows.OBSERVATIONS_BY_ENTITY,
+            rows.LESSONS_BY_ENTITY,
+            rows.CONTRADICTIONS_BY_FACT,
+        )
         streams.extend(linked(index, id) for index in indexes)
     return (seq for seq, _ in groupby(merge(*streams, reverse=True)))
 
@@ -120,9 +119,8 @@ def _about(graph: Graph, subjects: list[Entity | Note | Fact]) -> Iterator[int]:
 def _rows(reading: Reading, seqs: Iterable[int], limit: int) -> tuple[list[EventRow], bool]:
     state = reading.state.at(reading.seq, below_floor=True)
     newest = list(islice(seqs, limit + 1))
-    return [event_row(state, reading.log.record(seq)) for seq in newest[:limit]], len(
-        newest
-    ) > limit
+    found = [event_row(state, reading.log.record(seq)) for seq in newest[:limit]]
+    return found, len(newest) > limit
 
 
 class ReadLog(WideRead[Events], frozen=True, kw_only=True):

@@ -15,14 +15,25 @@ from .execution import execute
 from .forget import Forget
 from .history import History, ReadLog
 from .merge import MergeEntities
-from .ontology import DeclareFunctionalRelations, DescribeOntology
+from .ontology.describe import DescribeOntology
+from .ontology.functional import DeclareFunctionalRelations
+from .ontology.types import AddEntityType
 from .operation import Operation
+from .procedures import Guidance
 from .recall.operation import Recall
-from .remember import Remember
+from .remember import CrossConnect, Remember
 from .results import Result
-from .sessions import SessionAddTurn
+from .sessions.context import SessionSetContext
+from .sessions.lessons import PublishLessons
+from .sessions.reads import ListSessions, SessionGet, SessionTimeline
+from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
 from .supersede import Supersede
 from .travel import GetGraph, Replay
+from .undo import Undo
+from .upkeep.buckets import GlobalContext, SetBucketSummary
+from .upkeep.contradictions import ContradictionCandidates, MarkContradiction
+from .upkeep.dismissals import DismissCandidate
+from .upkeep.worklist import Maintain, MemifyCandidates
 from .workspace import PathLike, Workspace
 
 P = ParamSpec("P")
@@ -48,8 +59,8 @@ def _method(constructor: Callable[P, Operation[R]]) -> "Callable[Concatenate[Mem
 class Memory:
     """A handle on a data folder. It holds no file open, and threads and processes may share one.
 
-    What is left out comes from `MNEMOLOG_DATA_DIR`, `MNEMOLOG_PROJECT_DIR` and `MNEMOLOG_MODEL`,
-    and then from the defaults. `clock` gives microseconds since 1970.
+    What is left out comes from the `MNEMOLOG_` variable of that name, and then from the defaults.
+    `clock` gives microseconds since 1970.
     """
 
     def __init__(
@@ -58,9 +69,18 @@ class Memory:
         *,
         project_dir: PathLike | None = None,
         model: str | None = None,
+        half_life_days: float | None = None,
+        confidence_floor: float | None = None,
         clock: Clock = system_clock,
     ) -> None:
-        self._workspace = Workspace(data_dir, project_dir, model, clock=clock)
+        self._workspace = Workspace(
+            data_dir,
+            project_dir,
+            model,
+            half_life_days=half_life_days,
+            confidence_floor=confidence_floor,
+            clock=clock,
+        )
 
     def call(self, tool: str, arguments: Mapping[str, object] | None = None) -> dict[str, Any]:
         """Run any operation by name, with JSON values in and out, as an MCP client would."""
@@ -72,15 +92,33 @@ class Memory:
     supersede = _method(Supersede)
     merge_entities = _method(MergeEntities)
     forget = _method(Forget)
+    undo = _method(Undo)
     history = _method(History)
     get_graph = _method(GetGraph)
     replay = _method(Replay)
     diff = _method(Diff)
     log = _method(ReadLog)
     describe_ontology = _method(DescribeOntology)
+    add_entity_type = _method(AddEntityType)
     declare_functional_relations = _method(DeclareFunctionalRelations)
     list_datasets = _method(ListDatasets)
+    maintain = _method(Maintain)
+    memify_candidates = _method(MemifyCandidates)
+    contradiction_candidates = _method(ContradictionCandidates)
+    mark_contradiction = _method(MarkContradiction)
+    cross_connect = _method(CrossConnect)
+    global_context = _method(GlobalContext)
+    set_bucket_summary = _method(SetBucketSummary)
+    dismiss_candidate = _method(DismissCandidate)
+    session_start = _method(SessionStart)
     session_add_turn = _method(SessionAddTurn)
+    session_set_context = _method(SessionSetContext)
+    session_get = _method(SessionGet)
+    session_timeline = _method(SessionTimeline)
+    publish_lessons = _method(PublishLessons)
+    session_end = _method(SessionEnd)
+    list_sessions = _method(ListSessions)
+    guidance = _method(Guidance)
     continue_result = _method(ContinueResult)
     index = _method(Index)
     rebuild = _method(Rebuild)

@@ -5,17 +5,21 @@ from ..ledger.errors import InvalidInput, quoted
 from ..ledger.events import EntityMerged, FactFolded, FactReinforced, Id
 from ..projections.graph import terms
 from ..projections.graph.reads import Graph
-from ..projections.graph.rows import Edge, Fact, fold
+from ..projections.graph.rows import Edge, Fact
+from ..projections.graph.spelling import fold
 from .draft import Draft
 from .names import require_entity
 from .operation import Name, Write
 from .results import DatasetResult
+from .statements import FACT_DETAILS
 from .successions import Supersession, in_effect, record_successions, successions
 
 
 class Merged(DatasetResult, kw_only=True):
     kept: str
     dropped: str
+    kept_name: str
+    dropped_name: str
     relations_repointed: int
     relations_folded: int
     superseded: list[Supersession]
@@ -46,8 +50,10 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
         return Merged(
             dataset=draft.dataset,
             seq=draft.seq,
-            kept=keep.name,
-            dropped=self.drop if keep.id == drop.id else drop.name,
+            kept=keep.id,
+            dropped=drop.id,
+            kept_name=keep.name,
+            dropped_name=self.drop if keep.id == drop.id else drop.name,
             relations_repointed=len(moved),
             relations_folded=folded,
             superseded=in_effect(draft, caused),
@@ -107,8 +113,10 @@ def _absorb(draft: Draft, kept: Fact, gone: Fact) -> None:
         id=kept.id,
         description=gone.description if gone.description and not kept.description else None,
         evidence=tuple(each for each in gone.evidence if each not in kept.evidence),
+        digests=tuple(each for each in gone.digests if each not in kept.digests),
         notes=tuple(each for each in gone.notes if each not in kept.notes),
         valid_to=None if valid_to == kept.valid_to else valid_to,
+        **{name: getattr(gone, name) for name in FACT_DETAILS if getattr(kept, name) is None},
     )
     if news != FactReinforced(id=kept.id):
         draft.emit(news, occurred_at=max(kept.stated_at, gone.stated_at))

@@ -9,10 +9,9 @@ from ..ledger.clock import iso_of
 from ..ledger.codec import tag_of
 from ..ledger.events import Event, Id, Moment
 from ..ledger.record import Record
-from ..projections.graph.rows import Entity, Fact, Note
-from ..projections.sessions import Session
+from ..projections.graph.rows import Entity, Fact, Note, Observation
+from ..projections.sessions import ContextEntry, Session
 from ..projections.state import State
-from ..projections.view import Row
 from .results import Item
 from .rows import arrow
 
@@ -21,6 +20,21 @@ _EXCERPT_CHARS_MAX = 120
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.LedgerCreated: ("create", "dataset"),
     events.DatasetForgotten: ("forget", "dataset"),
+    events.CommitUndone: ("undo", "commit"),
+    events.EventReversed: ("reverse", "event"),
+    events.OntologyImported: ("import_ontology", "ontology"),
+    events.TypeDefined: ("add_entity_type", "ontology"),
+    events.EntityRated: ("rate", "entity"),
+    events.ObservationAdded: ("observe", "observation"),
+    events.ObservationForgotten: ("forget", "observation"),
+    events.ContradictionMarked: ("mark_contradiction", "contradiction"),
+    events.CandidateDismissed: ("dismiss", "candidate"),
+    events.BucketSummarized: ("set_bucket_summary", "bucket"),
+    events.LessonPublished: ("publish_lesson", "lesson"),
+    events.SessionEnded: ("end", "session"),
+    events.SessionDistilled: ("distil", "session"),
+    events.ContextAdded: ("set_context", "context"),
+    events.ContextRetired: ("retire", "context"),
     events.RelationDeclared: ("declare_functional", "ontology"),
     events.EntityCreated: ("create", "entity"),
     events.EntityMentioned: ("mention", "entity"),
@@ -103,6 +117,28 @@ class _Narrator:
                 return "the whole dataset"
             case events.RelationDeclared():
                 return f"{event.name} holds one value per {event.per}"
+            case events.CommitUndone():
+                return f"commit @{event.commit}"
+            case events.EventReversed():
+                return _with(f"@{event.seq}", subject if subject != event.id else None)
+            case events.OntologyImported():
+                return f"{event.name}, with {event.class_count} classes"
+            case events.TypeDefined():
+                return _with(event.name, event.parent and f"a {event.parent}", event.description)
+            case events.EntityRated():
+                return f"{subject} {event.change:+g}"
+            case events.ContradictionMarked():
+                return _with(
+                    f"{self._name(event.first)} against {self._name(event.second)}", event.reason
+                )
+            case events.CandidateDismissed():
+                return _with(event.key, event.reason)
+            case events.BucketSummarized():
+                return _with(event.bucket, event.summary)
+            case events.LessonPublished():
+                return self._name(event.entity)
+            case events.SessionEnded():
+                return _with(subject, event.outcome)
             case events.EntityCreated():
                 return _with(f"{event.name} ({event.type})", event.description)
             case events.EntityMentioned():
@@ -129,13 +165,17 @@ class _Narrator:
 
     def _name(self, id: Id) -> str:
         """What the subject was called when it was made, whatever has been merged since."""
-        match self._state.graph.row(id, Row) or self._state.sessions.row(id, Row):
+        match self._state.row(id):
             case Entity() as entity:
                 return entity.name
             case Note() as note:
                 return note.key or excerpt(note.text, 60)
             case Fact() as fact:
                 return arrow(self._name(fact.source), fact.relation, self._name(fact.target))
+            case Observation() as observation:
+                return _with(self._name(observation.entity), observation.text)
+            case ContextEntry() as entry:
+                return _with(self._name(entry.session), f"{entry.section}: {entry.content}")
             case Session() as session:
                 return session.key
             case _:

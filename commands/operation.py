@@ -17,6 +17,7 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 Name = Annotated[str, Meta(max_length=NAME_CHARS_MAX)]
 Limit = Annotated[int, Meta(ge=1, le=RESULTS_MAX)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Budget = Annotated[int, Meta(ge=BUDGET_BYTES_MIN)]
 AsOf = Annotated[Name, Meta(description="As known then: a time, or @seq")]
 ValidAt = Annotated[Name, Meta(description="As true then: a time")]
@@ -51,5 +52,9 @@ class Write(Operation[R], frozen=True, kw_only=True):
         """Emit events or refuse. It may run more than once, so it must do nothing else."""
         raise NotImplementedError
 
+    def evidence_pointers(self) -> list[str]:
+        """Evidence whose files are read beforehand, since `decide` reads none."""
+        return []
+
     def run(self, call: Call) -> R:
-        return call.write(self.dataset, self.decide)
+        return call.write(self.dataset, self.decide, self.evidence_pointers())

@@ -90,13 +90,17 @@ def cut(result: R, max_bytes: int, id: str, sent: int, without: Container[Place]
     return page
 
 
-def item_lists(result: Result) -> dict[str, list[Item]]:
+def item_lists(result: Result) -> dict[str, list[Item | str]]:
     values: dict[str, object] = structs.asdict(result)
     lists = {name: cast("list[Any]", v) for name, v in values.items() if isinstance(v, list)}
-    return {name: items for name, items in lists.items() if items and isinstance(items[0], Item)}
+    return {
+        name: items
+        for name, items in lists.items()
+        if items and (isinstance(items[0], Item) or name in result.paged_texts)
+    }
 
 
-def _best_first(lists: dict[str, list[Item]]) -> list[Place]:
+def _best_first(lists: dict[str, list[Item | str]]) -> list[Place]:
     """The best of each list, then the second best of each, and so on."""
 
     def ranked(name: str) -> list[Place]:

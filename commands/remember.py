@@ -1,22 +1,29 @@
 """`remember`: entities, facts and the text that they came from, in one commit."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from ..ledger.errors import InvalidInput, quoted
 from ..ledger.events import EntityMentioned, FactAsserted, Id, NoteWritten
-from ..projections.graph.rows import Entity, Note
+from ..projections.graph.rows import PROCEDURE, Entity, Note
 from .draft import Draft
-from .hotspots import Hotspot, hotspots
 from .names import check_relation, clean_name, find_entity, require_edge, unknown_entity
-from .operation import Name, Write
+from .operation import Name, Share, Write
 from .results import DatasetResult, Item
-from .rows import entity_row, fact_text, metadata_text
-from .statements import Stated, state_entity, state_fact, state_note
+from .rows import EntityBrief, entity_brief, fact_text, metadata_text
+from .statements import Stated, note_meant, state_entity, state_fact, state_note, state_observations
 from .successions import Supersession, in_effect, record_successions, successions
 from .times import parse_end, parse_start
+from .upkeep.duplicates import Duplicate, near_duplicates
+from .upkeep.hotspots import Hotspot, hotspots
+
+NEW_ENTITIES_COMPARED_MAX = 100
+HOTSPOTS_REPORTED_MAX = 5
+HOTSPOT_FACTS_REPORTED_MAX = 5
+"""A reply only hints; `maintain` has the whole list."""
 
 
 class EntityInput(Struct, frozen=True):
@@ -24,24 +31,29 @@ class EntityInput(Struct, frozen=True):
     type: Name | None = None
     """Needed for a new entity."""
     description: str = ""
+    observations: Sequence[str] = ()
 
 
-class RelationInput(Struct, frozen=True):
+class LinkInput(Struct, frozen=True):
     source: Name
     name: Annotated[Name, Meta(description="snake_case, as in owned_by")]
     target: Name
     description: str = ""
     evidence: Annotated[str, Meta(description="Where it can be checked")] | None = None
+
+
+class RelationInput(LinkInput, frozen=True):
     valid_from: Name | None = None
     valid_to: Name | None = None
+    condition: Annotated[str, Meta(description="Between Procedures: when to go on")] | None = None
+    advice: str | None = None
+    pitfall: str | None = None
+    confidence: Share | None = None
+    strength: Share | None = None
+    metadata: dict[str, Any] | None = None
 
 
-class RememberedEntity(Item, kw_only=True):
-    id: str
-    name: str
-    type: str
-    description: str
-    mentions: int
+class RememberedEntity(EntityBrief, kw_only=True):
     merged: bool
     """The entity was known already."""
 
@@ -60,6 +72,8 @@ class Remembered(DatasetResult, kw_only=True):
     chunks_stored: int
     note_id: str | None = None
     hotspots: list[Hotspot]
+    near_duplicates: list[Duplicate] = []  # noqa: RUF012
+    """Known entities (`keep`) that a new one (`drop`) may be another name for."""
     warnings: list[str]  # pyright: ignore[reportGeneralTypeIssues]
 
 
@@ -79,6 +93,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     session_id: Name | None = None
     retype: Annotated[bool, Meta(description="Let known entities change type")] = False
 
+    def evidence_pointers(self) -> list[str]:
+        given = (relation.evidence or self.source for relation in self.relations)
+        return [each.strip() for each in given if each]
+
     def decide(self, draft: Draft) -> Remembered:
         entities = self._state_entities(draft)
         note = self._state_note(draft, tuple(entities))
@@ -95,6 +113,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         found: dict[Id, Stated] = {}
         for each in self.entities:
             stated = state_entity(draft, each.name, each.type, each.description, retype=self.retype)
+            state_observations(draft, stated.id, each.observations)
             first = found.get(stated.id, stated)
             found[stated.id] = Stated(stated.id, first.new, first.changed or stated.changed)
         return found
@@ -116,13 +135,20 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             metadata=metadata_text(self.metadata),
             entities=entities,
         )
-        return state_note(draft, note)
+        return state_note(draft, note, note_meant(draft, note))
 
     def _state_fact(self, draft: Draft, relation: RelationInput, note: Stated | None) -> Stated:
         name = check_relation(relation.name)
         source, target = _endpoint(draft, relation.source), _endpoint(draft, relation.target)
         if source.id == target.id:
             raise InvalidInput(f"{quoted(source.name)} is at both ends of {name}; name two things")
+        guidance = (relation.condition, relation.advice, relation.pitfall)
+        steps = all(isinstance(end, Entity) and end.type == PROCEDURE for end in (source, target))
+        if any(guidance) and not steps:
+            raise InvalidInput(
+                "condition, advice and pitfall belong between two Procedures; use description, or "
+                f"make {quoted(source.name)} and {quoted(target.name)} Procedures"
+            )
         start = parse_start(relation.valid_from, draft.now) if relation.valid_from else None
         end = parse_end(relation.valid_to) if relation.valid_to else None
         if start and end and end.at <= start.at:
@@ -139,16 +165,42 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             notes=(note.id,) if note else (),
             valid_from=start,
             valid_to=end,
+            confidence=relation.confidence,
+            strength=relation.strength,
+            metadata=metadata_text(relation.metadata),
+            condition=relation.condition or None,
+            advice=relation.advice or None,
+            pitfall=relation.pitfall or None,
             session=self.session_id,
         )
         return state_fact(draft, statement)
+
+
+class CrossConnect(Write[Remembered], frozen=True, kw_only=True):
+    """Add facts between known entities, as maintain proposed."""
+
+    tool = "cross_connect"
+
+    relations: Sequence[LinkInput]
+
+    def _as_remember(self) -> Remember:
+        relations = [RelationInput(**structs.asdict(link)) for link in self.relations]
+        return Remember(relations=relations, source="memify:cross_connect")
+
+    def evidence_pointers(self) -> list[str]:
+        return self._as_remember().evidence_pointers()
+
+    def decide(self, draft: Draft) -> Remembered:
+        return self._as_remember().decide(draft)
 
 
 def _endpoint(draft: Draft, given: str) -> Entity | Note:
     graph, name = draft.graph, clean_name(given, "a fact's source or target")
     node = find_entity(graph, given) or graph.note_keyed(name) or graph.note(name)
     if node is None:
-        fix = "if it is new, give it a type: list it in entities, or write name:Type"
+        fix = (
+            "if it is new, give it a type: list it in entities, or write name:Type, with a capital"
+        )
         raise unknown_entity(graph, name, fix)
     return node
 
@@ -163,11 +215,18 @@ def remembered(
     caused = {pair: at for pair, at in every.items() if not new.isdisjoint(pair)}
     record_successions(draft, caused)
     for stated, edge in zip(facts, edges, strict=True):
-        if not stated.new and graph.standing(edge, draft.present).status == "superseded":
+        if not stated.new and graph.standing(edge, draft.valid).status == "superseded":
             draft.warn(f"{fact_text(edge)} stays superseded; if it holds again, give its new start")
-    found = hotspots(graph, (edge.triple[:2] for edge in edges), draft.present)
+    slots = (edge.triple[:2] for edge in edges)
+    found = list(islice(hotspots(draft, slots, HOTSPOT_FACTS_REPORTED_MAX), HOTSPOTS_REPORTED_MAX))
     if found:
         draft.warn("if only one of a hotspot's values can hold, supersede or declare it functional")
+    made = filter(None, (graph.entity(entity.id) for entity in entities if entity.new))
+    alike = [
+        d for e in islice(made, NEW_ENTITIES_COMPARED_MAX) for d in near_duplicates(draft.state, e)
+    ]
+    for each in alike:
+        draft.warn(f"{each.drop.name} may be {each.keep.name} again; if so, merge them")
     stored = graph.row(note.id, Note) if note else None
     return Remembered(
         dataset=draft.dataset,
@@ -186,6 +245,7 @@ def remembered(
         chunks_stored=len(stored.cuts) if stored else 0,
         note_id=stored.id if stored else None,
         hotspots=found,
+        near_duplicates=alike,
         warnings=[],
     )
 
@@ -193,12 +253,5 @@ def remembered(
 def _entity(draft: Draft, stated: Stated) -> RememberedEntity:
     entity = draft.graph.entity(stated.id)
     assert entity is not None
-    row = entity_row(draft.graph, draft.dataset, entity)
-    return RememberedEntity(
-        id=row.id,
-        name=row.name,
-        type=row.type,
-        description=row.description,
-        mentions=row.mentions,
-        merged=not stated.new,
-    )
+    brief = structs.asdict(entity_brief(draft.graph, entity))
+    return RememberedEntity(**brief, merged=not stated.new)

@@ -1,5 +1,7 @@
 """What every operation's result has in common."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from ..projections.state import State
@@ -21,6 +23,13 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     remaining: int = 0
     continuation: str | None = None
     oversized_item: bool = False
+
+    paged_texts: ClassVar[tuple[str, ...]] = ()
+    """Lists of plain text that a budget may cut, as it does lists of items."""
+
+    def remembered(self, state: State) -> bool:
+        """Whether the state still holds what those texts were made from."""
+        return True
 
 
 class DatasetResult(Result, kw_only=True):

@@ -4,14 +4,18 @@ from typing import Any
 
 import msgspec
 
-from ..ledger.clock import Period, iso_of
+from ..ledger.clock import iso_of
 from ..ledger.events import ERASED
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Entity, Note
 from ..projections.graph.terms import Status
 from ..projections.sessions import Session, Turn
 from ..projections.state import State
+from .contested import is_contested
+from .evidence import EvidenceStatus
+from .outcomes import Outcomes, outcomes_from, outcomes_to
 from .results import Item
+from .scene import Scene
 
 
 class Scored(Item, kw_only=True):
@@ -22,6 +26,25 @@ class Scored(Item, kw_only=True):
     explain: dict[str, float] | None = None
 
 
+class ObservationRow(Item, kw_only=True):
+    id: str
+    text: str
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.observation(self.id) is not None
+
+
+class EntityBrief(Item, kw_only=True):
+    id: str
+    name: str
+    type: str
+    description: str
+    mentions: int
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.entity(self.id) is not None
+
+
 class EntityRow(Scored, kw_only=True):
     id: str
     name: str
@@ -29,6 +52,7 @@ class EntityRow(Scored, kw_only=True):
     description: str
     mentions: int
     aliases: list[str] = []  # noqa: RUF012
+    observations: list[ObservationRow] = []  # noqa: RUF012
 
     def remembered(self, state: State) -> bool:
         return state.graph.entity(self.id) is not None
@@ -51,6 +75,17 @@ class FactRow(Scored, kw_only=True):
     superseded: bool
     superseded_by: str | None
     contested: bool
+    confidence: float | None = None
+    decayed_confidence: float | None = None
+    strength: float | None = None
+    metadata: dict[str, Any] | None = None
+    condition: str | None = None
+    advice: str | None = None
+    pitfall: str | None = None
+    outcomes: Outcomes | None = None
+    """For a transition between two steps."""
+    evidence_status: EvidenceStatus | msgspec.UnsetType | None = msgspec.UNSET
+    """In recall only, since it comes from the project's files and not from the ledger."""
     when: str | msgspec.UnsetType | None = msgspec.UNSET
     """In temporal recall only."""
 
@@ -81,20 +116,26 @@ class TurnRow(Scored, kw_only=True):
     occurred_at: str
 
     def remembered(self, state: State) -> bool:
-        session = state.sessions.session_keyed(self.session_id)
-        return session is not None and session.seq < self.turn_id
+        return state.sessions.has_turn(self.session_id, self.turn_id)
 
 
-def entity_row(graph: Graph, dataset: str, entity: Entity) -> EntityRow:
-    absorbed = graph.absorbed(entity.id)
-    return EntityRow(
-        dataset=dataset,
+def entity_brief(graph: Graph, entity: Entity) -> EntityBrief:
+    return EntityBrief(
         id=entity.id,
         name=entity.name,
         type=entity.type,
         description=graph.description(entity),
-        mentions=entity.mentions + sum(row.mentions for row in absorbed),
-        aliases=[row.name for row in absorbed],
+        mentions=entity.mentions + sum(row.mentions for row in graph.absorbed(entity.id)),
+    )
+
+
+def entity_row(scene: Scene, entity: Entity) -> EntityRow:
+    graph = scene.graph
+    return EntityRow(
+        **msgspec.structs.asdict(entity_brief(graph, entity)),
+        dataset=scene.dataset,
+        aliases=[row.name for row in graph.absorbed(entity.id)],
+        observations=[ObservationRow(id=o.id, text=o.text) for o in graph.observations(entity.id)],
     )
 
 
@@ -104,15 +145,19 @@ def arrow(source: str, relation: str, target: str) -> str:
 
 def fact_text(edge: Edge) -> str:
     triple = arrow(edge.source.name, edge.fact.relation, edge.target.name)
-    return f"{triple}: {edge.fact.description}" if edge.fact.description else triple
+    fact = edge.fact
+    guidance = (("when", fact.condition), ("do", fact.advice), ("avoid", fact.pitfall))
+    detail = fact.description or "; ".join(f"{word} {text}" for word, text in guidance if text)
+    return f"{triple}: {detail}" if detail else triple
 
 
-def fact_row(graph: Graph, dataset: str, edge: Edge, valid: Period) -> FactRow:
-    fact, standing = edge.fact, graph.standing(edge, valid)
+def fact_row(scene: Scene, edge: Edge) -> FactRow:
+    graph, fact, standing = scene.graph, edge.fact, scene.graph.standing(edge, scene.valid)
+    counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
     superseded, span = standing.status == "superseded", standing.span
     successor = graph.edge(span.successor) if superseded and span.successor else None
     return FactRow(
-        dataset=dataset,
+        dataset=scene.dataset,
         id=fact.id,
         fact=fact_text(edge),
         source=edge.source.name,
@@ -127,19 +172,27 @@ def fact_row(graph: Graph, dataset: str, edge: Edge, valid: Period) -> FactRow:
         status=standing.status,
         superseded=superseded,
         superseded_by=successor.fact.id if successor else None,
-        contested=False,
+        contested=is_contested(scene, fact.id),
+        confidence=fact.confidence,
+        decayed_confidence=scene.decay.confidence(fact, scene.now),
+        strength=fact.strength,
+        metadata=metadata_of(fact.metadata),
+        condition=fact.condition,
+        advice=fact.advice,
+        pitfall=fact.pitfall,
+        outcomes=None if counted is None else outcomes_to(counted, edge.target.id),
     )
 
 
-def chunk_row(graph: Graph, dataset: str, note: Note, part: int, valid: Period) -> ChunkRow:
+def chunk_row(scene: Scene, note: Note, part: int) -> ChunkRow:
     return ChunkRow(
-        dataset=dataset,
+        dataset=scene.dataset,
         id=f"{note.id}.{part}",
         note_id=note.id,
         summary=note.summary if part == 0 else None,
         text=note.chunk(part),
         source=note.source,
-        stale=graph.stale(note.id, valid),
+        stale=scene.graph.stale(note.id, scene.valid),
         key=note.key,
         metadata=metadata_of(note.metadata),
     )

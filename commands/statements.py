@@ -1,5 +1,6 @@
 """What it means to state an entity, a note or a fact: make it, or add to the one that is there."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -8,12 +9,14 @@ from ..ledger import events
 from ..ledger.clock import DAY
 from ..ledger.errors import InvalidInput, quoted
 from ..ledger.events import FactAsserted, FactReinforced, Id
-from ..projections.graph.rows import Edge
+from ..projections.graph.rows import Edge, Note
 from .draft import Draft
-from .entity_types import require_type
 from .names import clean_name, find_entity
+from .ontology.types import require_type
 
 T = TypeVar("T")
+
+FACT_DETAILS = ("confidence", "strength", "metadata", "condition", "advice", "pitfall")
 
 REPEAT_MICROS_MIN = DAY
 """A statement that adds nothing is recorded at most this often, so a retry appends nothing."""
@@ -30,7 +33,7 @@ def state_entity(
 ) -> Stated:
     """A mention that changes nothing is left to the caller, who knows if the call is a repeat."""
     known, description = find_entity(draft.graph, name), description.strip()
-    type = require_type(type) if type else None
+    type = require_type(draft.graph, type) if type else None
     if known is None:
         name = clean_name(name, "an entity's name")
         if type is None:
@@ -53,10 +56,21 @@ def state_entity(
     return Stated(known.id, new=False, changed=changed)
 
 
-def state_note(draft: Draft, note: events.NoteWritten) -> Stated:
+def state_observations(draft: Draft, entity: Id, texts: Sequence[str]) -> None:
+    known = {row.text for row in draft.graph.observations(entity)} if texts else set[str]()
+    for text in dict.fromkeys(each.strip() for each in texts):
+        if not text:
+            raise InvalidInput("an observation cannot be blank; give its text")
+        if text not in known:
+            draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text))
+
+
+def note_meant(draft: Draft, note: events.NoteWritten) -> Note | None:
     """A note is known by its key or, if it has none, by its text."""
-    graph = draft.graph
-    known = graph.note_keyed(note.key) if note.key else graph.note_saying(note.text)
+    return draft.graph.note_keyed(note.key) if note.key else draft.graph.note_saying(note.text)
+
+
+def state_note(draft: Draft, note: events.NoteWritten, known: Note | None) -> Stated:
     if known is None:
         return Stated(draft.emit(note), new=True, changed=True)
     revision = events.NoteRevised(
@@ -75,6 +89,8 @@ def state_note(draft: Draft, note: events.NoteWritten) -> Stated:
 
 def state_fact(draft: Draft, statement: FactAsserted) -> Stated:
     """Reinforce the term that the statement is about, or start a new one."""
+    if digests := tuple(draft.digests[e] for e in statement.evidence if e in draft.digests):
+        statement = structs.replace(statement, digests=digests)
     known = _term_meant(draft, statement)
     if known is None:
         return Stated(draft.emit(statement), new=True, changed=True)
@@ -83,8 +99,10 @@ def state_fact(draft: Draft, statement: FactAsserted) -> Stated:
         id=fact.id,
         description=_if_new(statement.description, fact.description),
         evidence=() if statement.evidence == fact.evidence[-1:] else statement.evidence,
+        digests=() if statement.digests == fact.digests[-1:] else statement.digests,
         notes=tuple(note for note in statement.notes if note not in fact.notes),
         valid_to=_if_new(statement.valid_to, fact.valid_to),
+        **{name: _if_new(getattr(statement, name), getattr(fact, name)) for name in FACT_DETAILS},
     )
     changed = news != FactReinforced(id=fact.id) or draft.now - fact.stated_at >= REPEAT_MICROS_MIN
     if changed:
@@ -98,17 +116,14 @@ def _term_meant(draft: Draft, statement: FactAsserted) -> Edge | None:
     if end:  # closing a term must not turn it inside out
         terms = [e for e in terms if not e.fact.valid_from or e.fact.valid_from.at < end.at]
 
-    def holds(edge: Edge) -> bool:
-        return graph.standing(edge, draft.present).holds
-
     if start is None:
         ended_alike = (edge for edge in terms if end and edge.fact.valid_to == end)
-        return next(filter(holds, terms), None) or next(ended_alike, None)
+        return next(filter(draft.holds, terms), None) or next(ended_alike, None)
     for edge in terms:
         began = edge.fact.valid_from
         # Two terms may both date from today, if the first has ended already.
         if began and start.at == draft.now and began.iso == start.iso:
-            if holds(edge):
+            if draft.holds(edge):
                 return edge
         elif began and (began.at == start.at or began.iso == start.iso):
             return edge

@@ -46,7 +46,7 @@ def in_effect(draft: Draft, found: Successions) -> list[Supersession]:
     graph, listed = draft.graph, list[Supersession]()
     for old, new in found:
         edge = graph.edge(old)
-        if edge and graph.standing(edge, draft.present).status == "superseded":
+        if edge and graph.standing(edge, draft.valid).status == "superseded":
             relation = edge.fact.relation
             reason = f"functional relation {relation}: one value per {graph.functional[relation]}"
             listed.append(

@@ -16,6 +16,8 @@ class Superseded(DatasetResult, kw_only=True):
     superseded: bool
     old: str
     new: str
+    old_fact: str
+    new_fact: str
 
 
 class Supersede(Write[Superseded], frozen=True, kw_only=True):
@@ -49,8 +51,10 @@ class Supersede(Write[Superseded], frozen=True, kw_only=True):
             dataset=draft.dataset,
             seq=draft.seq,
             superseded=distinct,
-            old=fact_text(old),
-            new=fact_text(new),
+            old=old.fact.id,
+            new=new.fact.id,
+            old_fact=fact_text(old),
+            new_fact=fact_text(new),
         )
 
 

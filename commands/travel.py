@@ -1,15 +1,14 @@
 """The whole graph at any point: from the projection, or from the log alone."""
 
 from ..ledger.audit import audit
-from ..ledger.clock import Period
 from ..ledger.log import Head
-from ..projections.graph.reads import Graph
 from ..projections.runner import BATCH_EVENTS
 from ..projections.state import State
 from .call import Call
 from .operation import AsOf, ValidAt, WideRead
 from .results import DatasetResult
 from .rows import EntityRow, FactRow, entity_row, fact_row
+from .scene import Scene
 
 
 class GraphRows(DatasetResult, kw_only=True):
@@ -34,9 +33,7 @@ class GetGraph(WideRead[GraphRows], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> GraphRows:
         with call.reading(self.dataset, call.clocks(self.as_of, self.valid_at)) as reading:
-            entities, facts = _rows(
-                reading.graph, reading.dataset, reading.valid, self.include_superseded
-            )
+            entities, facts = _rows(reading, self.include_superseded)
             return GraphRows(
                 dataset=reading.dataset, seq=reading.seq, entities=entities, facts=facts
             )
@@ -55,15 +52,16 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
     def run(self, call: Call) -> Replayed:
         dataset = call.dataset(self.dataset)
         _, point = call.locate(dataset, call.clocks(self.as_of, self.valid_at))
-        graph, head = State.empty().graph, Head()
+        state, head = State.empty(), Head()
         while head.seq < point.seq:
             with dataset.store.read_log() as log:
                 records = log.commits(head.seq, BATCH_EVENTS, point.seq)
                 head = audit(log, head, records[-1].seq)
             for record in records:
-                graph.apply(record)
+                state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)
-        entities, facts = _rows(graph, dataset.name, point.valid, self.include_superseded)
+        scene = Scene(dataset.name, state, point.instant, point.valid, call.workspace.decay)
+        entities, facts = _rows(scene, self.include_superseded)
         return Replayed(
             dataset=dataset.name,
             seq=point.seq,
@@ -73,10 +71,8 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
         )
 
 
-def _rows(
-    graph: Graph, dataset: str, valid: Period, every: bool
-) -> tuple[list[EntityRow], list[FactRow]]:
+def _rows(scene: Scene, every: bool) -> tuple[list[EntityRow], list[FactRow]]:
     """Oldest first."""
-    entities = [entity_row(graph, dataset, entity) for entity in graph.entities()]
-    edges = (edge for edge in graph.edges() if every or graph.standing(edge, valid).holds)
-    return entities[::-1], [fact_row(graph, dataset, edge, valid) for edge in edges][::-1]
+    entities = [entity_row(scene, entity) for entity in scene.graph.entities()]
+    facts = [fact_row(scene, edge) for edge in scene.graph.edges() if every or scene.holds(edge)]
+    return entities[::-1], facts[::-1]

@@ -17,7 +17,8 @@ from ..projections.indexes import Indexes
 from ..projections.runner import Progress, Projection, no_progress
 from ..projections.store import Store
 from ..projections.vectors.models import Models, model_name
-from .project import Project, dataset_of, project_at, record_project
+from .decay import Decay
+from .project import Project, dataset_of, project_at, record_project, working_tree
 
 USER_DATASET = "user"
 DATASET_BYTES_MAX = 200
@@ -54,6 +55,8 @@ class Workspace:
         model: str | None = None,
         *,
         default_dataset: str | None = None,
+        half_life_days: float | None = None,
+        confidence_floor: float | None = None,
         channel: Channel = "python",
         clock: Clock = system_clock,
         progress: Progress = no_progress,
@@ -67,6 +70,7 @@ class Workspace:
         self.datasets_dir = self.data_dir / "datasets"
         self.channel = channel
         self.clock = clock
+        self.decay = Decay.configured(half_life_days, confidence_floor)
         self.progress = progress
         self.opened: dict[str, Dataset] = {}
         self._default = None if default_dataset is None else dataset_name(default_dataset)
@@ -79,6 +83,10 @@ class Workspace:
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))
+
+    @cached_property
+    def working_tree(self) -> Path:
+        return working_tree(self.project_dir)
 
     @cached_property
     def project(self) -> Project:

@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 import msgspec
 
 from .errors import NewerFormat
-from .events import EVENT_TYPES, TEXT_MARK, Event
+from .events import EVENT_TYPES, ID_MARK, TEXT_MARK, Event, Id
 
 Skeleton = dict[str, Any]
 
@@ -19,14 +19,25 @@ def tag_of(event_type: type[Event]) -> str:
 _BY_TAG = {tag_of(event_type): event_type for event_type in EVENT_TYPES}
 
 
-@cache
 def text_fields(event_type: type[Event]) -> tuple[str, ...]:
-    fields = msgspec.structs.fields(event_type)
-    return tuple(field.name for field in fields if _holds_text(field.type))
+    return _marked(event_type, TEXT_MARK)
 
 
-def _holds_text(annotation: object) -> bool:
-    return annotation == TEXT_MARK or any(map(_holds_text, get_args(annotation)))
+def ids_in(event: Event) -> set[Id]:
+    """The subject, and every other id that the event refers to."""
+    found: set[Id] = set()
+    for name in _marked(type(event), ID_MARK):
+        value: Id | tuple[Id, ...] | None = getattr(event, name)
+        found.update((value,) if isinstance(value, str) else value or ())
+    return found
+
+
+@cache
+def _marked(event_type: type[Event], mark: str) -> tuple[str, ...]:
+    def holds(annotation: object) -> bool:
+        return annotation == mark or any(map(holds, get_args(annotation)))
+
+    return tuple(field.name for field in msgspec.structs.fields(event_type) if holds(field.type))
 
 
 def split(event: Event) -> tuple[str, Skeleton, list[str]]:

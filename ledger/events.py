@@ -2,7 +2,8 @@
 
 A tag is never reused, and a released field never changes its name, meaning or default.
 Whatever a user supplied is a `Text`, which can be erased; all else is permanent.
-In an event that revises something, `None` means "as it was".
+In an event that revises something, `None` means "as it was". One that sets something (a type, a
+lesson, a summary) replaces it whole when it comes again with the same `id`.
 """
 
 from typing import Annotated, Literal
@@ -13,7 +14,8 @@ FORMAT = 1
 
 TEXT_MARK = "text field"
 Text = Annotated[str, TEXT_MARK]
-Id = Annotated[str, "16 random hex digits"]
+ID_MARK = "16 random hex digits"
+Id = Annotated[str, ID_MARK]
 Micros = Annotated[int, "microseconds since 1970, UTC"]
 
 ERASED = "[erased]"
@@ -21,6 +23,20 @@ ERASED = "[erased]"
 
 Role = Literal["user", "assistant", "tool", "system"]
 Side = Literal["source", "target"]
+Outcome = Literal["succeeded", "failed", "abandoned"]
+OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
+Section = Literal[
+    "goals",
+    "rules",
+    "preferences",
+    "lessons_learned",
+    "tool_rules",
+    "workflow_state",
+    "success_patterns",
+    "failure_lessons",
+    "environment_facts",
+    "feedback",
+]
 
 
 class Moment(Struct, frozen=True, array_like=True):
@@ -41,6 +57,32 @@ class LedgerCreated(Event, frozen=True, kw_only=True, tag="ledger_created.v1"):
 
 class DatasetForgotten(Event, frozen=True, kw_only=True, tag="dataset_forgotten.v1"):
     pass
+
+
+class CommitUndone(Event, frozen=True, kw_only=True, tag="commit_undone.v1"):
+    """Opens a commit that reverses the one ending at `commit`."""
+
+    commit: int
+
+
+class EventReversed(Event, frozen=True, kw_only=True, tag="event_reversed.v1"):
+    """Takes back what event `seq` did to its subject, and leaves later changes in place."""
+
+    seq: int
+
+
+class OntologyImported(Event, frozen=True, kw_only=True, tag="ontology_imported.v1"):
+    name: Text
+    format: OntologyFormat
+    class_count: int
+
+
+class TypeDefined(Event, frozen=True, kw_only=True, tag="type_defined.v1"):
+    name: Text
+    description: Text
+    parent: Text | None = None
+    aliases: tuple[Text, ...] = ()
+    ontology: Id | None = None
 
 
 class RelationDeclared(Event, frozen=True, kw_only=True, tag="relation_declared.v1"):
@@ -66,6 +108,20 @@ class EntityMerged(Event, frozen=True, kw_only=True, tag="entity_merged.v1"):
 
 
 class EntityForgotten(Event, frozen=True, kw_only=True, tag="entity_forgotten.v1"):
+    pass
+
+
+class EntityRated(Event, frozen=True, kw_only=True, tag="entity_rated.v1"):
+    change: float
+    """Added to the entity's weight in recall, which starts at 1."""
+
+
+class ObservationAdded(Event, frozen=True, kw_only=True, tag="observation_added.v1"):
+    entity: Id
+    text: Text
+
+
+class ObservationForgotten(Event, frozen=True, kw_only=True, tag="observation_forgotten.v1"):
     pass
 
 
@@ -98,9 +154,17 @@ class FactStated(Event, frozen=True, kw_only=True):
 
     description: Text | None = None
     evidence: tuple[Text, ...] = ()
+    digests: tuple[Text, ...] = ()
+    """For evidence that points at lines of code: a digest of them, a space, and the pointer."""
     notes: tuple[Id, ...] = ()
     valid_to: Moment | None = None
     """The first instant at which the fact no longer holds."""
+    confidence: float | None = None
+    strength: float | None = None
+    metadata: Text | None = None
+    condition: Text | None = None
+    advice: Text | None = None
+    pitfall: Text | None = None
     session: Text | None = None
 
 
@@ -112,7 +176,7 @@ class FactAsserted(FactStated, frozen=True, kw_only=True, tag="fact_asserted.v1"
 
 
 class FactReinforced(FactStated, frozen=True, kw_only=True, tag="fact_reinforced.v1"):
-    """Evidence and notes are added to the fact's; any other field replaces."""
+    """Evidence, digests and notes are added to the fact's; any other field replaces."""
 
 
 class FactSuperseded(Event, frozen=True, kw_only=True, tag="fact_superseded.v1"):
@@ -143,9 +207,45 @@ class FactForgotten(Event, frozen=True, kw_only=True, tag="fact_forgotten.v1"):
     pass
 
 
+class ContradictionMarked(Event, frozen=True, kw_only=True, tag="contradiction_marked.v1"):
+    first: Id
+    second: Id
+    reason: Text
+    confidence: float
+
+
+class CandidateDismissed(Event, frozen=True, kw_only=True, tag="candidate_dismissed.v1"):
+    key: Text
+    reason: Text
+
+
+class BucketSummarized(Event, frozen=True, kw_only=True, tag="bucket_summarized.v1"):
+    bucket: Text
+    summary: Text
+    inputs: tuple[Id, ...]
+    """The entities, observations and facts that it was drawn from."""
+
+
+class LessonPublished(Event, frozen=True, kw_only=True, tag="lesson_published.v1"):
+    """The entity is its title, and the note its text."""
+
+    entity: Id
+    note: Id
+    evidence: Text | None = None
+    session: Text | None = None
+
+
 class SessionStarted(Event, frozen=True, kw_only=True, tag="session_started.v1"):
     key: Text
     """The caller's name for the session."""
+
+
+class SessionEnded(Event, frozen=True, kw_only=True, tag="session_ended.v1"):
+    outcome: Outcome | None = None
+
+
+class SessionDistilled(Event, frozen=True, kw_only=True, tag="session_distilled.v1"):
+    pass
 
 
 class SessionForgotten(Event, frozen=True, kw_only=True, tag="session_forgotten.v1"):
@@ -159,16 +259,36 @@ class TurnAdded(Event, frozen=True, kw_only=True, tag="turn_added.v1"):
     role: Role
     text: Text
     speaker: Text | None = None
+    position: Id | None = None
+    """The procedure step that the session is at."""
+
+
+class ContextAdded(Event, frozen=True, kw_only=True, tag="context_added.v1"):
+    session: Id
+    section: Section
+    content: Text
+    confidence: float
+
+
+class ContextRetired(Event, frozen=True, kw_only=True, tag="context_retired.v1"):
+    pass
 
 
 EVENT_TYPES: tuple[type[Event], ...] = (
     LedgerCreated,
     DatasetForgotten,
+    CommitUndone,
+    EventReversed,
+    OntologyImported,
+    TypeDefined,
     RelationDeclared,
     EntityCreated,
     EntityMentioned,
     EntityMerged,
     EntityForgotten,
+    EntityRated,
+    ObservationAdded,
+    ObservationForgotten,
     NoteWritten,
     NoteRevised,
     NoteForgotten,
@@ -178,7 +298,15 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     FactSucceeded,
     FactFolded,
     FactForgotten,
+    ContradictionMarked,
+    CandidateDismissed,
+    BucketSummarized,
+    LessonPublished,
     SessionStarted,
+    SessionEnded,
+    SessionDistilled,
     SessionForgotten,
     TurnAdded,
+    ContextAdded,
+    ContextRetired,
 )

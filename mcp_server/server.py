@@ -43,10 +43,10 @@ def make_server(tools: Tools, backlog: Backlog) -> Server[Any]:
     )
 
 
-def serve_stdio(workspace: Workspace) -> None:
+def serve_stdio(workspace: Workspace, profile: str) -> None:
     """Serve until stdin closes."""
     backlog = Backlog(workspace)
-    server = make_server(Tools(workspace), backlog)
+    server = make_server(Tools(workspace, profile), backlog)
 
     async def serve() -> None:
         # While this is open the SDK points descriptor 1 at stderr, so that whatever a native

@@ -6,7 +6,7 @@ import msgspec
 from mcp import types
 
 from ..commands.arguments import nearest
-from ..commands.catalog import OPERATIONS
+from ..commands.catalog import OPERATIONS, PROFILES
 from ..commands.execution import execute
 from ..commands.limits import BUDGET_BYTES_DEFAULT
 from ..commands.operation import Read, WideRead
@@ -16,9 +16,11 @@ from ..ledger.errors import InvalidInput, MnemologError, quoted
 
 
 class Tools:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, profile: str = "full") -> None:
         self._workspace = workspace
-        self._offered = {name: each for name, each in OPERATIONS.items() if each.over_mcp}
+        self._offered = {
+            name: each for name, each in OPERATIONS.items() if name in PROFILES[profile]
+        }
 
     def listing(self) -> list[types.Tool]:
         return [

@@ -11,21 +11,31 @@ from typing import Literal
 from msgspec import Struct
 
 from ..ledger import events
-from ..ledger.events import ERASED, Event, Id
+from ..ledger.events import ERASED, Event, Id, Section
 from ..ledger.record import Record
 from .graph import rows
 from .graph.reads import Graph
-from .graph.rows import Edge, Entity, Fact, Note
-from .sessions import Turn
+from .graph.rows import Edge, Entity, Fact, Note, Observation
+from .sessions import ContextEntry, Session, Turn
 from .state import State
 from .store import Store
-from .view import Row
 
-Kind = Literal["entity", "fact", "chunk", "turn"]
-KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn")
+Kind = Literal["entity", "fact", "chunk", "turn", "rule"]
+KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn", "rule")
+
+RULE_SECTIONS: tuple[Section, ...] = (
+    "rules",
+    "preferences",
+    "lessons_learned",
+    "tool_rules",
+    "success_patterns",
+    "failure_lessons",
+    "environment_facts",
+)
+"""The context entries that outlast their session."""
 
 Address = tuple[Id, int]
-"""An entity or a fact and 0, a note and a chunk's number, or a session and a turn's place."""
+"""A note and a chunk's number, a session and a turn's place, or any other subject and 0."""
 
 STILL_CURRENT = (1 << 63) - 1
 """The `until` of a document that no commit has replaced."""
@@ -67,8 +77,8 @@ def changes(store: Store, records: Sequence[Record]) -> list[Change]:
 
 
 def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Change]:
-    for id in dict.fromkeys(id for event in commit for id in _touched(after, event)):
-        row = after.graph.row(id, Row) or after.sessions.row(id, Row)
+    for id in dict.fromkeys(id for event in commit for id in _touched(before, after, event)):
+        row = after.row(id)
         old = [] if row and row.seq > before.seq else documents(before, id)
         new = documents(after, id)
         kept = set(old) & set(new)
@@ -76,46 +86,62 @@ def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Chang
         yield from (Change(after.seq, each, True) for each in new if each not in kept)
 
 
-def _touched(state: State, event: Event) -> Iterator[Id]:
+def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
     """Every subject whose documents the event may have changed."""
-    graph = state.graph
     yield event.id
     match event:
-        case events.EntityMentioned() if entity := graph.entity(event.id):
+        case events.EntityMentioned() if entity := after.graph.entity(event.id):
             yield entity.id
-        case events.EntityMerged():
-            yield event.into
-            yield from _around(graph, event.id)
-        case events.EntityForgotten() | events.NoteForgotten():
-            yield from _around(graph, event.id)
-        case events.FactForgotten() if fact := graph.row(event.id, Fact):
-            yield from fact.notes
-        case events.SessionForgotten():
-            yield from state.sessions.turn_ids(event.id)
+        case events.EntityMerged() | events.EntityForgotten() | events.NoteForgotten():
+            yield from _dependents(after, event.id)
+        case events.FactForgotten() | events.SessionForgotten():
+            yield from _dependents(after, event.id)
+        case events.EventReversed():
+            yield from _dependents(before, event.id)
+            yield from _dependents(after, event.id)
         case _:
             pass
 
 
-def _around(graph: Graph, node: Id) -> Iterator[Id]:
-    for member in graph.family(node):
-        yield from (id for _, id in graph.links(rows.NOTES_BY_ENTITY, member))
-        for fact in graph.rows(Fact, rows.FACTS_BY_NODE, member):
-            yield fact.id
+def _dependents(state: State, id: Id) -> Iterator[Id]:
+    """The subjects that take a name from this one, or are hidden with it."""
+    graph = state.graph
+    match state.row(id):
+        case Entity() | Note():
+            if kept := graph.node(id):
+                yield kept.id
+            for member in graph.family(id):
+                for index in (rows.NOTES_BY_ENTITY, rows.OBSERVATIONS_BY_ENTITY):
+                    yield from (linked for _, linked in graph.links(index, member))
+                for fact in graph.rows(Fact, rows.FACTS_BY_NODE, member):
+                    yield fact.id
+                    yield from fact.notes
+        case Fact() as fact:
             yield from fact.notes
+        case Session():
+            yield from state.sessions.member_ids(id)
+        case _:
+            pass
 
 
 def documents(state: State, id: Id) -> list[Document]:
     """A subject's documents; none if it is forgotten, merged or folded."""
     graph = state.graph
-    match graph.row(id, Row) or state.sessions.row(id, Row):
+    match state.row(id):
         case Entity(merged_into=None, forgotten=False) as entity:
             return [entity_document(graph, entity)]
+        case Observation() as seen if graph.observation(id) and (
+            entity := graph.entity(seen.entity)
+        ):
+            return [Document("entity", (id, 0), _joined(": ", entity.name, seen.text))]
         case Fact(folded=False) if edge := graph.edge(id):
             return [fact_document(edge)]
         case Note() as note if graph.note(id):
             return [chunk_document(note, part) for part in range(len(note.cuts))]
         case Turn(forgotten=False) as turn if state.sessions.session(turn.session):
             return [turn_document(turn)]
+        case ContextEntry() as entry if entry.section in RULE_SECTIONS and state.sessions.entry(id):
+            return [Document("rule", (id, 0), _joined("", entry.content))]
         case _:
             return []
 
@@ -129,7 +155,9 @@ def entity_document(graph: Graph, entity: Entity) -> Document:
 def fact_document(edge: Edge) -> Document:
     fact = edge.fact
     triple = _joined(" ", edge.source.name, fact.relation.replace("_", " "), edge.target.name)
-    text = _joined(": ", triple, fact.description)
+    text = _joined(
+        ": ", triple, _joined(". ", fact.description, fact.condition, fact.advice, fact.pitfall)
+    )
     return Document("fact", (fact.id, 0), text, _joined(" ", *fact.evidence))
 
 

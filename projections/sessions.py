@@ -1,22 +1,34 @@
-"""Sessions and their turns."""
+"""Sessions, with their turns, their context entries and the steps that they went through."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from heapq import merge
 
 import msgspec
+from msgspec import structs
 
 from ..ledger import events
-from ..ledger.events import ERASED, Id, Role
+from ..ledger.events import ERASED, Id, Micros, Outcome, Role, Section
 from ..ledger.record import Entry
-from .view import Row, View, born
+from .row import Row, born
+from .view import View
 
 ALL_SESSIONS = b"S"
 SESSIONS_BY_KEY = b"k"  # the caller's name
 TURNS_BY_SESSION = b"t"  # session
 TURNS_BY_PLACE = b"p"  # session, place
+STEPS_BY_SESSION = b"w"  # session; the turns that have a position
+STEPS_BY_POSITION = b"v"  # procedure
+ENTRIES_BY_SESSION = b"e"  # session
+ENTRIES_BY_SECTION = b"g"  # section
+ENTRIES_BY_NUMBER = b"n"  # seq
+ENTRIES_BY_CONTENT = b"x"  # session, section, content
 
 
 class Session(Row, frozen=True, kw_only=True, tag=1):
     key: str
+    ended_at: Micros | None = None
+    outcome: Outcome | None = None
+    distilled_at: Micros | None = None
 
 
 class Turn(Row, frozen=True, kw_only=True, tag=2):
@@ -27,12 +39,23 @@ class Turn(Row, frozen=True, kw_only=True, tag=2):
     role: Role
     speaker: str | None
     text: str
+    position: Id | None
+
+
+class ContextEntry(Row, frozen=True, kw_only=True, tag=3):
+    """Callers know an entry by its `seq`."""
+
+    session: Id
+    section: Section
+    content: str
+    confidence: float
+    retired_at: Micros | None = None
 
 
 class Sessions(View):
     name = "sessions"
     version = 1
-    decoder = msgspec.msgpack.Decoder(Session | Turn)
+    decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry)
 
     def project(self, entry: Entry) -> None:
         match event := entry.event:
@@ -43,24 +66,33 @@ class Sessions(View):
                     self.link(event.id, SESSIONS_BY_KEY, event.key)
             case events.SessionForgotten():
                 self.revise(entry, Session, forgotten=True)
+            case events.SessionEnded():
+                self.revise(entry, Session, ended_at=entry.occurred_at, outcome=event.outcome)
+            case events.SessionDistilled():
+                self.revise(entry, Session, distilled_at=entry.occurred_at)
             case events.TurnAdded():
                 self._add_turn(entry, event)
+            case events.ContextAdded():
+                self._add_entry(entry, event)
+            case events.ContextRetired():
+                self.revise(entry, ContextEntry, retired_at=entry.occurred_at)
             case _:
                 pass
 
     def _add_turn(self, entry: Entry, event: events.TurnAdded) -> None:
-        self.save(
-            Turn(
-                **born(entry),
-                session=event.session,
-                place=event.place,
-                role=event.role,
-                speaker=event.speaker,
-                text=event.text,
-            )
-        )
+        self.save(Turn(**born(entry) | structs.asdict(event)))
         self.link(event.id, TURNS_BY_SESSION, event.session)
         self.link(event.id, TURNS_BY_PLACE, event.session, str(event.place))
+        if event.position:
+            self.link(event.id, STEPS_BY_SESSION, event.session)
+            self.link(event.id, STEPS_BY_POSITION, event.position)
+
+    def _add_entry(self, entry: Entry, event: events.ContextAdded) -> None:
+        self.save(ContextEntry(**born(entry) | structs.asdict(event)))
+        self.link(event.id, ENTRIES_BY_SESSION, event.session)
+        self.link(event.id, ENTRIES_BY_SECTION, event.section)
+        self.link(event.id, ENTRIES_BY_NUMBER, str(entry.seq))
+        self.link(event.id, ENTRIES_BY_CONTENT, event.session, event.section, event.content)
 
     def session(self, id: Id) -> Session | None:
         session = self.row(id, Session)
@@ -80,13 +112,57 @@ class Sessions(View):
         turn = next(self.rows(Turn, TURNS_BY_PLACE, session, str(place)), None)
         return turn if self.session(session) else None
 
+    def has_turn(self, key: str, seq: int) -> bool:
+        session = self.session_keyed(key)
+        turns = self.links(TURNS_BY_SESSION, session.id, until=seq) if session else iter(())
+        linked, id = next(turns, (0, ""))
+        return linked == seq and self.row(id, Turn) is not None
+
+    def turn_count(self, session: Id) -> int:
+        return sum(1 for _ in self.turns(session))
+
     def next_place(self, session: Id) -> int:
         last = next(self.turns(session), None)
         return last.place + 1 if last else 0
 
-    def turn_ids(self, session: Id) -> Iterator[Id]:
-        """Of a forgotten session too."""
-        return (id for _, id in self.links(TURNS_BY_SESSION, session))
+    def member_ids(self, session: Id) -> Iterator[Id]:
+        """Its turns and entries, even if it is forgotten."""
+        for index in (TURNS_BY_SESSION, ENTRIES_BY_SESSION):
+            yield from (id for _, id in self.links(index, session))
 
     def ever_keyed(self, key: str) -> bool:
         return any(self.links(SESSIONS_BY_KEY, key))
+
+    def steps(self, session: Id) -> list[Turn]:
+        """The turns that have a position, oldest first."""
+        return list(self.rows(Turn, STEPS_BY_SESSION, session))[::-1]
+
+    def visitors(self, positions: Iterable[Id]) -> list[Session]:
+        """The sessions that have been at any of these steps."""
+        turns = (turn for id in positions for turn in self.rows(Turn, STEPS_BY_POSITION, id))
+        return list(filter(None, map(self.session, {turn.session for turn in turns})))
+
+    def entry(self, id: Id) -> ContextEntry | None:
+        """Unless it is retired, or its session forgotten."""
+        entry = self.row(id, ContextEntry)
+        return entry if entry and not entry.retired_at and self.session(entry.session) else None
+
+    def entry_numbered(self, seq: int) -> ContextEntry | None:
+        """Even if it is retired."""
+        entry = next(self.rows(ContextEntry, ENTRIES_BY_NUMBER, str(seq)), None)
+        return entry if entry and self.session(entry.session) else None
+
+    def entries_of(self, session: Id) -> list[ContextEntry]:
+        """Oldest first."""
+        return list(self._live(ENTRIES_BY_SESSION, session))[::-1]
+
+    def entries_in(self, sections: Iterable[Section]) -> Iterator[ContextEntry]:
+        """From all sessions, newest first."""
+        each = (self._live(ENTRIES_BY_SECTION, section) for section in sections)
+        return merge(*each, key=lambda entry: -entry.seq)
+
+    def entry_saying(self, session: Id, section: Section, content: str) -> ContextEntry | None:
+        return next(self._live(ENTRIES_BY_CONTENT, session, section, content), None)
+
+    def _live(self, index: bytes, *key: str) -> Iterator[ContextEntry]:
+        return (row for row in self.rows(ContextEntry, index, *key) if self.entry(row.id))

@@ -1,7 +1,9 @@
 """All that the ledger knew at one `seq`."""
 
+from ..ledger.events import Id
 from ..ledger.record import Entry
 from .graph.reads import Graph
+from .row import Row
 from .sessions import Sessions
 from .table import MemoryTable, Table
 
@@ -27,6 +29,9 @@ class State:
         """The state at an earlier `seq`. History looks `below_floor`, past a forgotten dataset."""
         assert seq <= self.seq
         return State(*self._tables, seq, below_floor=below_floor)
+
+    def row(self, id: Id) -> Row | None:
+        return self.graph.row(id, Row) or self.sessions.row(id, Row)
 
     def apply(self, entry: Entry) -> None:
         self.graph.apply(entry)

@@ -5,12 +5,13 @@ from hashlib import blake2b
 from typing import Any, ClassVar, TypeVar
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import structs
 
-from ..ledger.events import DatasetForgotten, Id, Micros
+from ..ledger.events import DatasetForgotten, EventReversed, Id
 from ..ledger.record import Entry
+from .row import Row, reversed_row
 from .runner import Unusable
-from .table import Table
+from .table import Table, Version
 
 ROWS_CACHED_MAX = 20_000
 
@@ -18,24 +19,7 @@ _ROW = b"r"
 _FLOOR = b"f"
 
 
-class Row(Struct, frozen=True, kw_only=True, array_like=True, tag_field="tag"):
-    """What the events about one subject add up to. Rows are never removed, only flagged."""
-
-    id: Id
-    seq: int
-    """Of the event that made it."""
-    created_at: Micros
-    updated_at: Micros
-    forgotten: bool = False
-
-
 R = TypeVar("R", bound=Row)
-
-
-def born(entry: Entry) -> dict[str, Any]:
-    """The common fields of the row that `entry` makes."""
-    at = entry.occurred_at
-    return {"id": entry.event.id, "seq": entry.seq, "created_at": at, "updated_at": at}
 
 
 class View:
@@ -51,6 +35,7 @@ class View:
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
         self._table = table
         self._rows: dict[Id, Row | None] = {}
+        self._below_floor = below_floor
         self.seq = seq
         floor = None if below_floor else table.latest(_FLOOR, seq)
         self.floor = int.from_bytes(floor[1]) if floor else 0
@@ -59,11 +44,27 @@ class View:
         """Take in the next event. It was decided long ago: nothing is checked or refused here."""
         self.seq = entry.seq
         if isinstance(entry.event, DatasetForgotten):
-            self._table.put(_FLOOR, entry.seq, entry.seq.to_bytes(8))
-            self._rows.clear()
-            self.floor = entry.seq
+            self._move_floor(entry.seq)
+        elif isinstance(entry.event, EventReversed):
+            self._reverse(entry.event.id, entry.event.seq)
         else:
             self.project(entry)
+
+    def _move_floor(self, floor: int) -> None:
+        self._table.put(_FLOOR, self.seq, floor.to_bytes(8))
+        self._rows.clear()
+        self.floor = floor
+
+    def _reverse(self, id: Id, seq: int) -> None:
+        if (wipe := self._table.latest(_FLOOR, seq)) and wipe[0] == seq:
+            earlier = self._table.latest(_FLOOR, seq - 1)
+            floor = int.from_bytes(earlier[1]) if earlier else 0
+            self._move_floor(floor if floor < int.from_bytes(wipe[1]) else self.seq)
+        elif (written := self._table.latest(_row_key(id), seq)) and written[0] == seq:
+            before = self._decode(self._table.latest(_row_key(id), seq - 1))
+            row = reversed_row(before, self._decode(written), self.row(id, Row))
+            self._table.put(_row_key(id), self.seq, msgspec.msgpack.encode(row) if row else b"")
+            self._cache(id, row)
 
     def project(self, entry: Entry) -> None:
         raise NotImplementedError
@@ -73,20 +74,26 @@ class View:
             row = self._rows[id]
         except KeyError:
             found = self._table.latest(_row_key(id), self.seq)
-            row = self._decode(found[1]) if found and found[0] > self.floor else None
+            if found and not found[1] and self._below_floor:  # history names what was undone too
+                found = next(v for v in self._table.versions(_row_key(id), self.seq) if v[1])
+            row = self._decode(found) if found and found[0] > self.floor else None
             self._cache(id, row)
         return row if isinstance(row, kind) else None
 
     def rows(self, kind: type[R], index: bytes, *key: str) -> Iterator[R]:
         """The rows that an index leads to, the latest linked first, forgotten ones left out."""
+        seen: set[Id] = set()
         for _, id in self.links(index, *key):
-            row = self.row(id, kind)
+            row = None if id in seen else self.row(id, kind)
             if row is not None and not row.forgotten:
+                seen.add(id)
                 yield row
 
-    def links(self, index: bytes, *key: str) -> Iterator[tuple[int, Id]]:
+    def links(self, index: bytes, *key: str, until: int | None = None) -> Iterator[tuple[int, Id]]:
         """Each id under a key with the `seq` that linked it, newest first."""
-        for seq, id in self._table.versions(_index_key(index, key), self.seq):
+        for seq, id in self._table.versions(
+            _index_key(index, key), min(until or self.seq, self.seq)
+        ):
             if seq <= self.floor:
                 return
             yield seq, id.hex()
@@ -119,9 +126,9 @@ class View:
     def link(self, id: Id, index: bytes, *key: str) -> None:
         self._table.put(_index_key(index, key), self.seq, bytes.fromhex(id))
 
-    def _decode(self, value: bytes) -> Row:
+    def _decode(self, version: Version | None) -> Row | None:
         try:
-            return self.decoder.decode(value)
+            return self.decoder.decode(version[1]) if version and version[1] else None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise Unusable(self.name, error) from error
 

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from mnemolog.commands.ontology import DeclareFunctionalRelations
+from mnemolog.commands.ontology.functional import DeclareFunctionalRelations
 from mnemolog.commands.remember import RelationInput, Remember
 from mnemolog.ledger.events import FactForgotten, FactSucceeded, RelationDeclared
 from support.facts import tell, triples

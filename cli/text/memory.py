@@ -62,8 +62,8 @@ def recalled(result: Recalled) -> Iterator[str]:
 
 def superseded(result: Superseded) -> Iterator[str]:
     if result.superseded:
-        yield f"superseded  {one_line(result.old)}"
-        yield f"by          {one_line(result.new)}"
+        yield f"superseded  {one_line(result.old_fact)}"
+        yield f"by          {one_line(result.new_fact)}"
     else:
         yield "Those are the same fact; nothing changed."
 
@@ -71,7 +71,7 @@ def superseded(result: Superseded) -> Iterator[str]:
 def merged(result: Merged) -> Iterator[str]:
     moved = count(result.relations_repointed, "fact")
     facts = f"{moved} moved, {result.relations_folded:,} folded"
-    yield f"{result.dropped} is now an alias of {result.kept}: {facts}"
+    yield f"{result.dropped_name} is now an alias of {result.kept_name}: {facts}"
     yield from supersession_lines(result.superseded)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from msgspec import structs
 
 from ...commands.datasets import Datasets
-from ...commands.ontology import Declared, Ontology
+from ...commands.ontology.describe import Ontology
+from ...commands.ontology.functional import Declared
 from .rows import noted, supersession_lines
 
 

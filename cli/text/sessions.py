@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...commands.sessions import TurnStored
+from ...commands.sessions.turns import TurnStored
 
 
 def turn_stored(result: TurnStored) -> Iterator[str]:

@@ -3,7 +3,8 @@
 import click
 
 from ...commands.datasets import ListDatasets
-from ...commands.ontology import DeclareFunctionalRelations, DescribeOntology
+from ...commands.ontology.describe import DescribeOntology
+from ...commands.ontology.functional import DeclareFunctionalRelations
 from ..invocation import Verb, Verbs, run
 from ..text import ontology as text
 

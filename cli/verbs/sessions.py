@@ -4,7 +4,7 @@ from typing import get_args
 
 import click
 
-from ...commands.sessions import SessionAddTurn
+from ...commands.sessions.turns import SessionAddTurn
 from ...ledger.events import Role
 from ..invocation import Verbs, run, stdin_text
 from ..text import sessions as text

@@ -6,7 +6,7 @@ import sys
 import click
 
 from ...commands.care import Verified
-from ...commands.catalog import OPERATIONS, operation_named
+from ...commands.catalog import OPERATIONS, PROFILES, operation_named
 from ...commands.continuing import ContinueResult
 from ...commands.schema import description, input_schema
 from ...commands.workspace import Workspace
@@ -47,12 +47,19 @@ def continue_(**arguments: object) -> None:
 
 
 @click.command(cls=Verb)
+@click.option(
+    "--profile",
+    type=click.Choice(list(PROFILES)),
+    default="full",
+    show_default=True,
+    help="Which tools.",
+)
 @click.pass_obj
-def serve(invocation: Invocation) -> None:
+def serve(invocation: Invocation, profile: str) -> None:
     """Run the MCP server on stdio."""
     from ...mcp_server.server import serve_stdio  # a second of imports that no other verb needs
 
-    serve_stdio(Workspace(channel="mcp", default_dataset=invocation.dataset))
+    serve_stdio(Workspace(channel="mcp", default_dataset=invocation.dataset), profile)
     # A download or an embedding may still be running, and the host is waiting for us to go.
     sys.stderr.flush()
     os._exit(0)

@@ -1,10 +1,14 @@
 """Renders ranked hits as the rows of a result."""
 
+from itertools import islice
 from typing import TypeVar
 
-from ...projections.graph.rows import Entity
+from ...projections.documents import RULE_SECTIONS
+from ...projections.graph import rows as indexes
+from ...projections.graph.rows import Entity, Lesson
 from ...projections.state import State
 from ..call import Reading
+from ..evidence import Checkout
 from ..results import Result
 from ..rows import (
     ChunkRow,
@@ -17,6 +21,8 @@ from ..rows import (
     fact_row,
     turn_row,
 )
+from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons
+from ..upkeep.buckets import BucketRow, bucket_rows
 from .dates import dates_in
 from .hits import Hit
 from .question import Question
@@ -50,6 +56,9 @@ class Recalled(Result, kw_only=True):
     chunks: list[ChunkRow]
     session_turns: list[TurnRow]
     summaries: list[SummaryRow] | None = None
+    global_context: list[BucketRow] | None = None
+    rules: list[EntryRow] | None = None
+    lessons: list[LessonRow] | None = None
     query_dates: list[str] | None = None
 
 
@@ -58,20 +67,35 @@ class Answer:
         self.question = question
         self._explain = explain
         self._rows: list[Scored] = []
+        self._buckets: list[BucketRow] = []
         self._starts: dict[str, int] = {}
 
-    def add(self, reading: Reading, hits: list[Hit]) -> None:
+    def add(self, reading: Reading, hits: list[Hit], checkout: Checkout | None) -> None:
         for hit in hits:
-            self._rows += (self._scored(row, hit.legs) for row in self._render(reading, hit))
+            self._rows += (
+                self._scored(row, hit.legs) for row in self._render(reading, hit, checkout)
+            )
         if self.question.mode == "neighbourhood":
             self._add_neighbours(reading, hits)
+        elif self.question.mode == "rules":
+            self._add_standing(reading, hits)
+        elif self.question.mode == "summaries":
+            self._buckets += bucket_rows(reading)[: self.question.wanted["chunk"]]
 
     def finish(self, result: Recalled, *, by_date: bool) -> Recalled:
         result.entities = self._best(EntityRow)
         result.facts = self._best(FactRow)
         result.chunks = self._best(ChunkRow)
         result.session_turns = self._best(TurnRow)
+        result.rules = self._best(EntryRow) or None
+        if self.question.mode == "rules":
+            limit = self.question.wanted["rule"]
+            result.rules, result.lessons = (
+                self._best(EntryRow)[:limit],
+                self._best(LessonRow)[:limit],
+            )
         if self.question.mode == "summaries":
+            result.global_context = self._buckets
             result.summaries = list({row.id: row for row in self._best(SummaryRow)}.values())
         if self.question.mode == "temporal":
             dates = self.question.dates
@@ -80,22 +104,25 @@ class Answer:
             result.facts.sort(key=lambda row: (row.when is None, self._starts[row.id]))
         return result
 
-    def _render(self, reading: Reading, hit: Hit) -> list[Scored]:
+    def _render(self, reading: Reading, hit: Hit, checkout: Checkout | None) -> list[Scored]:
         graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
         if hit.kind == "entity" and (entity := graph.entity(id)):
-            return [entity_row(graph, dataset, entity)]
+            return [entity_row(reading, entity)]
         if hit.kind == "fact" and (edge := graph.edge(id)):
-            row = fact_row(graph, dataset, edge, reading.valid)
+            row = fact_row(reading, edge)
+            row.evidence_status = checkout.status(edge.fact) if checkout else None
             if self.question.mode == "temporal":
                 self._date(row, graph.term(edge.fact).start)
             return [row]
         if hit.kind == "chunk" and (note := graph.note(id)):
-            rows: list[Scored] = [chunk_row(graph, dataset, note, part, reading.valid)]
+            rows: list[Scored] = [chunk_row(reading, note, part)]
             if note.summary:
                 rows.append(
                     SummaryRow(dataset=dataset, id=id, summary=note.summary, source=note.source)
                 )
             return rows
+        if hit.kind == "rule" and (entry := reading.sessions.entry(id)):
+            return [entry_row(reading.sessions, dataset, entry)]
         session, turn = reading.sessions.session(id), reading.sessions.turn_at(id, part)
         return [turn_row(dataset, session, turn)] if session and turn else []
 
@@ -111,8 +138,26 @@ class Answer:
         for end in (end for edge in edges for end in (edge.source, edge.target)):
             if isinstance(end, Entity) and end.id not in listed:
                 listed.add(end.id)
-                row = entity_row(reading.graph, reading.dataset, end)
+                row = entity_row(reading, end)
                 self._rows.append(self._scored(row, {"graph": 0.0}))
+
+    def _add_standing(self, reading: Reading, hits: list[Hit]) -> None:
+        """ "What are the rules?" shares no word with any of them, so the latest fill the lists."""
+        limit, graph, dataset = self.question.wanted["rule"], reading.graph, reading.dataset
+        matched = {hit.address[0] for hit in hits if hit.kind == "rule"}
+        others = (e for e in reading.sessions.entries_in(RULE_SECTIONS) if e.id not in matched)
+        for entry in islice(others, limit):
+            self._rows.append(
+                self._scored(entry_row(reading.sessions, dataset, entry), {"text": 0.0})
+            )
+        found: dict[str, LessonRow] = {}
+        for hit in (hit for hit in hits if hit.kind == "entity"):
+            for lesson in graph.rows(Lesson, indexes.LESSONS_BY_ENTITY, hit.address[0]):
+                if row := lesson_row(reading.state, dataset, lesson):
+                    found[row.id] = self._scored(row, hit.legs)
+        for row in islice(lessons(reading.state, dataset), limit):
+            found.setdefault(row.id, self._scored(row, {"text": 0.0}))
+        self._rows += found.values()
 
     def _scored(self, row: S, legs: dict[str, float]) -> S:
         shown = {leg: round(share, _SCORE_DIGITS) for leg, share in legs.items()}

@@ -68,7 +68,7 @@ class Recall(WideRead[Recalled], frozen=True):
         for name, at in clocks.items():
             with call.reading(name, at) as reading:
                 seqs.append(reading.seq)
-                answer.add(reading, ranking.hits[name])
+                answer.add(reading, ranking.hits[name], call.checkout(name))
         return answer.finish(
             Recalled(
                 seq=seqs[0],

@@ -23,7 +23,13 @@ class Question(Struct, frozen=True, kw_only=True):
 
 def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:
     few = min(limit, max(3, limit // 2))
-    wanted: dict[Kind, int] = {"entity": few, "fact": limit, "chunk": limit, "turn": limit}
+    wanted: dict[Kind, int] = {
+        "entity": few,
+        "fact": limit,
+        "chunk": limit,
+        "turn": limit,
+        "rule": few,
+    }
     match mode:
         case "facts":
             wanted["entity"] = 0
@@ -32,9 +38,9 @@ def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:
         case "summaries":  # "who owns the report service" is routed here, and still wants its fact
             wanted["fact"] = few if routed else 0
         case "rules":
-            wanted["fact"] = few
+            wanted |= {"fact": few, "rule": limit}
         case "session":
-            wanted |= {"entity": 0, "fact": 0, "chunk": 0}
+            wanted |= {"entity": 0, "fact": 0, "chunk": 0, "rule": 0}
         case _:
             pass
     return wanted

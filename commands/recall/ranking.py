@@ -5,11 +5,11 @@ from itertools import islice
 
 from ...ledger.events import Id
 from ...projections.documents import Address, Kind, documents
-from ...projections.fulltext.tokens import plain
-from ...projections.graph.rows import Edge
+from ...projections.fulltext.tokens import stands_in
+from ...projections.graph.rows import Edge, Entity
 from ..call import Reading
 from .hits import Hit, best
-from .legs import Legs
+from .legs import CANDIDATES_MAX, Legs
 from .question import Question
 
 SEEDS = 3
@@ -22,6 +22,8 @@ DATE_WEIGHT = 0.3
 NEIGHBOUR_SHARES = {-2: 0.15, -1: 0.25, 1: 0.35, 2: 0.2}
 """Of a turn's score, for the turns around it: an answer often shares no word with its question."""
 STALE_PENALTY = 0.3
+DOUBT_PENALTY = 0.15
+"""At no confidence at all. It orders facts that match alike, and hides none."""
 
 
 class Ranker:
@@ -35,12 +37,13 @@ class Ranker:
     def rank(self) -> list[Hit]:
         wanted = self._question.wanted
         seeds = wanted["entity"] if self._question.mode == "neighbourhood" else SEEDS
-        entities = self._search("entity", max(wanted["entity"], seeds if wanted["fact"] else 0))
+        entities = self._entities(max(wanted["entity"], seeds if wanted["fact"] else 0))
         return [
             *best(entities, wanted["entity"]),
             *best(self._facts(best(entities, seeds)), wanted["fact"]),
             *best(self._chunks(), wanted["chunk"]),
             *best(self._turns(), wanted["turn"]),
+            *best(self._rules(), wanted["rule"]),
         ]
 
     def _search(self, kind: Kind, wanted: int) -> list[Hit]:
@@ -57,7 +60,7 @@ class Ranker:
         turn = self._reading.sessions.turn_at(*address) if kind == "turn" else None
         found = documents(self._reading.state, turn.id if turn else address[0])
         texts = (f"{each.text}\n{each.keywords}" for each in found if each.address == address)
-        return any(_literal(phrase) in _literal(text) for text in texts)
+        return any(stands_in(phrase, text) for text in texts)
 
     def _in_time(self, edge: Edge | None) -> bool:
         if edge is None:
@@ -73,6 +76,24 @@ class Ranker:
             return False
         return not any(graph.standing(rival, dates.period).holds for rival in graph.rivals(edge))
 
+    def _entities(self, wanted: int) -> list[Hit]:
+        """Each by the best of its own document and its observations."""
+        found: dict[Id, Hit] = {}
+        for hit in best(self._search("entity", wanted), CANDIDATES_MAX):
+            observation = self._graph.observation(hit.address[0])
+            entity = self._graph.entity(observation.entity if observation else hit.address[0])
+            if entity and entity.id not in found:
+                _weigh(hit, "feedback", entity.weight)
+                found[entity.id] = Hit("entity", (entity.id, 0), hit.legs)
+        return list(found.values())
+
+    def _rules(self) -> list[Hit]:
+        hits = self._search("rule", self._question.wanted["rule"])
+        for hit in hits:
+            if entry := self._reading.sessions.entry(hit.address[0]):
+                _weigh(hit, "confidence", entry.confidence)
+        return hits
+
     def _facts(self, seeds: list[Hit]) -> list[Hit]:
         question = self._question
         hits = {hit.address[0]: hit for hit in self._search("fact", question.wanted["fact"])}
@@ -82,9 +103,20 @@ class Ranker:
                 legs["graph"] = max(legs["graph"], share)
         for id, hit in hits.items():
             edge = self._graph.edge(id)
-            if edge and question.dates and self._graph.standing(edge, question.dates.period).holds:
-                hit.legs["date"] = DATE_WEIGHT * hit.score
+            if edge:
+                self._weigh_fact(hit, edge)
         return list(hits.values())
+
+    def _weigh_fact(self, hit: Hit, edge: Edge) -> None:
+        dates, fact = self._question.dates, edge.fact
+        if dates and self._graph.standing(edge, dates.period).holds:
+            _weigh(hit, "date", 1 + DATE_WEIGHT)
+        ends = (edge.source, edge.target)
+        _weigh(hit, "feedback", sum(e.weight if isinstance(e, Entity) else 1 for e in ends) / 2)
+        confidence = self._reading.decay.confidence(fact, self._reading.now)
+        for leg, share in (("confidence", confidence), ("strength", fact.strength)):
+            if share is not None:
+                _weigh(hit, leg, 1 - DOUBT_PENALTY * (1 - share))
 
     def _walk(self, seeds: list[Hit]) -> Iterator[tuple[Id, float]]:
         """Facts within `hops` of the seeds, breadth first, with their shares of a seed's score."""
@@ -107,7 +139,7 @@ class Ranker:
         hits = best(self._search("chunk", wanted), 2 * wanted)
         for hit in hits:
             if self._graph.stale(hit.address[0], self._reading.valid):
-                hit.legs["stale"] = -STALE_PENALTY * hit.score
+                _weigh(hit, "stale", 1 - STALE_PENALTY)
         return hits
 
     def _turns(self) -> list[Hit]:
@@ -124,9 +156,11 @@ class Ranker:
         return list(hits.values())
 
 
+def _weigh(hit: Hit, leg: str, factor: float) -> None:
+    """Multiply the score, and book the difference to a leg, so that the legs still add up."""
+    if factor != 1:
+        hit.legs[leg] = (factor - 1) * hit.score
+
+
 def _no_legs() -> dict[str, float]:
     return {"text": 0.0, "vector": 0.0, "graph": 0.0}
-
-
-def _literal(text: str) -> str:
-    return " ".join(plain(text).casefold().replace("_", " ").split())

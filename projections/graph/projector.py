@@ -1,14 +1,18 @@
 """What each event does to the graph's rows and indexes."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from msgspec import structs
 
 from ...ledger import events
 from ...ledger.events import ERASED
 from ...ledger.record import Entry
-from ..view import View, born
+from ..row import Row, born
+from ..view import View
 from . import rows
 from .chunks import cuts
-from .rows import Declaration, Entity, Fact, Note, Override, fold
+from .rows import Entity, Fact, Note, Observation, Override
+from .spelling import fold, sketches
 
 T = TypeVar("T")
 
@@ -16,8 +20,13 @@ T = TypeVar("T")
 def project(view: View, entry: Entry) -> None:
     match event := entry.event:
         case events.RelationDeclared():
-            view.save(Declaration(**born(entry), relation=event.name, per=event.per))
-            view.link(event.id, rows.ALL_DECLARATIONS)
+            _set(view, entry, rows.Declaration, rows.ALL_DECLARATIONS)
+        case events.OntologyImported():
+            _set(view, entry, rows.OntologySource, rows.ALL_ONTOLOGIES)
+        case events.TypeDefined():
+            _set(view, entry, rows.CustomType, rows.ALL_TYPES)
+            for name in (event.name, *event.aliases):
+                view.link(event.id, rows.TYPES_BY_NAME, fold(name))
         case events.EntityCreated():
             _create_entity(view, entry, event)
         case events.EntityMentioned():
@@ -30,6 +39,13 @@ def project(view: View, entry: Entry) -> None:
             view.link(event.id, rows.ENTITIES_MERGED_INTO, event.into)
         case events.EntityForgotten():
             view.revise(entry, Entity, forgotten=True)
+        case events.EntityRated():
+            view.revise(entry, Entity, weight=view.subject(entry, Entity).weight + event.change)
+        case events.ObservationAdded():
+            _set(view, entry, Observation, rows.OBSERVATIONS_BY_ENTITY, event.entity)
+        case events.ObservationForgotten():
+            observation = view.revise(entry, Observation, forgotten=True)
+            view.link(event.id, rows.LATER_EVENTS_BY_NODE, observation.entity)
         case events.NoteWritten():
             _write_note(view, entry, event)
         case events.NoteRevised():
@@ -50,8 +66,41 @@ def project(view: View, entry: Entry) -> None:
                 view.link(event.id, rows.FACTS_FOLDED_INTO, event.into)
         case events.FactForgotten():
             _revise_fact(view, entry, forgotten=True)
+        case events.ContradictionMarked():
+            _set(view, entry, rows.Contradiction, rows.ALL_CONTRADICTIONS)
+            for fact in (event.first, event.second):
+                view.link(event.id, rows.CONTRADICTIONS_BY_FACT, fact)
+        case events.CandidateDismissed():
+            _set(view, entry, rows.Dismissal, rows.ALL_DISMISSALS)
+            view.link(event.id, rows.DISMISSALS_BY_KEY, event.key)
+        case events.BucketSummarized():
+            _set(view, entry, rows.Summary, rows.ALL_SUMMARIES)
+        case events.LessonPublished():
+            _set(view, entry, rows.Lesson, rows.ALL_LESSONS)
+            view.link(event.id, rows.LESSONS_BY_ENTITY, event.entity)
+        case events.CommitUndone():
+            _set(view, entry, rows.Undoing, rows.COMMITS_UNDONE, str(event.commit))
         case _:
             pass
+
+
+def link_reversal(view: View, row: Row | None) -> None:
+    """So that an entity's history shows that something about it was undone."""
+    match row:
+        case Fact():
+            nodes = (row.source, row.target)
+        case Observation():
+            nodes = (row.entity,)
+        case _:
+            return
+    for node in nodes:
+        view.link(row.id, rows.LATER_EVENTS_BY_NODE, node)
+
+
+def _set(view: View, entry: Entry, kind: type[Row], index: bytes, *key: str) -> None:
+    """For a row that is its event, field for field."""
+    view.save(kind(**born(entry) | structs.asdict(entry.event)))
+    view.link(entry.event.id, index, *key)
 
 
 def _create_entity(view: View, entry: Entry, event: events.EntityCreated) -> None:
@@ -61,6 +110,8 @@ def _create_entity(view: View, entry: Entry, event: events.EntityCreated) -> Non
     view.link(event.id, rows.ALL_ENTITIES)
     if event.name != ERASED:
         view.link(event.id, rows.ENTITIES_BY_NAME, fold(event.name))
+        for sketch in sketches(event.name):
+            view.link(event.id, rows.ENTITIES_BY_SKETCH, sketch)
 
 
 def _write_note(view: View, entry: Entry, event: events.NoteWritten) -> None:
@@ -112,9 +163,10 @@ def _assert_fact(view: View, entry: Entry, event: events.FactAsserted) -> None:
             target=event.target,
             description=event.description or "",
             evidence=event.evidence,
+            digests=event.digests,
             notes=event.notes,
             valid_from=event.valid_from,
-            valid_to=event.valid_to,
+            **_details(event),
             stated_at=entry.occurred_at,
         )
     )
@@ -137,12 +189,18 @@ def _reinforce_fact(view: View, entry: Entry, event: events.FactReinforced) -> N
         description=event.description,
         evidence=_union(fact.evidence, event.evidence),
         notes=_union(fact.notes, event.notes),
-        valid_to=event.valid_to,
+        digests=_union(fact.digests, event.digests),
+        **_details(event),
         stated_at=entry.occurred_at,
     )
     for note in event.notes:
         if note not in fact.notes:
             view.link(event.id, rows.FACTS_BY_NOTE, note)
+
+
+def _details(event: events.FactStated) -> dict[str, Any]:
+    names = ("valid_to", "confidence", "strength", "metadata", "condition", "advice", "pitfall")
+    return {name: getattr(event, name) for name in names}
 
 
 def _revise_fact(view: View, entry: Entry, **changes: object) -> None:

@@ -6,13 +6,15 @@ from heapq import merge
 import msgspec
 
 from ...ledger.clock import Period
-from ...ledger.events import ERASED, DatasetForgotten, Id, RelationDeclared, Side
+from ...ledger.events import ERASED, DatasetForgotten, EventReversed, Id, RelationDeclared, Side
 from ...ledger.record import Entry
+from ..row import Row
 from ..table import Table
-from ..view import ROWS_CACHED_MAX, Row, View
+from ..view import ROWS_CACHED_MAX, View
 from . import rows, terms
-from .projector import project
-from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Override, fold
+from .projector import link_reversal, project
+from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Observation, Override
+from .spelling import fold
 from .terms import Span, Standing, Term
 
 
@@ -28,14 +30,30 @@ class Graph(View):
         self._notes_shown: dict[Id, bool] = {}
 
     def apply(self, entry: Entry) -> None:
+        reversal = isinstance(entry.event, EventReversed)
+        before = self.row(entry.event.id, Row) if reversal else None
         super().apply(entry)
+        if reversal:
+            link_reversal(self, before or self.row(entry.event.id, Row))
         self._spans.clear()
         self._notes_shown.clear()
-        if isinstance(entry.event, RelationDeclared | DatasetForgotten):
+        if reversal or isinstance(entry.event, RelationDeclared | DatasetForgotten):
             self._functional = None
 
     def project(self, entry: Entry) -> None:
         project(self, entry)
+
+    def forgotten(self, id: Id) -> bool:
+        """Whether `id` is an entity, observation or fact that has been forgotten, or hidden so."""
+        match self.row(id, Row):
+            case Entity():
+                return self.entity(id) is None
+            case Observation():
+                return self.observation(id) is None
+            case Fact():
+                return self.edge(id) is None
+            case _:
+                return False
 
     # Entities
 
@@ -75,6 +93,17 @@ class Graph(View):
         found = (self.row(id, Entity) for _, id in self.links(rows.ENTITIES_BY_NAME, fold(name)))
         return [row for row in found if row]
 
+    def observations(self, entity: Id) -> list[Observation]:
+        """Oldest first."""
+        found = (
+            self.rows(Observation, rows.OBSERVATIONS_BY_ENTITY, id) for id in self.family(entity)
+        )
+        return sorted((row for each in found for row in each), key=lambda row: row.seq)
+
+    def observation(self, id: Id) -> Observation | None:
+        row = self.row(id, Observation)
+        return row if row and not row.forgotten and self.entity(row.entity) else None
+
     # Facts
 
     def fact(self, id: Id) -> Fact | None:
@@ -90,6 +119,13 @@ class Graph(View):
             return None
         source, target = self.node(fact.source), self.node(fact.target)
         return Edge(fact, source, target) if source and target else None
+
+    def fact_family(self, id: Id) -> list[Id]:
+        """Every id that stands for this fact."""
+        twins = (
+            row for row in self.rows(Fact, rows.FACTS_FOLDED_INTO, id) if row.folded_into == id
+        )
+        return [id, *(each for twin in twins for each in self.fact_family(twin.id))]
 
     def edges(self) -> Iterator[Edge]:
         """Like every list of edges here, newest first."""
@@ -132,7 +168,7 @@ class Graph(View):
         """The relations that hold one value at a time, and the side for which they do."""
         if self._functional is None:
             oldest_first = reversed(list(self.rows(Declaration, rows.ALL_DECLARATIONS)))
-            self._functional = {r.relation: r.per for r in oldest_first if r.relation != ERASED}
+            self._functional = {r.name: r.per for r in oldest_first if r.name != ERASED}
         return self._functional
 
     def rivals(self, edge: Edge) -> list[Edge]:

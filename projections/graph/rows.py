@@ -5,17 +5,31 @@ merged endpoint, a forgotten entity, a later term) is worked out on reading, so 
 forgetting an entity with 50,000 facts writes one row.
 """
 
-import unicodedata
-
 from msgspec import Struct
 
-from ...ledger.events import Id, Moment, Side
-from ..view import Row
+from ...ledger.events import Id, Moment, OntologyFormat, Side
+from ..row import Row
+
+PROCEDURE = "Procedure"
+CONTRADICTS = "contradicts"
 
 ALL_ENTITIES = b"E"
 ALL_FACTS = b"F"
 ALL_NOTES = b"N"
 ALL_DECLARATIONS = b"D"
+ALL_TYPES = b"T"
+ALL_ONTOLOGIES = b"O"
+ALL_CONTRADICTIONS = b"C"
+ALL_DISMISSALS = b"X"
+ALL_SUMMARIES = b"B"
+ALL_LESSONS = b"L"
+COMMITS_UNDONE = b"u"  # the commit's last seq
+TYPES_BY_NAME = b"p"  # folded name or alias
+OBSERVATIONS_BY_ENTITY = b"v"  # entity
+CONTRADICTIONS_BY_FACT = b"q"  # either side
+DISMISSALS_BY_KEY = b"i"  # candidate's key
+LESSONS_BY_ENTITY = b"j"  # entity
+ENTITIES_BY_SKETCH = b"z"  # each of its name's sketches
 ENTITIES_BY_NAME = b"n"  # folded name
 ENTITIES_MERGED_INTO = b"m"  # entity
 FACTS_BY_NODE = b"e"  # either endpoint
@@ -27,23 +41,23 @@ FACTS_FOLDED_INTO = b"d"  # fact
 NOTES_BY_KEY = b"k"  # the caller's key
 NOTES_BY_TEXT = b"x"  # text
 NOTES_BY_ENTITY = b"y"  # entity
-LATER_EVENTS_BY_NODE = b"h"  # endpoint; each event about one of its facts but the first
-
-
-def fold(name: str) -> str:
-    """The form in which two spellings of one name are equal. `C++` and `C#` stay apart."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+LATER_EVENTS_BY_NODE = b"h"  # each event but the first about its facts and observations
 
 
 class Entity(Row, frozen=True, kw_only=True, tag=1):
+    accumulating = ("mentions", "weight")
+
     name: str
     type: str
     description: str
     mentions: int = 1
+    weight: float = 1.0
     merged_into: Id | None = None
 
 
 class Note(Row, frozen=True, kw_only=True, tag=2):
+    accumulating = ("entities",)
+
     text: str
     cuts: tuple[int, ...]
     """Where each chunk of `text` ends."""
@@ -70,14 +84,23 @@ class Override(Struct, frozen=True, array_like=True):
 
 
 class Fact(Row, frozen=True, kw_only=True, tag=3):
+    accumulating = ("evidence", "digests", "notes")
+
     source: Id
     relation: str
     target: Id
     description: str
     evidence: tuple[str, ...]
+    digests: tuple[str, ...]
     notes: tuple[Id, ...]
     valid_from: Moment | None
     valid_to: Moment | None
+    confidence: float | None
+    strength: float | None
+    metadata: str | None
+    condition: str | None
+    advice: str | None
+    pitfall: str | None
     stated_at: int
     """When it was last asserted or reinforced."""
     override: Override | None = None
@@ -86,11 +109,72 @@ class Fact(Row, frozen=True, kw_only=True, tag=3):
 
 
 class Declaration(Row, frozen=True, kw_only=True, tag=4):
-    relation: str
+    name: str
     per: Side
 
 
-GraphRow = Entity | Note | Fact | Declaration
+class Observation(Row, frozen=True, kw_only=True, tag=5):
+    entity: Id
+    text: str
+
+
+class CustomType(Row, frozen=True, kw_only=True, tag=6):
+    name: str
+    description: str
+    parent: str | None
+    aliases: tuple[str, ...]
+    ontology: Id | None
+
+
+class OntologySource(Row, frozen=True, kw_only=True, tag=7):
+    name: str
+    format: OntologyFormat
+    class_count: int
+
+
+class Contradiction(Row, frozen=True, kw_only=True, tag=8):
+    first: Id
+    second: Id
+    reason: str
+    confidence: float
+
+
+class Dismissal(Row, frozen=True, kw_only=True, tag=9):
+    key: str
+    reason: str
+
+
+class Summary(Row, frozen=True, kw_only=True, tag=10):
+    bucket: str
+    summary: str
+    inputs: tuple[Id, ...]
+
+
+class Lesson(Row, frozen=True, kw_only=True, tag=11):
+    entity: Id
+    note: Id
+    evidence: str | None
+    session: str | None
+
+
+class Undoing(Row, frozen=True, kw_only=True, tag=12):
+    commit: int
+
+
+GraphRow = (
+    Entity
+    | Note
+    | Fact
+    | Declaration
+    | Observation
+    | CustomType
+    | OntologySource
+    | Contradiction
+    | Dismissal
+    | Summary
+    | Lesson
+    | Undoing
+)
 Node = Entity | Note
 
 
@@ -106,6 +190,13 @@ class Edge(Struct, frozen=True):
 
     def other(self, node: Id) -> Node:
         return self.target if self.source.id == node else self.source
+
+    @property
+    def is_transition(self) -> bool:
+        """A way from one step of a procedure to another."""
+        ends = (self.source, self.target)
+        steps = all(isinstance(end, Entity) and end.type == PROCEDURE for end in ends)
+        return steps and self.fact.relation != CONTRADICTS
 
     @property
     def triple(self) -> tuple[Id, str, Id]:

@@ -1,0 +1,30 @@
+"""Which contradictions are open. That is worked out on reading, so nothing has to close one."""
+
+from collections.abc import Iterator
+
+from ..ledger.events import Id
+from ..projections.graph import rows
+from ..projections.graph.rows import Contradiction, Edge
+from .scene import Scene
+
+
+def sides(scene: Scene, contradiction: Contradiction) -> tuple[Edge, Edge] | None:
+    """Its two facts, unless one has been forgotten, has ended, or has folded into the other."""
+    graph = scene.graph
+    first, second = graph.edge(contradiction.first), graph.edge(contradiction.second)
+    if first is None or second is None or first.fact.id == second.fact.id:
+        return None
+    statuses = {graph.standing(edge, scene.valid).status for edge in (first, second)}
+    return (first, second) if statuses <= {"current", "future"} else None
+
+
+def marked_on(scene: Scene, fact: Id) -> Iterator[Contradiction]:
+    """Open or not."""
+    for id in scene.graph.fact_family(fact):
+        yield from scene.graph.rows(Contradiction, rows.CONTRADICTIONS_BY_FACT, id)
+
+
+def is_contested(scene: Scene, fact: Id) -> bool:
+    if not any(scene.graph.links(rows.ALL_CONTRADICTIONS)):
+        return False
+    return any(sides(scene, each) for each in marked_on(scene, fact))

@@ -1,0 +1,1 @@
+"""The vocabulary of a dataset: its entity types, and which relations are functional."""

@@ -1,0 +1,135 @@
+"""`guidance`: the ways on from a step, and how they have turned out before."""
+
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..ledger.errors import InvalidInput, NotFound, quoted
+from ..projections.graph.reads import Graph
+from ..projections.graph.rows import PROCEDURE, Edge, Entity
+from ..projections.state import State
+from .arguments import nearest
+from .call import Call
+from .limits import HOPS_MAX, RESULTS_MAX
+from .names import SUGGESTED_FROM_MAX, find_entity
+from .operation import AsOf, Limit, Name, WideRead
+from .outcomes import Outcomes, outcomes_from, outcomes_to
+from .results import DatasetResult, Item
+from .scene import Scene
+from .upkeep.dismissals import DismissalRow, dismissal_of
+
+HOPS = 2
+PER_HOP = 6
+EDGES_READ_PER_STEP_MAX = 1_000
+
+NOTE = "This is what earlier sessions recorded, not an order. Weigh it against the case at hand."
+
+
+class TransitionRow(Item, kw_only=True):
+    hop: int
+    id: str
+    source: str
+    relation: str
+    target: str
+    condition: str | None
+    advice: str | None
+    pitfall: str | None
+    description: str
+    outcomes: Outcomes
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.edge(self.id) is not None
+
+
+class StepRow(Item, kw_only=True):
+    id: str
+    name: str
+    description: str
+
+
+class Guided(DatasetResult, kw_only=True):
+    procedure: StepRow
+    transitions: list[TransitionRow]
+    dismissed: list[DismissalRow]
+    note: str
+
+
+class Guidance(WideRead[Guided], frozen=True):
+    """The steps that can follow a Procedure, with conditions, advice, pitfalls and outcomes."""
+
+    tool = "guidance"
+
+    procedure: Name
+    hops: Annotated[int, Meta(ge=1, le=HOPS_MAX)] = HOPS
+    per_hop: Limit = PER_HOP
+    as_of: AsOf | None = None
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Guided:
+        with call.reading(self.dataset, call.clocks(self.as_of)) as reading:
+            graph, step = reading.graph, require_step(reading.graph, self.procedure)
+            found = transitions(reading, step, self.hops, self.per_hop)
+            dismissed = (dismissal_of(reading.state, f"transition:{row.id}") for row in found)
+            return Guided(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                procedure=StepRow(id=step.id, name=step.name, description=graph.description(step)),
+                transitions=found,
+                dismissed=[row for row in dismissed if row],
+                note=NOTE,
+            )
+
+
+def require_step(graph: Graph, name: str) -> Entity:
+    step = find_entity(graph, name)
+    if step is None:
+        steps = (entity.name for entity in graph.entities() if entity.type == PROCEDURE)
+        hint = nearest(name, islice(steps, SUGGESTED_FROM_MAX), similarity_min=50)
+        raise NotFound(f"there is no step {quoted(name)}; {hint}remember a new one as a Procedure")
+    if step.type != PROCEDURE:
+        raise InvalidInput(f"{quoted(step.name)} is a {step.type}, not a step; name a Procedure")
+    return step
+
+
+def transitions(
+    scene: Scene, start: Entity, hops: int = HOPS, per_hop: int = PER_HOP
+) -> list[TransitionRow]:
+    """Breadth first. A step is expanded once, and a way back to an earlier one is shown."""
+    found: list[TransitionRow] = []
+    frontier, seen = [start.id], {start.id}
+    for hop in range(1, hops + 1):
+        reached: list[str] = []
+        for step in frontier:
+            counted = outcomes_from(scene.state, step)
+            for edge in _ways_on(scene, step)[:per_hop]:
+                found.append(_row(edge, hop, outcomes_to(counted, edge.target.id)))
+                reached.append(edge.target.id)
+            if len(found) >= RESULTS_MAX:
+                return found[:RESULTS_MAX]
+        frontier = [step for step in dict.fromkeys(reached) if step not in seen]
+        seen.update(frontier)
+    return found
+
+
+def _ways_on(scene: Scene, step: str) -> list[Edge]:
+    """The most recently stated first."""
+    edges = islice(scene.graph.edges_at(step), EDGES_READ_PER_STEP_MAX)
+    ways = (e for e in edges if e.source.id == step and e.is_transition and scene.holds(e))
+    return sorted(ways, key=lambda edge: -edge.fact.stated_at)
+
+
+def _row(edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
+    fact = edge.fact
+    return TransitionRow(
+        hop=hop,
+        id=fact.id,
+        source=edge.source.name,
+        relation=fact.relation,
+        target=edge.target.name,
+        condition=fact.condition,
+        advice=fact.advice,
+        pitfall=fact.pitfall,
+        description=fact.description,
+        outcomes=outcomes,
+    )

@@ -1,0 +1,28 @@
+"""One dataset at one point on both clocks: all that a row's rendering depends on."""
+
+from ..ledger.clock import Period
+from ..ledger.events import Micros
+from ..projections.graph.rows import Edge
+from ..projections.state import State
+from .decay import Decay
+
+
+class Scene:
+    def __init__(
+        self, dataset: str, state: State, now: Micros, valid: Period, decay: Decay | None = None
+    ) -> None:
+        self.dataset = dataset
+        self.state = state
+        self.graph = state.graph
+        self.sessions = state.sessions
+        self.now = now
+        """For a question about the past, the time of `as_of`."""
+        self.valid = valid
+        self.decay = decay or Decay()
+
+    @property
+    def seq(self) -> int:
+        return self.state.seq
+
+    def holds(self, edge: Edge) -> bool:
+        return self.graph.standing(edge, self.valid).holds

@@ -1,0 +1,1 @@
+"""Sessions: their turns, context and outcomes, and the lessons drawn from them."""

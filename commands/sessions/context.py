@@ -1,0 +1,113 @@
+"""`session_set_context`: goals, rules and the like, and feedback on what recall returned."""
+
+import re
+from collections.abc import Iterator
+
+from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
+from ...projections.graph.reads import Graph
+from ...projections.graph.rows import Entity
+from ..draft import Draft
+from ..names import find_entity
+from ..operation import Name, Share, Write
+from ..results import DatasetResult
+from .rows import open_session
+
+FEEDBACK_STEP = 0.25
+WEIGHT_MIN = 0.1
+WEIGHT_MAX = 3.0
+NAME_WORDS_MAX = 12
+
+_SIGN = r"(?:^|(?<=[\s,;(]))([+-])(?=[^\s+-])"
+
+
+class ContextStored(DatasetResult, kw_only=True):
+    session_id: str
+    entry_id: int | None
+    """Null if the call only retired one."""
+    section: Section
+    retired_entry_id: int | None = None
+    weights: dict[str, float] | None = None
+    """After feedback: of each entity that it named."""
+
+
+class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
+    """Note a goal, rule, preference or the like; later sessions get them at their start. In
+    `feedback`, +Name or -Name moves an entity up or down in recall."""
+
+    tool = "session_set_context"
+
+    session_id: Name
+    section: Section
+    content: str
+    confidence: Share = 1.0
+    retire_entry_id: int | None = None
+
+    def decide(self, draft: Draft) -> ContextStored:
+        content = self.content.strip()
+        if not content and self.retire_entry_id is None:
+            raise InvalidInput("an entry cannot be blank; give its content, or an entry to retire")
+        if self.retire_entry_id is not None:
+            _retire(draft, self.retire_entry_id)
+        session, entry_id = open_session(draft, self.session_id), None
+        known = draft.sessions.entry_saying(session.id, self.section, content)
+        if known and known.confidence == self.confidence and self.section != "feedback":
+            entry_id = known.seq
+        elif content:
+            if known and self.section != "feedback":
+                draft.emit(ContextRetired(id=known.id))
+            draft.emit(
+                ContextAdded(
+                    id=draft.new_id(),
+                    session=session.id,
+                    section=self.section,
+                    content=content,
+                    confidence=self.confidence,
+                )
+            )
+            entry_id = draft.seq
+        weights = dict(_rate(draft, content)) if self.section == "feedback" else None
+        return ContextStored(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            session_id=session.key,
+            entry_id=entry_id,
+            section=self.section,
+            retired_entry_id=self.retire_entry_id,
+            weights=weights,
+        )
+
+
+def _retire(draft: Draft, number: int) -> None:
+    entry = draft.sessions.entry_numbered(number)
+    if entry is None:
+        raise NotFound(
+            f"{draft.dataset} has no context entry {number}; session_start gives their ids"
+        )
+    if entry.retired_at is None:
+        draft.emit(ContextRetired(id=entry.id))
+
+
+def _rate(draft: Draft, feedback: str) -> Iterator[tuple[str, float]]:
+    _, *pieces = re.split(_SIGN, feedback)
+    for sign, text in zip(pieces[::2], pieces[1::2], strict=True):
+        entity = _named_first(draft.graph, text)
+        if entity is None:
+            draft.warn(f"the feedback {quoted(sign + text.strip(), 40)} names no entity")
+            continue
+        wanted = entity.weight + (FEEDBACK_STEP if sign == "+" else -FEEDBACK_STEP)
+        weight = round(max(WEIGHT_MIN, min(WEIGHT_MAX, wanted)), 4)
+        if change := round(weight - entity.weight, 4):
+            draft.emit(EntityRated(id=entity.id, change=change))
+        yield entity.name, weight
+
+
+def _named_first(graph: Graph, text: str) -> Entity | None:
+    """The entity with the longest name that the text starts with: `+auth service was right`."""
+    words = text.split()[:NAME_WORDS_MAX]
+    for count in range(len(words), 0, -1):
+        name = " ".join(words[:count])
+        for spelling in (name, name.rstrip(".,;:!?)").strip("\"'`“”")):
+            if entity := find_entity(graph, spelling):
+                return entity
+    return None

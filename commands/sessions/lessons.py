@@ -1,0 +1,105 @@
+"""`publish_lessons`: what a session taught, kept where later ones will find it."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ...ledger.errors import Conflict, InvalidInput, quoted
+from ...ledger.events import FactAsserted, Id, LessonPublished, NoteWritten, SessionDistilled
+from ...projections.graph import rows
+from ...projections.graph.rows import Lesson
+from ...projections.graph.spelling import fold
+from ..draft import Draft
+from ..names import clean_name, find_entity, require_entity
+from ..narration import excerpt
+from ..operation import Name, Write
+from ..results import DatasetResult, Item
+from ..statements import state_entity, state_fact, state_note
+from .rows import require_session
+
+LESSON = "Lesson"
+_DESCRIPTION_CHARS_MAX = 200
+
+
+class LessonInput(Struct, frozen=True):
+    title: Name
+    text: str
+    evidence: str | None = None
+    applies_to: Sequence[Name] = ()
+    entity_types: (
+        Annotated[dict[str, str], Meta(description="Name to type, for new ones")] | None
+    ) = None
+
+
+class PublishedLesson(Item, kw_only=True):
+    id: str
+    title: str
+    entity_id: str
+    applies_to: list[str]
+
+
+class Published(DatasetResult, kw_only=True):
+    published: list[PublishedLesson]
+
+
+class PublishLessons(Write[Published], frozen=True, kw_only=True):
+    """Keep lessons, and mark their session distilled. A known title replaces that lesson."""
+
+    tool = "publish_lessons"
+
+    lessons: Sequence[LessonInput]
+    session_id: Name | None = None
+
+    def decide(self, draft: Draft) -> Published:
+        session = require_session(draft.sessions, self.session_id) if self.session_id else None
+        if not (self.lessons or session):
+            raise InvalidInput("there is nothing to publish; give lessons, or a session to mark")
+        published = [_publish(draft, each, session and session.key) for each in self.lessons]
+        if session and session.distilled_at is None:
+            draft.emit(SessionDistilled(id=session.id))
+        return Published(dataset=draft.dataset, seq=draft.seq, published=published)
+
+
+def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> PublishedLesson:
+    graph, title, text = draft.graph, clean_name(lesson.title, "a title"), lesson.text.strip()
+    if not text:
+        raise InvalidInput(f"the lesson {quoted(title)} has no text; say what was learned")
+    if (other := find_entity(graph, title)) and other.type != LESSON:
+        raise Conflict(
+            f"{quoted(title)} names a {other.type}; give the lesson a title that states it"
+        )
+    entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
+    known = next(graph.rows(Lesson, rows.LESSONS_BY_ENTITY, entity), None)
+    written = NoteWritten(
+        id=draft.new_id(),
+        text=text,
+        summary=title,
+        source=session and f"session:{session}",
+        session=session,
+        entities=(entity,),
+    )
+    note = state_note(draft, written, known and graph.note(known.note))
+    id, evidence = known.id if known else draft.new_id(), (lesson.evidence or "").strip() or None
+    if known is None or note.changed or known.evidence != evidence:
+        draft.emit(
+            LessonPublished(id=id, entity=entity, note=note.id, evidence=evidence, session=session)
+        )
+    targets = dict(_target(draft, name, lesson.entity_types or {}) for name in lesson.applies_to)
+    for target in (each for each in targets if each != entity):
+        link = FactAsserted(
+            id=draft.new_id(),
+            source=entity,
+            relation="applies_to",
+            target=target,
+            evidence=(evidence,) if evidence else (),
+        )
+        state_fact(draft, link)
+    return PublishedLesson(id=id, title=title, entity_id=entity, applies_to=[*targets.values()])
+
+
+def _target(draft: Draft, name: str, types: dict[str, str]) -> tuple[Id, str]:
+    if type := {fold(each): type for each, type in types.items()}.get(fold(name)):
+        state_entity(draft, name, type)
+    entity = require_entity(draft.graph, name, "if it is new, give its type in entity_types")
+    return entity.id, entity.name

@@ -1,0 +1,185 @@
+"""The course of a session: its start, its turns and its end."""
+
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...ledger.errors import InvalidInput
+from ...ledger.events import Outcome, Role, Section, SessionEnded, TurnAdded
+from ..call import Call
+from ..draft import Draft
+from ..operation import Name, Write
+from ..outcomes import moves, trace
+from ..procedures import NOTE, TransitionRow, require_step, transitions
+from ..results import DatasetResult
+from ..scene import Scene
+from ..times import parse_time
+from ..workspace import USER_DATASET
+from .rows import (
+    EntryRow,
+    LessonRow,
+    SessionRow,
+    entry_row,
+    lessons,
+    open_session,
+    require_session,
+    session_row,
+)
+
+STANDING_SECTIONS: tuple[Section, ...] = (
+    "goals",
+    "rules",
+    "preferences",
+    "lessons_learned",
+    "tool_rules",
+    "environment_facts",
+)
+STANDING_ENTRIES_MAX = 30
+RECENT_LESSONS_MAX = 10
+
+
+class Started(DatasetResult, kw_only=True):
+    session_id: str
+    new: bool
+    standing_context: list[EntryRow]
+    recent_lessons: list[LessonRow]
+
+
+def standing_context(scene: Scene) -> list[EntryRow]:
+    """The latest entries of all sessions, oldest first. What several sessions said counts once."""
+    distinct: dict[tuple[str, str], EntryRow] = {}
+    for entry in scene.sessions.entries_in(STANDING_SECTIONS):
+        if len(distinct) == STANDING_ENTRIES_MAX:
+            break
+        distinct.setdefault(
+            (entry.section, entry.content), entry_row(scene.sessions, scene.dataset, entry)
+        )
+    return list(distinct.values())[::-1]
+
+
+def recent_lessons(scene: Scene) -> list[LessonRow]:
+    return list(islice(lessons(scene.state, scene.dataset), RECENT_LESSONS_MAX))
+
+
+class SessionStart(Write[Started], frozen=True, kw_only=True):
+    """Start or resume a session. Returns the standing rules, preferences and lessons of the
+    project and the user."""
+
+    tool = "session_start"
+
+    session_id: Name | None = None
+
+    def run(self, call: Call) -> Started:
+        entries, learned = list[EntryRow](), list[LessonRow]()
+        if call.dataset(self.dataset).name != USER_DATASET:
+            with call.reading(
+                USER_DATASET
+            ) as user:  # first, since nothing may fail after the write
+                entries, learned = standing_context(user), recent_lessons(user)
+        result = super().run(call)
+        result.standing_context += entries
+        result.recent_lessons += learned
+        return result
+
+    def decide(self, draft: Draft) -> Started:
+        session = open_session(draft, self.session_id or draft.new_id()[:12])
+        return Started(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            session_id=session.key,
+            new=bool(draft.entries),
+            standing_context=standing_context(draft),
+            recent_lessons=recent_lessons(draft),
+        )
+
+
+class TurnStored(DatasetResult, kw_only=True):
+    session_id: str
+    turn_id: int
+    position: str | None = None
+    guidance: list[TransitionRow] | None = None
+    note: str | None = None
+
+
+class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
+    """Add a turn to a session. With a position, it returns guidance on what can follow."""
+
+    tool = "session_add_turn"
+
+    session_id: Name
+    role: Role
+    text: str
+    position: Annotated[Name, Meta(description="The Procedure you are at")] | None = None
+    speaker: Name | None = None
+    occurred_at: Name | None = None
+
+    def decide(self, draft: Draft) -> TurnStored:
+        if not self.text.strip():
+            raise InvalidInput("a turn cannot be blank; give its text")
+        at = parse_time(self.occurred_at, "occurred_at").period.start if self.occurred_at else None
+        step = require_step(draft.graph, self.position) if self.position else None
+        session = open_session(draft, self.session_id, at)
+        turn = TurnAdded(
+            id=draft.new_id(),
+            session=session.id,
+            place=draft.sessions.next_place(session.id),
+            role=self.role,
+            text=self.text,
+            speaker=(self.speaker or "").strip() or None,
+            position=step.id if step else None,
+        )
+        draft.emit(turn, at)
+        result = TurnStored(
+            dataset=draft.dataset, seq=draft.seq, session_id=session.key, turn_id=draft.seq
+        )
+        if step:
+            result.position, result.guidance, result.note = (
+                step.name,
+                transitions(draft, step),
+                NOTE,
+            )
+        return result
+
+
+class Ended(DatasetResult, kw_only=True):
+    session: SessionRow
+    outcome: Outcome | None
+    trace: list[str]
+    transitions_counted: list[str]
+    distilled: bool
+    next: str
+
+
+class SessionEnd(Write[Ended], frozen=True, kw_only=True):
+    """End a session. Its outcome counts once for each transition that it took."""
+
+    tool = "session_end"
+
+    session_id: Name
+    outcome: Outcome | None = None
+
+    def decide(self, draft: Draft) -> Ended:
+        session = require_session(draft.sessions, self.session_id)
+        last = next(draft.sessions.turns(session.id), None)
+        resumed = last and last.seq > max(draft.sessions.changes(session.id))
+        if session.ended_at is None or resumed or self.outcome not in (None, session.outcome):
+            draft.emit(SessionEnded(id=session.id, outcome=self.outcome))
+            session = require_session(draft.sessions, self.session_id)
+        taken = set(moves(draft.state, session.id)) if session.outcome else set[tuple[str, str]]()
+        ways = (
+            edge for step in sorted({s for s, _ in taken}) for edge in draft.graph.edges_at(step)
+        )
+        counted = (e for e in ways if e.triple[::2] in taken and e.is_transition and draft.holds(e))
+        return Ended(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            session=session_row(session),
+            outcome=session.outcome,
+            trace=[step.name for _, step in trace(draft.state, session.id)],
+            transitions_counted=list(dict.fromkeys(edge.fact.id for edge in counted)),
+            distilled=session.distilled_at is not None,
+            next="Nothing is left to do."
+            if session.distilled_at
+            else "Read session_timeline, and keep what is worth keeping with publish_lessons.",
+        )

@@ -1,0 +1,1 @@
+"""Upkeep. Mnemolog finds candidates; the caller judges them."""

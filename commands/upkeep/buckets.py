@@ -1,0 +1,219 @@
+"""Global context: entities in buckets by type, each with a summary that the caller writes.
+
+A summary records what it was drawn from. It goes stale when any of that changes, and vanishes
+when any of it is forgotten, since the summary may repeat it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.events import BucketSummarized, Id
+from ...projections.graph import rows
+from ...projections.graph.reads import Graph
+from ...projections.graph.rows import Edge, Entity, Summary
+from ...projections.row import Row
+from ...projections.state import State
+from ..call import Call
+from ..draft import Draft
+from ..operation import Limit, Name, WideRead, Write
+from ..results import DatasetResult, Item
+from ..rows import EntityBrief, entity_brief, fact_text
+from ..scene import Scene
+from .dismissals import is_dismissed
+
+BUCKET_ENTITIES = 25
+FACTS_PER_ENTITY_MAX = 10
+_FACTS_READ_PER_ENTITY_MAX = 100
+
+SUMMARY_SHAPE = (
+    "One line on what these have in common, then the facts that matter most, one a line."
+)
+
+
+class Bucket(Struct, frozen=True):
+    id: str
+    label: str
+    members: list[Entity]
+    summary: Summary | None
+
+
+def buckets(graph: Graph) -> list[Bucket]:
+    """Each type's entities in the order of their making. One that has gone leaves a gap, so that
+    the others stay where they are."""
+    summaries = {row.bucket: row for row in graph.rows(Summary, rows.ALL_SUMMARIES)}
+    made: Counter[str] = Counter()
+    members: dict[tuple[str, int], list[Entity]] = {}
+    for _, id in reversed(list(graph.links(rows.ALL_ENTITIES))):
+        if entity := graph.row(id, Entity):
+            if not (entity.forgotten or entity.merged_into):
+                members.setdefault((entity.type, made[entity.type] // BUCKET_ENTITIES), []).append(
+                    entity
+                )
+            made[entity.type] += 1
+    found: list[Bucket] = []
+    for (type, part), entities in sorted(members.items()):
+        id, label = f"bucket:{type}:{part}", f"{type} {part + 1}" if part else type
+        found.append(Bucket(id, label, entities, summaries.get(id)))
+    return found
+
+
+def _facts(scene: Scene, bucket: Bucket) -> list[Edge]:
+    found: dict[Id, Edge] = {}
+    for member in bucket.members:
+        recent = islice(scene.graph.edges_at(member.id), _FACTS_READ_PER_ENTITY_MAX)
+        found |= {e.fact.id: e for e in islice(filter(scene.holds, recent), FACTS_PER_ENTITY_MAX)}
+    return list(found.values())
+
+
+def _inputs(scene: Scene, bucket: Bucket) -> tuple[Id, ...]:
+    members = [member.id for member in bucket.members]
+    observations = (row.id for id in members for row in scene.graph.observations(id))
+    return (*members, *observations, *(edge.fact.id for edge in _facts(scene, bucket)))
+
+
+def _wording(graph: Graph, id: Id) -> object:
+    if edge := graph.edge(id):
+        return fact_text(edge), edge.fact.valid_to
+    entity = graph.entity(id)
+    return entity and graph.description(entity)
+
+
+def _written(state: State, summary: Summary | None) -> Summary | None:
+    """The summary, unless something that it may repeat has been forgotten or undone since."""
+    if summary is None:
+        return None
+    graph = state.graph
+    if any(graph.row(id, Row) is None or graph.forgotten(id) for id in summary.inputs):
+        return None
+    for (
+        id
+    ) in summary.inputs:  # a member may have more facts than were shown, and the writer known them
+        for seq, subject in graph.links(rows.LATER_EVENTS_BY_NODE, id):
+            if seq < summary.seq:
+                break
+            row = graph.row(subject, Row)
+            if row and row.seq < summary.seq and row.forgotten:
+                return None
+    return summary
+
+
+def _is_stale(scene: Scene, bucket: Bucket) -> bool:
+    summary = _written(scene.state, bucket.summary)
+    if summary is None or set(summary.inputs) != set(_inputs(scene, bucket)):
+        return True
+    then = scene.state.at(summary.seq).graph
+    return any(_wording(then, id) != _wording(scene.graph, id) for id in summary.inputs)
+
+
+class BucketRow(Item, kw_only=True):
+    id: str
+    label: str
+    members: int
+    summary: str | None
+    stale: bool
+    dataset: str
+
+    def remembered(self, state: State) -> bool:
+        stored = (
+            row for row in state.graph.rows(Summary, rows.ALL_SUMMARIES) if row.bucket == self.id
+        )
+        return self.summary is None or _written(state, next(stored, None)) is not None
+
+
+def bucket_rows(scene: Scene) -> list[BucketRow]:
+    """Those that have a summary first."""
+    found = [
+        BucketRow(
+            id=bucket.id,
+            label=bucket.label,
+            members=len(bucket.members),
+            summary=summary.summary if (summary := _written(scene.state, bucket.summary)) else None,
+            stale=_is_stale(scene, bucket),
+            dataset=scene.dataset,
+        )
+        for bucket in buckets(scene.graph)
+    ]
+    return sorted(found, key=lambda row: row.summary is None)
+
+
+class StaleSummary(Item, kw_only=True):
+    bucket_id: str
+    label: str
+    entities: list[EntityBrief]
+    facts: list[str]
+    relation_ids: list[str]
+    summary_shape: str
+
+    def remembered(self, state: State) -> bool:
+        facts_kept = all(map(state.graph.edge, self.relation_ids))
+        return facts_kept and all(entity.remembered(state) for entity in self.entities)
+
+
+def stale_summaries(scene: Scene) -> Iterator[StaleSummary]:
+    """Summaries that have gone wrong first, then buckets that never had one."""
+    for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
+        if _is_stale(scene, bucket) and not is_dismissed(scene.state, bucket.id):
+            facts = _facts(scene, bucket)
+            yield StaleSummary(
+                bucket_id=bucket.id,
+                label=bucket.label,
+                entities=[entity_brief(scene.graph, member) for member in bucket.members],
+                facts=[fact_text(edge) for edge in facts],
+                relation_ids=[edge.fact.id for edge in facts],
+                summary_shape=SUMMARY_SHAPE,
+            )
+
+
+class Buckets(DatasetResult, kw_only=True):
+    buckets: list[BucketRow]
+    stale_count: int
+
+
+class GlobalContext(WideRead[Buckets], frozen=True, kw_only=True):
+    """An overview: the summary of each bucket of entities."""
+
+    tool = "global_context"
+
+    limit: Limit = 20
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Buckets:
+        with call.reading(self.dataset) as reading:
+            found = bucket_rows(reading)
+            stale = sum(row.stale for row in found)
+            return Buckets(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                buckets=found[: self.limit],
+                stale_count=stale,
+            )
+
+
+class Summarized(DatasetResult, kw_only=True):
+    bucket_id: str
+    updated: bool
+
+
+class SetBucketSummary(Write[Summarized], frozen=True, kw_only=True):
+    """Store the summary of a bucket that maintain listed as stale."""
+
+    tool = "set_bucket_summary"
+
+    bucket_id: Name
+    summary: str
+
+    def decide(self, draft: Draft) -> Summarized:
+        bucket = next((each for each in buckets(draft.graph) if each.id == self.bucket_id), None)
+        if bucket is None:
+            raise NotFound(f"there is no bucket {quoted(self.bucket_id)}; `maintain` lists them")
+        text, known = self.summary.strip(), bucket.summary
+        if not text:
+            raise InvalidInput("a summary cannot be blank; give its text")
+        if known is None or known.summary != text or _is_stale(draft, bucket):
+            id, inputs = known.id if known else draft.new_id(), _inputs(draft, bucket)
+            draft.emit(BucketSummarized(id=id, bucket=bucket.id, summary=text, inputs=inputs))
+        return Summarized(dataset=draft.dataset, seq=draft.seq, bucket_id=bucket.id, updated=True)

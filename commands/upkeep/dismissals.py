@@ -1,0 +1,83 @@
+"""`dismiss_candidate`: a judgement, recorded so that the same thing is not proposed again."""
+
+from collections.abc import Iterator
+
+from ...ledger.errors import InvalidInput, quoted
+from ...ledger.events import ERASED, CandidateDismissed, Id
+from ...projections.graph import rows
+from ...projections.graph.rows import Dismissal
+from ...projections.state import State
+from ..draft import Draft
+from ..operation import Name, Write
+from ..results import DatasetResult, Item
+
+_KINDS = (
+    *("hotspot", "contradiction", "consolidate", "cross_connect"),
+    *("bucket", "evidence", "session", "transition"),
+)
+
+
+class DismissalRow(Item, kw_only=True):
+    key: str
+    reason: str
+
+
+class Dismissed(DatasetResult, kw_only=True):
+    dismissed: str
+    reason: str
+
+
+class DismissCandidate(Write[Dismissed], frozen=True, kw_only=True):
+    """Decline an upkeep candidate by its key, so that it is not proposed again."""
+
+    tool = "dismiss_candidate"
+
+    key: Name
+    reason: str
+
+    def decide(self, draft: Draft) -> Dismissed:
+        key, reason = self.key.strip(), self.reason.strip()
+        kind, _, rest = key.partition(":")
+        if kind not in _KINDS or not rest:
+            raise InvalidInput(
+                f"{quoted(key)} is not a candidate's key; copy one from `maintain`: they start "
+                f"with {':, '.join(_KINDS)}:"
+            )
+        if not reason:
+            raise InvalidInput("a dismissal needs a reason, for whoever looks next; give one")
+        known = _stored(draft.state, key)
+        if known is None or known.reason != reason:
+            id = known.id if known else draft.new_id()
+            draft.emit(CandidateDismissed(id=id, key=key, reason=reason))
+        return Dismissed(dataset=draft.dataset, seq=draft.seq, dismissed=key, reason=reason)
+
+
+def pair_key(kind: str, first: Id, second: Id) -> str:
+    return f"{kind}:{min(first, second)}:{max(first, second)}"
+
+
+def is_dismissed(state: State, key: str) -> bool:
+    return _stored(state, key) is not None
+
+
+def dismissal_of(state: State, key: str) -> DismissalRow | None:
+    row = _stored(state, key)
+    return DismissalRow(key=row.key, reason=row.reason) if row else None
+
+
+def dismissals(state: State) -> Iterator[DismissalRow]:
+    """Newest first. A reason may name its subject, so it goes when that is forgotten."""
+    for row in state.graph.rows(Dismissal, rows.ALL_DISMISSALS):
+        if row.key != ERASED and not _about_forgotten(state, row.key):
+            yield DismissalRow(key=row.key, reason=row.reason)
+
+
+def _about_forgotten(state: State, key: str) -> bool:
+    kind, _, rest = key.partition(":")
+    if kind == "session":
+        return state.sessions.ever_keyed(rest) and not state.sessions.session_keyed(rest)
+    return any(map(state.graph.forgotten, rest.split(":")))
+
+
+def _stored(state: State, key: str) -> Dismissal | None:
+    return next(state.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key), None)

@@ -1,0 +1,174 @@
+"""`maintain` and `memify_candidates`: what needs a judgement, from one pass over the facts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from ...ledger.events import Id
+from ...projections.graph.rows import Edge
+from ...projections.state import State
+from ..call import Call
+from ..evidence import Checkout, EvidenceStatus
+from ..operation import Limit, WideRead
+from ..results import DatasetResult, Item
+from ..rows import fact_text
+from ..scene import Scene
+from ..sessions.rows import SessionRow, session_row
+from .buckets import StaleSummary, stale_summaries
+from .connections import Connection, connections
+from .contradictions import ContradictionRow, open_contradictions
+from .dismissals import DismissalRow, dismissals, is_dismissed
+from .duplicates import Duplicate, duplicates
+from .hotspots import Hotspot, Slot, hotspots
+
+CandidateKind = Literal["cross_connect", "consolidate", "stale_summaries"]
+
+_HOW = {
+    "hotspots": "if one value replaced the rest, supersede them or declare the relation functional",
+    "open_contradictions": "find out which fact is true, then supersede or forget the other",
+    "consolidate": "call merge_entities only if both names mean the very same thing",
+    "cross_connect": "call cross_connect only if the context states how the two are related",
+    "stale_summaries": "write each from the facts given, and store it with set_bucket_summary",
+    "changed_evidence": "read the code, then restate the fact with a fresh pointer or supersede it",
+    "undistilled_sessions": "read session_timeline, then call publish_lessons, with none if so",
+}
+_DECLINING = "Decline an item with dismiss_candidate, and it is not proposed again."
+
+
+class ChangedEvidence(Item, kw_only=True):
+    key: str
+    relation_id: str
+    fact: str
+    evidence: str
+    evidence_status: EvidenceStatus
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.edge(self.relation_id) is not None
+
+
+class Survey:
+    """What one pass over the facts that hold finds out."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._values: Counter[Slot] = Counter()
+        self._with_digests: list[Edge] = []
+        self.joined: set[tuple[Id, Id]] = set()
+        for edge in scene.graph.edges():
+            source, relation, target = edge.triple
+            self.joined.add((min(source, target), max(source, target)))
+            if scene.holds(edge):
+                self._values[source, relation] += 1
+                if edge.fact.digests:
+                    self._with_digests.append(edge)
+
+    def hotspots(self) -> Iterator[Hotspot]:
+        """The most recently added to first."""
+        return hotspots(self._scene, (slot for slot, count in self._values.items() if count > 1))
+
+    def changed_evidence(self, checkout: Checkout | None) -> Iterator[ChangedEvidence]:
+        # In the order of their files, so that each is read once.
+        for edge in sorted(self._with_digests, key=lambda e: e.fact.digests[-1].partition(" ")[2]):
+            status, (digest, _, pointer) = (
+                checkout and checkout.status(edge.fact),
+                edge.fact.digests[-1].partition(" "),
+            )
+            key = f"evidence:{edge.fact.id}:{digest[-8:]}"  # a fresh pointer is a fresh question
+            if status in ("changed", "missing") and not is_dismissed(self._scene.state, key):
+                yield ChangedEvidence(
+                    key=key,
+                    relation_id=edge.fact.id,
+                    fact=fact_text(edge),
+                    evidence=pointer,
+                    evidence_status=status,
+                )
+
+
+def undistilled_sessions(state: State) -> Iterator[SessionRow]:
+    for session in state.sessions.sessions():
+        key = f"session:{session.key}"
+        if session.ended_at and not session.distilled_at and not is_dismissed(state, key):
+            yield session_row(session, key=key)
+
+
+class Worklist(DatasetResult, kw_only=True):
+    pending: int
+    """Items in the lists, but for `dismissed`."""
+    hotspots: list[Hotspot]
+    open_contradictions: list[ContradictionRow]
+    consolidate: list[Duplicate]
+    cross_connect: list[Connection]
+    stale_summaries: list[StaleSummary]
+    changed_evidence: list[ChangedEvidence]
+    undistilled_sessions: list[SessionRow]
+    dismissed: list[DismissalRow]
+    guidance: str
+
+
+class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
+    """The upkeep worklist: conflicts, duplicates, missing links, stale summaries, changed code and
+    undistilled sessions, for you to judge."""
+
+    tool = "maintain"
+
+    limit: Limit = 10
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Worklist:
+        with call.reading(self.dataset) as reading:
+            state, survey, limit = reading.state, Survey(reading), self.limit
+            result = Worklist(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                pending=0,
+                hotspots=[*islice(survey.hotspots(), limit)],
+                open_contradictions=[*islice(open_contradictions(reading), limit)],
+                consolidate=[*islice(duplicates(state, reading.graph.entities()), limit)],
+                cross_connect=[*islice(connections(state, survey.joined, 2), limit)],
+                stale_summaries=[*islice(stale_summaries(reading), limit)],
+                changed_evidence=[
+                    *islice(survey.changed_evidence(call.checkout(reading.dataset)), limit)
+                ],
+                undistilled_sessions=[*islice(undistilled_sessions(state), limit)],
+                dismissed=[*islice(dismissals(state), limit)],
+                guidance="",
+            )
+        due = [name for name in _HOW if getattr(result, name)]
+        result.pending = sum(len(getattr(result, name)) for name in due)
+        steps = [f"{name}: {_HOW[name]}." for name in due]
+        result.guidance = " ".join([*steps, _DECLINING] if due else ["Nothing needs attention."])
+        return result
+
+
+class Candidates(DatasetResult, kw_only=True):
+    kind: CandidateKind
+    candidates: list[Connection] | list[Duplicate] | list[StaleSummary]
+    guidance: str
+
+
+class MemifyCandidates(WideRead[Candidates], frozen=True, kw_only=True):
+    """One of maintain's lists, at more length."""
+
+    tool = "memify_candidates"
+
+    kind: CandidateKind
+    limit: Limit = 20
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Candidates:
+        with call.reading(self.dataset) as reading:
+            if self.kind == "cross_connect":
+                found = [*islice(connections(reading.state, Survey(reading).joined, 1), self.limit)]
+            elif self.kind == "consolidate":
+                found = [*islice(duplicates(reading.state, reading.graph.entities()), self.limit)]
+            else:
+                found = [*islice(stale_summaries(reading), self.limit)]
+            how = _HOW[self.kind]
+            return Candidates(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                kind=self.kind,
+                candidates=found,
+                guidance=f"{how[0].upper()}{how[1:]}. {_DECLINING}",
+            )

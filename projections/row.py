@@ -1,0 +1,45 @@
+"""What all rows of the graph and the sessions have in common."""
+
+from typing import Any, ClassVar
+
+from msgspec import Struct, structs
+
+from ..ledger.events import Id, Micros
+from ..ledger.record import Entry
+
+
+class Row(Struct, frozen=True, kw_only=True, array_like=True, tag_field="tag"):
+    """What the events about one subject add up to. Only `undo` ever removes a row."""
+
+    accumulating: ClassVar[tuple[str, ...]] = ()
+    """Fields that events add to. Reversing one takes out its share and leaves the rest."""
+
+    id: Id
+    seq: int
+    """Of the event that made it."""
+    created_at: Micros
+    updated_at: Micros
+    forgotten: bool = False
+
+
+def born(entry: Entry) -> dict[str, Any]:
+    """The common fields of the row that `entry` makes."""
+    at = entry.occurred_at
+    return {"id": entry.event.id, "seq": entry.seq, "created_at": at, "updated_at": at}
+
+
+def reversed_row(before: Row | None, after: Row | None, current: Row | None) -> Row | None:
+    """`current` without the change from `before` to `after`."""
+    if before is None or after is None or current is None:
+        return before
+    changes: dict[str, object] = {}
+    for name in current.__struct_fields__:
+        old, new, now = getattr(before, name), getattr(after, name), getattr(current, name)
+        if now == new:
+            changes[name] = old
+        elif name in current.accumulating and isinstance(old, int | float):
+            changes[name] = now - (new - old)
+        elif name in current.accumulating:
+            kept = [item for item in now if item in old or item not in new]
+            changes[name] = (*(item for item in old if item not in (*new, *kept)), *kept)
+    return structs.replace(current, **changes)
