@@ -7,13 +7,17 @@ from ...commands.forget import Forgotten
 from ...commands.merge import Merged
 from ...commands.recall.answer import Recalled
 from ...commands.remember import Remembered
-from ...commands.rows import Scored
+from ...commands.rows import EntityRow, Scored
 from ...commands.supersede import Superseded
+from ...commands.undo import Undone
 from .rows import (
+    bucket_line,
     chunk_line,
     count,
     entity_line,
+    entry_line,
     fact_line,
+    lesson_line,
     one_line,
     supersession_lines,
     turn_line,
@@ -37,18 +41,26 @@ def remembered(result: Remembered) -> Iterator[str]:
 
 
 def recalled(result: Recalled) -> Iterator[str]:
+    def origin(dataset: str) -> str:
+        return "" if dataset == result.datasets[0] else f"{dataset}: "
+
     def section(title: str, rows: Sequence[S] | None, line: Callable[[S], str]) -> Iterator[str]:
         if rows:
             yield title
         for row in rows or ():
-            yield (
-                "  " + ("" if row.dataset == result.datasets[0] else f"{row.dataset}: ") + line(row)
-            )
+            yield f"  {origin(row.dataset)}{line(row)}"
+            for each in row.observations if isinstance(row, EntityRow) else ():
+                yield f"    - {one_line(each.text)}  [{each.id}]"
             if row.explain:
                 legs = " + ".join(f"{leg} {share:.2f}" for leg, share in row.explain.items())
                 yield f"    {row.score:.2f} = {legs}"
 
+    summarized = [row for row in result.global_context or () if row.summary]
     lines = [
+        *section("Rules", result.rules, entry_line),
+        *section("Lessons", result.lessons, lesson_line),
+        *(["Overview"] if summarized else []),
+        *(f"  {origin(row.dataset)}{bucket_line(row)}" for row in summarized),
         *section("Summaries", result.summaries, lambda row: one_line(row.summary)),
         *section("Facts", result.facts, fact_line),
         *section("Entities", result.entities, entity_line),
@@ -85,3 +97,11 @@ def forgotten(result: Forgotten) -> Iterator[str]:
     )
     what = " and ".join(count(*each) for each in counts if each[0]) or "it"
     yield f"Forgot {what} at @{result.seq}. History keeps what was there."
+
+
+def undone(result: Undone) -> Iterator[str]:
+    if not result.reversed:
+        yield f"@{result.commit} was undone already."
+        return
+    yield from (f"undone  {one_line(event)}" for event in result.reversed)
+    yield f"{result.dataset} is at @{result.seq}"

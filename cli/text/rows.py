@@ -1,7 +1,10 @@
 """One line for each kind of row."""
 
+from ...commands.outcomes import Outcomes
 from ...commands.rows import ChunkRow, EntityRow, FactRow, TurnRow
+from ...commands.sessions.rows import EntryRow, LessonRow
 from ...commands.successions import Supersession
+from ...commands.upkeep.buckets import BucketRow
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:
@@ -34,9 +37,26 @@ def fact_line(row: FactRow) -> str:
         " ".join(f"{word} {when(date)}" for word, date in dates if date),
         None if row.status == "current" else row.status,
         "contested" if row.contested else None,
+        _confidence(row),
         row.evidence,
+        f"evidence {status}" if (status := row.evidence_status) and status != "intact" else None,
     )
-    return f"{line}  [{row.id}]"
+    return f"{line}{tally(row.outcomes)}  [{row.id}]"
+
+
+def _confidence(row: FactRow) -> str | None:
+    if row.confidence is None or row.decayed_confidence is None:
+        return None
+    stated, left = f"{row.confidence:.2f}", f"{row.decayed_confidence:.2f}"
+    return f"confidence {left}" + ("" if left == stated else f", was {stated}")
+
+
+def tally(outcomes: Outcomes | None) -> str:
+    """Nothing for a transition that no finished session has taken."""
+    if outcomes is None or not (outcomes.succeeded or outcomes.failed or outcomes.abandoned):
+        return ""
+    ok, failed, abandoned = outcomes.succeeded, outcomes.failed, outcomes.abandoned
+    return f"  [{ok:,} ok / {failed:,} failed / {abandoned:,} abandoned]"
 
 
 def chunk_line(row: ChunkRow) -> str:
@@ -48,6 +68,19 @@ def turn_line(row: TurnRow) -> str:
     return noted(
         f"{row.speaker or row.role}: {one_line(row.text)}", row.session_id, row.occurred_at[:10]
     )
+
+
+def entry_line(row: EntryRow) -> str:
+    doubt = f"confidence {row.confidence:.2f}" if row.confidence < 1 else None
+    return f"{noted(f'{row.section}: {one_line(row.content)}', doubt)}  [{row.id}]"
+
+
+def lesson_line(row: LessonRow) -> str:
+    return noted(f"{row.title}: {one_line(row.text)}", row.evidence)
+
+
+def bucket_line(row: BucketRow) -> str:
+    return noted(f"{row.label}: {one_line(row.summary or '')}", "stale" if row.stale else None)
 
 
 def supersession_lines(found: list[Supersession]) -> list[str]:

@@ -1,5 +1,6 @@
 """Verbs that put things into memory, change them and get them out."""
 
+import re
 from typing import get_args
 
 import click
@@ -10,6 +11,7 @@ from ...commands.recall.operation import Recall
 from ...commands.recall.routing import Mode
 from ...commands.remember import Remember
 from ...commands.supersede import Supersede
+from ...commands.undo import Undo
 from ..invocation import (
     Verb,
     as_of_option,
@@ -29,16 +31,28 @@ from ..text import memory as text
 @click.option("-e", "--evidence", help="Where it can be checked: repo://path#L1-L9, a URL.")
 @click.option("--valid-from", metavar="T", help="When it became true.")
 @click.option("--valid-to", metavar="T", help="The last year, month or day on which it is true.")
+@click.option("--when", "condition", help="Between two Procedures: when to take this step.")
+@click.option("--do", "advice", help="Between two Procedures: how to take it.")
+@click.option("--avoid", "pitfall", help="Between two Procedures: what has gone wrong there.")
+@click.option(
+    "--confidence", type=float, metavar="0..1", help="How sure; it fades unless restated."
+)
+@click.option("--strength", type=float, metavar="0..1", help="How strong the tie is.")
 @click.option("--text", "source_text", help="A note, or the text behind the facts; - reads stdin.")
 @click.option("--summary", help="The text in one line.")
 @click.option("--source", help="Where the text came from.")
 @click.option("--key", "note_key", help="A name for the note; use it again to revise the note.")
 @click.option("--entity", "lone", multiple=True, metavar="NAME:Type", help="An entity alone.")
+@click.option("--observe", multiple=True, metavar="TEXT", help="An observation on each --entity.")
 @click.option("--retype", is_flag=True, default=None, help="Let known entities change type.")
 @click.option("--session", "session_id", metavar="ID", help="The session that learned this.")
 @click.option("--stdin", is_flag=True, help="Read the tool's arguments from stdin, as JSON.")
 def remember(
-    facts: tuple[str, ...], lone: tuple[str, ...], stdin: bool, **options: str | None
+    facts: tuple[str, ...],
+    lone: tuple[str, ...],
+    observe: tuple[str, ...],
+    stdin: bool,
+    **options: object,
 ) -> None:
     """Store facts, entities or a note.
 
@@ -48,11 +62,15 @@ def remember(
     details = {name: options.pop(name) for name in _FACT_OPTIONS}
     if stdin and (facts or lone):
         raise click.UsageError("Give facts as arguments or with --stdin, not both.")
-    if lone and not facts:
-        arguments = _entities(lone, details.pop("description"))
-    else:
-        arguments = _facts(facts, lone, details)
-    if not facts and (stray := [name for name, value in details.items() if value]):
+    if observe and not lone:
+        raise click.UsageError("An observation belongs to an entity; name it with --entity.")
+    description = details.pop("description") if lone and not facts else None
+    entities: list[object] = [
+        {"name": end.name, "type": end.type, "description": description, "observations": observe}
+        for end in map(parse_endpoint, lone)
+    ]
+    arguments = _facts(facts, entities, details)
+    if not facts and (stray := [name for name, value in details.items() if value is not None]):
         raise click.UsageError(f"The {stray[0]} belongs to a fact, and none was given.")
     if options["source_text"] == "-":
         options["source_text"] = stdin_text()
@@ -61,25 +79,19 @@ def remember(
     run(Remember, arguments, text.remembered)
 
 
-_FACT_OPTIONS = ("description", "evidence", "valid_from", "valid_to")
-
-
-def _entities(names: tuple[str, ...], description: str | None) -> dict[str, object]:
-    ends = map(parse_endpoint, names)
-    return {
-        "entities": [{"name": e.name, "type": e.type, "description": description} for e in ends]
-    }
+_FACT_OPTIONS = (
+    *("description", "evidence", "valid_from", "valid_to"),
+    *("condition", "advice", "pitfall", "confidence", "strength"),
+)
 
 
 def _facts(
-    facts: tuple[str, ...], lone: tuple[str, ...], details: dict[str, str | None]
+    facts: tuple[str, ...], entities: list[object], details: dict[str, object]
 ) -> dict[str, object]:
     statements = [parse_fact(fact) for fact in facts]
     typed = [end for each in statements for end in (each.source, each.target) if end.type]
     return {
-        "entities": [
-            {"name": e.name, "type": e.type} for e in (*map(parse_endpoint, lone), *typed)
-        ],
+        "entities": [*entities, *({"name": end.name, "type": end.type} for end in typed)],
         "relations": [
             {
                 "source": each.source.name,
@@ -138,13 +150,25 @@ def merge(**arguments: object) -> None:
 @click.option("--entity", metavar="NAME", help="With its facts and the text behind them.")
 @click.option("--relation-id", metavar="ID", help="One fact, with the text behind it.")
 @click.option("--note", metavar="ID|KEY", help="One note.")
+@click.option("--observation", "observation_id", metavar="ID", help="One observation.")
 @click.option("--session", "session_id", metavar="ID", help="A session, with its turns.")
 @click.option("--all", "whole_dataset", is_flag=True, help="The whole dataset.")
 def forget(**arguments: object) -> None:
     """Hide something from now on; history keeps it."""
     if sum(map(bool, arguments.values())) != 1:
-        raise click.UsageError("Give one of --entity, --relation-id, --note, --session and --all.")
+        raise click.UsageError(
+            "Give one of --entity, --relation-id, --note, --observation, --session and --all."
+        )
     run(Forget, arguments, text.forgotten)
 
 
-VERBS = (remember, recall, supersede, merge, forget)
+@click.command(cls=Verb)
+@click.argument("event", metavar="@N")
+def undo(event: str) -> None:
+    """Reverse the commit that holds event N; history keeps both."""
+    if not re.fullmatch(r"@?[0-9]{1,18}", event):
+        raise click.UsageError(f"{event!r} is not an event's number; write @42, as `log` shows it.")
+    run(Undo, {"seq": int(event.removeprefix("@"))}, text.undone)
+
+
+VERBS = (remember, recall, supersede, merge, forget, undo)
