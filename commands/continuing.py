@@ -46,11 +46,12 @@ def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[pagi
         def gone(holder: Item | Result) -> bool:
             return not holder.remembered(reading.state) and holder.remembered(then)
 
+        subject_gone = gone(result)
         for name, items in paging.item_lists(result).items():
             for index, item in enumerate(items):
                 if getattr(item, "dataset", default) != dataset:
                     continue
-                if gone(result if isinstance(item, str) else item):
+                if subject_gone or (isinstance(item, Item) and gone(item)):
                     yield name, index
                 elif isinstance(item, EntityRow):
                     item.observations = [each for each in item.observations if not gone(each)]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ..ledger.events import Id, Outcome
 from ..projections.graph.rows import Entity
-from ..projections.sessions import Turn
+from ..projections.sessions import Session, Turn
 from ..projections.state import State
 from .results import Item
 
@@ -24,17 +24,31 @@ def trace(state: State, session: Id) -> list[tuple[Turn, Entity]]:
     return [(turn, step) for turn, step in steps if step]
 
 
-def moves(state: State, session: Id) -> list[tuple[Id, Id]]:
-    """Each distinct move from one step to another."""
-    steps = (step.id for _, step in trace(state, session))
-    return list(dict.fromkeys(move for move in pairwise(steps) if move[0] != move[1]))
+def ending_seq(state: State, session: Session) -> int:
+    """The `seq` of the session's latest end, or 0."""
+
+    def ends(seq: int) -> bool:
+        row = state.at(seq).sessions.row(session.id, Session)
+        return row is not None and row.ended_at == session.ended_at
+
+    changes = state.sessions.changes(session.id) if session.ended_at is not None else ()
+    return min(filter(ends, changes), default=0)
+
+
+def moves(state: State, session: Session) -> list[tuple[Id, Id]]:
+    """Each distinct move that the session's outcome speaks for: none made after its end, and
+    none across a forgotten step, whose neighbours never followed each other."""
+    end = ending_seq(state, session) if session.outcome else 0
+    turns = (turn for turn in state.sessions.steps(session.id) if turn.seq < end)
+    steps = (state.graph.entity(turn.position or "") for turn in turns)
+    return list(dict.fromkeys((a.id, b.id) for a, b in pairwise(steps) if a and b and a.id != b.id))
 
 
 def outcomes_from(state: State, step: Id) -> dict[Id, Counter[Outcome]]:
     """For each step to which sessions went on from this one."""
     counted: dict[Id, Counter[Outcome]] = {}
     for session in state.sessions.visitors(state.graph.family(step)):
-        for source, target in moves(state, session.id) if session.outcome else ():
+        for source, target in moves(state, session):
             if source == step and session.outcome:
                 counted.setdefault(target, Counter())[session.outcome] += 1
     return counted

@@ -54,6 +54,9 @@ class Guided(DatasetResult, kw_only=True):
     dismissed: list[DismissalRow]
     note: str
 
+    def remembered(self, state: State) -> bool:
+        return state.graph.entity(self.procedure.id) is not None
+
 
 class Guidance(WideRead[Guided], frozen=True):
     """The steps that can follow a Procedure, with conditions, advice, pitfalls and outcomes."""
@@ -88,7 +91,7 @@ def require_step(graph: Graph, name: str) -> Entity:
         hint = nearest(name, islice(steps, SUGGESTED_FROM_MAX), similarity_min=50)
         raise NotFound(f"there is no step {quoted(name)}; {hint}remember a new one as a Procedure")
     if step.type != PROCEDURE:
-        raise InvalidInput(f"{quoted(step.name)} is a {step.type}, not a step; name a Procedure")
+        raise InvalidInput(f"{quoted(step.name)} has the type {step.type}; a step is a Procedure")
     return step
 
 
@@ -102,7 +105,7 @@ def transitions(
         reached: list[str] = []
         for step in frontier:
             counted = outcomes_from(scene.state, step)
-            for edge in _ways_on(scene, step)[:per_hop]:
+            for edge in ways_on(scene, step)[:per_hop]:
                 found.append(_row(edge, hop, outcomes_to(counted, edge.target.id)))
                 reached.append(edge.target.id)
             if len(found) >= RESULTS_MAX:
@@ -112,7 +115,7 @@ def transitions(
     return found
 
 
-def _ways_on(scene: Scene, step: str) -> list[Edge]:
+def ways_on(scene: Scene, step: str) -> list[Edge]:
     """The most recently stated first."""
     edges = islice(scene.graph.edges_at(step), EDGES_READ_PER_STEP_MAX)
     ways = (e for e in edges if e.source.id == step and e.is_transition and scene.holds(e))

@@ -12,6 +12,7 @@ from ..names import find_entity
 from ..operation import Name, Share, Write
 from ..results import DatasetResult
 from .rows import open_session
+from .turns import STANDING_SECTIONS
 
 FEEDBACK_STEP = 0.25
 WEIGHT_MIN = 0.1
@@ -85,7 +86,11 @@ def _retire(draft: Draft, number: int) -> None:
             f"{draft.dataset} has no context entry {number}; session_start gives their ids"
         )
     if entry.retired_at is None:
-        draft.emit(ContextRetired(id=entry.id))
+        # session_start shows one for all the sessions that said it, so the next would step in.
+        standing = entry.section in STANDING_SECTIONS
+        rivals = draft.sessions.entries_in([entry.section]) if standing else [entry]
+        for each in [rival for rival in rivals if rival.content == entry.content]:
+            draft.emit(ContextRetired(id=each.id))
 
 
 def _rate(draft: Draft, feedback: str) -> Iterator[tuple[str, float]]:

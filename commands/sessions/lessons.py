@@ -51,6 +51,9 @@ class PublishLessons(Write[Published], frozen=True, kw_only=True):
     lessons: Sequence[LessonInput]
     session_id: Name | None = None
 
+    def evidence_pointers(self) -> list[str]:
+        return [each.evidence.strip() for each in self.lessons if each.evidence and each.applies_to]
+
     def decide(self, draft: Draft) -> Published:
         session = require_session(draft.sessions, self.session_id) if self.session_id else None
         if not (self.lessons or session):

@@ -60,6 +60,9 @@ class SessionContents(DatasetResult, kw_only=True):
     context: list[EntryRow]
     trace: list[TraceStep]
 
+    def remembered(self, state: State) -> bool:
+        return self.session.remembered(state)
+
 
 class SessionGet(WideRead[SessionContents], frozen=True, kw_only=True):
     """One session: its turns, context entries and the steps it went through."""

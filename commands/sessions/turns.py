@@ -1,17 +1,19 @@
 """The course of a session: its start, its turns and its end."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 
 from ...ledger.errors import InvalidInput
-from ...ledger.events import Outcome, Role, Section, SessionEnded, TurnAdded
+from ...ledger.events import Id, Outcome, Role, Section, SessionEnded, TurnAdded
+from ...projections.sessions import Session
 from ..call import Call
 from ..draft import Draft
 from ..operation import Name, Write
-from ..outcomes import moves, trace
-from ..procedures import NOTE, TransitionRow, require_step, transitions
+from ..outcomes import ending_seq, moves, trace
+from ..procedures import NOTE, TransitionRow, require_step, transitions, ways_on
 from ..results import DatasetResult
 from ..scene import Scene
 from ..times import parse_time
@@ -73,9 +75,8 @@ class SessionStart(Write[Started], frozen=True, kw_only=True):
     def run(self, call: Call) -> Started:
         entries, learned = list[EntryRow](), list[LessonRow]()
         if call.dataset(self.dataset).name != USER_DATASET:
-            with call.reading(
-                USER_DATASET
-            ) as user:  # first, since nothing may fail after the write
+            # First, since nothing may fail after the write.
+            with call.reading(USER_DATASET) as user:
                 entries, learned = standing_context(user), recent_lessons(user)
         result = super().run(call)
         result.standing_context += entries
@@ -130,16 +131,15 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
             position=step.id if step else None,
         )
         draft.emit(turn, at)
-        result = TurnStored(
-            dataset=draft.dataset, seq=draft.seq, session_id=session.key, turn_id=draft.seq
+        return TurnStored(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            session_id=session.key,
+            turn_id=draft.seq,
+            position=step.name if step else None,
+            guidance=transitions(draft, step) if step else None,
+            note=NOTE if step else None,
         )
-        if step:
-            result.position, result.guidance, result.note = (
-                step.name,
-                transitions(draft, step),
-                NOTE,
-            )
-        return result
 
 
 class Ended(DatasetResult, kw_only=True):
@@ -162,24 +162,24 @@ class SessionEnd(Write[Ended], frozen=True, kw_only=True):
     def decide(self, draft: Draft) -> Ended:
         session = require_session(draft.sessions, self.session_id)
         last = next(draft.sessions.turns(session.id), None)
-        resumed = last and last.seq > max(draft.sessions.changes(session.id))
+        resumed = last and last.seq > ending_seq(draft.state, session)
         if session.ended_at is None or resumed or self.outcome not in (None, session.outcome):
             draft.emit(SessionEnded(id=session.id, outcome=self.outcome))
             session = require_session(draft.sessions, self.session_id)
-        taken = set(moves(draft.state, session.id)) if session.outcome else set[tuple[str, str]]()
-        ways = (
-            edge for step in sorted({s for s, _ in taken}) for edge in draft.graph.edges_at(step)
-        )
-        counted = (e for e in ways if e.triple[::2] in taken and e.is_transition and draft.holds(e))
         return Ended(
             dataset=draft.dataset,
             seq=draft.seq,
             session=session_row(session),
             outcome=session.outcome,
             trace=[step.name for _, step in trace(draft.state, session.id)],
-            transitions_counted=list(dict.fromkeys(edge.fact.id for edge in counted)),
+            transitions_counted=list(_transitions_taken(draft, session)),
             distilled=session.distilled_at is not None,
             next="Nothing is left to do."
             if session.distilled_at
             else "Read session_timeline, and keep what is worth keeping with publish_lessons.",
         )
+
+
+def _transitions_taken(scene: Scene, session: Session) -> Iterator[Id]:
+    for source, target in moves(scene.state, session):
+        yield from (edge.fact.id for edge in ways_on(scene, source) if edge.target.id == target)
