@@ -11,6 +11,7 @@ import pytest
 from mnemolog.cli.main import mnemolog as root
 from mnemolog.commands import Memory
 from mnemolog.commands.catalog import OPERATIONS
+from mnemolog.ledger.clock import DAY, system_clock
 from support.cli import COMMAND, SECONDS_MAX, imported, mnemolog, output_of, spawned
 
 
@@ -91,6 +92,49 @@ def test_supersede_merge_and_forget_change_the_graph():
     assert output_of("merge c b").startswith("b is now an alias of c")
     assert output_of("forget --entity a").startswith("Forgot 1 entity")
     assert output_of("graph").splitlines()[1:] == ["  c:System  (also b)"]
+
+
+@pytest.mark.parametrize("event", ["@7", "7"])
+def test_undo_says_what_it_reversed(owners, event):
+    assert "undone  assert billing --owned_by--> Bo" in output_of("undo", event)
+    assert re.findall(r"--owned_by--> (\w+)", output_of("graph")) == ["Ines"]
+    assert output_of("undo", event) == "@8 was undone already.\n"
+
+
+def test_observations_are_shown_with_the_ids_that_forget_them():
+    def observed():
+        return dict(re.findall(r"    - (.+)  \[(\w+)\]", output_of("recall queue")))
+
+    output_of("remember --entity queue:System --observe 'Is slow' --observe 'Has two shards'")
+    assert observed().keys() == {"Is slow", "Has two shards"}
+    output_of("forget --observation", observed()["Is slow"])
+    assert observed().keys() == {"Has two shards"}
+
+
+def test_recall_shows_confidence_as_it_fades():
+    fact = {"source": "a", "name": "uses", "target": "b", "confidence": 0.8}
+    output_of("remember --entity a:System --entity b:System")
+    output_of("remember 'a --calls--> b' --confidence 0.9 --strength 0")
+    assert mnemolog("graph --json").json["facts"][0]["strength"] == 0
+    assert "calls--> b  (confidence 0.90)" in output_of("recall calls")
+    a_month_ago = Memory(clock=lambda: system_clock() - 30 * DAY)
+    ends = [{"name": name, "type": "System"} for name in "ab"]
+    a_month_ago.remember(entities=ends, relations=[fact], dataset="old")
+    assert "uses--> b  (confidence 0.40, was 0.80)" in output_of("recall uses -d old")
+
+
+def test_recall_speaks_of_evidence_only_once_it_has_changed():
+    Path("a.py").write_text("import b\n")
+    output_of(f"{FACT} -e repo://a.py#L1-L1")
+    assert "(repo://a.py#L1-L1)" in output_of("recall uses")
+    Path("a.py").write_text("import c\n")
+    assert "(repo://a.py#L1-L1; evidence changed)" in output_of("recall uses")
+
+
+def test_an_overview_shows_the_buckets_that_have_a_summary(owners):
+    Memory().set_bucket_summary(bucket_id="bucket:System:0", summary="One system, billing.")
+    lines = output_of("recall overview").splitlines()
+    assert lines == ["Overview", "  System: One system, billing."]
 
 
 def test_a_turn_is_recalled_until_its_session_is_forgotten():
@@ -201,6 +245,10 @@ BAD_INPUT = [  # the call, its stdin, its exit code, the cause and the fix
     ("remember --text \udcff", b"", 1, "not valid Unicode", "send it as UTF-8"),
     (f"{FACT} -d ../escape", b"", 1, "cannot name a dataset", "no '..'"),
     ("recall x -n 0", b"", 1, "limit must be", ">= 1"),
+    ("remember --text x --confidence 0", b"", 2, "belongs to a fact", "remember --help"),
+    (f"{FACT} --observe x", b"", 2, "belongs to an entity", "--entity"),
+    (f"{FACT} --confidence 2", b"", 1, "confidence must be", "<= 1"),
+    ("undo yesterday", b"", 2, "not an event's number", "write @42"),
     ("forget", b"", 2, "Give one of", "--entity"),
     ("continue 0123456789abcdef.1", b"", 1, "unknown or has expired", "ask again"),
 ]

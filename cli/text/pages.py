@@ -6,10 +6,12 @@ import msgspec
 
 from ...commands.diff import Differences
 from ...commands.history import Events
+from ...commands.procedures import Guided
 from ...commands.recall.answer import Recalled
 from ...commands.results import Result
+from ...commands.sessions.reads import SessionContents, SessionList, Timeline
 from ...commands.travel import GraphRows
-from . import memory, travel
+from . import memory, sessions, travel
 
 
 def page(result: Result) -> Iterable[str]:
@@ -22,5 +24,13 @@ def page(result: Result) -> Iterable[str]:
             return travel.timeline(result)
         case Differences():
             return travel.differences(result)
+        case SessionContents():
+            return sessions.contents(result)
+        case Timeline():
+            return sessions.timeline(result)
+        case SessionList():
+            return sessions.listed(result)
+        case Guided():
+            return sessions.guided(result)
         case _:
             return [msgspec.json.encode(result).decode()]
