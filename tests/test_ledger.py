@@ -150,10 +150,15 @@ def test_erased_texts_still_verify_and_project(data_dir):
     assert {row.id for row in after.entities} == {row.id for row in graph.entities}
     assert memory.replay().facts == after.facts
     assert "billing" not in str(memory.call("log", {"limit": 100}))
+    for tool in ("describe_ontology", "maintain", "global_context", "contradiction_candidates"):
+        assert "billing" not in str(memory.call(tool, {})), tool
+    assert [row.id for row in memory.list_sessions().sessions] == [ERASED]
+    assert "billing" not in str(memory.diff(start="@1"))
+    assert "billing" not in str(memory.session_start())
     for query in ("billing", "erased"):
         found = memory.recall(query, mode="lexical")
         assert found.entities + found.facts + found.chunks + found.session_turns == []
-    assert memory.remember(entities=[{"name": "billing", "type": "System"}]).seq == before.seq + 1
+    assert memory.remember(entities=[{"name": "billing", "type": "System"}]).seq == before.seq + 2
 
 
 def test_a_newer_format_is_refused_untouched(notes, data_dir):

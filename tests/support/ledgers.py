@@ -2,8 +2,11 @@
 
 import msgspec
 
+from mnemolog.commands.call import Call
+from mnemolog.commands.results import DatasetResult
 from mnemolog.ledger import database
-from mnemolog.ledger.record import Stored, digest
+from mnemolog.ledger.events import OntologyImported
+from mnemolog.ledger.record import Stored, digest, random_id
 from support.facts import tell
 
 
@@ -65,3 +68,41 @@ def live_a_little(memory):
             session_id=session, role="user", text="is billing up?", speaker="al"
         )
     memory.forget(session_id="dropped")
+    _keep_up(memory)
+    _follow_a_procedure(memory)
+    memory.undo(seq=memory.remember(source_text="billing was a mistake").seq)
+
+
+def _emit(draft, event):
+    draft.emit(event)
+    return DatasetResult(dataset=draft.dataset, seq=draft.seq)
+
+
+def _keep_up(memory):
+    imported = OntologyImported(id=random_id(), name="billing", format="turtle", class_count=0)
+    Call(workspace_of(memory)).write(None, lambda draft: _emit(draft, imported))
+    memory.add_entity_type(
+        name="Job", description="billing work", parent="System", aliases=["Task"]
+    )
+    memory.remember(entities=[{"name": "billing", "observations": ["billing is slow", "is old"]}])
+    memory.forget(observation_id=memory.get_graph().entities[0].observations[-1].id)
+    first, second = (
+        tell(memory, f"billing --runs_in--> {place}:Place", confidence=0.9, metadata={"n": 1})
+        for place in ("Oslo", "Lima")
+    )
+    memory.mark_contradiction(first_relation_id=first, second_relation_id=second, reason="billing")
+    memory.dismiss_candidate(key="bucket:Place:0", reason="billing has few places")
+    memory.set_bucket_summary(bucket_id="bucket:System:0", summary="billing sends invoices")
+
+
+def _follow_a_procedure(memory):
+    session = {"session_id": "kept"}
+    tell(memory, "test:Procedure --then--> ship:Procedure", condition="billing is up", advice="go")
+    for step in ("test", "ship"):
+        memory.session_add_turn(**session, role="assistant", text="on billing", position=step)
+    old = memory.session_set_context(**session, section="rules", content="billing first").entry_id
+    memory.session_set_context(**session, section="rules", content="billing", retire_entry_id=old)
+    memory.session_set_context(**session, section="feedback", content="+billing")
+    memory.session_end(**session, outcome="succeeded")
+    lesson = {"title": "Test billing", "text": "billing breaks", "applies_to": ["billing"]}
+    memory.publish_lessons(**session, lessons=[lesson])
