@@ -11,6 +11,7 @@ from .history import History, ReadLog
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
 from .ontology.functional import DeclareFunctionalRelations
+from .ontology.importing import ImportOntology
 from .ontology.types import AddEntityType
 from .operation import Operation
 from .procedures import Guidance
@@ -43,6 +44,7 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     ReadLog,
     DescribeOntology,
     AddEntityType,
+    ImportOntology,
     DeclareFunctionalRelations,
     ListDatasets,
     Maintain,
@@ -79,6 +81,7 @@ PROFILES: dict[str, frozenset[str]] = {
             Remember,
             Supersede,
             Forget,
+            Undo,
             History,
             SessionStart,
             ContinueResult,

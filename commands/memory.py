@@ -17,6 +17,7 @@ from .history import History, ReadLog
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
 from .ontology.functional import DeclareFunctionalRelations
+from .ontology.importing import ImportOntology
 from .ontology.types import AddEntityType
 from .operation import Operation
 from .procedures import Guidance
@@ -100,6 +101,7 @@ class Memory:
     log = _method(ReadLog)
     describe_ontology = _method(DescribeOntology)
     add_entity_type = _method(AddEntityType)
+    import_ontology = _method(ImportOntology)
     declare_functional_relations = _method(DeclareFunctionalRelations)
     list_datasets = _method(ListDatasets)
     maintain = _method(Maintain)

@@ -7,6 +7,8 @@ from msgspec import structs
 from ...commands.datasets import Datasets
 from ...commands.ontology.describe import Ontology
 from ...commands.ontology.functional import Declared
+from ...commands.ontology.importing import Imported, ImportedType
+from ...commands.ontology.types import TypeAdded
 from .rows import noted, supersession_lines
 
 
@@ -22,6 +24,21 @@ def ontology(result: Ontology) -> Iterator[str]:
     stats = structs.asdict(result.stats).items()
     held = [f"{name.replace('_', ' ')} {n:,}" for name, n in stats if n and name != "entity_types"]
     yield f"{result.dataset}: {', '.join(held) or 'empty'}"
+
+
+def type_added(result: TypeAdded) -> Iterator[str]:
+    yield _type_line(result)
+
+
+def imported(result: Imported) -> Iterator[str]:
+    yield from map(_type_line, result.types_added)
+    found, added = result.classes_found, len(result.types_added)
+    yield f"Read as {result.format}: classes {found:,}, types added or changed {added:,}"
+
+
+def _type_line(type: TypeAdded | ImportedType) -> str:
+    line = dict.fromkeys(filter(None, (type.name, type.parent, type.basic_type)))
+    return noted(" < ".join(line), f"also {', '.join(type.aliases)}" if type.aliases else None)
 
 
 def declared(result: Declared) -> Iterator[str]:

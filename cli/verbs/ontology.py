@@ -1,12 +1,22 @@
 """Verbs for a dataset's vocabulary, and for the list of datasets."""
 
+import re
+from pathlib import Path
+from typing import BinaryIO
+
 import click
 
 from ...commands.datasets import ListDatasets
+from ...commands.limits import TEXT_CHARS_MAX
 from ...commands.ontology.describe import DescribeOntology
 from ...commands.ontology.functional import DeclareFunctionalRelations
+from ...commands.ontology.importing import ImportOntology
+from ...commands.ontology.types import AddEntityType
+from ...ledger.errors import InvalidInput, quoted
 from ..invocation import Verb, Verbs, run
 from ..text import ontology as text
+
+_FILE_BYTES_MAX = 4 * TEXT_CHARS_MAX
 
 
 @click.group(cls=Verbs, invoke_without_command=True)
@@ -15,6 +25,51 @@ def ontology(context: click.Context) -> None:
     """Show the entity types and functional relations, or add to them."""
     if context.invoked_subcommand is None:
         run(DescribeOntology, {}, text.ontology)
+
+
+@ontology.command()
+@click.argument("name")
+@click.option("--desc", "description", default="", help="What it is for.")
+@click.option("--parent", metavar="TYPE", help="The type that it is a kind of.")
+@click.option("--alias", "aliases", multiple=True, help="Another name for it; may be repeated.")
+def add(**arguments: object) -> None:
+    """Add an entity type, or redefine one of your own."""
+    run(AddEntityType, arguments, text.type_added)
+
+
+@ontology.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--name", help="Importing under it again revises its types. Default: the file's.")
+@click.option("--format", help="turtle, xml, n3 or json-ld. Default: told from the text.")
+def import_(file: BinaryIO, name: str | None, format: str | None) -> None:
+    """Add the classes of an RDF or OWL file as entity types; - is stdin."""
+    path = Path(getattr(file, "name", "<stdin>"))
+    name = name or (None if path.name == "<stdin>" else path.stem)
+    run(ImportOntology, {"text": _text_of(file), "name": name, "format": format}, text.imported)
+
+
+def _text_of(file: BinaryIO) -> str:
+    content = file.read(_FILE_BYTES_MAX + 1)
+    if len(content) > _FILE_BYTES_MAX:
+        raise InvalidInput(f"the file has over {TEXT_CHARS_MAX:,} characters; split it")
+    encoding = _encoding_of(content)
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        raise InvalidInput(f"line {line} is not valid {encoding}; save the file as UTF-8") from None
+    except (LookupError, UnicodeError):
+        raise InvalidInput(f"{quoted(encoding)} is not known; save the file as UTF-8") from None
+
+
+def _encoding_of(content: bytes) -> str:
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return "UTF-16"
+    if 0 in content[:2]:  # with no mark: every format starts with an ASCII character
+        return "UTF-16LE" if content[0] else "UTF-16BE"
+    # XML may name its own. If that can be read as ASCII, it is not UTF-16, whatever it says.
+    declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w.-]+)""", content)
+    return declared[1].decode() if declared else "UTF-8"
 
 
 @ontology.command()
