@@ -28,10 +28,9 @@ class Tools:
                 name=name,
                 description=description(operation),
                 input_schema=input_schema(operation),
-                annotations=(
-                    types.ToolAnnotations(read_only_hint=True)
-                    if issubclass(operation, Read)
-                    else types.ToolAnnotations(destructive_hint=operation.destructive)
+                annotations=types.ToolAnnotations(
+                    read_only_hint=issubclass(operation, Read),
+                    destructive_hint=operation.destructive,
                 ),
             )
             for name, operation in self._offered.items()

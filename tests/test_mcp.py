@@ -21,16 +21,14 @@ from mnemolog.projections.vectors.models import DEFAULT_MODEL
 from support.cli import COMMAND, SECONDS_MAX, imported
 from support.facts import arguments_for
 
-LISTING_BYTES_MAX = 9_000
-
 
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
 
 
-def connect(mode="auto"):
-    arguments = [*COMMAND[1:], "serve"]
+def connect(mode="auto", profile="full"):
+    arguments = [*COMMAND[1:], "serve", "--profile", profile]
     server = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
     return Client(server, mode=mode)
 
@@ -209,13 +207,37 @@ def test_schemas_are_flat(tools):
             assert set(schema.get("required", ())) <= set(schema.get("properties", ()))
 
 
-def test_the_listing_is_short_and_marks_what_only_reads(tools):
-    listing = {tool.name: tool for tool in tools.listing()}
-    size = sum(len(tool.model_dump_json(exclude_none=True)) for tool in listing.values())
-    assert size <= LISTING_BYTES_MAX
-    assert listing["recall"].annotations.read_only_hint
-    assert not listing["remember"].annotations.read_only_hint
-    assert listing["forget"].annotations.destructive_hint
+@pytest.mark.parametrize(
+    ("profile", "tools_max", "bytes_max"), [("core", 8, 4_999), ("full", 40, 24_000)]
+)
+def test_a_profile_keeps_to_its_size(profile, tools_max, bytes_max):
+    listing = Tools(Workspace(), profile).listing()
+    sent = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listing]
+    assert len(sent) <= tools_max
+    assert len(json.dumps({"tools": sent}, separators=(",", ":"))) <= bytes_max
+
+
+def test_every_tool_says_whether_it_only_reads_and_whether_it_destroys(tools):
+    hints = {
+        tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint)
+        for tool in tools.listing()
+    }
+    assert set(hints.values()) == {(True, False), (False, False), (False, True)}
+    assert hints["recall"] == hints["maintain"] == (True, False)
+    assert hints["remember"] == hints["session_start"] == (False, False)
+    assert hints["forget"] == (False, True)
+
+
+@pytest.mark.anyio
+async def test_the_core_profile_does_the_everyday_job_and_refuses_the_rest():
+    async with connect(profile="core") as client:
+        names = {tool.name for tool in (await client.list_tools()).tools}
+        assert {"remember", "recall", "undo", "continue_result"} <= names
+        assert "get_graph" not in names
+        content(await client.call_tool("remember", {"source_text": "Deploys are on Fridays"}))
+        assert content(await client.call_tool("recall", {"query": "deploys"}))["chunks"]
+        refused = content(await client.call_tool("get_graph", {}), is_error=True)
+        assert "no tool 'get_graph'" in refused["message"]
 
 
 @pytest.mark.parametrize(
