@@ -24,7 +24,9 @@ def parsed(tool, **arguments):
     [[BO], (BO,), BO, json.dumps([BO]), json.dumps(BO), [json.dumps(BO)], [EntityInput(**BO)]],
 )
 def test_a_list_may_come_in_any_harmless_form(entities):
-    assert list(parsed("remember", entities=entities).entities) == [EntityInput("Bo", "Person")]
+    (entity,) = parsed("remember", entities=entities).entities
+    assert isinstance(entity, EntityInput)
+    assert (entity.name, entity.type, list(entity.observations)) == ("Bo", "Person", [])
 
 
 def test_scalars_may_come_as_another_type():
