@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint reference clean
 
 demo: .venv/.test
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -14,6 +14,10 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+
+reference: .venv/.test
+	$(BIN)/python -m mnemolog.cli.reference > .venv/reference.md
+	mv .venv/reference.md docs/reference.md
 
 clean:
 	rm -rf .venv .cache build *.egg-info
