@@ -118,5 +118,6 @@ def _absorb(draft: Draft, kept: Fact, gone: Fact) -> None:
         valid_to=None if valid_to == kept.valid_to else valid_to,
         **{name: getattr(gone, name) for name in FACT_DETAILS if getattr(kept, name) is None},
     )
-    if news != FactReinforced(id=kept.id):
+    fresher = gone.stated_at > kept.stated_at  # confidence fades from the last statement
+    if fresher or news != FactReinforced(id=kept.id):
         draft.emit(news, occurred_at=max(kept.stated_at, gone.stated_at))

@@ -93,17 +93,17 @@ def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
         case events.EntityMentioned() if entity := after.graph.entity(event.id):
             yield entity.id
         case events.EntityMerged() | events.EntityForgotten() | events.NoteForgotten():
-            yield from _dependents(after, event.id)
+            yield from dependents(after, event.id)
         case events.FactForgotten() | events.SessionForgotten():
-            yield from _dependents(after, event.id)
+            yield from dependents(after, event.id)
         case events.EventReversed():
-            yield from _dependents(before, event.id)
-            yield from _dependents(after, event.id)
+            yield from dependents(before, event.id)
+            yield from dependents(after, event.id)
         case _:
             pass
 
 
-def _dependents(state: State, id: Id) -> Iterator[Id]:
+def dependents(state: State, id: Id) -> Iterator[Id]:
     """The subjects that take a name from this one, or are hidden with it."""
     graph = state.graph
     match state.row(id):

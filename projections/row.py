@@ -11,8 +11,8 @@ from ..ledger.record import Entry
 class Row(Struct, frozen=True, kw_only=True, array_like=True, tag_field="tag"):
     """What the events about one subject add up to. Only `undo` ever removes a row."""
 
-    accumulating: ClassVar[tuple[str, ...]] = ()
-    """Fields that events add to. Reversing one takes out its share and leaves the rest."""
+    counts: ClassVar[tuple[str, ...]] = ()
+    """Fields that events add to. Reversing an event takes out its share and leaves the rest."""
 
     id: Id
     seq: int
@@ -29,17 +29,14 @@ def born(entry: Entry) -> dict[str, Any]:
 
 
 def reversed_row(before: Row | None, after: Row | None, current: Row | None) -> Row | None:
-    """`current` without the change from `before` to `after`."""
+    """`current` without the change from `before` to `after`. `None` is a row that is not there."""
     if before is None or after is None or current is None:
         return before
     changes: dict[str, object] = {}
     for name in current.__struct_fields__:
         old, new, now = getattr(before, name), getattr(after, name), getattr(current, name)
-        if now == new:
-            changes[name] = old
-        elif name in current.accumulating and isinstance(old, int | float):
+        if name in current.counts:
             changes[name] = now - (new - old)
-        elif name in current.accumulating:
-            kept = [item for item in now if item in old or item not in new]
-            changes[name] = (*(item for item in old if item not in (*new, *kept)), *kept)
+        elif now == new:
+            changes[name] = old
     return structs.replace(current, **changes)

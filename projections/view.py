@@ -17,6 +17,7 @@ ROWS_CACHED_MAX = 20_000
 
 _ROW = b"r"
 _FLOOR = b"f"
+_REMOVED = b""
 
 
 R = TypeVar("R", bound=Row)
@@ -25,7 +26,7 @@ R = TypeVar("R", bound=Row)
 class View:
     """Indexes only grow, so they name every id that ever belonged: check the row they lead to.
 
-    Forgetting a dataset raises a floor, below which no version is seen.
+    Forgetting a dataset raises a floor, and no row or link that was made below it is seen.
     """
 
     name: ClassVar[str]
@@ -56,15 +57,20 @@ class View:
         self.floor = floor
 
     def _reverse(self, id: Id, seq: int) -> None:
-        if (wipe := self._table.latest(_FLOOR, seq)) and wipe[0] == seq:
+        """Event `seq` moved the floor, changed its subject's row, or did nothing in this view."""
+        key = _row_key(id)
+        if self._written_by(_FLOOR, seq):
             earlier = self._table.latest(_FLOOR, seq - 1)
-            floor = int.from_bytes(earlier[1]) if earlier else 0
-            self._move_floor(floor if floor < int.from_bytes(wipe[1]) else self.seq)
-        elif (written := self._table.latest(_row_key(id), seq)) and written[0] == seq:
-            before = self._decode(self._table.latest(_row_key(id), seq - 1))
-            row = reversed_row(before, self._decode(written), self.row(id, Row))
-            self._table.put(_row_key(id), self.seq, msgspec.msgpack.encode(row) if row else b"")
-            self._cache(id, row)
+            self._move_floor(int.from_bytes(earlier[1]) if earlier else 0)
+        elif after := self._written_by(key, seq):
+            before = self._table.latest(key, seq - 1)
+            row = reversed_row(self._decode(before), self._decode(after), self.row(id, Row))
+            self._table.put(key, self.seq, msgspec.msgpack.encode(row) if row else _REMOVED)
+            self._rows.pop(id, None)
+
+    def _written_by(self, key: bytes, seq: int) -> Version | None:
+        version = self._table.latest(key, seq)
+        return version if version and version[0] == seq else None
 
     def project(self, entry: Entry) -> None:
         raise NotImplementedError
@@ -76,7 +82,8 @@ class View:
             found = self._table.latest(_row_key(id), self.seq)
             if found and not found[1] and self._below_floor:  # history names what was undone too
                 found = next(v for v in self._table.versions(_row_key(id), self.seq) if v[1])
-            row = self._decode(found) if found and found[0] > self.floor else None
+            row = self._decode(found)
+            row = row if row and row.seq > self.floor else None
             self._cache(id, row)
         return row if isinstance(row, kind) else None
 

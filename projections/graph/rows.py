@@ -45,7 +45,7 @@ LATER_EVENTS_BY_NODE = b"h"  # each event but the first about its facts and obse
 
 
 class Entity(Row, frozen=True, kw_only=True, tag=1):
-    accumulating = ("mentions", "weight")
+    counts = ("mentions",)
 
     name: str
     type: str
@@ -56,8 +56,6 @@ class Entity(Row, frozen=True, kw_only=True, tag=1):
 
 
 class Note(Row, frozen=True, kw_only=True, tag=2):
-    accumulating = ("entities",)
-
     text: str
     cuts: tuple[int, ...]
     """Where each chunk of `text` ends."""
@@ -84,8 +82,6 @@ class Override(Struct, frozen=True, array_like=True):
 
 
 class Fact(Row, frozen=True, kw_only=True, tag=3):
-    accumulating = ("evidence", "digests", "notes")
-
     source: Id
     relation: str
     target: Id
