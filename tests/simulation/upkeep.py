@@ -1,0 +1,93 @@
+"""The model's side of types, contradictions, dismissals and summaries."""
+
+from .facts import state_fact, type_named
+from .things import Contradiction, Entity, Refused, Setting
+
+FACTS_PER_MEMBER = 10
+
+
+def set_value(world, kind, name, value, uses=()):
+    if known := world.setting(kind, name):
+        world.put(known, uses, value=value)
+    else:
+        world.make(kind, Setting(name, value), uses)
+
+
+def declare(world, name, per):
+    known = world.setting("declarations", name)
+    if not known or known.value != per:
+        world.make("declarations", Setting(name, per))
+
+
+def define_type(world, name, description, parent):
+    uses, ancestor = type_named(world, parent), parent
+    for _ in range(len(world.types) + 1):
+        if ancestor == name:
+            raise Refused
+        ancestor = (known := world.setting("types", ancestor)) and known.value[1]
+    set_value(world, "types", name, (description, parent), uses)
+
+
+def mark(world, now, first, second, reason):
+    over = (world.standing(f, now)[0] in ("superseded", "expired") for f in (first, second))
+    if first is second or not (first.shown and second.shown) or any(over):
+        raise Refused
+    same = [c for c in world.contradictions if {side.now for side in c.sides} == {first, second}]
+    if same:
+        world.put(marked := same[-1], marked.sides, reason=reason)
+    else:
+        marked = Contradiction((first, second), reason)
+        world.make("contradictions", marked, marked.sides)
+    source, target = (side.now.source for side in marked.sides)
+    if source is not target:
+        state_fact(world, now, (source, "contradicts", target), evidence=marked)
+
+
+def undismissed(world, now):
+    still_open = world.open_contradictions(now)
+    return sorted((c.id, c.reason) for c in still_open if not world.setting("dismissals", str(c)))
+
+
+def _drawn_from(world, now, type):
+    """What a summary of that type's bucket is about, and how each is worded."""
+    found = {}
+    for member in (entity for entity in world.entities if entity.type == type):
+        found[member] = member.description or member.inherited
+        found |= dict.fromkeys(world.observed(member))
+        facts = [f for f in world.facts if f.shown and member in f.triple]
+        for f in [f for f in facts if world.standing(f, now)[0] == "current"][-FACTS_PER_MEMBER:]:
+            found[f] = f.source.names[0], f.target.names[0], f.description or f.advice, f.valid_to
+    return found
+
+
+def summarize(world, now, type, text):
+    inputs = _drawn_from(world, now, type)
+    if not inputs:
+        raise Refused
+    known = world.setting("summaries", type)
+    if not known or known.value[:2] != (text, inputs) or _vanished(world, known):
+        existing = [fact for fact in world.facts if fact.shown]
+        value = (text, inputs, existing, now)
+        set_value(world, "summaries", type, value, inputs)
+
+
+def _vanished(world, summary):
+    """Its writer may have known any fact about a member, even one that no longer held."""
+    _, inputs, existing, _ = summary.value
+    members = {each.now for each in inputs if isinstance(each, Entity)}
+    others = (f for f in existing if f not in inputs and f.forgotten and members & set(f.triple))
+    return any(not each.now.shown for each in inputs) or any(
+        f.source.shown and f.target.shown for f in others
+    )
+
+
+def buckets(world, now):
+    """For each type: the summary, and whether it is stale."""
+    found = {}
+    for type in {entity.type for entity in world.entities}:
+        summary = world.setting("summaries", type)
+        if summary and not _vanished(world, summary):
+            found[type] = summary.value[0], summary.value[1] != _drawn_from(world, now, type)
+        else:
+            found[type] = None, True
+    return found
