@@ -10,7 +10,7 @@ from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
 from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
-from .verbs import care, memory, ontology, sessions, tools, travel
+from .verbs import care, memory, ontology, sessions, tools, travel, upkeep
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -29,6 +29,7 @@ class UsageMistake(MnemologError):
         *travel.VERBS,
         *ontology.VERBS,
         *sessions.VERBS,
+        *upkeep.VERBS,
         *care.VERBS,
         *tools.VERBS,
     ],

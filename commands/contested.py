@@ -4,12 +4,24 @@ from collections.abc import Iterator
 
 from ..ledger.events import Id
 from ..projections.graph import rows
-from ..projections.graph.rows import Contradiction, Edge
+from ..projections.graph.rows import Contradiction, Dismissal, Edge
 from .scene import Scene
+
+
+def contradiction_key(contradiction: Contradiction) -> str:
+    return f"contradiction:{contradiction.id}"
+
+
+def is_withdrawn(scene: Scene, contradiction: Contradiction) -> bool:
+    """To dismiss a contradiction is to judge that both facts can be true."""
+    key = contradiction_key(contradiction)
+    return any(scene.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
 
 
 def sides(scene: Scene, contradiction: Contradiction) -> tuple[Edge, Edge] | None:
     """Its two facts, unless one has been forgotten, has ended, or has folded into the other."""
+    if is_withdrawn(scene, contradiction):
+        return None
     graph = scene.graph
     first, second = graph.edge(contradiction.first), graph.edge(contradiction.second)
     if first is None or second is None or first.fact.id == second.fact.id:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 from typing import Literal
@@ -28,12 +29,41 @@ class Missing(Unreadable):
     pass
 
 
+class _File:
+    def __init__(self, content: bytes) -> None:
+        # Line endings, trailing blanks and a byte order mark are no change of code.
+        self.lines = [line.rstrip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
+
+    def digest(self, span: range) -> str:
+        """A checksum of the first line, by which to look for the lines, then a hash of them all."""
+        lines = self.lines[span.start : span.stop]
+        whole = blake2b(b"\n".join(lines), digest_size=12).hexdigest()
+        return f"{crc32(lines[0]) if lines else 0:08x}{whole}"
+
+    def holds_anywhere(self, digest: str, count: int) -> bool:
+        starts = self._starts.get(int(digest[:8], 16), [])[:PLACES_TRIED_MAX]
+        return any(self.digest(range(start, start + count)) == digest for start in starts)
+
+    @cached_property
+    def _starts(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for number, line in enumerate(self.lines):
+            found.setdefault(crc32(line), []).append(number)
+        return found
+
+
+def latest_digest(fact: Fact) -> tuple[str, str]:
+    """With the pointer that it is of. Both are empty if the fact has none."""
+    digest, _, pointer = (fact.digests[-1] if fact.digests else "").partition(" ")
+    return digest, pointer
+
+
 class Checkout:
     """The project's files, for one call. No path leads out of it, not even by a symlink."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._files: dict[str, list[bytes]] = {}
+        self._root = root.resolve()
+        self._files: dict[str, _File] = {}
 
     def digests(self, evidence: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         """The digest to store for each pointer, and a warning for each that has none."""
@@ -41,64 +71,57 @@ class Checkout:
         warnings: list[str] = []
         for pointer in dict.fromkeys(each for each in evidence if each.startswith("repo://")):
             try:
-                lines, span = self._follow(pointer)
-                if not span or span.stop > len(lines):
-                    raise Unreadable(f"the file has {len(lines)} lines")
-                found[pointer] = f"{_digest(lines[span.start : span.stop])} {pointer}"
+                file, span = self._follow(pointer)
+                if not span or span.stop > len(file.lines):
+                    raise Unreadable(f"the file ends at line {len(file.lines)}")
+                found[pointer] = f"{file.digest(span)} {pointer}"
             except Unreadable as error:
                 warnings.append(f"{pointer} is kept, but cannot be checked later: {error}")
         return found, warnings
 
     def status(self, fact: Fact) -> EvidenceStatus | None:
         """Of the latest evidence that has a digest."""
-        digest, _, pointer = fact.digests[-1].partition(" ") if fact.digests else ("", "", "")
+        digest, pointer = latest_digest(fact)
         if pointer not in fact.evidence:  # there is none, or one of the two has been erased
             return None
         try:
-            lines, span = self._follow(pointer)
+            file, span = self._follow(pointer)
         except Unreadable as error:
             return "missing" if isinstance(error, Missing) else None
-        if _digest(lines[span.start : span.stop]) == digest:
+        if file.digest(span) == digest:
             return "intact"
-        return (
-            "moved" if "#" in pointer and _found_elsewhere(lines, len(span), digest) else "changed"
-        )
+        return "moved" if "#" in pointer and file.holds_anywhere(digest, len(span)) else "changed"
 
-    def _follow(self, pointer: str) -> tuple[list[bytes], range]:
+    def _follow(self, pointer: str) -> tuple[_File, range]:
         match = re.fullmatch(_POINTER, pointer)
         if match is None:
             raise Unreadable("write it as repo://path#L1-L9")
-        if match[1] not in self._files:
+        path, first, last = match[1], match[2], match[3] or match[2]
+        if first and int(last) < int(first):
+            raise Unreadable("its last line comes before its first")
+        if path not in self._files:
             if len(self._files) >= FILES_CACHED_MAX:
                 self._files.clear()
-            self._files[match[1]] = self._read(match[1])
-        lines = self._files[match[1]]
-        if match[2] is None:
-            return lines, range(len(lines))
-        return lines, range(int(match[2]) - 1, int(match[3] or match[2]))
+            self._files[path] = _File(self._read(path))
+        file = self._files[path]
+        return file, range(int(first) - 1, int(last)) if first else range(len(file.lines))
 
-    def _read(self, relative: str) -> list[bytes]:
+    def _read(self, relative: str) -> bytes:
         with suppress(OSError, ValueError, RuntimeError):  # a NUL, a loop of links, no permission
-            for path in ((self._root / name).resolve() for name in (relative, unquote(relative))):
-                if not path.is_relative_to(self._root):
-                    raise Unreadable("it leads out of the project")
-                if path.is_file() and path.stat().st_size <= FILE_BYTES_MAX:
-                    # Line endings, trailing blanks and a byte order mark are no change of code.
-                    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-                    return [line.rstrip() for line in content.splitlines()]
-                if path.exists():
-                    raise Unreadable(f"it is not a file of {FILE_BYTES_MAX >> 20} MiB or less")
+            for name in (relative, unquote(relative)):
+                if path := self._find(name):
+                    if not path.is_file() or path.stat().st_size > FILE_BYTES_MAX:
+                        raise Unreadable(f"it is not a file of {FILE_BYTES_MAX >> 20} MiB or less")
+                    return path.read_bytes()
             raise Missing("the project has no such file")
         raise Unreadable("the file cannot be read")
 
-
-def _digest(lines: list[bytes]) -> str:
-    """A checksum of the first line, by which to look for the lines, then a hash of them all."""
-    whole = blake2b(b"\n".join(lines), digest_size=12).hexdigest()
-    return f"{crc32(lines[0]) if lines else 0:08x}{whole}"
-
-
-def _found_elsewhere(lines: list[bytes], count: int, digest: str) -> bool:
-    first = int(digest[:8], 16)
-    starts = [n for n, line in enumerate(lines) if crc32(line) == first][:PLACES_TRIED_MAX]
-    return any(_digest(lines[start : start + count]) == digest for start in starts)
+    def _find(self, name: str) -> Path | None:
+        try:
+            # Strictly: a lenient look gives up at a loop of links, and follows none after it.
+            path, exists = (self._root / name).resolve(strict=True), True
+        except (FileNotFoundError, NotADirectoryError):
+            path, exists = (self._root / name).resolve(), False
+        if not path.is_relative_to(self._root):
+            raise Unreadable("it leads out of the project")
+        return path if exists else None

@@ -21,6 +21,7 @@ from .upkeep.duplicates import Duplicate, near_duplicates
 from .upkeep.hotspots import Hotspot, hotspots
 
 NEW_ENTITIES_COMPARED_MAX = 100
+DUPLICATES_REPORTED_MAX = 10
 HOTSPOTS_REPORTED_MAX = 5
 HOTSPOT_FACTS_REPORTED_MAX = 5
 """A reply only hints; `maintain` has the whole list."""
@@ -221,12 +222,7 @@ def remembered(
     found = list(islice(hotspots(draft, slots, HOTSPOT_FACTS_REPORTED_MAX), HOTSPOTS_REPORTED_MAX))
     if found:
         draft.warn("if only one of a hotspot's values can hold, supersede or declare it functional")
-    made = filter(None, (graph.entity(entity.id) for entity in entities if entity.new))
-    alike = [
-        d for e in islice(made, NEW_ENTITIES_COMPARED_MAX) for d in near_duplicates(draft.state, e)
-    ]
-    for each in alike:
-        draft.warn(f"{each.drop.name} may be {each.keep.name} again; if so, merge them")
+    alike = _near_duplicates(draft, entities)
     stored = graph.row(note.id, Note) if note else None
     return Remembered(
         dataset=draft.dataset,
@@ -248,6 +244,16 @@ def remembered(
         near_duplicates=alike,
         warnings=[],
     )
+
+
+def _near_duplicates(draft: Draft, entities: list[Stated]) -> list[Duplicate]:
+    made = filter(None, (draft.graph.entity(entity.id) for entity in entities if entity.new))
+    compared = islice(made, NEW_ENTITIES_COMPARED_MAX)
+    alike = (each for entity in compared for each in near_duplicates(draft.state, entity))
+    found = list(islice(alike, DUPLICATES_REPORTED_MAX))
+    for each in found:
+        draft.warn(f"{quoted(each.drop.name)} may be {quoted(each.keep.name)}; if so, merge them")
+    return found
 
 
 def _entity(draft: Draft, stated: Stated) -> RememberedEntity:

@@ -11,7 +11,10 @@ from ...commands.recall.answer import Recalled
 from ...commands.results import Result
 from ...commands.sessions.reads import SessionContents, SessionList, Timeline
 from ...commands.travel import GraphRows
-from . import memory, sessions, travel
+from ...commands.upkeep.buckets import Buckets
+from ...commands.upkeep.contradictions import ContradictionWork
+from ...commands.upkeep.worklist import Candidates, Worklist
+from . import memory, sessions, travel, upkeep
 
 
 def page(result: Result) -> Iterable[str]:
@@ -32,5 +35,13 @@ def page(result: Result) -> Iterable[str]:
             return sessions.listed(result)
         case Guided():
             return sessions.guided(result)
+        case Worklist():
+            return upkeep.worklist(result)
+        case Candidates():
+            return upkeep.candidates(result)
+        case ContradictionWork():
+            return upkeep.contradictions(result)
+        case Buckets():
+            return upkeep.buckets(result)
         case _:
             return [msgspec.json.encode(result).decode()]

@@ -6,9 +6,9 @@ when any of it is forgotten, since the summary may repeat it.
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import BucketSummarized, Id
@@ -19,6 +19,7 @@ from ...projections.row import Row
 from ...projections.state import State
 from ..call import Call
 from ..draft import Draft
+from ..narration import excerpt
 from ..operation import Limit, Name, WideRead, Write
 from ..results import DatasetResult, Item
 from ..rows import EntityBrief, entity_brief, fact_text
@@ -28,6 +29,12 @@ from .dismissals import is_dismissed
 BUCKET_ENTITIES = 25
 FACTS_PER_ENTITY_MAX = 10
 _FACTS_READ_PER_ENTITY_MAX = 100
+
+# So that a full bucket fits in one page of a result, with room for other work.
+_LINE_CHARS_MAX = 200
+_DESCRIPTION_CHARS_MAX = 80
+_FACTS_BYTES_MAX = 5_000
+_OBSERVATIONS_BYTES_MAX = 2_000
 
 SUMMARY_SHAPE = (
     "One line on what these have in common, then the facts that matter most, one a line."
@@ -50,9 +57,8 @@ def buckets(graph: Graph) -> list[Bucket]:
     for _, id in reversed(list(graph.links(rows.ALL_ENTITIES))):
         if entity := graph.row(id, Entity):
             if not (entity.forgotten or entity.merged_into):
-                members.setdefault((entity.type, made[entity.type] // BUCKET_ENTITIES), []).append(
-                    entity
-                )
+                part = made[entity.type] // BUCKET_ENTITIES
+                members.setdefault((entity.type, part), []).append(entity)
             made[entity.type] += 1
     found: list[Bucket] = []
     for (type, part), entities in sorted(members.items()):
@@ -62,11 +68,14 @@ def buckets(graph: Graph) -> list[Bucket]:
 
 
 def _facts(scene: Scene, bucket: Bucket) -> list[Edge]:
-    found: dict[Id, Edge] = {}
-    for member in bucket.members:
+    """Each member's newest, then each member's next, so that a cut is fair to all."""
+
+    def newest(member: Entity) -> Iterator[Edge]:
         recent = islice(scene.graph.edges_at(member.id), _FACTS_READ_PER_ENTITY_MAX)
-        found |= {e.fact.id: e for e in islice(filter(scene.holds, recent), FACTS_PER_ENTITY_MAX)}
-    return list(found.values())
+        return islice(filter(scene.holds, recent), FACTS_PER_ENTITY_MAX)
+
+    tiers = zip_longest(*map(newest, bucket.members))
+    return list({edge.fact.id: edge for tier in tiers for edge in tier if edge}.values())
 
 
 def _inputs(scene: Scene, bucket: Bucket) -> tuple[Id, ...]:
@@ -89,16 +98,22 @@ def _written(state: State, summary: Summary | None) -> Summary | None:
     graph = state.graph
     if any(graph.row(id, Row) is None or graph.forgotten(id) for id in summary.inputs):
         return None
-    for (
-        id
-    ) in summary.inputs:  # a member may have more facts than were shown, and the writer known them
-        for seq, subject in graph.links(rows.LATER_EVENTS_BY_NODE, id):
-            if seq < summary.seq:
-                break
-            row = graph.row(subject, Row)
-            if row and row.seq < summary.seq and row.forgotten:
-                return None
+    then = state.at(summary.seq).graph
+    members = (id for id in summary.inputs if then.entity(id))
+    if any(graph.forgotten(id) for member in members for id in _known_of(member, then, graph)):
+        return None
     return summary
+
+
+def _known_of(member: Id, then: Graph, now: Graph) -> Iterator[Id]:
+    """What else the writer may have known: facts that had ended, or were too many to show."""
+    yield from (edge.fact.id for edge in islice(then.edges_at(member), _FACTS_READ_PER_ENTITY_MAX))
+    for id in then.family(member):
+        for seq, subject in now.links(rows.LATER_EVENTS_BY_NODE, id):
+            if seq <= then.seq:
+                break
+            if then.edge(subject):
+                yield subject
 
 
 def _is_stale(scene: Scene, bucket: Bucket) -> bool:
@@ -145,27 +160,56 @@ class StaleSummary(Item, kw_only=True):
     label: str
     entities: list[EntityBrief]
     facts: list[str]
-    relation_ids: list[str]
+    observations: list[str]
+    shown_ids: list[str]
+    """Of those facts and observations."""
     summary_shape: str
 
     def remembered(self, state: State) -> bool:
-        facts_kept = all(map(state.graph.edge, self.relation_ids))
-        return facts_kept and all(entity.remembered(state) for entity in self.entities)
+        kept = all(state.graph.edge(id) or state.graph.observation(id) for id in self.shown_ids)
+        return kept and all(entity.remembered(state) for entity in self.entities)
 
 
 def stale_summaries(scene: Scene) -> Iterator[StaleSummary]:
     """Summaries that have gone wrong first, then buckets that never had one."""
     for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
         if _is_stale(scene, bucket) and not is_dismissed(scene.state, bucket.id):
-            facts = _facts(scene, bucket)
-            yield StaleSummary(
-                bucket_id=bucket.id,
-                label=bucket.label,
-                entities=[entity_brief(scene.graph, member) for member in bucket.members],
-                facts=[fact_text(edge) for edge in facts],
-                relation_ids=[edge.fact.id for edge in facts],
-                summary_shape=SUMMARY_SHAPE,
-            )
+            yield _material(scene, bucket)
+
+
+def _material(scene: Scene, bucket: Bucket) -> StaleSummary:
+    graph = scene.graph
+    stated = ((edge.fact.id, fact_text(edge)) for edge in _facts(scene, bucket))
+    observed = (
+        (row.id, f"{member.name}: {row.text}")
+        for member in bucket.members
+        for row in graph.observations(member.id)
+    )
+    facts = _fitting(stated, _FACTS_BYTES_MAX)
+    observations = _fitting(observed, _OBSERVATIONS_BYTES_MAX)
+    briefs = (entity_brief(graph, member) for member in bucket.members)
+    return StaleSummary(
+        bucket_id=bucket.id,
+        label=bucket.label,
+        entities=[
+            structs.replace(brief, description=excerpt(brief.description, _DESCRIPTION_CHARS_MAX))
+            for brief in briefs
+        ],
+        facts=list(facts.values()),
+        observations=list(observations.values()),
+        shown_ids=[*facts, *observations],
+        summary_shape=SUMMARY_SHAPE,
+    )
+
+
+def _fitting(texts: Iterator[tuple[Id, str]], room: int) -> dict[Id, str]:
+    found: dict[Id, str] = {}
+    for id, text in texts:
+        line = excerpt(text, _LINE_CHARS_MAX)
+        if (room := room - len(id) - len(line.encode())) < 0:
+            break
+        found[id] = line
+    return found
 
 
 class Buckets(DatasetResult, kw_only=True):

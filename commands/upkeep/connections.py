@@ -41,10 +41,9 @@ def connections(
         for pair in combinations(entities if len(entities) <= NOTE_ENTITIES_MAX else (), 2):
             if pair not in joined:
                 shared.setdefault(pair, []).append(note.id)
-    for pair, ids in sorted(shared.items(), key=lambda each: (-len(each[1]), each[0])):
+    often = (each for each in shared.items() if len(each[1]) >= shared_min)
+    for pair, ids in sorted(often, key=lambda each: (-len(each[1]), each[0])):
         key, (a, b) = pair_key("cross_connect", *pair), map(graph.entity, pair)
-        if len(ids) < shared_min:
-            return
         if a and b and not is_dismissed(state, key):
             notes = [note for id in ids[:_CONTEXTS_SHOWN] if (note := graph.row(id, Note))]
             yield Connection(

@@ -10,7 +10,7 @@ from ...projections.graph import rows
 from ...projections.graph.rows import CONTRADICTS, Contradiction, Edge
 from ...projections.state import State
 from ..call import Call
-from ..contested import marked_on, sides
+from ..contested import contradiction_key, is_withdrawn, marked_on, sides
 from ..draft import Draft
 from ..names import require_edge, require_entity
 from ..operation import Name, WideRead, Write
@@ -18,7 +18,6 @@ from ..results import DatasetResult, Item
 from ..rows import fact_text
 from ..scene import Scene
 from ..statements import state_fact
-from .dismissals import is_dismissed
 from .hotspots import HOTSPOT_FACTS_MAX, CandidateFact, Hotspot, candidate_fact, hotspots
 
 OPEN_LISTED_MAX = 50
@@ -51,13 +50,10 @@ def open_contradictions(
     scene: Scene, among: Iterable[Contradiction] | None = None
 ) -> Iterator[ContradictionRow]:
     for row in scene.graph.rows(Contradiction, rows.ALL_CONTRADICTIONS) if among is None else among:
-        key = f"contradiction:{row.id}"
-        if (both := sides(scene, row)) and (
-            among is not None or not is_dismissed(scene.state, key)
-        ):
+        if both := sides(scene, row):
             yield ContradictionRow(
                 id=row.id,
-                key=key,
+                key=contradiction_key(row),
                 first_relation_id=both[0].fact.id,
                 second_relation_id=both[1].fact.id,
                 first=fact_text(both[0]),
@@ -139,10 +135,14 @@ class MarkContradiction(Write[Marked], frozen=True, kw_only=True):
         )
         if first.fact.id == second.fact.id:
             raise InvalidInput("a fact cannot contradict itself; name two facts")
+        if not self.reason.strip():
+            raise InvalidInput("a contradiction needs a reason, for whoever settles it; give one")
         for edge in (first, second):
             if (status := graph.standing(edge, draft.valid).status) in ("superseded", "expired"):
                 raise Conflict(f"{edge.fact.id} is {status} already; name two facts that hold")
-        theirs = {row.id for row in marked_on(draft, second.fact.id)}
+        theirs = {
+            row.id for row in marked_on(draft, second.fact.id) if not is_withdrawn(draft, row)
+        }
         known = next((row for row in marked_on(draft, first.fact.id) if row.id in theirs), None)
         id, confidence = known.id if known else draft.new_id(), max(0.0, min(1.0, self.confidence))
         pair = (known.first, known.second) if known else (first.fact.id, second.fact.id)

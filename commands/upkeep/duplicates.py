@@ -1,11 +1,12 @@
 """Entities that may be one thing under two names. Only names that share a sketch are compared."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, product
 
+from ...ledger.events import ERASED
 from ...projections.graph import rows
 from ...projections.graph.rows import Entity
-from ...projections.graph.spelling import sketches
+from ...projections.graph.spelling import sketches_of
 from ...projections.state import State
 from ..results import Item
 from ..rows import EntityBrief, entity_brief
@@ -14,6 +15,9 @@ from .likeness import Likeness, Spelled, likeness
 
 NEIGHBOURS_COMPARED = 4
 """In alphabetical order, among the names that share a sketch."""
+
+EXPANSIONS_MAX = 5
+"""Initials that fit more names than this point to none of them."""
 
 RECENT_COMPARED_MAX = 20
 
@@ -29,59 +33,61 @@ class Duplicate(Item, kw_only=True):
         return self.keep.remembered(state) and self.drop.remembered(state)
 
 
-def duplicates(state: State, entities: Iterable[Entity]) -> Iterator[Duplicate]:
-    """The likeliest first."""
-    blocks: dict[str, list[Entity]] = {}
-    for entity in entities:
-        for sketch in sketches(entity.name):
-            blocks.setdefault(sketch, []).append(entity)
-    spelled: dict[str, Spelled] = {}
-    pairs: dict[str, tuple[Entity, Entity, Likeness]] = {}
-    for sketch, block in blocks.items():
-        if len(block) > 1:
-            names = [spelled.get(e.id) or spelled.setdefault(e.id, Spelled.of(e)) for e in block]
-            for a, b in _neighbours(names, sketch):
-                if alike := likeness(a, b):
-                    pairs[pair_key("consolidate", a.entity.id, b.entity.id)] = (
-                        a.entity,
-                        b.entity,
-                        alike,
-                    )
-    ranked = sorted(pairs.items(), key=lambda pair: (-pair[1][2].similarity, pair[0]))
-    return (_duplicate(state, *pair) for key, pair in ranked if not is_dismissed(state, key))
+def duplicates(state: State) -> Iterator[Duplicate]:
+    """The likeliest first. The one to keep has more mentions, or else the longer name."""
+    blocks: dict[str, list[Spelled]] = {}
+    for row in state.graph.rows(Entity, rows.ALL_ENTITIES):  # aliases too
+        if row.name != ERASED and (entity := state.graph.entity(row.id)):
+            name = Spelled.of(entity, row.name)
+            for sketch in sketches_of(name.words):
+                blocks.setdefault(sketch, []).append(name)
+    found = [
+        (pair_key("consolidate", a.entity.id, b.entity.id), a.entity, b.entity, alike)
+        for sketch, block in blocks.items()
+        if len(block) > 1
+        for a, b in _worth_comparing(block, sketch)
+        if (alike := likeness(a, b))
+    ]
+    seen: set[str] = set()
+    for key, a, b, alike in sorted(found, key=lambda each: (-each[3].similarity, each[0])):
+        if key not in seen and not is_dismissed(state, key):
+            briefs = [entity_brief(state.graph, e) for e in sorted((a, b), key=lambda e: e.seq)]
+            keep, drop = sorted(briefs, key=lambda brief: (-brief.mentions, -len(brief.name)))
+            yield _duplicate(keep, drop, alike)
+        seen.add(key)
 
 
-def _neighbours(names: list[Spelled], sketch: str) -> Iterator[tuple[Spelled, Spelled]]:
-    if sketch.startswith(">"):  # names that end alike
-        names.sort(key=lambda name: name.joined[::-1])
-    else:
-        names.sort(key=lambda name: name.joined)
-    short = [name for name in names if len(name.letters) == 1] if sketch.startswith("=") else []
-    for index, name in enumerate(names):
-        near = names[index + 1 : index + 1 + NEIGHBOURS_COMPARED]
-        yield from ((name, other) for other in (*near, *short[:1]) if other is not name)
+def _worth_comparing(block: list[Spelled], sketch: str) -> Iterator[tuple[Spelled, Spelled]]:
+    if sketch.startswith("."):
+        short = [name for name in block if len(name.letters) == 1]
+        long = [name for name in block if len(name.letters) > 1]
+        if len(long) <= EXPANSIONS_MAX:
+            yield from product(short, long)
+        return
+    step = -1 if sketch.startswith(">") else 1  # names that end alike are read backwards
+    block.sort(key=lambda name: name.joined[::step])
+    for distance in range(1, NEIGHBOURS_COMPARED + 1):
+        yield from zip(block, block[distance:], strict=False)
 
 
 def near_duplicates(state: State, new: Entity) -> list[Duplicate]:
     """Of one entity, from the index: quick enough for a write's reply."""
-    graph, spelled = state.graph, Spelled.of(new)
+    graph, spelled = state.graph, Spelled.of(new, new.name)
     found: dict[str, Duplicate] = {}
-    for sketch in sorted(sketches(new.name)):
-        for row in islice(graph.rows(Entity, rows.ENTITIES_BY_SKETCH, sketch), RECENT_COMPARED_MAX):
-            other = graph.entity(row.id)  # by an alias too
-            if other and other.seq < new.seq and other.id not in found:  # noqa: SIM102
-                if alike := likeness(spelled, Spelled.of(other, row.name)):
-                    found[other.id] = _duplicate(state, other, new, alike, in_order=True)
+    for sketch in sorted(sketches_of(spelled.words)):
+        earlier = graph.links(rows.ENTITIES_BY_SKETCH, sketch, until=new.seq)
+        sharing = (graph.row(id, Entity) for _, id in earlier if id != new.id)
+        recent = list(filter(None, islice(sharing, RECENT_COMPARED_MAX)))
+        if sketch.startswith(".") and len(recent) > EXPANSIONS_MAX:
+            continue
+        for row in recent:
+            known = graph.entity(row.id)  # by an alias too
+            if known and (alike := likeness(spelled, Spelled.of(known, row.name))):
+                briefs = entity_brief(graph, known), entity_brief(graph, new)
+                found.setdefault(known.id, _duplicate(*briefs, alike))
     return sorted(found.values(), key=lambda each: -each.similarity)
 
 
-def _duplicate(
-    state: State, a: Entity, b: Entity, alike: Likeness, *, in_order: bool = False
-) -> Duplicate:
-    briefs = [entity_brief(state.graph, entity) for entity in sorted((a, b), key=lambda e: e.seq)]
-    if not in_order:
-        briefs.sort(key=lambda brief: (-brief.mentions, -len(brief.name)))
-    key = pair_key("consolidate", a.id, b.id)
-    return Duplicate(
-        key=key, keep=briefs[0], drop=briefs[1], similarity=alike.similarity, why=alike.why
-    )
+def _duplicate(keep: EntityBrief, drop: EntityBrief, alike: Likeness) -> Duplicate:
+    key = pair_key("consolidate", keep.id, drop.id)
+    return Duplicate(key=key, keep=keep, drop=drop, similarity=alike.similarity, why=alike.why)

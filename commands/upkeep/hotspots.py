@@ -10,10 +10,9 @@ from ...projections.state import State
 from ..results import Item
 from ..rows import fact_text
 from ..scene import Scene
-from .dismissals import is_dismissed
+from .dismissals import VALUES_READ_MAX, is_dismissed
 
 HOTSPOT_FACTS_MAX = 15
-_FACTS_READ_MAX = 60
 
 Slot = tuple[Id, str]
 """A source and a relation."""
@@ -87,7 +86,7 @@ def hotspots(
         key = f"hotspot:{source}:{relation}"
         if relation in _MANY_VALUED or scene.graph.functional.get(relation) == "source":
             continue
-        recent = islice(scene.graph.edges_sharing("source", source, relation), _FACTS_READ_MAX)
+        recent = islice(scene.graph.edges_sharing("source", source, relation), VALUES_READ_MAX)
         values = {
             e.target.id: e for e in islice(filter(lambda e: _counts(scene, e), recent), facts_max)
         }

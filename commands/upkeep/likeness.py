@@ -7,7 +7,12 @@ from ...projections.graph.spelling import initials, name_words
 
 SIMILARITY_MIN = 0.84
 _TYPO_CHARS_MIN = 5
+_ENDING_CHARS_MAX = 2
+_SINGULAR_CHARS_MIN = 3
 _ACRONYM_CHARS_MIN = 3
+_DIRECTIONS = frozenset(("to", "from", "into", "over", "before", "after"))
+_SECURE_PROTOCOLS = frozenset(("https", "ftps", "ldaps", "imaps", "smtps", "amqps", "mqtts"))
+"""Not plurals."""
 
 
 class Likeness(Struct, frozen=True):
@@ -19,54 +24,78 @@ class Spelled(Struct, frozen=True):
     """An entity's name, taken apart once for many comparisons."""
 
     entity: Entity
+    words: list[str]
     letters: list[str]
     numbers: list[str]
     joined: str
 
     @classmethod
-    def of(cls, entity: Entity, name: str | None = None) -> "Spelled":
-        words = name_words(name or entity.name)
+    def of(cls, entity: Entity, name: str) -> "Spelled":
+        """`name` is the entity's own, or an alias."""
+        words = name_words(name)
         letters = [word for word in words if not word.isdigit()]
-        return cls(entity, letters, [word for word in words if word.isdigit()], "".join(words))
+        numbers = [word for word in words if word.isdigit()]
+        return cls(entity, words, letters, numbers, "".join(words))
 
 
 def likeness(a: Spelled, b: Spelled) -> Likeness | None:
     if a.numbers != b.numbers or not a.joined:  # eu-west-1 and eu-west-2, v1.2 and v2.1
         return None
-    if a.joined == b.joined or sorted(a.letters) == sorted(b.letters):
+    if a.entity.id == b.entity.id or "Date" in (a.entity.type, b.entity.type):
+        return None
+    if a.joined == b.joined or _reordered(a, b):
         return Likeness(1.0, "the same words")
-    if a.entity.type != b.entity.type or a.entity.type == "Date":
+    if a.entity.type != b.entity.type:
         return None
     if _abbreviates(a, b) or _abbreviates(b, a):
         return Likeness(0.9, "one is the other's initials")
-    from rapidfuzz import fuzz
-
-    similarity = round(fuzz.ratio(a.joined, b.joined) / 100, 3)
-    if similarity >= SIMILARITY_MIN and _slip(a, b):
+    ours = "".join([word for word in a.letters if word not in b.letters])
+    theirs = "".join([word for word in b.letters if word not in a.letters])
+    # What is left is where they differ. A slip is seldom in the first letter: sync and async.
+    if not ours or ours[:1] != theirs[:1]:
+        return None
+    short, long = sorted((ours, theirs), key=len)
+    if long in _SECURE_PROTOCOLS:
+        return None
+    if len(short) >= _SINGULAR_CHARS_MIN and long in _plurals(short):
+        return Likeness(0.95, "singular and plural")
+    if _slip(short, long) and (similarity := _similarity(a, b)) >= SIMILARITY_MIN:
         return Likeness(similarity, "nearly the same spelling")
     return None
 
 
+def _reordered(a: Spelled, b: Spelled) -> bool:
+    """`csv to json` is not `json to csv`."""
+    return sorted(a.letters) == sorted(b.letters) and _DIRECTIONS.isdisjoint(a.letters)
+
+
 def _abbreviates(short: Spelled, long: Spelled) -> bool:
-    if (
-        len(short.letters) != 1
-        or len(long.letters) < 2
-        or short.letters[0] != initials(long.letters)
-    ):
+    if len(short.letters) != 1 or len(long.letters) < 2:
         return False
-    return len(short.letters[0]) >= _ACRONYM_CHARS_MIN or short.entity.name.isupper()
+    plausible = len(short.letters[0]) >= _ACRONYM_CHARS_MIN or short.entity.name.isupper()
+    return plausible and short.letters[0] == initials(long.letters)
 
 
-def _slip(a: Spelled, b: Spelled) -> bool:
-    """Whether they differ by a typo or an ending, and not by a word: east and west, a and b."""
+def _plurals(word: str) -> tuple[str, ...]:
+    if word.endswith(("s", "x", "sh", "ch")):
+        return (f"{word}es",)
+    return f"{word}s", f"{word.removesuffix('y')}ies"
+
+
+def _slip(short: str, long: str) -> bool:
+    """Whether they are a typo or an ending apart, and not two words: east and west, a and b."""
+    if len(long) < _TYPO_CHARS_MIN or long[-1] in "+#*":
+        return False
+    if long.startswith(short):
+        return len(long) - len(short) <= _ENDING_CHARS_MAX
+    if short[:-1] == long[:-1]:  # authn and authz, Maria and Mario
+        return False
     from rapidfuzz.distance import OSA
 
-    ours, theirs = (
-        "".join(w for w in x.letters if w not in y.letters) for x, y in ((a, b), (b, a))
-    )
-    short, long = sorted((ours, theirs), key=len)
-    if any(mark in short + long for mark in "+#"):
-        return False
-    if len(short) >= _TYPO_CHARS_MIN - 1 and long.startswith(short):
-        return True
-    return len(long) >= _TYPO_CHARS_MIN and OSA.distance(short, long) <= 1
+    return OSA.distance(short, long) <= 1
+
+
+def _similarity(a: Spelled, b: Spelled) -> float:
+    from rapidfuzz import fuzz
+
+    return round(fuzz.ratio(a.joined, b.joined) / 100, 3)

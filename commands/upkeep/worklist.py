@@ -6,10 +6,11 @@ from itertools import islice
 from typing import Literal
 
 from ...ledger.events import Id
-from ...projections.graph.rows import Edge
+from ...projections.graph import rows
+from ...projections.graph.rows import Entity, Fact
 from ...projections.state import State
 from ..call import Call
-from ..evidence import Checkout, EvidenceStatus
+from ..evidence import Checkout, EvidenceStatus, latest_digest
 from ..operation import Limit, WideRead
 from ..results import DatasetResult, Item
 from ..rows import fact_text
@@ -31,7 +32,7 @@ _HOW = {
     "cross_connect": "call cross_connect only if the context states how the two are related",
     "stale_summaries": "write each from the facts given, and store it with set_bucket_summary",
     "changed_evidence": "read the code, then restate the fact with a fresh pointer or supersede it",
-    "undistilled_sessions": "read session_timeline, then call publish_lessons, with none if so",
+    "undistilled_sessions": "read session_timeline, then call publish_lessons, even with none",
 }
 _DECLINING = "Decline an item with dismiss_candidate, and it is not proposed again."
 
@@ -48,20 +49,30 @@ class ChangedEvidence(Item, kw_only=True):
 
 
 class Survey:
-    """What one pass over the facts that hold finds out."""
+    """What one pass over the facts' rows finds out.
+
+    Looking up each fact's ends and standing would take far longer, so that is left until a fact
+    is about to be listed.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._values: Counter[Slot] = Counter()
-        self._with_digests: list[Edge] = []
+        self._with_digests: list[Fact] = []
         self.joined: set[tuple[Id, Id]] = set()
-        for edge in scene.graph.edges():
-            source, relation, target = edge.triple
-            self.joined.add((min(source, target), max(source, target)))
-            if scene.holds(edge):
-                self._values[source, relation] += 1
-                if edge.fact.digests:
-                    self._with_digests.append(edge)
+        graph = scene.graph
+        merged = {
+            row.id: kept.id
+            for row in graph.rows(Entity, rows.ALL_ENTITIES)
+            if row.merged_into and (kept := graph.entity(row.id))
+        }
+        for fact in graph.rows(Fact, rows.ALL_FACTS):
+            if not fact.folded:
+                source, target = (merged.get(end, end) for end in (fact.source, fact.target))
+                self.joined.add((min(source, target), max(source, target)))
+                self._values[source, fact.relation] += 1
+                if fact.digests:
+                    self._with_digests.append(fact)
 
     def hotspots(self) -> Iterator[Hotspot]:
         """The most recently added to first."""
@@ -69,16 +80,16 @@ class Survey:
 
     def changed_evidence(self, checkout: Checkout | None) -> Iterator[ChangedEvidence]:
         # In the order of their files, so that each is read once.
-        for edge in sorted(self._with_digests, key=lambda e: e.fact.digests[-1].partition(" ")[2]):
-            status, (digest, _, pointer) = (
-                checkout and checkout.status(edge.fact),
-                edge.fact.digests[-1].partition(" "),
-            )
-            key = f"evidence:{edge.fact.id}:{digest[-8:]}"  # a fresh pointer is a fresh question
-            if status in ("changed", "missing") and not is_dismissed(self._scene.state, key):
+        for fact in sorted(self._with_digests, key=lambda fact: latest_digest(fact)[1]):
+            status = checkout.status(fact) if checkout else None
+            if status not in ("changed", "missing"):
+                continue
+            edge, (digest, pointer) = self._scene.graph.edge(fact.id), latest_digest(fact)
+            key = f"evidence:{fact.id}:{digest[-8:]}"  # fresh lines are a fresh question
+            if edge and self._scene.holds(edge) and not is_dismissed(self._scene.state, key):
                 yield ChangedEvidence(
                     key=key,
-                    relation_id=edge.fact.id,
+                    relation_id=fact.id,
                     fact=fact_text(edge),
                     evidence=pointer,
                     evidence_status=status,
@@ -124,7 +135,7 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
                 pending=0,
                 hotspots=[*islice(survey.hotspots(), limit)],
                 open_contradictions=[*islice(open_contradictions(reading), limit)],
-                consolidate=[*islice(duplicates(state, reading.graph.entities()), limit)],
+                consolidate=[*islice(duplicates(state), limit)],
                 cross_connect=[*islice(connections(state, survey.joined, 2), limit)],
                 stale_summaries=[*islice(stale_summaries(reading), limit)],
                 changed_evidence=[
@@ -161,7 +172,7 @@ class MemifyCandidates(WideRead[Candidates], frozen=True, kw_only=True):
             if self.kind == "cross_connect":
                 found = [*islice(connections(reading.state, Survey(reading).joined, 1), self.limit)]
             elif self.kind == "consolidate":
-                found = [*islice(duplicates(reading.state, reading.graph.entities()), self.limit)]
+                found = [*islice(duplicates(reading.state), self.limit)]
             else:
                 found = [*islice(stale_summaries(reading), self.limit)]
             how = _HOW[self.kind]

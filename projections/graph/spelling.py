@@ -4,7 +4,10 @@ import re
 import unicodedata
 
 _AFFIX_CHARS = 5
-_WORD = re.compile(r"[^\W\d_]+[+#]*|\d+")
+_STEMMED_CHARS_MIN = 4
+_PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u205e\u3001-\u303f\u30fb"
+# Not \w, which would drop the vowel signs of Hindi and Thai, and so make two names one.
+_WORD = re.compile(rf"[^\s\d{_PUNCTUATION}]+[+#*]*|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -16,7 +19,8 @@ def fold(name: str) -> str:
 def name_words(name: str) -> list[str]:
     """Runs of letters and runs of digits, without accents, split at camelCase too."""
     if not name.isascii():
-        name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+        bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+        name = unicodedata.normalize("NFC", bare)
     return _WORD.findall(_HUMP.sub(" ", name).casefold())
 
 
@@ -24,17 +28,29 @@ def initials(words: list[str]) -> str:
     return "".join(word[0] for word in words if word not in ("of", "and", "the", "for"))
 
 
+def stem(word: str) -> str:
+    """What an English singular and its plural have in common."""
+    if len(word) >= _STEMMED_CHARS_MIN and not word.endswith("ss"):
+        word = word.removesuffix("s")
+    if len(word) < _STEMMED_CHARS_MIN:
+        return word
+    return f"{word[:-1]}i" if word.endswith("y") else word.removesuffix("e")
+
+
 def sketches(name: str) -> set[str]:
     """Keys of which two names that are nearly alike share one, so that no search is all-pairs.
 
-    Each holds the name's numbers: names that differ in those are never the same thing.
+    Each holds the name's numbers: names that differ in those are never the same thing. The first
+    character tells the kind: the whole name, its start, its end, or its initials.
     """
-    words = name_words(name)
+    return sketches_of(name_words(name))
+
+
+def sketches_of(words: list[str]) -> set[str]:
     letters = [word for word in words if not word.isdigit()]
     numbers, joined = " ".join(word for word in words if word.isdigit()), "".join(letters)
-    keys = {"=" + "".join(sorted(letters)), "=" + joined}
+    keys = {"=" + "".join(sorted(map(stem, letters))), "=" + joined}
     if len(joined) >= _AFFIX_CHARS:
         keys |= {"<" + joined[:_AFFIX_CHARS], ">" + joined[-_AFFIX_CHARS:]}
-    if len(letters) > 1:
-        keys.add("=" + initials(letters))
+    keys.add("." + (initials(letters) if len(letters) > 1 else joined))
     return {f"{key} {numbers}" for key in keys} if words else set()

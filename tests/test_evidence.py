@@ -1,0 +1,173 @@
+"""`repo://` evidence is checked against the project's files, and never against any others."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from mnemolog.commands.evidence import FILE_BYTES_MAX
+from support.facts import arguments_for, tell
+
+FACT = "api:System --uses--> Redis:Technology"
+CODE = b"import redis\n\ndef cache():\n    return redis.Redis()\n"
+POINTER = "repo://cache.py#L3-L4"
+
+
+@pytest.fixture(autouse=True)
+def code(scratch_home):
+    Path("cache.py").write_bytes(CODE)
+    return Path("cache.py")
+
+
+def status(memory):
+    return memory.call("recall", {"query": "Redis"})["facts"][0]["evidence_status"]
+
+
+def listed(memory):
+    return [(row.evidence, row.evidence_status) for row in memory.maintain().changed_evidence]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (CODE, "intact"),
+        (CODE.replace(b"import redis", b"import os") + b"more = 1\n", "intact"),
+        (b"\xef\xbb\xbf" + CODE.replace(b"\n", b" \r\n"), "intact"),
+        (b"# a\ndef cache():\n" + CODE, "moved"),
+        (CODE.removeprefix(b"import redis\n"), "moved"),
+        (CODE.replace(b"redis.Redis()", b"{}"), "changed"),
+        (CODE.replace(b"    return", b"return"), "changed"),
+        (b"", "changed"),
+        (b"\xff\x00\xfe", "changed"),
+        (None, "missing"),
+    ],
+)
+def test_recall_gives_the_status_and_maintain_lists_what_changed(memory, code, content, expected):
+    tell(memory, FACT, evidence=POINTER)
+    code.unlink() if content is None else code.write_bytes(content)
+    assert status(memory) == expected
+    assert listed(memory) == ([(POINTER, expected)] if expected in ("changed", "missing") else [])
+
+
+@pytest.mark.parametrize("tail", ["#L4", "#L3-4", ""])
+def test_one_line_or_a_whole_file_can_be_pointed_at(memory, code, tail):
+    tell(memory, FACT, evidence=f"repo://cache.py{tail}")
+    assert status(memory) == "intact"
+    code.write_bytes(CODE.replace(b"Redis", b"Valkey"))
+    assert status(memory) == "changed"
+
+
+@pytest.mark.parametrize("path", ["my cache.py", "my%20cache.py", "./my cache.py", "link.py"])
+def test_a_path_inside_the_project_may_be_spelled_in_any_way(memory, path):
+    Path("my cache.py").write_bytes(CODE)
+    Path("link.py").symlink_to("my cache.py")
+    tell(memory, FACT, evidence=f"repo://{path}#L1")
+    assert status(memory) == "intact"
+
+
+@pytest.mark.parametrize("evidence", [None, "https://example.com/cache.py#L1", "Ana said so"])
+def test_other_evidence_has_no_status(memory, evidence):
+    assert memory.remember(**arguments_for(FACT, evidence=evidence)).warnings == []
+    assert status(memory) is None
+
+
+def test_the_user_dataset_belongs_to_no_project(memory):
+    tell(memory, FACT, evidence=POINTER, dataset="user")
+    assert status(memory) is None
+
+
+@pytest.mark.parametrize(
+    ("pointer", "cause"),
+    [
+        ("nowhere.py#L1", "no such file"),
+        ("cache.py#L4-L5", "ends at line 4"),
+        ("cache.py#L4-L2", "before its first"),
+        ("cache.py#L0", "write it as"),
+        (".", "not a file"),
+        ("pipe", "not a file"),
+        ("huge", "4 MiB"),
+        ("a%00b", "cannot be read"),
+    ],
+)
+def test_a_pointer_that_cannot_be_followed_is_kept_with_a_warning(memory, pointer, cause):
+    os.mkfifo("pipe")
+    Path("huge").write_bytes(bytes(FILE_BYTES_MAX + 1))
+    reply = memory.remember(**arguments_for(FACT, evidence=f"repo://{pointer}"))
+    assert reply.relations[0].evidence == f"repo://{pointer}"
+    assert cause in reply.warnings[0]
+    assert (status(memory), listed(memory)) == (None, [])
+
+
+@pytest.fixture
+def outside(tmp_path):
+    """The same code, in a folder whose name begins like the project's."""
+    path = tmp_path / "project-2" / "cache.py"
+    path.parent.mkdir()
+    path.write_bytes(CODE)
+    return path
+
+
+@pytest.fixture
+def files_read(monkeypatch):
+    names, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda p: names.append(p.resolve()) or read_bytes(p))
+    return names
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../project-2/cache.py",
+        "nowhere/../../project-2/cache.py",
+        "{outside}",
+        "%2e%2e/project-2/cache.py",
+        "..%2Fproject-2%2Fcache.py",
+        "%252e%252e/project-2/cache.py",
+        "file-link",
+        "file%2Dlink",
+        "folder-link/cache.py",
+        "loop/../file-link",
+    ],
+)
+def test_no_path_leads_out_of_the_project(memory, outside, files_read, path):
+    Path("file-link").symlink_to(outside)
+    Path("folder-link").symlink_to(outside.parent)
+    Path("loop").symlink_to("loop")
+    pointer = f"repo://{path.format(outside=outside)}#L1"
+    assert (
+        "cannot be checked" in memory.remember(**arguments_for(FACT, evidence=pointer)).warnings[0]
+    )
+    assert (status(memory), listed(memory)) == (None, [])
+    assert outside not in files_read
+
+
+def test_nor_does_a_file_that_becomes_a_link(memory, code, outside, files_read):
+    tell(memory, FACT, evidence=POINTER)
+    assert code.resolve() in files_read
+    code.unlink()
+    code.symlink_to(outside)
+    assert (status(memory), listed(memory)) == (None, [])
+    assert outside not in files_read
+
+
+def test_restating_the_fact_vouches_for_the_code_as_it_is(memory, code):
+    for content in (CODE, CODE.replace(b"Redis", b"Cluster"), CODE):
+        code.write_bytes(content)
+        tell(memory, FACT, evidence=POINTER)
+        assert (status(memory), listed(memory)) == ("intact", [])
+
+
+def test_a_dismissal_lasts_until_the_evidence_is_renewed(memory, code):
+    tell(memory, FACT, evidence=POINTER)
+    code.write_bytes(CODE.replace(b"Redis", b"Cluster"))
+    memory.dismiss_candidate(key=memory.maintain().changed_evidence[0].key, reason="Still Redis.")
+    assert (status(memory), listed(memory)) == ("changed", [])
+    tell(memory, FACT, evidence=POINTER)
+    code.unlink()
+    assert listed(memory) == [(POINTER, "missing")]
+
+
+def test_a_fact_that_has_ended_needs_no_evidence(memory, code):
+    tell(memory, FACT, evidence=POINTER, valid_to="2020")
+    code.unlink()
+    assert listed(memory) == []
