@@ -1,7 +1,7 @@
 """The model's side of types, contradictions, dismissals and summaries."""
 
 from .facts import state_fact, type_named
-from .things import Contradiction, Entity, Refused, Setting
+from .things import Contradiction, Refused, Setting
 
 FACTS_PER_MEMBER = 10
 
@@ -65,20 +65,15 @@ def summarize(world, now, type, text):
     if not inputs:
         raise Refused
     known = world.setting("summaries", type)
-    if not known or known.value[:2] != (text, inputs) or _vanished(world, known):
-        existing = [fact for fact in world.facts if fact.shown]
-        value = (text, inputs, existing, now)
-        set_value(world, "summaries", type, value, inputs)
+    if not known or known.value[:2] != (text, inputs) or _vanished(known):
+        facts = [f for f in world.facts if f.shown and (f.source in inputs or f.target in inputs)]
+        set_value(world, "summaries", type, (text, inputs, facts, now), inputs)
 
 
-def _vanished(world, summary):
+def _vanished(summary):
     """Its writer may have known any fact about a member, even one that no longer held."""
-    _, inputs, existing, _ = summary.value
-    members = {each.now for each in inputs if isinstance(each, Entity)}
-    others = (f for f in existing if f not in inputs and f.forgotten and members & set(f.triple))
-    return any(not each.now.shown for each in inputs) or any(
-        f.source.shown and f.target.shown for f in others
-    )
+    _, inputs, facts, _ = summary.value
+    return any(not each.now.shown for each in (*inputs, *facts))
 
 
 def buckets(world, now):
@@ -86,7 +81,7 @@ def buckets(world, now):
     found = {}
     for type in {entity.type for entity in world.entities}:
         summary = world.setting("summaries", type)
-        if summary and not _vanished(world, summary):
+        if summary and not _vanished(summary):
             found[type] = summary.value[0], summary.value[1] != _drawn_from(world, now, type)
         else:
             found[type] = None, True

@@ -2,11 +2,8 @@
 
 import msgspec
 
-from mnemolog.commands.call import Call
-from mnemolog.commands.results import DatasetResult
 from mnemolog.ledger import database
-from mnemolog.ledger.events import OntologyImported
-from mnemolog.ledger.record import Stored, digest, random_id
+from mnemolog.ledger.record import Stored, digest
 from support.facts import tell
 
 
@@ -73,14 +70,9 @@ def live_a_little(memory):
     memory.undo(seq=memory.remember(source_text="billing was a mistake").seq)
 
 
-def _emit(draft, event):
-    draft.emit(event)
-    return DatasetResult(dataset=draft.dataset, seq=draft.seq)
-
-
 def _keep_up(memory):
-    imported = OntologyImported(id=random_id(), name="billing", format="turtle", class_count=0)
-    Call(workspace_of(memory)).write(None, lambda draft: _emit(draft, imported))
+    owl = "<urn:shop#Queue> a <http://www.w3.org/2002/07/owl#Class> ."
+    memory.import_ontology(text=owl, name="billing terms")
     memory.add_entity_type(
         name="Job", description="billing work", parent="System", aliases=["Task"]
     )
