@@ -169,7 +169,9 @@ class Machine(RuleBasedStateMachine):
     def check_upkeep(self):
         world, now = self.world, self.model.now(self.clock)
         got = self.memory.contradiction_candidates().open_contradictions
-        assert sorted((row.id, row.reason) for row in got) == upkeep.undismissed(world, now)
+        assert sorted((row.id, row.reason) for row in got) == sorted(
+            (c.id, c.reason) for c in world.open_contradictions(now)
+        )
         got = self.memory.global_context().buckets
         assert {row.label: (row.summary, row.stale) for row in got} == upkeep.buckets(world, now)
         got = self.memory.describe_ontology().entity_types

@@ -41,7 +41,9 @@ def set_context(world, key, section, content, confidence, retire=None):
     if retire and not retire.session.shown:
         raise Refused
     if retire and retire.shown:
-        forget(world, retire)
+        alike = (e for e in world.entries if (e.section, e.content) == ("rules", retire.content))
+        for entry in [e for e in alike if e.shown] if retire.section == "rules" else [retire]:
+            forget(world, entry)
     session = open_session(world, key)
     said = (session, section, content)
     same = [e for e in world.entries if e.shown and (e.session, e.section, e.content) == said]
@@ -82,8 +84,7 @@ def publish(world, now, key, title, text, target):
         world.step(do, uses=(lesson, entity, note), writes=[(lesson, "note")])
     if require(world.entity(target)) is not entity:
         state_fact(world, now, (entity, "applies_to", world.entity(target)))
-    if world.put(session, distilled=True):
-        _note(world, session, "distil")
+    world.put(session, distilled=True)
 
 
 def lessons(world):
@@ -94,6 +95,13 @@ def lessons(world):
 def trace(world, session):
     steps = (turn.position for turn in world.turns if turn.session is session)
     return [step.now for step in steps if step and step.now.shown]
+
+
+def _moves(world, session):
+    """Those made before its last end."""
+    turns = [turn for turn in world.turns if turn.session is session]
+    ended = " ".join(session.timeline).rpartition("end")[0].count("turn")
+    return list(pairwise(turn.position.now for turn in turns[:ended] if turn.position))
 
 
 def contents(world):
@@ -123,7 +131,7 @@ def guidance(world, now, step):
 
     def outcomes(fact):
         move = (fact.source, fact.target)
-        took = [s for s in world.sessions if s.shown and move in pairwise(trace(world, s))]
+        took = [s for s in world.sessions if s.shown and move in _moves(world, s)]
         return sorted(s.outcome for s in took if s.outcome and move[0] is not move[1])
 
     first = ways({step})

@@ -132,7 +132,7 @@ class Session(Thing):
     ended: bool = False
     outcome: str | None = None
     distilled: bool = False
-    timeline: list[str] = field(default_factory=list)  # "turn", "end" or "distil"
+    timeline: list[str] = field(default_factory=list)  # "turn" or "end"
 
 
 @dataclass(eq=False)

@@ -32,7 +32,7 @@ def mark(world, now, first, second, reason):
     over = (world.standing(f, now)[0] in ("superseded", "expired") for f in (first, second))
     if first is second or not (first.shown and second.shown) or any(over):
         raise Refused
-    same = [c for c in world.contradictions if {side.now for side in c.sides} == {first, second}]
+    same = [c for c in world.undismissed() if {side.now for side in c.sides} == {first, second}]
     if same:
         world.put(marked := same[-1], marked.sides, reason=reason)
     else:
@@ -41,11 +41,6 @@ def mark(world, now, first, second, reason):
     source, target = (side.now.source for side in marked.sides)
     if source is not target:
         state_fact(world, now, (source, "contradicts", target), evidence=marked)
-
-
-def undismissed(world, now):
-    still_open = world.open_contradictions(now)
-    return sorted((c.id, c.reason) for c in still_open if not world.setting("dismissals", str(c)))
 
 
 def _drawn_from(world, now, type):

@@ -137,8 +137,11 @@ class World:
         replaced = [f for f in shown if self.standing(f, instant)[0] == "superseded"]
         return any(fact in about and fact.triple not in current for fact in replaced)
 
+    def undismissed(self):
+        return [each for each in self.contradictions if not self.setting("dismissals", str(each))]
+
     def open_contradictions(self, instant):
-        pairs = ((each, {side.now for side in each.sides}) for each in self.contradictions)
+        pairs = ((each, {side.now for side in each.sides}) for each in self.undismissed())
         return [
             each
             for each, sides in pairs
