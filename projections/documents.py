@@ -46,7 +46,7 @@ class Document(Struct, frozen=True):
     address: Address
     text: str
     keywords: str = ""
-    """Worth finding by its words, but noise to an embedding model: paths and links."""
+    """Worth finding by its words, but noise to an embedding model: paths, links, who spoke."""
 
 
 class Change(Struct, frozen=True):
@@ -168,7 +168,8 @@ def chunk_document(note: Note, part: int) -> Document:
 
 
 def turn_document(turn: Turn) -> Document:
-    return Document("turn", (turn.session, turn.place), _joined(": ", turn.speaker, turn.text))
+    address = (turn.session, turn.place)
+    return Document("turn", address, _joined("", turn.text), _joined("", turn.speaker))
 
 
 def _joined(separator: str, *parts: str | None) -> str:

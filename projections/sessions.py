@@ -1,5 +1,6 @@
 """Sessions, with their turns, their context entries and the steps that they went through."""
 
+import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
 
@@ -7,8 +8,10 @@ import msgspec
 from msgspec import structs
 
 from ..ledger import events
+from ..ledger.clock import DAY
 from ..ledger.events import ERASED, Id, Micros, Outcome, Role, Section
 from ..ledger.record import Entry
+from .graph.spelling import fold
 from .row import Row, born
 from .view import View
 
@@ -16,6 +19,8 @@ ALL_SESSIONS = b"S"
 SESSIONS_BY_KEY = b"k"  # the caller's name
 TURNS_BY_SESSION = b"t"  # session
 TURNS_BY_PLACE = b"p"  # session, place
+TURNS_BY_DAY = b"d"  # days since 1970
+TURNS_BY_SPEAKER = b"a"  # each word of the folded name
 STEPS_BY_SESSION = b"w"  # session; the turns that have a position
 STEPS_BY_POSITION = b"v"  # procedure
 ENTRIES_BY_SESSION = b"e"  # session
@@ -52,6 +57,10 @@ class ContextEntry(Row, frozen=True, kw_only=True, tag=3):
     retired_at: Micros | None = None
 
 
+def speaker_words(speaker: str | None) -> list[str]:
+    return [] if speaker in (None, ERASED) else re.findall(r"\w+", fold(speaker or ""))
+
+
 class Sessions(View):
     name = "sessions"
     version = 1
@@ -83,6 +92,9 @@ class Sessions(View):
         self.save(Turn(**born(entry) | structs.asdict(event)))
         self.link(event.id, TURNS_BY_SESSION, event.session)
         self.link(event.id, TURNS_BY_PLACE, event.session, str(event.place))
+        self.link(event.id, TURNS_BY_DAY, str(entry.occurred_at // DAY))
+        for word in speaker_words(event.speaker):
+            self.link(event.id, TURNS_BY_SPEAKER, word)
         if event.position:
             self.link(event.id, STEPS_BY_SESSION, event.session)
             self.link(event.id, STEPS_BY_POSITION, event.position)
@@ -111,6 +123,17 @@ class Sessions(View):
     def turn_at(self, session: Id, place: int) -> Turn | None:
         turn = next(self.rows(Turn, TURNS_BY_PLACE, session, str(place)), None)
         return turn if self.session(session) else None
+
+    def turns_on(self, day: int) -> Iterator[Turn]:
+        """Newest first. `day` counts from 1970, in UTC."""
+        return (
+            turn for turn in self.rows(Turn, TURNS_BY_DAY, str(day)) if self.session(turn.session)
+        )
+
+    def speaker_called(self, word: str) -> str | None:
+        """The latest speaker with this word in their name."""
+        turn = next(self.rows(Turn, TURNS_BY_SPEAKER, word), None)
+        return turn.speaker if turn else None
 
     def has_turn(self, key: str, seq: int) -> bool:
         session = self.session_keyed(key)

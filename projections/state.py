@@ -25,6 +25,11 @@ class State:
     def seq(self) -> int:
         return self.graph.seq
 
+    @property
+    def seqs(self) -> range:
+        """The events that count: those since the dataset was last forgotten."""
+        return range(self.graph.floor + 1, self.seq + 1)
+
     def at(self, seq: int, *, below_floor: bool = False) -> "State":
         """The state at an earlier `seq`. History looks `below_floor`, past a forgotten dataset."""
         assert seq <= self.seq

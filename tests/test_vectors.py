@@ -170,14 +170,14 @@ def test_snapshot_and_tail_agree_with_the_exact_scan_at_any_seq(monkeypatch):
         known = {row.id for row in bulk.memory.get_graph(as_of=f"@{seq}").entities}
         agreed = 0
         for _ in range(50):
-            query = bulk.embedder.embed_query(phrase(chance))
+            query = bulk.embedder.embed_query(phrase(chance)).vector
             found = quick.nearest(query, range(seq + 1), 10).keys()
             assert {id for id, _ in found} <= known
             agreed += len(found & exact.nearest(query, range(seq + 1), 10).keys())
         assert agreed >= 0.98 * 500
     assert len(asked) == 100
 
-    in_the_tail = bulk.embedder.embed_query(bulk.embedder.embedded[-1])
+    in_the_tail = bulk.embedder.embed_query(bulk.embedder.embedded[-1]).vector
     assert max(quick.nearest(in_the_tail, range(bulk.seq + 1), 10).values()) > 0.999
     assert max(quick.nearest(in_the_tail, range(bulk.early + 1), 10).values()) < 0.999
 
@@ -189,6 +189,6 @@ def test_a_damaged_snapshot_is_dropped_and_index_writes_another():
 
     shelf = bulk.shelf(searches=2)
     assert shelf.graph is None and not bulk.snapshot.exists()
-    assert len(shelf.nearest(bulk.embedder.embed_query("w1"), range(bulk.seq + 1), 10)) == 10
+    assert len(shelf.nearest(bulk.embedder.embed_query("w1").vector, range(bulk.seq + 1), 10)) == 10
     assert bulk.memory.index().embedded == 0
     assert len(bulk.shelf(searches=2).graph) == len(shelf.matrix)

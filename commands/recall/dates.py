@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from string import ascii_lowercase, ascii_uppercase
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from ..times import MONTH, Precision, Time, month_number, truncated
 
 _FOREVER = 1 << 62
 
+_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)  # unlike lower(), it moves no offset
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAMED = rf"(?P<name>{MONTH})\.?"
@@ -27,8 +29,13 @@ _RELATIVE = r"\b(?:yesterday|last (week|month|year))\b"
 _LEAD = r"\b(in|on|during|of|at|between|and|from|to|since|after|before|until|by) (?:the )?$"
 
 
+_Found = tuple[tuple[int, int], Time]
+
+
 class Dates(Struct, frozen=True):
     times: list[Time]
+    spans: list[tuple[int, int]]
+    """Where each stands in the query."""
     period: Period
     """All of them, opened up by a leading "before", "after" or the like."""
     certain: bool
@@ -37,14 +44,14 @@ class Dates(Struct, frozen=True):
 
 def dates_in(query: str, now: Micros | None = None) -> Dates | None:
     """Given `now`, "yesterday" and "last month" count too."""
-    lowered = query.lower()
+    lowered = query.translate(_LOWER)
     found = _absolute(lowered) + ([] if now is None else _relative(lowered, now))
     found.sort(key=lambda each: each[0])
     if not found:
         return None
-    times = [time for _, time in found]
+    spans, times = [span for span, _ in found], [time for _, time in found]
     start, end = min(t.period.start for t in times), max(t.period.end for t in times)
-    lead = re.search(_LEAD, lowered[max(0, found[0][0] - 20) : found[0][0]])
+    lead = re.search(_LEAD, lowered[max(0, spans[0][0] - 20) : spans[0][0]])
     if lead and len(times) == 1:
         start, end = {
             "since": (start, _FOREVER),
@@ -53,11 +60,11 @@ def dates_in(query: str, now: Micros | None = None) -> Dates | None:
             "until": (-_FOREVER, end),
         }.get(lead[1], (start, end))
     certain = bool(lead) or any(time.precision != "year" for time in times)
-    return Dates(times, Period(start, end), certain)
+    return Dates(times, spans, Period(start, end), certain)
 
 
-def _absolute(text: str) -> list[tuple[int, Time]]:
-    found: list[tuple[int, Time]] = []
+def _absolute(text: str) -> list[_Found]:
+    found: list[_Found] = []
     if not re.search(r"\d{4}", text):
         return found
     for shape in _SHAPES:
@@ -69,16 +76,16 @@ def _absolute(text: str) -> list[tuple[int, Time]]:
                 start = datetime(
                     int(parts["year"]), int(month or 1), int(parts.get("day") or 1), tzinfo=UTC
                 )
-                found.append((match.start(), Time(start, precision)))
+                found.append((match.span(), Time(start, precision)))
                 text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
     return found
 
 
-def _relative(text: str, now: Micros) -> list[tuple[int, Time]]:
-    found: list[tuple[int, Time]] = []
+def _relative(text: str, now: Micros) -> list[_Found]:
+    found: list[_Found] = []
     for match in re.finditer(_RELATIVE, text):
         units: dict[str | None, Precision] = {"week": "week", "month": "month", "year": "year"}
         unit = units.get(match[1], "day")
         just_before = truncated(datetime_of(now), unit).start - timedelta(seconds=1)
-        found.append((match.start(), truncated(just_before, unit)))
+        found.append((match.span(), truncated(just_before, unit)))
     return found

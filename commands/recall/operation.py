@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput
 from ...projections.documents import KINDS
-from ...projections.vectors.embedder import Floats
+from ...projections.vectors.embedder import Embedding
 from ...projections.vectors.models import NO_MODEL
 from ..call import Call
 from ..clocks import Clocks
@@ -113,7 +113,7 @@ class Recall(WideRead[Recalled], frozen=True):
         from .ranking import Ranker
 
         question, ranking = self._question(call, mode), Ranking(mode, {n: [] for n in clocks})
-        embedded: dict[str, Floats] = {}
+        embedded: dict[str, Embedding] = {}
         for name, at in clocks.items():
             dataset = call.dataset(name)
             head, point = call.locate(dataset, at)

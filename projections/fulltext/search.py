@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from math import log
 from typing import cast
 
 from tantivy import FieldType, Occur, Query, Searcher
@@ -32,6 +33,20 @@ class TextSearch:
     def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
         self.checkpoint = checkpoint
         self._searcher = searcher
+
+    def holds(self, kind: Kind) -> bool:
+        """Whether there is, or ever was, a document of that kind."""
+        return self._searcher.doc_freq(TAGS, kind) > 0
+
+    def rarity(self, word: Word) -> float:
+        """BM25's weight for the word: about what a document that has it once scores."""
+        count = self._searcher.doc_freq(WORDS, word[0])
+        if not count and len(word) > 1:
+            return sum(self.rarity((part,)) for part in word[1:]) / (len(word) - 1)
+        return log(1 + (max(self._searcher.num_docs - count, 0) + 0.5) / (count + 0.5))
+
+    def knows(self, word: Word) -> bool:
+        return any(self._searcher.doc_freq(WORDS, stem) for stem in word)
 
     def search(
         self, words: Sequence[Word], kind: Kind, seqs: range, limit: int, *, every: bool = False

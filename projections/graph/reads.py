@@ -134,6 +134,10 @@ class Graph(View):
     def edges_at(self, node: Id) -> Iterator[Edge]:
         return self._edges(rows.FACTS_BY_NODE, [(id,) for id in self.family(node)])
 
+    def fact_ids_at(self, node: Id) -> Iterator[Id]:
+        """Quicker than `edges_at`, as it reads no row: some may be forgotten or folded."""
+        return self._linked(rows.FACTS_BY_NODE, [(id,) for id in self.family(node)])
+
     def edges_named(self, relation: str) -> Iterator[Edge]:
         return self._edges(rows.FACTS_BY_RELATION, [(relation,)])
 

@@ -2,6 +2,7 @@
 
 It lies beside the projections, not among them: embedding is the one step of a rebuild that takes
 hours. Each kind of document has one matrix, which only grows; a vector's row in it is its slot.
+For a turn, the signs of its token vectors are kept too: a bit for each dimension of each token.
 """
 
 import os
@@ -10,10 +11,12 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from ...ledger import database
 from ...ledger.database import Access, Transaction
@@ -21,11 +24,20 @@ from ...ledger.lock import Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
 from ..runner import Unusable
-from .embedder import Floats
+from .embedder import Embedder, Embedding, Floats
 
 NO_SLOT = -1
 
 _CONTENTS = b"contents"
+
+# Models differ in how alike they find texts that have nothing in common: these measure it.
+UNRELATED = (
+    "The ferry leaves the harbour at dawn.",
+    "Compile the kernel with debug symbols.",
+    "She planted tulips along the fence.",
+    "Quarterly revenue fell by two percent.",
+)
+_UNRELATED_COSINE_USUAL = 0.1
 
 
 class Contents(Struct):
@@ -33,22 +45,48 @@ class Contents(Struct):
     """New whenever the cache starts again, which voids every slot that was handed out."""
     dimensions: int
     counts: dict[Kind, int]
+    cosine_floor: float
+    """What to take off this model's cosines, so that unrelated texts score as with the default."""
+    sign_rows: int = 0
+
+
+class Signs(Struct, frozen=True):
+    """The token signs of the turn in slot `n` are the rows from `bounds[n]` to `bounds[n + 1]`."""
+
+    rows: NDArray[np.uint8]
+    bounds: NDArray[np.int64]
+
+
+class Mapped(Struct, frozen=True):
+    """Mapped, not read. It stays good without the lock, as no slot is ever rewritten."""
+
+    matrices: dict[Kind, Floats]
+    signs: Signs | None
+    cosine_floor: float
 
 
 class VectorCache:
-    def __init__(self, dataset: Path, model: str, dimensions: int) -> None:
+    def __init__(self, dataset: Path, embedder: Embedder) -> None:
+        model, dimensions = embedder.name, embedder.dimensions
+        self._embedder = embedder
+        self._sign_bytes = (dimensions + 7) // 8
         self.folder = dataset / "embeddings" / blake2b(model.encode(), digest_size=8).hexdigest()
         self._dimensions = dimensions
         self._lock = Lock(dataset / "locks" / "embeddings")
 
     def repair(self) -> str:
         """Start again if the cache is missing or damaged. Returns its id."""
+        with suppress(Unusable):
+            return self.contents().id
+        probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
+        usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+        floor = max(0.0, usual - _UNRELATED_COSINE_USUAL)
         with self._lock.exclusive():
-            with suppress(Unusable):
+            with suppress(Unusable):  # another process may have been quicker
                 return self.contents().id
             shutil.rmtree(self.folder, ignore_errors=True)
             database.create(self.folder)
-            contents = Contents(random_id(), self._dimensions, dict.fromkeys(KINDS, 0))
+            contents = Contents(random_id(), self._dimensions, dict.fromkeys(KINDS, 0), floor)
             with database.transaction(self.folder, "write") as txn:
                 txn.put(_CONTENTS, msgspec.msgpack.encode(contents))
                 txn.commit()
@@ -63,41 +101,64 @@ class VectorCache:
             found = (txn.get(_key(*text)) for text in texts)
             return [NO_SLOT if slot is None else int.from_bytes(slot) for slot in found]
 
-    def add(self, texts: Sequence[tuple[Kind, str]], vectors: Floats) -> None:
+    def add(self, texts: Sequence[tuple[Kind, str]], embeddings: Sequence[Embedding]) -> None:
         with self._transaction("write derived") as (txn, contents):
-            fresh: dict[Kind, list[int]] = {}
-            for index, (kind, text) in enumerate(texts):
+            fresh: dict[Kind, list[Embedding]] = {}
+            for (kind, text), embedding in zip(texts, embeddings, strict=True):
                 slot = contents.counts[kind] + len(fresh.get(kind, ()))
                 if txn.put(_key(kind, text), slot.to_bytes(4), overwrite=False):
-                    fresh.setdefault(kind, []).append(index)
-            for kind, indexes in fresh.items():
-                self._write(kind, contents.counts[kind], vectors[indexes])
-                contents.counts[kind] += len(indexes)
+                    fresh.setdefault(kind, []).append(embedding)
+            for kind, added in fresh.items():
+                vectors = np.stack([each.vector for each in added]).astype(np.float32)
+                self._write(f"{kind}.f32", contents.counts[kind], vectors)
+                if kind == "turn":
+                    self._add_signs(contents, added)
+                contents.counts[kind] += len(added)
             txn.put(_CONTENTS, msgspec.msgpack.encode(contents))
             txn.commit()
 
-    def matrices(self) -> dict[Kind, Floats]:
-        """Mapped, not read. They stay good without the lock, as no slot is ever rewritten."""
+    def _add_signs(self, contents: Contents, added: list[Embedding]) -> None:
+        none = np.empty((0, self._dimensions), np.float32)
+        tokens = [none if each.tokens is None else each.tokens for each in added]
+        bounds = contents.sign_rows + np.cumsum([0, *map(len, tokens)], dtype=np.int64)
+        self._write(
+            "turn.signs", contents.sign_rows, np.packbits(np.concatenate(tokens) > 0, axis=1)
+        )
+        self._write("turn.bounds", contents.counts["turn"], bounds[:, None])
+        contents.sign_rows = int(bounds[-1])
+
+    def mapped(self) -> Mapped:
         with self._transaction("read") as (_, contents):
-            return {kind: self._map(kind, count) for kind, count in contents.counts.items()}
+            files = {
+                name: self._map(name, *layout) for name, layout in self._files(contents).items()
+            }
+        signs = (
+            Signs(files["turn.signs"], files["turn.bounds"][:, 0]) if contents.sign_rows else None
+        )
+        return Mapped({kind: files[f"{kind}.f32"] for kind in KINDS}, signs, contents.cosine_floor)
 
-    def _map(self, kind: Kind, count: int) -> Floats:
-        shape = (count, self._dimensions)
-        if not count:
-            return np.empty(shape, np.float32)
-        return np.asarray(np.memmap(self._matrix(kind), np.float32, "r", shape=shape))
+    def _files(self, contents: Contents) -> dict[str, tuple[str, int, int]]:
+        """Each file's type of number, rows and columns."""
+        turns = contents.counts["turn"]
+        return {
+            **{f"{kind}.f32": ("f4", n, self._dimensions) for kind, n in contents.counts.items()},
+            "turn.signs": ("u1", contents.sign_rows, self._sign_bytes),
+            "turn.bounds": ("i8", turns and turns + 1, 1),
+        }
 
-    def _write(self, kind: Kind, slot: int, vectors: Floats) -> None:
+    def _map(self, name: str, dtype: str, rows: int, columns: int) -> NDArray[Any]:
+        if not rows:
+            return np.empty((0, columns), dtype)
+        return np.asarray(np.memmap(self.folder / name, dtype, "r", shape=(rows, columns)))
+
+    def _write(self, name: str, row: int, rows: NDArray[Any]) -> None:
         """On disk before the slots are committed. What a killed writer left is written over."""
-        descriptor = os.open(self._matrix(kind), os.O_WRONLY | os.O_CREAT, 0o600)
+        descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT, 0o600)
         with os.fdopen(descriptor, "wb") as file:
-            file.seek(slot * self._dimensions * 4)
-            file.write(vectors.astype(np.float32).tobytes())
+            file.seek(row * rows.shape[1] * rows.itemsize)
+            file.write(rows.tobytes())
             file.flush()
             os.fsync(descriptor)
-
-    def _matrix(self, kind: Kind) -> Path:
-        return self.folder / f"{kind}.f32"
 
     @contextmanager
     def _transaction(self, access: Access) -> Generator[tuple[Transaction, Contents]]:
@@ -113,10 +174,12 @@ class VectorCache:
     def _check(self, contents: Contents) -> None:
         if contents.dimensions != self._dimensions:
             raise database.Unreadable("the model's vectors have changed their size")
-        for kind, count in contents.counts.items():
-            path = self._matrix(kind)
-            if count and (not path.exists() or path.stat().st_size < count * self._dimensions * 4):
-                raise database.Unreadable(f"{path.name} is cut short")
+        if contents.counts.keys() != set(KINDS):
+            raise database.Unreadable("it is of another release")
+        for name, (dtype, rows, columns) in self._files(contents).items():
+            path, size = self.folder / name, rows * columns * int(dtype[1])
+            if size and (not path.exists() or path.stat().st_size < size):
+                raise database.Unreadable(f"{name} is cut short")
 
 
 def _key(kind: Kind, text: str) -> bytes:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from msgspec import Struct
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -10,15 +12,28 @@ if TYPE_CHECKING:
 Floats: TypeAlias = "NDArray[np.float32]"
 
 
+class Embedding(Struct, frozen=True):
+    vector: Floats
+    """Of unit length."""
+    tokens: "Floats | None" = None
+    """One row for each token of the text, if the model lets us see them."""
+    spans: Sequence[tuple[int, int]] = ()
+    """The characters that each of those tokens stands for."""
+    legible: bool = True
+    """False if the model has no tokens for the text's script, so that the vector means nothing."""
+
+
 class Embedder(Protocol):
+    """Both methods may raise `ModelUnavailable`."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Says all that decides the vectors, since they are cached by it."""
+        ...
 
     @property
     def dimensions(self) -> int: ...
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """One row of unit length for each text."""
-        ...
+    def embed(self, texts: Sequence[str]) -> list[Embedding]: ...
 
-    def embed_query(self, query: str) -> Floats: ...
+    def embed_query(self, query: str) -> Embedding: ...

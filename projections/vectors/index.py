@@ -47,15 +47,19 @@ class VectorIndex:
             done, embedded = done + taken if taken else total, embedded + fresh
             progress("Embedding", min(done, total), total)
         with Lock(self._store.folder / "locks" / "hnsw", REBUILD_WAIT_SECONDS_MAX).exclusive():
-            for kind, matrix in self.projection.cache.matrices().items():
+            for kind, matrix in self.projection.cache.mapped().matrices.items():
                 hnsw.extend(self._folder, kind, matrix)
         self._search = self._load()
         return embedded, self._search.pending
 
     def _load(self) -> VectorSearch:
         checkpoint, rows = self.projection.load(self._folder)
-        matrices = self.projection.cache.matrices()  # after the rows, so that it has their slots
-        search = VectorSearch(checkpoint, {k: Shelf(rows[k], matrices[k]) for k in KINDS})
+        mapped = self.projection.cache.mapped()  # after the rows, so that it has their slots
+        search = VectorSearch(
+            checkpoint,
+            {k: Shelf(rows[k], mapped.matrices[k], mapped.cosine_floor) for k in KINDS},
+            mapped.signs,
+        )
         if self._searches >= 2:
             self._attach_graphs(search)
         return search

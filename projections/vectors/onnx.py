@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...ledger.errors import ModelUnavailable
-from .embedder import Floats
+from .embedder import Embedding, Floats
 from .hub import ModelFiles
 
 TOKENS_MAX = 256
+_UNKNOWN_SHARE_MAX = 0.25
 _CHARS_MAX = TOKENS_MAX * 16  # spares the tokenizer text that would be cut anyway
 
 
@@ -33,26 +34,35 @@ class OnnxEmbedder:
                 str(files.weights), options, providers=["CPUExecutionProvider"]
             )
             self._inputs: list[str] = [each.name for each in self._session.get_inputs()]
-            self.dimensions = len(self.embed_query(""))
+            self.dimensions = len(self.embed_query("").vector)
         except Exception as error:  # both libraries raise bare Exceptions
             raise ModelUnavailable(
                 f"cannot load the model {name}: {str(error).strip()[:200]}; "
                 f"delete {files.weights.parent} and fetch it again"
             ) from error
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
         # One text a run: a quantized model's output depends on the rest of its batch.
         if len(texts) == 1:
-            return self.embed_query(texts[0])[None]
+            return [self.embed_query(texts[0])]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            return np.stack(list(pool.map(self.embed_query, texts)))
+            return list(pool.map(self.embed_query, texts))
 
-    def embed_query(self, query: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(query[:_CHARS_MAX]).ids], dtype=np.int64)
+    def embed_query(self, query: str) -> Embedding:
+        encoded = self._tokenizer.encode(query[:_CHARS_MAX])
+        ids = np.array([encoded.ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
         tokens: Floats = self._session.run(None, feed)[0][0]
-        mean = tokens.mean(axis=0)
-        return (mean / max(float(np.linalg.norm(mean)), 1e-9)).astype(np.float32)
+        total = tokens.sum(axis=0)
+        spans: list[tuple[int, int]] = encoded.offsets
+        own = [index for index, (start, end) in enumerate(spans) if start < end]
+        unknown = sum(token in ("[UNK]", "<unk>") for token in encoded.tokens)
+        return Embedding(
+            vector=total / max(float(total @ total) ** 0.5, 1e-9),
+            tokens=tokens[own],
+            spans=[spans[index] for index in own],
+            legible=unknown <= _UNKNOWN_SHARE_MAX * len(own),
+        )

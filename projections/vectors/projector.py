@@ -45,7 +45,7 @@ class Vectors(LmdbProjection):
     def __init__(self, store: Store, embedder: Embedder) -> None:
         self._store = store
         self._embedder = embedder
-        self.cache = VectorCache(store.folder, embedder.name, embedder.dimensions)
+        self.cache = VectorCache(store.folder, embedder)
         self.lock = Lock(store.folder / "locks" / self.name)
 
     def create(self, folder: Path) -> None:

@@ -1,13 +1,14 @@
 """Ranks documents by cosine: through the HNSW graph where that pays, else by an exact scan."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from ..documents import Address, Kind, id_of, number_of
+from ..documents import Address, Kind
 from ..runner import Checkpoint
-from .cache import NO_SLOT
+from .cache import NO_SLOT, Signs
 from .embedder import Floats
 from .hnsw import Hnsw
 from .projector import ROW_FIELDS
@@ -19,79 +20,103 @@ _GATHER_COST = 4
 Numbers = NDArray[np.intp]
 
 
+_BUCKETS = 1 << 16
+
+
+class _Current(Struct, frozen=True):
+    """The rows that are current at the end of `seqs`, with what searches need of each."""
+
+    seqs: range
+    rows: Numbers
+    slots: Numbers
+    buckets: Numbers
+    """The low bits of each address, by which a few are found among many in one pass."""
+
+
 class Shelf:
     """The rows and vectors of one kind of document."""
 
-    def __init__(self, rows: bytes, matrix: Floats) -> None:
+    def __init__(self, rows: bytes, matrix: Floats, cosine_floor: float = 0.0) -> None:
         table = np.frombuffer(rows, dtype=ROW_FIELDS)
         self.matrix = matrix
+        self._floor = cosine_floor
         self.graph: Hnsw | None = None
         self._subject, self._since, self._until, self._part, self._slot = (
             np.ascontiguousarray(table[name]) for name, _ in ROW_FIELDS
         )
         self.pending = int(np.count_nonzero(self._slot == NO_SLOT))
-        self._last_seen: tuple[range, Numbers] | None = None
+        self._last_seen: _Current | None = None
 
     def nearest(self, query: Floats, seqs: range, limit: int) -> dict[Address, float]:
         """The closest documents made within `seqs` and current at its end."""
-        rows = self._current(seqs)
-        if self.graph is not None and len(rows):
-            rows = self._shortlist(self.graph, query, rows, limit)
-        cosines = self._cosines(query, rows)
-        best = np.argpartition(-cosines, limit)[:limit] if len(rows) > limit else slice(None)
-        return self._by_address(rows[best], cosines[best])
-
-    def cosines(
-        self, query: Floats, seqs: range, addresses: Iterable[Address]
-    ) -> dict[Address, float]:
-        """For documents that another leg found. One that is not embedded yet is left out."""
-        wanted = set(addresses)
-        if not wanted:
+        current = self._current(seqs)
+        rows, slots = current.rows, current.slots
+        if not len(rows):
             return {}
-        keys = np.array([number_of(subject) ^ part for subject, part in wanted], np.int64)
-        rows = self._current(seqs)
-        rows = rows[np.isin(self._subject[rows] ^ self._part[rows], keys)]
-        found = self._by_address(rows, self._cosines(query, rows))
-        return {address: cosine for address, cosine in found.items() if address in wanted}
+        if (
+            self.graph is not None
+            and (chosen := self._shortlist(self.graph, query, slots, limit)) is not None
+        ):
+            rows, slots = rows[chosen], slots[chosen]
+        cosines = self._cosines(query, slots)
+        best = np.argpartition(-cosines, limit)[:limit] if len(rows) > limit else slice(None)
+        return dict(zip(self._addresses(rows[best]), cosines[best].tolist(), strict=True))
 
-    def _current(self, seqs: range) -> Numbers:
+    def slots(self, seqs: range, addresses: Collection[Address]) -> dict[Address, int]:
+        """For documents that another leg found. One that is not embedded yet is left out."""
+        if not addresses:
+            return {}
+        current, wanted = self._current(seqs), np.zeros(_BUCKETS, np.bool_)
+        wanted[[(int(subject[-4:], 16) + part) % _BUCKETS for subject, part in addresses]] = True
+        chosen = np.flatnonzero(wanted.take(current.buckets))
+        found = zip(
+            self._addresses(current.rows[chosen]), current.slots[chosen].tolist(), strict=True
+        )
+        return {address: slot for address, slot in found if address in addresses}
+
+    def cosines(self, query: Floats, slots: Mapping[Address, int]) -> dict[Address, float]:
+        found = self._cosines(query, np.fromiter(slots.values(), np.intp, len(slots)))
+        return dict(zip(slots, found.tolist(), strict=True))
+
+    def _current(self, seqs: range) -> _Current:
         seen = self._last_seen
-        if seen is None or seen[0] != seqs:
+        if seen is None or seen.seqs != seqs:
             made = (self._since >= seqs.start) & (self._since < seqs.stop)
             rows = np.flatnonzero(made & (self._until >= seqs.stop) & (self._slot != NO_SLOT))
-            seen = self._last_seen = seqs, rows
-        return seen[1]
+            buckets = (self._subject[rows] + self._part[rows]) & (_BUCKETS - 1)
+            seen = self._last_seen = _Current(seqs, rows, self._slot[rows].astype(np.intp), buckets)
+        return seen
 
-    def _shortlist(self, graph: Hnsw, query: Floats, rows: Numbers, limit: int) -> Numbers:
-        """The rows that the graph finds, and those too new for it. All, if a scan is better."""
-        slots = self._slot[rows]
-        covered = slots < len(graph)
-        share = np.count_nonzero(covered) / len(graph)
-        count = int(1.5 * limit / share) if share else len(graph)
-        if count * _GRAPH_COST > min(len(rows) * _GATHER_COST, len(graph)):
-            return rows
-        near = np.zeros(max(len(self.matrix), len(graph)), np.bool_)
+    def _shortlist(self, graph: Hnsw, query: Floats, slots: Numbers, limit: int) -> Numbers | None:
+        """Those that the graph finds, and those too new for it. `None` if a scan is better."""
+        size = len(graph)
+        count = int(1.5 * limit * max(1.0, size / len(slots)))
+        if count * _GRAPH_COST > min(len(slots) * _GATHER_COST, size):
+            return None
+        near = np.zeros(max(len(self.matrix), size), np.bool_)
+        near[size:] = True
         near[graph.nearest(query, count)] = True
-        found = near[slots]
+        chosen = np.flatnonzero(near.take(slots))
         # Too few means that the query lies among vectors that are no longer current.
-        return rows[found | ~covered] if np.count_nonzero(found) >= limit else rows
+        return chosen if np.count_nonzero(slots[chosen] < size) >= limit else None
 
-    def _cosines(self, query: Floats, rows: Numbers) -> Floats:
-        slots = self._slot[rows]
-        if len(rows) * _GATHER_COST < len(self.matrix):
-            return self.matrix[slots] @ query
-        return (self.matrix @ query)[slots]
+    def _cosines(self, query: Floats, slots: Numbers) -> Floats:
+        scattered = len(slots) * _GATHER_COST < len(self.matrix)
+        found = self.matrix[slots] @ query if scattered else (self.matrix @ query)[slots]
+        return (found - self._floor) / (1 - self._floor) if self._floor else found
 
-    def _by_address(self, rows: Numbers, cosines: Floats) -> dict[Address, float]:
-        subjects = map(id_of, self._subject[rows].tolist())
-        addresses = zip(subjects, self._part[rows].tolist(), strict=True)
-        return dict(zip(addresses, cosines.tolist(), strict=True))
+    def _addresses(self, rows: Numbers) -> list[Address]:
+        ids = self._subject[rows].astype(">i8").tobytes().hex(" ", 8).split()
+        return list(zip(ids, self._part[rows].tolist(), strict=True))
 
 
 class VectorSearch:
     """The index at one checkpoint."""
 
-    def __init__(self, checkpoint: Checkpoint, shelves: dict[Kind, Shelf]) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, shelves: dict[Kind, Shelf], signs: Signs | None
+    ) -> None:
         self.checkpoint = checkpoint
         self.shelves = shelves
+        self.signs = signs
         self.pending = sum(shelf.pending for shelf in shelves.values())

@@ -5,6 +5,8 @@ from zlib import crc32
 import numpy as np
 
 from mnemolog.commands import Memory
+from mnemolog.projections.vectors.cache import UNRELATED
+from mnemolog.projections.vectors.embedder import Embedding
 from support.ledgers import workspace_of
 
 
@@ -19,13 +21,13 @@ class WordEmbedder:
         self._words = np.random.default_rng(0).normal(size=(1 << 14, self.dimensions))
 
     def embed(self, texts):
-        self.embedded += texts
-        return np.stack([self.embed_query(text) for text in texts])
+        self.embedded += [text for text in texts if text not in UNRELATED]
+        return [self.embed_query(text) for text in texts]
 
     def embed_query(self, query):
         rows = [crc32(word.encode()) % len(self._words) for word in query.split() or [""]]
         total = self._words[rows].sum(axis=0)
-        return (total / np.linalg.norm(total)).astype(np.float32)
+        return Embedding((total / np.linalg.norm(total)).astype(np.float32))
 
 
 def memory_with(embedder, data_dir=None):

@@ -1,0 +1,152 @@
+"""Ranks facts: by their own words and meaning, by the graph around the best, and by time."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from ...ledger.events import Id
+from ...projections.documents import Address, Kind, fact_document
+from ...projections.fulltext.search import stems
+from ...projections.graph.rows import Edge, Entity
+from ..call import Reading
+from .hits import Hit, best
+from .legs import VECTOR_WEIGHT, Legs
+from .question import Question
+
+SEED_SHARE = 0.2
+"""Of an entity's score, for each of its facts."""
+HOP_DECAY = 0.6
+FACTS_PER_NODE = 30
+
+BRIDGES = 2
+BRIDGE_SHARE = 0.2
+BRIDGE_FIT = 1.0
+"""A fact next to one of the best gets a share of that one's score, and more as it fits the rest of
+the question. That is what answers "who owns the database that billing uses"."""
+
+DATE_BOOST = 0.3
+DOUBT_PENALTY = 0.15
+"""At no confidence at all. It orders facts that match alike, and hides none."""
+
+SPARE_FACTS = 4
+
+
+class FactRanker:
+    def __init__(
+        self,
+        reading: Reading,
+        legs: Legs,
+        question: Question,
+        has_phrase: Callable[[Kind, Address], bool],
+    ) -> None:
+        self._reading = reading
+        self._graph = reading.graph
+        self._seqs = reading.state.seqs
+        self._legs = legs
+        self._question = question
+        self._has_phrase = has_phrase
+        self._hits: dict[Address, Hit] = {}
+        self._edges: dict[Address, Edge | None] = {}
+
+    def rank(self, seeds: list[Hit]) -> list[Hit]:
+        wanted = self._question.wanted["fact"]
+        if not wanted:
+            return []
+        direct = self._direct(wanted + SPARE_FACTS)
+        if self._question.hops and self._question.mode != "lexical":
+            self._add_graph_leg(seeds, direct[:BRIDGES])
+        # Rows are read only now, and only until there are enough.
+        admitted = ((hit, self._admitted(hit.address)) for hit in best(self._hits.values()))
+        chosen = list(islice(((hit, edge) for hit, edge in admitted if edge), wanted + SPARE_FACTS))
+        for hit, edge in chosen:
+            self._weigh(hit, edge)
+        return best((hit for hit, _ in chosen), wanted)
+
+    def _direct(self, count: int) -> list[Hit]:
+        found: list[Hit] = []
+        for hit in self._legs.ranked("fact", self._seqs, count):
+            self._hits[hit.address] = hit
+            if self._admitted(hit.address):
+                found.append(hit)
+                if len(found) == count:
+                    break
+        return found
+
+    def _add_graph_leg(self, seeds: list[Hit], bridges: list[Hit]) -> None:
+        shares = dict[Address, float]()
+        for address, share in (*self._walk(seeds), *(s for b in bridges for s in self._beyond(b))):
+            shares[address] = max(share, shares.get(address, 0.0))
+        cosines = self._legs.cosines("fact", self._seqs, shares.keys() - self._hits.keys())
+        for address, share in shares.items():
+            if address not in self._hits:
+                vector = VECTOR_WEIGHT * max(0.0, cosines.get(address, 0.0))
+                self._hits[address] = Hit.of("fact", address, vector=vector)
+            self._hits[address].legs["graph"] = share
+
+    def _walk(self, seeds: list[Hit]) -> Iterator[tuple[Address, float]]:
+        """Facts within `hops` of the seeds, breadth first, with their shares of a seed's score."""
+        frontier = {seed.address[0]: SEED_SHARE * seed.score for seed in seeds}
+        visited = set(frontier)
+        for hops_left in reversed(range(self._question.hops)):
+            reached: dict[Id, float] = {}
+            for node, share in frontier.items():
+                for address in self._around(node):
+                    yield address, share
+                    edge = self._admitted(address) if hops_left else None
+                    if edge and (other := edge.other(node).id) not in visited:
+                        reached[other] = max(reached.get(other, 0.0), share * HOP_DECAY)
+            nearest = sorted(reached, key=lambda id: -reached[id])[: self._question.wanted["fact"]]
+            frontier = {id: reached[id] for id in nearest}
+            visited |= frontier.keys()
+
+    def _beyond(self, bridge: Hit) -> Iterator[tuple[Address, float]]:
+        """The facts at the end of a good fact that the question does not name."""
+        edge = self._admitted(bridge.address)
+        if edge is None or self._legs.embedding is None:
+            return
+        asked = {word[0] for word in self._legs.words}
+        ends = [e for e in (edge.source, edge.target) if not _names(asked, e.name)]
+        answered = {stem for word in stems(fact_document(edge).text) for stem in word}
+        rest = self._legs.part_of_query(lambda t: bool(t.word and t.word[0] not in answered))
+        around = {address for end in ends for address in self._around(end.id)} - {bridge.address}
+        if rest is not None and around:
+            score = bridge.legs["text"] + bridge.legs["vector"]
+            for address, fit in self._legs.cosines("fact", self._seqs, around, rest).items():
+                yield address, score * (BRIDGE_SHARE + BRIDGE_FIT * max(0.0, fit))
+            yield bridge.address, score * BRIDGE_SHARE
+
+    def _around(self, node: Id) -> Iterator[Address]:
+        return ((id, 0) for id in islice(self._graph.fact_ids_at(node), FACTS_PER_NODE))
+
+    def _admitted(self, address: Address) -> Edge | None:
+        if address not in self._edges:
+            edge = self._graph.edge(address[0])
+            wanted = edge and edge.fact.id == address[0] and self._in_time(edge)
+            self._edges[address] = edge if wanted and self._has_phrase("fact", address) else None
+        return self._edges[address]
+
+    def _in_time(self, edge: Edge) -> bool:
+        graph, dates, holds = self._graph, self._question.dates, self._reading.holds(edge)
+        if dates is None or not (dates.certain or self._question.mode == "temporal"):
+            return holds or self._question.every_term
+        if graph.standing(edge, dates.period).holds:
+            return True
+        # What holds now may have held then too, unless its own date or a rival's says otherwise.
+        if not holds or (dates.certain and edge.fact.valid_from):
+            return False
+        return not any(graph.standing(rival, dates.period).holds for rival in graph.rivals(edge))
+
+    def _weigh(self, hit: Hit, edge: Edge) -> None:
+        dates, fact = self._question.dates, edge.fact
+        if dates and self._graph.standing(edge, dates.period).holds:
+            hit.weigh("date", 1 + DATE_BOOST)
+        ends = (edge.source, edge.target)
+        hit.weigh("feedback", sum(e.weight if isinstance(e, Entity) else 1 for e in ends) / 2)
+        confidence = self._reading.decay.confidence(fact, self._reading.now)
+        for leg, share in (("confidence", confidence), ("strength", fact.strength)):
+            if share is not None:
+                hit.weigh(leg, 1 - DOUBT_PENALTY * (1 - share))
+
+
+def _names(asked: set[str], name: str) -> bool:
+    words = stems(name)
+    return 2 * sum(word[0] in asked for word in words) > len(words)
