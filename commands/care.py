@@ -21,19 +21,26 @@ class Indexed(DatasetResult, kw_only=True):
     embedder: str
     embedded: int
     pending: int
+    model_ready: bool = False
 
 
 class Index(Operation[Indexed], frozen=True, kw_only=True):
-    """Bring the search indexes up to date, embedding all that is pending."""
+    """Bring the search indexes up to date, embedding all that is pending. `download` fetches
+    the embedding model even if there is nothing to index yet."""
 
     tool = "index"
     over_mcp = False
 
+    download: bool = False
     dataset: str | None = None
 
     def run(self, call: Call) -> Indexed:
         dataset = call.dataset(self.dataset)
         head, embedded, pending = Head(), 0, 0
+        if self.download:
+            if dataset.indexes.model() == NO_MODEL:
+                raise InvalidInput("there is no model to download; unset MNEMOLOG_MODEL=none")
+            dataset.indexes.embedder(insist=True)
         if dataset.store.exists():
             head = dataset.store.head()
             dataset.indexes.text(head)
@@ -45,6 +52,7 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             embedder=dataset.indexes.model(),
             embedded=embedded,
             pending=pending,
+            model_ready=self.download,
         )
 
 
@@ -76,7 +84,9 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
         vectors = None
         if self.model or not self.names or "vectors" in self.names:
             try:
-                vectors = indexes.vectors(insist=bool(self.names))
+                # A plain rebuild does not wait for a model that is away, only for one that is slow.
+                if self.names or self.model or indexes.vectors():
+                    vectors = indexes.vectors(insist=True)
             except ModelUnavailable as error:
                 if self.names:
                     raise

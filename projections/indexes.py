@@ -2,17 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from ..ledger.errors import Conflict
+from ..ledger.errors import Conflict, ModelUnavailable
 from ..ledger.files import write_atomically
 from ..ledger.log import Head
 from .runner import Checkpoint
 from .store import Store
 from .vectors.models import DEFAULT_MODEL, NO_MODEL, Models
+from .vectors.spec import is_endpoint
 
 if TYPE_CHECKING:
     from .fulltext.projector import FullText
     from .fulltext.search import TextSearch
+    from .vectors.embedder import Embedder
     from .vectors.index import VectorIndex
+
+_CHOSEN = "\nchosen"
+"""Ends a pin that lets an endpoint have the dataset's text, whatever the environment says."""
 
 
 class ModelMismatch(Conflict):
@@ -51,6 +56,17 @@ class Indexes:
         """The model that is set, else the one that this dataset is pinned to, else the default."""
         return self._setting or self._pinned() or DEFAULT_MODEL
 
+    def embedder(self, *, insist: bool = False) -> "Embedder":
+        """Raises `ModelUnavailable`. It neither pins the model nor needs the dataset to exist."""
+        model = self.model()
+        if is_endpoint(model) and model != self._setting and self._pin_text() != model + _CHOSEN:
+            raise ModelUnavailable(
+                f"dataset {self._store.folder.name} is indexed with the endpoint {model}, which "
+                "gets no text unless you say so; set MNEMOLOG_MODEL to it, or run "
+                f"{self._switch_command(model)}"
+            )
+        return self._models.load(model, insist=insist)
+
     def vectors(self, *, insist: bool = False) -> "VectorIndex | None":
         """`None` if the model is switched off. Raises `ModelUnavailable` if it cannot be had."""
         model, pinned = self.model(), self._pinned()
@@ -59,28 +75,36 @@ class Indexes:
         if pinned not in (None, model):
             raise ModelMismatch(
                 f"dataset {self._store.folder.name} is indexed with {pinned}, not {model}; unset "
-                f"MNEMOLOG_MODEL, or switch with `mnemolog -d {self._store.folder.name} rebuild "
-                f"--model {model}`"
+                f"MNEMOLOG_MODEL, or switch with {self._switch_command(model)}"
             )
-        if self._vectors is None or self._vectors.embedder.name != model:
+        embedder, vectors = self.embedder(insist=insist), self._vectors
+        if vectors is None or vectors.embedder is not embedder:
             from .vectors.index import VectorIndex
 
-            self._vectors = VectorIndex(self._store, self._models.load(model, insist=insist))
+            vectors = self._vectors = VectorIndex(self._store, embedder)
         if pinned is None:  # only now, so that a mistyped name is never pinned
             write_atomically(self._pin, model.encode())
-        return self._vectors
+        return vectors
 
     def switch_model(self, model: str) -> None:
         self._models.load(model, insist=True)
-        write_atomically(self._pin, model.encode())
+        write_atomically(self._pin, (model + _CHOSEN if is_endpoint(model) else model).encode())
         self._setting = self._setting and model
 
     def close(self) -> None:
         """Drop what is kept open, after a rebuild."""
         self._text = self._vectors = None
 
+    def _switch_command(self, model: str) -> str:
+        from shlex import quote
+
+        return f"`mnemolog -d {self._store.folder.name} rebuild --model {quote(model)}`"
+
     def _pinned(self) -> str | None:
+        return self._pin_text().removesuffix(_CHOSEN) or None
+
+    def _pin_text(self) -> str:
         try:
-            return self._pin.read_text(errors="replace").strip("\0\n ") or None
+            return self._pin.read_text(errors="replace").strip("\0\n ")
         except FileNotFoundError:
-            return None
+            return ""

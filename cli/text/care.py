@@ -7,6 +7,10 @@ from .rows import count
 
 
 def indexed(result: Indexed) -> Iterator[str]:
+    if result.model_ready:
+        yield f"The model {result.embedder} is ready."
+        if not result.seq:
+            return
     embedded = f"{count(result.embedded, 'text')} embedded (model: {result.embedder})"
     yield f"{result.dataset} is indexed up to @{result.seq}; {embedded}."
 

@@ -8,14 +8,15 @@ from ..text import care as text
 
 
 @click.command(cls=Verb)
-def index() -> None:
+@click.option("--download", is_flag=True, help="Fetch the model, even with nothing to index.")
+def index(**arguments: object) -> None:
     """Embed and index all that is pending."""
-    run(Index, {}, text.indexed)
+    run(Index, arguments, text.indexed)
 
 
 @click.command(cls=Verb)
 @click.argument("names", metavar="[graph|sessions|fulltext|vectors]...", nargs=-1)
-@click.option("--model", help="Switch to this embedding model: a hub name or a folder.")
+@click.option("--model", help="Switch to this embedding model: a hub name, a folder or a URL.")
 def rebuild(**arguments: object) -> None:
     """Build projections again from the ledger."""
     run(Rebuild, arguments, text.rebuilt)

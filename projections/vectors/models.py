@@ -1,37 +1,42 @@
 """Loads each embedding model once, on first need."""
 
+import os
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
-from ...ledger.errors import ModelUnavailable
-from ...ledger.files import write_atomically
+from ...ledger.errors import InvalidInput, ModelUnavailable
 from . import hub
 from .embedder import Embedder
+from .failures import LastFailure
+from .spec import Spec, is_endpoint, is_folder, parse
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = hub.DEFAULT_REPOSITORY
 NO_MODEL = "none"
 
 RETRY_DOWNLOAD_SECONDS = 600
 """After a failed download, reads go without the model for this long rather than wait again."""
 
+RETRY_ENDPOINT_SECONDS = 30
+
 
 def model_name(setting: str) -> str:
-    """A hub name as it is, and a folder by its absolute path."""
-    folder = Path(setting).expanduser()
+    """The name in its one spelling, with a folder as its absolute path. Raises `InvalidInput`."""
     if setting.lower() == NO_MODEL:
         return NO_MODEL
-    return (
-        str(folder.resolve()) if setting.startswith(("/", ".", "~")) or folder.is_dir() else setting
-    )
+    spec = parse(setting)
+    if spec.source.startswith(("/", ".", "~")) or os.path.isdir(spec.source):  # noqa: PTH112
+        return Spec(str(Path(spec.source).expanduser().resolve()), spec.settings).name
+    return spec.name
 
 
 class Models:
     def __init__(self, data_dir: Path, *, fetch_in_background: bool = False) -> None:
-        self._failure = data_dir / "download-failed"
+        self._download_failure = LastFailure(data_dir / "download-failed", RETRY_DOWNLOAD_SECONDS)
+        self._endpoint_failure = LastFailure(data_dir / "endpoint-failed", RETRY_ENDPOINT_SECONDS)
         self._fetch_in_background = fetch_in_background
         self._loaded: dict[str, Embedder] = {}
+        self._endpoints: dict[tuple[str, bool], Embedder] = {}
         self._fetches: dict[str, threading.Thread] = {}
         self._mutex = threading.Lock()
 
@@ -39,23 +44,35 @@ class Models:
         self._loaded[embedder.name] = embedder
 
     def load(self, name: str, *, insist: bool = False) -> Embedder:
-        """Raises `ModelUnavailable`. To `insist` is to wait for a download, come what may."""
+        """Raises `ModelUnavailable`. To `insist` is to wait for a download or a slow endpoint."""
+        try:
+            return self._endpoint(name, insist) if is_endpoint(name) else self._onnx(name, insist)
+        except InvalidInput as error:  # a setting was checked long before, so this is a pin
+            raise ModelUnavailable(f"{error}; `mnemolog rebuild --model` pins another") from None
+
+    def _endpoint(self, name: str, insist: bool) -> Embedder:
+        if (name, insist) not in self._endpoints:
+            if not insist:
+                self._endpoint_failure.raise_if_recent(name)  # before the client's slow import
+            from .endpoint import EndpointEmbedder
+
+            embedder = EndpointEmbedder(parse(name), self._endpoint_failure, insist=insist)
+            self._endpoints.setdefault((name, insist), embedder)
+        return self._endpoints[name, insist]
+
+    def _onnx(self, name: str, insist: bool) -> Embedder:
         if name not in self._loaded:
             files = hub.find(name) or (self._fetch(name) if insist else self._try_fetch(name))
             with self._mutex:
                 if name not in self._loaded:
                     from .onnx import OnnxEmbedder
 
-                    self.add(OnnxEmbedder(name, files))
+                    self._loaded[name] = OnnxEmbedder(name, files)
         return self._loaded[name]
 
     def _try_fetch(self, name: str) -> hub.ModelFiles:
-        with suppress(OSError):
-            model, _, cause = self._failure.read_text().partition("\n")
-            age = time.time() - self._failure.stat().st_mtime
-            if model == name and 0 <= age < RETRY_DOWNLOAD_SECONDS:
-                raise ModelUnavailable(f"{cause}; `mnemolog index` tries again")
-        if not self._fetch_in_background or hub.is_folder(name):
+        self._download_failure.raise_if_recent(name)
+        if not self._fetch_in_background or is_folder(name):
             return self._fetch(name)
         with self._mutex:
             if name not in self._fetches or not self._fetches[name].is_alive():
@@ -73,6 +90,5 @@ class Models:
         try:
             return hub.fetch(name)
         except ModelUnavailable as error:
-            with suppress(OSError):
-                write_atomically(self._failure, f"{name}\n{error}".encode())
+            self._download_failure.note(name, error)
             raise

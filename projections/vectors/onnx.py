@@ -2,18 +2,27 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from ...ledger.errors import ModelUnavailable
+from .config import completed
 from .embedder import Embedding, Floats
 from .hub import ModelFiles
+from .spec import Spec, is_folder, parse
 
-TOKENS_MAX = 256
+TOKENS_USUAL = 256
+"""The limit where neither the config nor a setting gives one."""
+
 _UNKNOWN_SHARE_MAX = 0.25
-_CHARS_MAX = TOKENS_MAX * 16  # spares the tokenizer text that would be cut anyway
+_CHARS_PER_TOKEN_MAX = 16  # spares the tokenizer text that would be cut anyway
+_POOLED_OUTPUT = "sentence_embedding"
+_NUMBERS = {"tensor(int64)": "i8", "tensor(int32)": "i4", "tensor(float16)": "f2"}
 
 
 class OnnxEmbedder:
@@ -22,47 +31,84 @@ class OnnxEmbedder:
         # Neither library ships usable types.
         runtime: Any = import_module("onnxruntime")
         tokenizers: Any = import_module("tokenizers")
-        self.name = name
+        spec = parse(name)
+        settings = replace(spec.settings, file=files.choice)
+        self._settings = completed(settings, files.config) if files.config else settings
+        self._tokens_max = self._settings.max_tokens or TOKENS_USUAL
+        self.name = Spec(spec.source, self._settings).name  # so a changed config embeds anew
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer))
             self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(TOKENS_MAX)
+            self._tokenizer.enable_truncation(self._tokens_max)
             self._session = runtime.InferenceSession(
                 str(files.weights), options, providers=["CPUExecutionProvider"]
             )
-            self._inputs: list[str] = [each.name for each in self._session.get_inputs()]
-            self.dimensions = len(self.embed_query("").vector)
+            self._inputs: list[tuple[str, str, list[object]]] = [
+                (each.name, _NUMBERS.get(each.type, "f4"), each.shape)
+                for each in self._session.get_inputs()
+            ]
+            # The model's own pooling may end in a layer that no config describes.
+            outputs: list[str] = [each.name for each in self._session.get_outputs()]
+            self._output = [_POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]]
+            self.dimensions = len(self._embed("", "a").vector)
         except Exception as error:  # both libraries raise bare Exceptions
+            remedy = "check its files" if is_folder(name) else f"delete {files.tokenizer.parent}"
+            cause = error.__cause__ if isinstance(error, ModelUnavailable) else error
             raise ModelUnavailable(
-                f"cannot load the model {name}: {str(error).strip()[:200]}; "
-                f"delete {files.weights.parent} and fetch it again"
+                f"cannot load the model {name}: {str(cause).strip()[:200]}; {remedy} and try again"
             ) from error
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         # One text a run: a quantized model's output depends on the rest of its batch.
+        embed = partial(self._embed, self._settings.document_prefix or "")
         if len(texts) == 1:
-            return [self.embed_query(texts[0])]
+            return [embed(texts[0])]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            return list(pool.map(self.embed_query, texts))
+            return list(pool.map(embed, texts))
 
     def embed_query(self, query: str) -> Embedding:
-        encoded = self._tokenizer.encode(query[:_CHARS_MAX])
-        ids = np.array([encoded.ids], dtype=np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
-        feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
-        tokens: Floats = self._session.run(None, feed)[0][0]
-        total = tokens.sum(axis=0)
-        spans: list[tuple[int, int]] = encoded.offsets
+        return self._embed(self._settings.query_prefix or "", query)
+
+    def _embed(self, prefix: str, text: str) -> Embedding:
+        encoded = self._tokenizer.encode(prefix + text[: self._tokens_max * _CHARS_PER_TOKEN_MAX])
+        output, pooling = self._run(encoded.ids or [0]), self._settings.pooling or "mean"
+        offsets: list[tuple[int, int]] = encoded.offsets
+        spans = [(max(start - len(prefix), 0), end - len(prefix)) for start, end in offsets]
         own = [index for index, (start, end) in enumerate(spans) if start < end]
         unknown = sum(token in ("[UNK]", "<unk>") for token in encoded.tokens)
-        return Embedding(
-            vector=total / max(float(total @ total) ** 0.5, 1e-9),
-            tokens=tokens[own],
-            spans=[spans[index] for index in own],
-            legible=unknown <= _UNKNOWN_SHARE_MAX * len(own),
-        )
+        legible = unknown <= _UNKNOWN_SHARE_MAX * len(own)
+        if output.ndim == 1:
+            return Embedding(_unit(output), legible=legible)
+        if pooling != "mean":  # then no sum of tokens compares with the texts' vectors
+            return Embedding(_unit(output[0 if pooling == "cls" else -1]), legible=legible)
+        return Embedding(_unit(output.sum(axis=0)), output[own], [spans[i] for i in own], legible)
+
+    def _run(self, ids: list[int]) -> Floats:
+        """A row for each token, or one vector if the model has pooled them."""
+        feed = {name: _input(name, ids, number, shape) for name, number, shape in self._inputs}
+        try:
+            return np.asarray(self._session.run(self._output, feed)[0][0], np.float32)
+        except Exception as error:
+            raise ModelUnavailable(
+                f"the model {self.name} failed on {len(ids)} tokens: {str(error).strip()[:200]}; "
+                "try a lower max_tokens"
+            ) from error
+
+
+def _input(name: str, ids: list[int], number: str, shape: list[object]) -> NDArray[Any]:
+    if name == "input_ids":
+        return np.array([ids], number)
+    if name == "position_ids":
+        return np.arange(len(ids), dtype=number)[None]
+    if name.startswith("past_key_values"):  # a decoder's memory of earlier text: there is none
+        return np.zeros([1, *(size if isinstance(size, int) else 0 for size in shape[1:])], number)
+    return np.full((1, len(ids)), name == "attention_mask", number)
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / max(float(vector @ vector) ** 0.5, 1e-9)
