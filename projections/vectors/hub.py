@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...ledger.errors import ModelUnavailable
-from .config import CONFIG_FILES
 from .spec import Spec, is_folder, parse
 
 DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -108,7 +107,11 @@ def _candidates(spec: Spec) -> tuple[str, ...]:
 
 
 def _configs(spec: Spec) -> tuple[str, ...]:
-    return () if spec.source == DEFAULT_REPOSITORY else CONFIG_FILES
+    if spec.source == DEFAULT_REPOSITORY:
+        return ()
+    from .config import CONFIG_FILES
+
+    return CONFIG_FILES
 
 
 def _files(spec: Spec, folder: Path, weights: str) -> ModelFiles:

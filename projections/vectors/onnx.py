@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ...ledger.errors import ModelUnavailable
-from .config import completed
 from .embedder import Embedding, Floats
 from .hub import ModelFiles
 from .spec import Spec, is_folder, parse
@@ -32,8 +31,11 @@ class OnnxEmbedder:
         runtime: Any = import_module("onnxruntime")
         tokenizers: Any = import_module("tokenizers")
         spec = parse(name)
-        settings = replace(spec.settings, file=files.choice)
-        self._settings = completed(settings, files.config) if files.config else settings
+        self._settings = replace(spec.settings, file=files.choice)
+        if files.config:
+            from .config import completed
+
+            self._settings = completed(self._settings, files.config)
         self._tokens_max = self._settings.max_tokens or TOKENS_USUAL
         self.name = Spec(spec.source, self._settings).name  # so a changed config embeds anew
         options = runtime.SessionOptions()
