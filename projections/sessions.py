@@ -111,7 +111,7 @@ class Sessions(View):
         return session if session and not session.forgotten else None
 
     def session_keyed(self, key: str) -> Session | None:
-        return next(self.rows(Session, SESSIONS_BY_KEY, key), None)
+        return self.first(Session, SESSIONS_BY_KEY, key)
 
     def sessions(self) -> Iterator[Session]:
         return self.rows(Session, ALL_SESSIONS)
@@ -121,7 +121,7 @@ class Sessions(View):
         return self.rows(Turn, TURNS_BY_SESSION, session) if self.session(session) else iter(())
 
     def turn_at(self, session: Id, place: int) -> Turn | None:
-        turn = next(self.rows(Turn, TURNS_BY_PLACE, session, str(place)), None)
+        turn = self.first(Turn, TURNS_BY_PLACE, session, str(place))
         return turn if self.session(session) else None
 
     def turns_on(self, day: int) -> Iterator[Turn]:
@@ -132,7 +132,7 @@ class Sessions(View):
 
     def speaker_called(self, word: str) -> str | None:
         """The latest speaker with this word in their name."""
-        turn = next(self.rows(Turn, TURNS_BY_SPEAKER, word), None)
+        turn = self.first(Turn, TURNS_BY_SPEAKER, word)
         return turn.speaker if turn else None
 
     def has_turn(self, key: str, seq: int) -> bool:
@@ -172,7 +172,7 @@ class Sessions(View):
 
     def entry_numbered(self, seq: int) -> ContextEntry | None:
         """Even if it is retired."""
-        entry = next(self.rows(ContextEntry, ENTRIES_BY_NUMBER, str(seq)), None)
+        entry = self.first(ContextEntry, ENTRIES_BY_NUMBER, str(seq))
         return entry if entry and self.session(entry.session) else None
 
     def entries_of(self, session: Id) -> list[ContextEntry]:

@@ -96,6 +96,14 @@ class View:
                 seen.add(id)
                 yield row
 
+    def first(self, kind: type[R], index: bytes, *key: str) -> R | None:
+        """The first of `rows`. Nearly always that is the latest link, which takes one seek."""
+        found = self._table.latest(_index_key(index, key), self.seq)
+        if found is None or found[0] <= self.floor:
+            return None
+        row = self.row(found[1].hex(), kind)
+        return row if row and not row.forgotten else next(self.rows(kind, index, *key), None)
+
     def links(self, index: bytes, *key: str, until: int | None = None) -> Iterator[tuple[int, Id]]:
         """Each id under a key with the `seq` that linked it, newest first."""
         for seq, id in self._table.versions(

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import TypeVar
 
-from ...projections.documents import RULE_SECTIONS
+from ...projections.documents import RULE_SECTIONS, Address, Kind
 from ...projections.graph import rows as indexes
 from ...projections.graph.rows import Entity, Lesson
 from ...projections.state import State
@@ -29,6 +29,9 @@ from .question import Question
 from .routing import Mode, Route
 
 S = TypeVar("S", bound=Scored)
+
+Kept = tuple[str, Kind, Address]
+"""A hit that has won its place among those of all datasets."""
 
 _SCORE_DIGITS = 4
 
@@ -66,15 +69,17 @@ class Answer:
     def __init__(self, question: Question, *, explain: bool) -> None:
         self.question = question
         self._explain = explain
+        self.seqs: list[int] = []
+        self._found: dict[Kept, list[Scored]] = {}
         self._rows: list[Scored] = []
         self._buckets: list[BucketRow] = []
         self._starts: dict[str, int] = {}
 
     def add(self, reading: Reading, hits: list[Hit], checkout: Checkout | None) -> None:
+        self.seqs.append(reading.seq)
         for hit in hits:
-            self._rows += (
-                self._scored(row, hit.legs) for row in self._render(reading, hit, checkout)
-            )
+            rows = [self._scored(row, hit.legs) for row in self._render(reading, hit, checkout)]
+            self._found[reading.dataset, hit.kind, hit.address] = rows
         if self.question.mode == "neighbourhood":
             self._add_neighbours(reading, hits)
         elif self.question.mode == "rules":
@@ -82,7 +87,8 @@ class Answer:
         elif self.question.mode == "summaries":
             self._buckets += bucket_rows(reading)[: self.question.wanted["chunk"]]
 
-    def finish(self, result: Recalled, *, by_date: bool) -> Recalled:
+    def finish(self, result: Recalled, kept: set[Kept], *, by_date: bool) -> Recalled:
+        self._rows[:0] = (row for key, rows in self._found.items() if key in kept for row in rows)
         result.entities = self._best(EntityRow)
         result.facts = self._best(FactRow)
         result.chunks = self._best(ChunkRow)

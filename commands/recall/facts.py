@@ -9,19 +9,23 @@ from ...projections.fulltext.search import stems
 from ...projections.graph.rows import Edge, Entity
 from ..call import Reading
 from .hits import Hit, best
-from .legs import VECTOR_WEIGHT, Legs
+from .legs import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
 from .question import Question
 
-SEED_SHARE = 0.2
+SEED_SHARE = 0.15
 """Of an entity's score, for each of its facts."""
+SEED_MIN = 0.8
+"""Of the best fact's score. The facts of a weaker entity would only be noise."""
 HOP_DECAY = 0.6
 FACTS_PER_NODE = 30
 
-BRIDGES = 2
-BRIDGE_SHARE = 0.2
+BRIDGES = 4
+BRIDGE_SHARE = 0.3
 BRIDGE_FIT = 1.0
 """A fact next to one of the best gets a share of that one's score, and more as it fits the rest of
 the question. That is what answers "who owns the database that billing uses"."""
+BRIDGE_TEXT_MIN = 0.9
+"""If the question names neither end, the fact must at least have its words, or it is a guess."""
 
 DATE_BOOST = 0.3
 DOUBT_PENALTY = 0.15
@@ -53,7 +57,7 @@ class FactRanker:
             return []
         direct = self._direct(wanted + SPARE_FACTS)
         if self._question.hops and self._question.mode != "lexical":
-            self._add_graph_leg(seeds, direct[:BRIDGES])
+            self._add_graph_leg(seeds, direct)
         # Rows are read only now, and only until there are enough.
         admitted = ((hit, self._admitted(hit.address)) for hit in best(self._hits.values()))
         chosen = list(islice(((hit, edge) for hit, edge in admitted if edge), wanted + SPARE_FACTS))
@@ -71,9 +75,12 @@ class FactRanker:
                     break
         return found
 
-    def _add_graph_leg(self, seeds: list[Hit], bridges: list[Hit]) -> None:
+    def _add_graph_leg(self, seeds: list[Hit], direct: list[Hit]) -> None:
+        if direct and self._question.mode != "neighbourhood":
+            seeds = [seed for seed in seeds if seed.score >= SEED_MIN * direct[0].score]
         shares = dict[Address, float]()
-        for address, share in (*self._walk(seeds), *(s for b in bridges for s in self._beyond(b))):
+        beyond = (share for bridge in direct[:BRIDGES] for share in self._beyond(bridge))
+        for address, share in (*self._walk(seeds), *beyond):
             shares[address] = max(share, shares.get(address, 0.0))
         cosines = self._legs.cosines("fact", self._seqs, shares.keys() - self._hits.keys())
         for address, share in shares.items():
@@ -99,12 +106,14 @@ class FactRanker:
             visited |= frontier.keys()
 
     def _beyond(self, bridge: Hit) -> Iterator[tuple[Address, float]]:
-        """The facts at the end of a good fact that the question does not name."""
+        """The facts at the ends of a good fact that the question does not name."""
         edge = self._admitted(bridge.address)
         if edge is None or self._legs.embedding is None:
             return
         asked = {word[0] for word in self._legs.words}
         ends = [e for e in (edge.source, edge.target) if not _names(asked, e.name)]
+        if len(ends) == 2 and bridge.legs["text"] < TEXT_WEIGHT * BRIDGE_TEXT_MIN:
+            return
         answered = {stem for word in stems(fact_document(edge).text) for stem in word}
         rest = self._legs.part_of_query(lambda t: bool(t.word and t.word[0] not in answered))
         around = {address for end in ends for address in self._around(end.id)} - {bridge.address}

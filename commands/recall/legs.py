@@ -5,9 +5,10 @@ its best value, cosines are left as they are, and the two are added.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from math import log10
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -28,11 +29,20 @@ if TYPE_CHECKING:
 
 TEXT_WEIGHT = 0.3
 VECTOR_WEIGHT = 0.9
+TEXT_BEST_MIN = 0.5
+"""The best BM25 counts as at least this coverage, so that a stray word does not get full marks."""
 
-# A row is related to a query if cosine + COVERAGE_WEIGHT * coverage reaches RELATED_MIN. Coverage
-# is the share of the query's words that the row has, each weighed by its rarity.
-RELATED_MIN = 0.3
-COVERAGE_WEIGHT = 0.6
+# Relatedness is cosine + COVERAGE_WEIGHT * coverage², where coverage is the share of the query's
+# words that a row has, each weighed by its rarity. A list is empty unless its best row is clearly
+# related; the rest of it may be less so.
+COVERAGE_WEIGHT = 1.0
+BEST_RELATED_MIN = 0.22
+CHANCE_MARGIN = 0.028
+"""More for each tenfold of rows: among many, one is a little like the query by chance."""
+NAME_MARGIN = 0.1
+"""More for entities: a short name is a little like many things."""
+ROW_RELATED_MIN = 0.15
+ROW_SHARE_OF_BEST_MIN = 0.3
 NONSENSE_RELATED_MIN = 0.6
 """A model splits gibberish into fragments, and finds those in any name."""
 
@@ -97,18 +107,32 @@ class Legs:
 
         return pooled(self.embedding.tokens, [weight(token) for token in self.tokens])
 
-    def related(self, coverage: float, cosine: float | None) -> bool:
-        """With no cosine to go by, any shared word will do."""
-        if cosine is None:
-            return coverage > 0
-        return cosine + COVERAGE_WEIGHT * min(1.0, coverage) >= self._related_min
+    def related(
+        self, kind: Kind, coverages: Mapping[Address, float], cosines: Mapping[Address, float]
+    ) -> set[Address]:
+        """Those that have to do with the query. With no cosine, any shared word will do."""
+        found = {a for a, coverage in coverages.items() if coverage and a not in cosines}
+        rated = {
+            a: c + COVERAGE_WEIGHT * min(1.0, coverages.get(a, 0.0)) ** 2
+            for a, c in cosines.items()
+        }
+        rows = len(self.vectors.shelves[kind].matrix) if self.vectors else 0
+        needed = (
+            BEST_RELATED_MIN + CHANCE_MARGIN * log10(rows or 1) + NAME_MARGIN * (kind == "entity")
+        )
+        top = max(rated.values(), default=0.0)
+        if top >= NONSENSE_RELATED_MIN or (top >= needed and not self._nonsense):
+            floor = max(ROW_RELATED_MIN, ROW_SHARE_OF_BEST_MIN * top)
+            found.update(address for address, rating in rated.items() if rating >= floor)
+        return found
 
     @cached_property
-    def _related_min(self) -> float:
+    def _nonsense(self) -> bool:
+        """Neither the store nor the model knows any of its words."""
         if any(map(self.text.knows, self.words)):
-            return RELATED_MIN
+            return False
         pieces = [token.pieces for token in self.tokens if token.word]
-        return NONSENSE_RELATED_MIN if pieces and min(pieces) > 1 else RELATED_MIN
+        return bool(pieces) and min(pieces) > 1
 
     @cached_property
     def _full_coverage(self) -> float:
@@ -149,14 +173,15 @@ class Legs:
         if self.vectors and self.embedding:
             near = self.vectors.shelves[kind].nearest(self.embedding.vector, seqs, depth)
         cosines = near | self.cosines(kind, seqs, bm25.keys() - near.keys())
-        text_scale = TEXT_WEIGHT / max(bm25.values(), default=1.0)
-        hits: dict[Address, Hit] = {}
-        for address in bm25 | near:
-            score, cosine = bm25.get(address, 0.0), cosines.get(address)
-            if self.related(score / self._full_coverage, cosine):
-                vector = VECTOR_WEIGHT * max(0.0, cosine or 0.0)
-                hits[address] = Hit.of(kind, address, text_scale * score, vector)
-        more = (
-            len(leg) == depth and len(hits.keys() & leg.keys()) > depth // 2 for leg in (bm25, near)
+        related = self.related(
+            kind, {a: score / self._full_coverage for a, score in bm25.items()}, cosines
         )
-        return list(hits.values()), not any(more)
+        scale = TEXT_WEIGHT / max(*bm25.values(), TEXT_BEST_MIN * self._full_coverage, 0.0)
+        hits = [
+            Hit.of(kind, a, scale * bm25.get(a, 0.0), VECTOR_WEIGHT * max(0.0, cosines.get(a, 0.0)))
+            for a in related
+        ]
+        more = (
+            len(leg) == depth and len(related & leg.keys()) > depth // 2 for leg in (bm25, near)
+        )
+        return hits, not any(more)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput
 from ...projections.documents import KINDS
@@ -15,7 +15,7 @@ from ..clocks import Clocks
 from ..limits import HOPS_MAX, QUERY_CHARS_MAX
 from ..operation import AsOf, Limit, ValidAt, WideRead
 from ..workspace import USER_DATASET
-from .answer import Answer, Recalled
+from .answer import Answer, Kept, Recalled
 from .dates import dates_in
 from .hits import Hit
 from .question import Question, wanted_rows
@@ -33,6 +33,13 @@ class Ranking(Struct):
     embedder: str = NO_MODEL
     pending: int = 0
     warnings: list[str] = []
+
+    def note(self, embedder: str, pending: int, warning: str | None) -> None:
+        self.pending += pending
+        if self.embedder == NO_MODEL:
+            self.embedder = embedder
+        if warning and warning not in self.warnings:
+            self.warnings.append(warning)
 
 
 class Recall(WideRead[Recalled], frozen=True):
@@ -56,36 +63,28 @@ class Recall(WideRead[Recalled], frozen=True):
         if not self.query.strip():
             raise InvalidInput("the query is blank; say what to look for")
         clocks, suggestion = self._clocks(call), route(self.query)
-        if call.pins.ranking is None:
-            ranking = self._rank(call, clocks, self.mode or suggestion.suggested)
-            if self.mode == "session" and not any(ranking.hits.values()):
-                ranking = self._rank(call, clocks, "hybrid")
-            call.pins.ranking = msgspec.msgpack.encode(ranking)
-        else:
-            ranking = msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
-        answer = Answer(self._question(call, ranking.mode), explain=self.explain)
-        seqs: list[int] = []
-        for name, at in clocks.items():
-            with call.reading(name, at) as reading:
-                seqs.append(reading.seq)
-                answer.add(reading, ranking.hits[name], call.checkout(name))
-        return answer.finish(
-            Recalled(
-                seq=seqs[0],
-                query=self.query[:_QUERY_ECHO_CHARS_MAX],
-                mode=ranking.mode,
-                route=suggestion,
-                datasets=list(clocks),
-                embedder=ranking.embedder,
-                pending=ranking.pending,
-                warnings=ranking.warnings,
-                entities=[],
-                facts=[],
-                chunks=[],
-                session_turns=[],
-            ),
-            by_date=ranking.mode == "temporal" and bool(self.mode or not answer.question.dates),
+        saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
+        mode = saved.mode if saved else self.mode or suggestion.suggested
+        ranking, answer = self._search(call, clocks, mode, saved or None)
+        if mode == "session" and not any(ranking.hits.values()):
+            ranking, answer = self._search(call, clocks, "hybrid", None)
+        call.pins.ranking = msgspec.msgpack.encode(ranking)
+        result = Recalled(
+            seq=answer.seqs[0],
+            query=self.query[:_QUERY_ECHO_CHARS_MAX],
+            mode=ranking.mode,
+            route=suggestion,
+            datasets=list(clocks),
+            embedder=ranking.embedder,
+            pending=ranking.pending,
+            warnings=ranking.warnings,
+            entities=[],
+            facts=[],
+            chunks=[],
+            session_turns=[],
         )
+        by_date = ranking.mode == "temporal" and bool(self.mode or not answer.question.dates)
+        return answer.finish(result, _share_out(ranking.hits, answer.question), by_date=by_date)
 
     def _clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
@@ -108,38 +107,40 @@ class Recall(WideRead[Recalled], frozen=True):
             hops=self.hops,
         )
 
-    def _rank(self, call: Call, clocks: dict[str, Clocks], mode: Mode) -> Ranking:
+    def _search(
+        self, call: Call, clocks: dict[str, Clocks], mode: Mode, saved: Ranking | None
+    ) -> tuple[Ranking, Answer]:
+        """Rank each dataset, unless that was done for an earlier page, and render its rows."""
         from .legs import Legs  # these bring in Tantivy, which a write has no use for
         from .ranking import Ranker
 
-        question, ranking = self._question(call, mode), Ranking(mode, {n: [] for n in clocks})
-        embedded: dict[str, Embedding] = {}
+        question, ranking = (
+            self._question(call, mode),
+            saved or Ranking(mode, {n: [] for n in clocks}),
+        )
+        answer, embedded = Answer(question, explain=self.explain), dict[str, Embedding]()
         for name, at in clocks.items():
-            dataset = call.dataset(name)
-            head, point = call.locate(dataset, at)
-            if not head.seq and self.datasets and name != USER_DATASET:
+            dataset, legs = call.dataset(name), None
+            if not saved and (head := call.locate(dataset, at)[0]).seq:
+                legs = Legs(dataset, head, question, embedded)
+                ranking.note(legs.embedder, legs.pending, legs.warning)
+            elif not saved and self.datasets and name != USER_DATASET:
                 ranking.warnings.append(f"dataset {name} does not exist")
-            if not point.seq:
-                continue
-            legs = Legs(dataset, head, question, embedded)
             with call.reading(name, at) as reading:
-                ranking.hits[name] = Ranker(reading, legs, question).rank()
-            ranking.pending += legs.pending
-            if ranking.embedder == NO_MODEL:
-                ranking.embedder = legs.embedder
-            if legs.warning and legs.warning not in ranking.warnings:
-                ranking.warnings.append(legs.warning)
-        return structs.replace(ranking, hits=_share_out(ranking.hits, question))
+                if legs and reading.seq:
+                    ranking.hits[name] = Ranker(reading, legs, question).rank()
+                answer.add(reading, ranking.hits[name], call.checkout(name))
+        return ranking, answer
 
 
-def _share_out(hits: dict[str, list[Hit]], question: Question) -> dict[str, list[Hit]]:
+def _share_out(hits: dict[str, list[Hit]], question: Question) -> set[Kept]:
     """The best of all datasets. `user` keeps a quarter of the rows if it can fill them."""
-    kept: dict[str, list[Hit]] = {name: [] for name in hits}
+    kept: set[Kept] = set()
     for kind in KINDS:
         wanted = question.wanted[kind]
         rivals = [(name, hit) for name in hits for hit in hits[name] if hit.kind == kind]
         rivals.sort(key=lambda rival: -rival[1].score)
         reserved = [r for r in rivals if r[0] == USER_DATASET][: max(wanted // 4, wanted > 1)]
         for name, hit in [*reserved, *(r for r in rivals if r not in reserved)][:wanted]:
-            kept[name].append(hit)
+            kept.add((name, hit.kind, hit.address))
     return kept

@@ -83,8 +83,8 @@ class TurnRanker:
         pool = {*nlargest(2 * max(TURNS_READ, wanted), around, key=around.__getitem__), *dated}
         cosines = self._by_meaning(pool, max(NEAREST_TURNS, 2 * wanted))
         pool.update(address for address, cosine in cosines.items() if cosine >= COSINE_MIN)
-        related = (self._legs.related(own.get(a, 0.0) / full, cosines.get(a)) for a in pool)
-        if not (dated or self._facets.speakers or any(related)):
+        coverages = {address: score / full for address, score in own.items()}
+        if not (dated or self._facets.speakers or self._legs.related("turn", coverages, cosines)):
             return {}
         if cosines:
             whole = defaultdict[Id, float](float)

@@ -73,7 +73,7 @@ def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> Publishe
             f"{quoted(title)} names a {other.type}; give the lesson a title that states it"
         )
     entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
-    known = next(graph.rows(Lesson, rows.LESSONS_BY_ENTITY, entity), None)
+    known = graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
     written = NoteWritten(
         id=draft.new_id(),
         text=text,

@@ -105,4 +105,4 @@ def _shown_by(graph: Graph, kind: str, parts: list[str]) -> Iterator[Id]:
 
 
 def _stored(state: State, key: str) -> Dismissal | None:
-    return next(state.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key), None)
+    return state.graph.first(Dismissal, rows.DISMISSALS_BY_KEY, key)

@@ -46,7 +46,8 @@ class TextSearch:
         return log(1 + (max(self._searcher.num_docs - count, 0) + 0.5) / (count + 0.5))
 
     def knows(self, word: Word) -> bool:
-        return any(self._searcher.doc_freq(WORDS, stem) for stem in word)
+        whole, *parts = (self._searcher.doc_freq(WORDS, stem) for stem in word)
+        return bool(whole or (parts and all(parts)))
 
     def search(
         self, words: Sequence[Word], kind: Kind, seqs: range, limit: int, *, every: bool = False
