@@ -29,4 +29,5 @@ $(BIN)/python:
 .venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv (the first time takes a minute or two)"
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@$(BIN)/python -m compileall -q ledger projections commands mcp_server cli
 	@touch $@

@@ -1,7 +1,9 @@
 """The entry point: puts the verbs together, and turns a refusal into one line and an exit code."""
 
+import gc
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -87,4 +89,11 @@ def _readable(argument: str) -> str:
 
 
 def main() -> NoReturn:
-    sys.exit(run([_readable(argument) for argument in sys.argv[1:]]))
+    gc.freeze()  # what the imports made lives to the end, so the collector need not visit it
+    code = run([_readable(argument) for argument in sys.argv[1:]])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # All is on disk. Taking numpy and the model apart would cost a one-shot recall a tenth of its
+    # time, and a server's host would have to wait for a download or an embedding.
+    os._exit(code)

@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from ..commands.backlog import Backlog
 from ..commands.workspace import Workspace
+from .pipes import Wire, are_pipes
 from .tools import Tools
 
 INSTRUCTIONS = (
@@ -49,9 +50,10 @@ def serve_stdio(workspace: Workspace, profile: str) -> None:
     server = make_server(Tools(workspace, profile), backlog)
 
     async def serve() -> None:
-        # While this is open the SDK points descriptor 1 at stderr, so that whatever a native
-        # library prints misses the wire. Hence the backlog, which loads them, stops inside it.
-        async with stdio_server() as (read, write):
+        wire: Any = Wire() if are_pipes() else None
+        # With no wire of ours, the SDK keeps stray output off stdout while this is open. Hence
+        # the backlog, which loads native libraries, stops inside it.
+        async with stdio_server(wire, wire) as (read, write):
             try:
                 await server.run(read, write, server.create_initialization_options())
             finally:

@@ -18,12 +18,13 @@ from .runner import Checkpoint, Progress, Runner, Unusable, no_progress
 from .sessions import Sessions
 from .state import State
 from .table import LmdbTable
-from .tabled import ViewProjection
+from .tabled import ViewProjection, vouch, vouches
 
 READ_HOLD_SECONDS = 0.1
 """How long a reader keeps the lock before it lets waiting writers go first."""
 
 CATCH_UP_ATTEMPTS_MAX = 20
+VOUCHED_EVENTS_MAX = 1_000
 _READS_PER_LOOK_AT_CLOCK = 1024
 
 
@@ -92,9 +93,15 @@ class Snapshot:
         """Append entries that have been applied to `state`. They are on disk on return."""
         head = self._log.append(entries, origin)
         # The write has happened. A projection that fails now is behind, and will catch up.
-        with suppress(lmdb.Error):
-            for projection, table in zip(self._store.projections, self._tables, strict=True):
-                projection.commit(table.txn, Checkpoint.at(head))
+        with suppress(lmdb.Error, Unusable):
+            (graph, sessions), reached = self._store.projections, Checkpoint.at(head)
+            graph_table, sessions_table = self._tables
+            behind = sessions.checkpoint_in(sessions_table.txn)
+            if sessions_table.written or head.seq - behind.seq > VOUCHED_EVENTS_MAX:
+                sessions.commit(sessions_table.txn, reached)
+            else:  # which saves most writes one of their four syncs
+                vouch(graph_table.txn, behind, reached)
+            graph.commit(graph_table.txn, reached)
         return head
 
     def _open(self) -> Head:
@@ -116,9 +123,11 @@ class Snapshot:
         for projection, table in zip(store.projections, self._tables, strict=True):
             folder = store.runner.folder(projection)
             txn = hold(projection.transaction(folder, "write derived" if self._write else "read"))
-            if projection.checkpoint_in(txn) != Checkpoint.at(head):
-                return None
             table.attach(txn)
+            reached, goal = projection.checkpoint_in(txn), Checkpoint.at(head)
+            vouched = table is not self._tables[0] and vouches(self._tables[0].txn, reached, goal)
+            if reached != goal and not vouched:
+                return None
         return head
 
     def _count_read(self) -> None:

@@ -64,9 +64,11 @@ class LmdbTable:
 
     def attach(self, txn: Transaction) -> None:
         self.txn = txn
+        self.written = False
         self._cursor = txn.cursor()
 
     def put(self, key: bytes, seq: int, value: bytes) -> None:
+        self.written = True
         self.txn.put(key + (_SEQ_MAX - seq).to_bytes(6), value)
 
     def latest(self, key: bytes, seq: int) -> Version | None:

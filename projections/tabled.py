@@ -15,6 +15,7 @@ from .table import LmdbTable
 from .view import View
 
 _CHECKPOINT = b"c"
+_VOUCHER = b"v"
 _CHECKPOINTS = msgspec.msgpack.Decoder(Checkpoint)
 
 
@@ -49,6 +50,15 @@ class LmdbProjection:
                 yield txn
         except (database.Unreadable, *database.CORRUPTION) as error:
             raise Unusable(self.name, error) from error
+
+
+def vouch(txn: Transaction, other: Checkpoint, head: Checkpoint) -> None:
+    """Note that another projection, though it stands at `other`, lacks nothing up to `head`."""
+    txn.put(_VOUCHER, msgspec.msgpack.encode((other, head)))
+
+
+def vouches(txn: Transaction, other: Checkpoint, head: Checkpoint) -> bool:
+    return txn.get(_VOUCHER) == msgspec.msgpack.encode((other, head))
 
 
 class ViewProjection(LmdbProjection):

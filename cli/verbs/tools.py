@@ -1,8 +1,5 @@
 """Verbs that give the operations as they are: one by name, or all of them over MCP."""
 
-import os
-import sys
-
 import click
 
 from ...commands.care import Verified
@@ -60,9 +57,6 @@ def serve(invocation: Invocation, profile: str) -> None:
     from ...mcp_server.server import serve_stdio  # a second of imports that no other verb needs
 
     serve_stdio(Workspace(channel="mcp", default_dataset=invocation.dataset), profile)
-    # A download or an embedding may still be running, and the host is waiting for us to go.
-    sys.stderr.flush()
-    os._exit(0)
 
 
 VERBS = (tool, continue_, serve)

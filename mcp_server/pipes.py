@@ -1,0 +1,56 @@
+"""stdin and stdout for the SDK's transport, read and written on the event loop.
+
+The SDK's own wrappers go to a thread and back three times a call, which takes longer than a
+`remember` does.
+"""
+
+import os
+import stat
+from collections.abc import AsyncIterator
+
+import anyio
+
+_READ_BYTES = 1 << 16
+
+
+def are_pipes() -> bool:
+    """A file or a terminal cannot be waited on, or is not ours to make non-blocking."""
+    modes = (os.fstat(descriptor).st_mode for descriptor in (0, 1))
+    return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
+
+
+class Wire:
+    """Takes descriptors 0 and 1 for itself, so that what a native library prints misses it."""
+
+    def __init__(self) -> None:
+        self._input, self._output = os.dup(0), os.dup(1)
+        os.set_blocking(self._output, False)
+        with open(os.devnull) as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        """Each line that the client sends."""
+        partial: list[bytes] = []
+        while True:
+            await anyio.wait_readable(self._input)
+            if not (block := os.read(self._input, _READ_BYTES)):
+                break
+            *ends, rest = block.split(b"\n")
+            for end in ends:
+                yield b"".join([*partial, end]).decode(errors="replace")
+                partial.clear()
+            partial.append(rest)
+        if last := b"".join(partial):
+            yield last.decode(errors="replace")
+
+    async def write(self, text: str) -> None:
+        unsent = memoryview(text.encode())
+        while unsent:
+            try:
+                unsent = unsent[os.write(self._output, unsent) :]
+            except BlockingIOError:
+                await anyio.wait_writable(self._output)
+
+    async def flush(self) -> None:
+        """Nothing is buffered."""
