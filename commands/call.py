@@ -88,7 +88,8 @@ class Call:
 
     def checkout(self, dataset: str) -> Checkout | None:
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
-        return None if dataset == USER_DATASET else Checkout(self.workspace.working_tree)
+        foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
+        return None if foreign else Checkout(self.workspace.working_tree)
 
     def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:
         length = log.length if log else 0

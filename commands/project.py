@@ -59,6 +59,10 @@ def dataset_of(project: Project, datasets: Path) -> str:
     return next(name for n in count() if (name := _new_name(project, n)) not in known)
 
 
+def belongs_to_a_project(dataset: Path) -> bool:
+    return (dataset / _RECORD).exists()
+
+
 def record_project(project: Project, dataset: Path) -> None:
     """Note in a dataset's folder whose it is, if that has changed."""
     old = _record(dataset)

@@ -104,7 +104,8 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         if not (entities or note or self.relations):
             raise InvalidInput("there is nothing to remember; give facts, entities or a text")
         facts = [self._state_fact(draft, relation, note) for relation in self.relations]
-        if draft.entries or not (note or facts):  # a mere repeat is no new mention
+        said_more = note or facts or any(each.observations for each in self.entities)
+        if draft.entries or not said_more:  # a mere repeat is no new mention
             for entity in entities.values():
                 if not entity.changed:
                     draft.emit(EntityMentioned(id=entity.id))

@@ -18,7 +18,14 @@ from ..projections.runner import Progress, Projection, no_progress
 from ..projections.store import Store
 from ..projections.vectors.models import Models, model_name
 from .decay import Decay
-from .project import Project, dataset_of, project_at, record_project, working_tree
+from .project import (
+    Project,
+    belongs_to_a_project,
+    dataset_of,
+    project_at,
+    record_project,
+    working_tree,
+)
 
 USER_DATASET = "user"
 DATASET_BYTES_MAX = 200
@@ -100,6 +107,13 @@ class Workspace:
         if self._project_dataset is None:
             self._project_dataset = dataset_of(self.project, self.datasets_dir)
         return self._project_dataset
+
+    def of_another_project(self, dataset: str) -> bool:
+        return (
+            dataset != self._project_dataset
+            and belongs_to_a_project(self.datasets_dir / dataset)
+            and dataset != dataset_of(self.project, self.datasets_dir)
+        )
 
     def note_write(self, dataset: Dataset) -> None:
         """Keep the record by which the project finds its dataset after a move."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mnemolog.commands import Memory
 from mnemolog.commands.evidence import FILE_BYTES_MAX
 from support.facts import arguments_for, tell
 
@@ -171,3 +172,11 @@ def test_a_fact_that_has_ended_needs_no_evidence(memory, code):
     tell(memory, FACT, evidence=POINTER, valid_to="2020")
     code.unlink()
     assert listed(memory) == []
+
+
+def test_another_projects_evidence_is_not_held_against_these_files(memory, tmp_path):
+    tell(memory, FACT, evidence=POINTER)
+    (tmp_path / "other").mkdir()
+    visitor = Memory(project_dir=tmp_path / "other")
+    [row] = visitor.recall("Redis", datasets=[memory.list_datasets().default]).facts
+    assert (row.evidence_status, status(memory)) == (None, "intact")

@@ -58,3 +58,8 @@ def test_they_follow_a_merge_and_go_with_their_entity(memory):
     memory.forget(entity="api")
     observe(memory, "api")
     assert (observed(memory), found(memory, "slow")) == ({"api": []}, [])
+
+
+def test_repeating_an_observation_appends_nothing(memory):
+    entities = [{"name": "cache", "type": "System", "observations": ["Listens on 6379"]}]
+    assert memory.remember(entities=entities).seq == memory.remember(entities=entities).seq
