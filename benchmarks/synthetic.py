@@ -1,0 +1,53 @@
+"""Synthetic vectors for large stores, which the real model would take hours to embed.
+
+A document's vector is the sum of the real model's vectors for its words. Queries are embedded by
+the real model, so a recall costs what it really does.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mnemolog.commands.catalog import OPERATIONS
+from mnemolog.commands.execution import execute
+from mnemolog.commands.workspace import Workspace
+from mnemolog.projections.runner import Progress, no_progress
+from mnemolog.projections.vectors.cache import UNRELATED
+from mnemolog.projections.vectors.embedder import Embedding, Floats
+from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
+
+Run = Callable[..., Any]
+"""A tool's name and arguments, to its result."""
+
+
+class WordSums:
+    name = "synthetic/word-sums"
+
+    def __init__(self, data_dir: Path) -> None:
+        self._real = Models(data_dir).load(DEFAULT_MODEL, insist=True)
+        self._words: dict[str, Floats] = {}
+        self.dimensions = self._real.dimensions
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        if texts is UNRELATED:  # these set the scale of cosines, which must be the queries'
+            return self._real.embed(texts)
+        sums = [sum(map(self._word, re.findall(r"\w+", text) or [""])) for text in texts]
+        return [Embedding(np.asarray(total / np.linalg.norm(total))) for total in sums]
+
+    def embed_query(self, query: str) -> Embedding:
+        return self._real.embed_query(query)
+
+    def _word(self, word: str) -> Floats:
+        if word not in self._words:
+            self._words[word] = self._real.embed_query(word).vector
+        return self._words[word]
+
+
+def opened(data_dir: Path, progress: Progress = no_progress) -> tuple[Run, Workspace]:
+    """What `Memory` does, with the synthetic model put in."""
+    workspace = Workspace(data_dir, model=WordSums.name, progress=progress)
+    workspace.models.add(WordSums(data_dir))
+    return lambda tool, **arguments: execute(workspace, OPERATIONS[tool], arguments), workspace
