@@ -1,6 +1,7 @@
 """Embeds a server's backlog in a thread, so that no call has to wait for it."""
 
 import threading
+import time
 from contextlib import suppress
 
 from ..ledger.errors import MnemologError
@@ -11,6 +12,7 @@ from .workspace import Workspace
 QUIET_SECONDS = 0.3
 """Work starts once calls have paused for this long, so that a burst of them has the CPU."""
 
+WAIT_SECONDS_MAX = 2.0
 RETRY_SECONDS = 5.0
 STOP_SECONDS_MAX = 2.0
 
@@ -25,15 +27,17 @@ class Backlog:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._called = threading.Event()
-        self._stopping = False
+        self._last_call = 0.0
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="backlog", daemon=True)
         self._thread.start()
 
     def nudge(self) -> None:
+        self._last_call = time.monotonic()
         self._called.set()
 
     def stop(self) -> None:
-        self._stopping = True
+        self._stopping.set()
         self._called.set()
         self._thread.join(STOP_SECONDS_MAX)
 
@@ -41,10 +45,12 @@ class Backlog:
         finished = True
         while True:
             self._called.wait(None if finished else RETRY_SECONDS)
-            while self._called.is_set() and not self._stopping:
-                self._called.clear()
-                self._called.wait(QUIET_SECONDS)
-            if self._stopping:
+            latest = time.monotonic() + WAIT_SECONDS_MAX
+            while (pause := min(self._last_call + QUIET_SECONDS, latest) - time.monotonic()) > 0:
+                if self._stopping.wait(pause):
+                    return
+            self._called.clear()
+            if self._stopping.is_set():
                 return
             finished = all([self._drain(name) for name in list(self._workspace.opened)])  # noqa: C419
 
@@ -65,5 +71,5 @@ class Backlog:
         return False
 
     def _check_stopping(self, label: str, done: int, total: int) -> None:
-        if self._stopping:
+        if self._stopping.is_set():
             raise _Interrupted

@@ -192,3 +192,26 @@ def test_a_damaged_snapshot_is_dropped_and_index_writes_another():
     assert len(shelf.nearest(bulk.embedder.embed_query("w1").vector, range(bulk.seq + 1), 10)) == 10
     assert bulk.memory.index().embedded == 0
     assert len(bulk.shelf(searches=2).graph) == len(shelf.matrix)
+
+
+def test_a_large_matrix_gets_several_graphs_and_a_rebuild_keeps_them(monkeypatch):
+    monkeypatch.setattr(hnsw, "TAIL_SLOTS_MAX", 100)
+    monkeypatch.setattr(hnsw, "SHARD_SLOTS_MAX", 1_000)
+    embedder = WordEmbedder()
+    memory = memory_with(embedder)
+    for numbers in (range(700), range(700, 2_500)):
+        seq = add_entities(memory, numbers)
+        memory.index()
+    dataset = dataset_of(memory)
+    shards = sorted(dataset.store.folder.rglob("*.hnsw"))
+    assert [path.name.split(".")[1] for path in shards] == ["0-1000", "1000-2000", "2000-2500"]
+    written = [path.stat().st_mtime_ns for path in shards]
+    memory.rebuild()
+    assert [path.stat().st_mtime_ns for path in shards] == written
+
+    index = dataset.indexes.vectors()
+    _, shelf = (index.search(dataset.store.head()).shelves["entity"] for _ in range(2))
+    assert len(shelf.graph) == 2_500
+    for text in embedder.embedded[::100]:
+        query = embedder.embed_query(text).vector
+        assert max(shelf.nearest(query, range(seq + 1), 10).values()) > 0.999

@@ -113,7 +113,7 @@ class Legs:
         """Those that have to do with the query. With no cosine, any shared word will do."""
         found = {a for a, coverage in coverages.items() if coverage and a not in cosines}
         rated = {
-            a: c + COVERAGE_WEIGHT * min(1.0, coverages.get(a, 0.0)) ** 2
+            a: max(0.0, c) + COVERAGE_WEIGHT * min(1.0, coverages.get(a, 0.0)) ** 2
             for a, c in cosines.items()
         }
         rows = len(self.vectors.shelves[kind].matrix) if self.vectors else 0

@@ -63,6 +63,8 @@ class Mapped(Struct, frozen=True):
     matrices: dict[Kind, Floats]
     signs: Signs | None
     cosine_floor: float
+    graphs: Path
+    """The folder for HNSW graphs of these very vectors."""
 
 
 class VectorCache:
@@ -135,7 +137,12 @@ class VectorCache:
         signs = (
             Signs(files["turn.signs"], files["turn.bounds"][:, 0]) if contents.sign_rows else None
         )
-        return Mapped({kind: files[f"{kind}.f32"] for kind in KINDS}, signs, contents.cosine_floor)
+        return Mapped(
+            {kind: files[f"{kind}.f32"] for kind in KINDS},
+            signs,
+            contents.cosine_floor,
+            self.folder / f"hnsw-{contents.id}",
+        )
 
     def _files(self, contents: Contents) -> dict[str, tuple[str, int, int]]:
         """Each file's type of number, rows and columns."""

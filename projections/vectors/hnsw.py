@@ -1,8 +1,10 @@
-"""An HNSW graph over the first slots of a matrix. Slots beyond it are scanned exactly.
+"""HNSW graphs over the first slots of a matrix. Slots beyond them are scanned exactly.
 
-Nothing is ever deleted from it, since a question about the past needs the old vectors too.
+Nothing is ever deleted from a graph, since a question about the past needs the old vectors too.
+A large matrix has several, one after another, which bounds what building and saving one costs.
 """
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -12,82 +14,110 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ...ledger.files import sync
+from ...ledger.files import make_private_folder, sync
 from .embedder import Floats
 
 TAIL_SLOTS_MAX = 2_000
 """Below this many, an exact scan is about as quick as a graph, so none is built or extended."""
 
+SHARD_SLOTS_MAX = 125_000
+
 _LINKS = 16
 _EF_CONSTRUCTION = 100
-_EF_SEARCH = 128
+_EF_SEARCH = 96
 
 
 class Hnsw:
-    def __init__(self, path: Path, index: Any) -> None:
-        self.path = path
-        self.index = index
+    def __init__(self, shards: Mapping[Path, Any]) -> None:
+        self.shards = shards
 
     def __len__(self) -> int:
-        return self.index.get_current_count()
+        return max(slots_in(path).stop for path in self.shards)
 
     def nearest(self, query: Floats, count: int) -> NDArray[np.int64]:
-        """About the `count` nearest slots; none if the graph cannot reach so many."""
+        """About the `count` nearest slots of each shard; none if one cannot reach so many."""
         try:
-            return self.index.knn_query(query, count, num_threads=1)[0][0].astype(np.int64)
+            found = [
+                index.knn_query(query, min(count, index.get_current_count()), num_threads=1)[0][0]
+                for index in self.shards.values()
+            ]
         except RuntimeError:
             return np.empty(0, np.int64)
+        return np.concatenate(found).astype(np.int64)
 
 
-def latest(folder: Path, kind: str) -> Path | None:
-    """A snapshot is named `kind.slots.checksum.hnsw`."""
-    return max(folder.glob(f"{kind}.*.hnsw"), key=slots_in, default=None)
+def slots_in(path: Path) -> range:
+    """A shard is named `kind.first-end.checksum.hnsw`."""
+    return range(*map(int, path.name.split(".")[1].split("-")))
 
 
-def slots_in(path: Path | None) -> int:
-    return int(path.name.split(".")[1]) if path else 0
+def _chain(folder: Path, kind: str) -> Iterator[Path]:
+    """The shards that follow on from slot 0 with no gap."""
+    by_start = {
+        slots_in(p).start: p
+        for p in sorted(folder.glob(f"{kind}.*.hnsw"), key=lambda p: slots_in(p).stop)
+    }
+    end = 0
+    while path := by_start.pop(end, None):
+        yield path
+        end = slots_in(path).stop
 
 
-def load(path: Path, dimensions: int) -> Hnsw | None:
+def load(folder: Path, kind: str, dimensions: int, old: Hnsw | None) -> Hnsw | None:
+    """Whatever `old` has in memory is not read again."""
+    shards: dict[Path, Any] = {}
+    for path in _chain(folder, kind):
+        index = old.shards[path] if old and path in old.shards else _read(path, dimensions)
+        if index is None:
+            break
+        shards[path] = index
+    return Hnsw(shards) if shards else None
+
+
+def extend(folder: Path, kind: str, matrix: Floats) -> bool:
+    """Take in more of the matrix, if enough lies beyond the graphs. Returns whether it did."""
+    last = next(reversed([*_chain(folder, kind)]), None)
+    done = slots_in(last) if last else range(0)
+    if len(matrix) - done.stop < TAIL_SLOTS_MAX:
+        return False
+    grown = last if len(done) < SHARD_SLOTS_MAX else None
+    first = done.start if grown else done.stop
+    slots = range(first, min(len(matrix), first + SHARD_SLOTS_MAX))
+    if index := grown and _read(grown, matrix.shape[1]):
+        index.resize_index(len(slots))
+    else:
+        index = _empty(matrix.shape[1])
+        index.init_index(len(slots), M=_LINKS, ef_construction=_EF_CONSTRUCTION)
+    new = slots[index.get_current_count() :]
+    index.add_items(matrix[new.start : new.stop], np.arange(new.start, new.stop))
+    _save(index, folder, f"{kind}.{slots.start}-{slots.stop}")
+    if grown:
+        grown.unlink(missing_ok=True)
+    return True
+
+
+def _read(path: Path, dimensions: int) -> Any:
     """`None` if the file is gone or damaged. hnswlib would follow a damaged link and crash."""
     with suppress(OSError, RuntimeError):
         if _checksum(path) == path.name.split(".")[2]:
             index = _empty(dimensions)
             index.load_index(str(path))
             index.set_ef(_EF_SEARCH)  # not saved with the graph
-            return Hnsw(path, index)
+            return index
         path.unlink()
     return None
 
 
-def extend(folder: Path, kind: str, matrix: Floats) -> bool:
-    """Write a snapshot of the whole matrix, if enough of it lies beyond the last one."""
-    old = latest(folder, kind)
-    if len(matrix) - slots_in(old) < TAIL_SLOTS_MAX:
-        return False
-    if old and (graph := load(old, matrix.shape[1])):
-        index = graph.index
-        index.resize_index(len(matrix))
-    else:
-        index = _empty(matrix.shape[1])
-        index.init_index(len(matrix), M=_LINKS, ef_construction=_EF_CONSTRUCTION)
-    start = index.get_current_count()
-    index.add_items(matrix[start:], np.arange(start, len(matrix)))
-    _save(index, folder, kind)
-    if old:
-        old.unlink(missing_ok=True)
-    return True
-
-
-def _save(index: Any, folder: Path, kind: str) -> None:
-    partial = folder / f"{kind}.partial"
+def _save(index: Any, folder: Path, name: str) -> None:
+    make_private_folder(folder)
+    partial = folder / "partial"
     try:
         index.save_index(str(partial))
         if partial.stat().st_size != index.index_file_size():  # hnswlib reports no write error
             raise OSError(f"{partial} could not be written in full")
         partial.chmod(0o600)
         sync(partial)
-        partial.rename(folder / f"{kind}.{index.get_current_count()}.{_checksum(partial)}.hnsw")
+        partial.rename(folder / f"{name}.{_checksum(partial)}.hnsw")
     finally:
         partial.unlink(missing_ok=True)
 

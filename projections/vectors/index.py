@@ -13,7 +13,10 @@ from .search import Shelf, VectorSearch
 READ_BACKLOG_MAX = 128
 """Texts that a read embeds before it answers. It reports the rest as pending."""
 
-DRAIN_BATCH = 128
+DRAIN_BATCH = 256
+
+_SEARCHES_BEFORE_GRAPHS = 1
+"""Loading a graph costs more than the one scan of a one-shot run."""
 
 
 class VectorIndex:
@@ -23,51 +26,53 @@ class VectorIndex:
         self._store = store
         self._folder = store.runner.folder(self.projection)
         self._search: VectorSearch | None = None
-        self._graphs: dict[Kind, hnsw.Hnsw] = {}
+        self._graphs: dict[Kind, hnsw.Hnsw | None] = {}
         self._searches = 0
+        self._draining = False
 
     def search(self, head: Head) -> VectorSearch:
         """The index at `head` or later."""
         search = self._search
+        self._searches += 1
         if search is None or search.checkpoint != Checkpoint.at(head) or search.pending:
             self._store.runner.catch_up(self.projection)
-            self.projection.drain(self._folder, READ_BACKLOG_MAX)
+            if not self._draining:  # or two threads would embed the same texts
+                self.projection.drain(self._folder, READ_BACKLOG_MAX)
             search = self._search = self._load()
-        self._searches += 1
-        if self._searches == 2:  # loading a graph costs more than the one scan of a one-shot run
-            self._attach_graphs(search)
+        elif self._searches == _SEARCHES_BEFORE_GRAPHS + 1:
+            search = self._search = self._load()
         return search
 
     def drain(self, progress: Progress) -> tuple[int, int]:
         """Embed all that is pending, and extend the graphs. Returns texts embedded, and left."""
         self._store.runner.catch_up(self.projection)
         total, done, embedded = self._load().pending, 0, 0
-        while done < total:
-            taken, fresh = self.projection.drain(self._folder, DRAIN_BATCH)
-            done, embedded = done + taken if taken else total, embedded + fresh
-            progress("Embedding", min(done, total), total)
+        self._draining = total > READ_BACKLOG_MAX
+        try:
+            while done < total:
+                taken, fresh = self.projection.drain(self._folder, DRAIN_BATCH)
+                done, embedded = done + taken if taken else total, embedded + fresh
+                progress("Embedding", min(done, total), total)
+        finally:
+            self._draining = False
         with Lock(self._store.folder / "locks" / "hnsw", REBUILD_WAIT_SECONDS_MAX).exclusive():
-            for kind, matrix in self.projection.cache.mapped().matrices.items():
-                hnsw.extend(self._folder, kind, matrix)
+            for kind in KINDS:
+                while self._extend_graph(kind):
+                    progress("Embedding", total, total)  # by which the caller can stop us
         self._search = self._load()
         return embedded, self._search.pending
+
+    def _extend_graph(self, kind: Kind) -> bool:
+        mapped = self.projection.cache.mapped()  # anew for each shard, to let go of the last one's
+        return hnsw.extend(mapped.graphs, kind, mapped.matrices[kind])
 
     def _load(self) -> VectorSearch:
         checkpoint, rows = self.projection.load(self._folder)
         mapped = self.projection.cache.mapped()  # after the rows, so that it has their slots
-        search = VectorSearch(
-            checkpoint,
-            {k: Shelf(rows[k], mapped.matrices[k], mapped.cosine_floor) for k in KINDS},
-            mapped.signs,
-        )
-        if self._searches >= 2:
-            self._attach_graphs(search)
-        return search
-
-    def _attach_graphs(self, search: VectorSearch) -> None:
-        for kind, shelf in search.shelves.items():
-            path, graph = hnsw.latest(self._folder, kind), self._graphs.pop(kind, None)
-            if graph is None or graph.path != path:
-                graph = hnsw.load(path, self.embedder.dimensions) if path else None
-            if graph is not None:
-                shelf.graph = self._graphs[kind] = graph
+        shelves: dict[Kind, Shelf] = {}
+        for kind, matrix in mapped.matrices.items():
+            shelves[kind] = Shelf(rows.pop(kind), matrix, mapped.cosine_floor)
+            if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.TAIL_SLOTS_MAX:
+                graph = hnsw.load(mapped.graphs, kind, matrix.shape[1], self._graphs.get(kind))
+                shelves[kind].graph = self._graphs[kind] = graph
+        return VectorSearch(checkpoint, shelves, mapped.signs)
