@@ -3,7 +3,8 @@
     python benchmarks/recall_quality.py ../shared/data/locomo
 
 Recall@k is the share of a question's evidence among the first k turns that `recall` returns,
-averaged over the questions. The baseline is BM25 with Tantivy's default tokenizer.
+averaged over the questions. The baselines are BM25 with Tantivy's default tokenizer, and plain
+fusion: stemmed BM25 without stop words, as a share of the best, added to the same model's cosine.
 """
 
 import argparse
@@ -11,15 +12,20 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 import tantivy
-from chats import Chat, read_chats
+from chats import Chat, Turn, read_chats
 from scratch import scratch_home
 
 from mnemolog.commands import Memory
+from mnemolog.projections.fulltext.tokens import STOPWORDS
+from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 
+FUSION_TEXT_SHARE = 0.35
 CUTOFFS = (5, 10, 20)
 LOCOMO = Path(__file__).resolve().parents[2] / "shared" / "data" / "locomo"
 
@@ -49,23 +55,54 @@ def mnemolog(chat: Chat, data_dir: Path) -> Search:
     return search
 
 
-def plain_bm25(chat: Chat) -> Search:
+def bm25(chat: Chat, *, stemmed: bool) -> Callable[[str, int], dict[str, float]]:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field("text")
+    builder.add_text_field("text", tokenizer_name="en_stem" if stemmed else "default")
     builder.add_text_field("label", stored=True, tokenizer_name="raw")
     index = tantivy.Index(builder.build())
     with index.writer(num_threads=1) as writer:
         for turn in chat.turns:
-            text = f"{turn.speaker or turn.role}: {turn.text}"
-            writer.add_document(tantivy.Document(text=text, label=turn.label))
+            writer.add_document(tantivy.Document(text=spoken(turn), label=turn.label))
     index.reload()
     searcher = index.searcher()
 
-    def search(question: str, k: int) -> list[str]:
-        query = index.parse_query(" ".join(re.findall(r"[^\W_]+", question.lower())), ["text"])
-        return [searcher.doc(hit)["label"][0] for _, hit in searcher.search(query, k).hits]
+    def scores(question: str, k: int) -> dict[str, float]:
+        words = re.findall(r"[^\W_]+", question.lower())
+        query = index.parse_query(
+            " ".join(w for w in words if not (stemmed and w in STOPWORDS)), ["text"]
+        )
+        return {
+            searcher.doc(hit)["label"][0]: score for score, hit in searcher.search(query, k).hits
+        }
 
-    return search
+    return scores
+
+
+def spoken(turn: Turn) -> str:
+    return f"{turn.speaker or turn.role}: {turn.text}"
+
+
+def plain_bm25(chat: Chat) -> Search:
+    scores = bm25(chat, stemmed=False)
+    return lambda question, k: list(scores(question, k))
+
+
+def plain_fusion(chat: Chat, data_dir: Path) -> Search:
+    model, scores = Models(data_dir).load(DEFAULT_MODEL), bm25(chat, stemmed=True)
+    vectors = np.stack([each.vector for each in model.embed([*map(spoken, chat.turns)])])
+
+    @cache
+    def ranked(question: str) -> list[str]:
+        by_words = scores(question, 100)
+        top = max(by_words.values(), default=1.0)
+        text = np.array([by_words.get(turn.label, 0.0) / top for turn in chat.turns])
+        fused = (
+            FUSION_TEXT_SHARE * text
+            + (1 - FUSION_TEXT_SHARE) * vectors @ model.embed_query(question).vector
+        )
+        return [chat.turns[index].label for index in np.argsort(-fused)]
+
+    return lambda question, k: ranked(question)[:k]
 
 
 def measure(chats: list[Chat], home: Path) -> dict[str, dict[int, list[float]]]:
@@ -73,7 +110,11 @@ def measure(chats: list[Chat], home: Path) -> dict[str, dict[int, list[float]]]:
     recalls: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for chat in chats:
         print(f"{chat.name}: {len(chat.turns)} turns", file=sys.stderr)
-        systems = {"plain BM25": plain_bm25(chat), "Mnemolog": mnemolog(chat, home / chat.name)}
+        systems = {
+            "plain BM25": plain_bm25(chat),
+            "plain fusion": plain_fusion(chat, home),
+            "Mnemolog": mnemolog(chat, home / chat.name),
+        }
         for name, search in systems.items():
             for question in chat.questions:
                 for k in CUTOFFS:

@@ -12,7 +12,7 @@ from ..ledger.lock import Lock
 from ..ledger.log import Head, Log
 from ..ledger.record import GENESIS, Record
 
-BATCH_EVENTS = 4_000
+BATCH_EVENTS = 12_000
 """Events applied under one hold of a lock, rounded up to a whole commit."""
 
 REBUILD_WAIT_SECONDS_MAX = 3_600.0

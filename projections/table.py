@@ -6,6 +6,7 @@ the same one seek as reading the present, and a reader at a fixed `seq` never se
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Protocol
 
 from ..ledger.database import Transaction
@@ -50,6 +51,27 @@ class MemoryTable:
         versions = self._versions.get(key, [])
         count = bisect_right(versions, seq, key=lambda version: version[0])
         return (versions[index] for index in reversed(range(count)))
+
+
+class BufferedTable(MemoryTable):
+    """Keeps new versions in memory, over a table that has the older ones."""
+
+    def __init__(self, older: Table) -> None:
+        super().__init__()
+        self._older = older
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return next(super().versions(key, seq), None) or self._older.latest(key, seq)
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        return chain(super().versions(key, seq), self._older.versions(key, seq))
+
+    def in_order(self) -> Iterator[tuple[bytes, int, bytes]]:
+        return (
+            (key, *version)
+            for key in sorted(self._versions)
+            for version in reversed(self._versions[key])
+        )
 
 
 class LmdbTable:

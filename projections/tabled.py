@@ -1,7 +1,8 @@
 """A projection that lives in one LMDB file, with its checkpoint in the same transaction."""
 
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -11,8 +12,11 @@ from ..ledger.database import Access, Transaction
 from ..ledger.lock import Lock
 from ..ledger.record import Record
 from .runner import Checkpoint, Unusable
-from .table import LmdbTable
+from .table import BufferedTable, LmdbTable
 from .view import View
+
+KEYS_PER_OPEN = 2_000
+"""Each key touched maps pages around it, and only closing the file lets go of them."""
 
 _CHECKPOINT = b"c"
 _VOUCHER = b"v"
@@ -69,10 +73,25 @@ class ViewProjection(LmdbProjection):
         self._view = view
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        with self.transaction(folder, "write derived") as txn:
-            table = LmdbTable()
-            table.attach(txn)
-            view = self._view(table, records[0].seq - 1)
+        """Ids are random, so the puts are gathered and sorted: each page is then written once."""
+        with ExitStack() as held:
+            reads = count(1)
+
+            def reopen(access: Access) -> None:
+                held.close()
+                stored.attach(held.enter_context(self.transaction(folder, access)))
+
+            stored = LmdbTable(lambda: None if next(reads) % KEYS_PER_OPEN else reopen("read"))
+            reopen("read")
+            buffer = BufferedTable(stored)
+            view = self._view(buffer, records[0].seq - 1)
             for record in records:
                 view.apply(record)
-            self.commit(txn, Checkpoint.at(records[-1]))
+            reopen("write derived")
+            for number, put in enumerate(buffer.in_order(), 1):
+                if number % KEYS_PER_OPEN == 0:
+                    stored.txn.delete(_CHECKPOINT)  # so that what a crash leaves here is rebuilt
+                    stored.txn.commit()
+                    reopen("write derived")
+                stored.put(*put)
+            self.commit(stored.txn, Checkpoint.at(records[-1]))

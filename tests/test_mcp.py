@@ -17,7 +17,7 @@ from mnemolog.commands.workspace import Workspace
 from mnemolog.mcp_server.tools import Tools
 from mnemolog.projections.runner import Unusable
 from mnemolog.projections.vectors.cache import VectorCache
-from mnemolog.projections.vectors.models import DEFAULT_MODEL
+from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 from support.cli import COMMAND, SECONDS_MAX, imported
 from support.facts import arguments_for
 
@@ -80,7 +80,7 @@ async def test_the_sdks_client_drives_the_main_job(mode):
 
 @pytest.mark.anyio
 async def test_the_backlog_drains_in_the_background(semantic_memory, data_dir):
-    cache = VectorCache(data_dir / "datasets" / "pets", DEFAULT_MODEL, dimensions=384)
+    cache = VectorCache(data_dir / "datasets" / "pets", Models(data_dir).load(DEFAULT_MODEL))
 
     def embedded():  # from the cache, since a recall would do the embedding itself
         with suppress(Unusable):

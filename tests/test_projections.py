@@ -54,7 +54,8 @@ class Subject:
         if self.projection.name == "vectors":
             self.projection.drain(self.folder, 100)
         with self.projection.transaction(self.folder, "read") as txn:
-            return dict(txn.cursor())
+            # But for the checkpoint and its voucher, which depend on how it got here.
+            return {key: value for key, value in txn.cursor() if len(key) > 1}
 
     def fall_behind(self):
         """Returns the checkpoint that it is left at."""
@@ -69,8 +70,10 @@ class Subject:
 
     def answers(self):
         """Through a new handle, as the next command would."""
-        found = memory_with(WordEmbedder(), self.data_dir).recall(WORDS, mode="hybrid", limit=50)
-        assert found.pending == 0 and found.session_turns
+        memory = memory_with(WordEmbedder(), self.data_dir)
+        assert memory.recall(WORDS, mode="hybrid").pending == 0
+        found = memory.recall(WORDS, mode="lexical", limit=50)
+        assert found.session_turns
         rows = found.entities + found.facts + found.chunks
         return {row.id for row in rows} | {row.turn_id for row in found.session_turns}
 

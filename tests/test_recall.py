@@ -197,3 +197,28 @@ def test_nonsense_finds_nothing(semantic_memory):
     )
     result = semantic_memory.recall("best recipe for banana bread")
     assert (result.entities, result.facts, result.chunks) == ([], [], [])
+
+
+def test_an_identifier_is_found_however_much_else_the_query_says(semantic_memory):
+    semantic_memory.remember(source_text="Reverted 9fceb02d, which dropped the index.")
+    query = "my cousin wants a recipe for banana bread with walnuts and cinnamon, she mentioned"
+    assert semantic_memory.recall(query).chunks == []
+    assert len(semantic_memory.recall(f"{query} 9fceb02d").chunks) == 1
+
+
+def test_the_second_hop_of_a_question_is_found_through_the_graph(semantic_memory):
+    facts = [f"svc{n}:System --written_in--> lang{n}:Technology" for n in range(30)]
+    semantic_memory.remember(**arguments_for(*facts, "PdfRenderer:Component --part_of--> svc7"))
+    query = "what language is the service with PdfRenderer written in"
+    found = semantic_memory.recall(query, limit=2, explain=True).facts
+    assert set(triples(found)) == {"PdfRenderer part_of svc7", "svc7 written_in lang7"}
+    assert all(row.explain["graph"] > 0 for row in found)
+    assert "svc7 written_in lang7" not in triples(
+        semantic_memory.recall(query, limit=2, hops=0).facts
+    )
+
+
+def test_text_in_a_script_that_the_model_lacks_is_matched_by_words_alone(semantic_memory):
+    for text in ("数据库连接池耗尽", "周五禁止部署"):
+        semantic_memory.remember(source_text=text)
+    assert [row.text for row in semantic_memory.recall("禁止部署").chunks] == ["周五禁止部署"]

@@ -84,8 +84,9 @@ class Answer:
             self._add_neighbours(reading, hits)
         elif self.question.mode == "rules":
             self._add_standing(reading, hits)
-        elif self.question.mode == "summaries":
-            self._buckets += bucket_rows(reading)[: self.question.wanted["chunk"]]
+        elif self.question.mode == "summaries" and any(reading.graph.links(indexes.ALL_SUMMARIES)):
+            # Buckets take a pass over all entities, which is not worth it with none summarised.
+            self._buckets += islice(bucket_rows(reading), self.question.wanted["chunk"])
 
     def finish(self, result: Recalled, kept: set[Kept], *, by_date: bool) -> Recalled:
         self._rows[:0] = (row for key, rows in self._found.items() if key in kept for row in rows)

@@ -46,6 +46,8 @@ ROW_SHARE_OF_BEST_MIN = 0.3
 NONSENSE_RELATED_MIN = 0.6
 """A model splits gibberish into fragments, and finds those in any name."""
 
+IDENTIFIER_PIECES_MIN = 3
+
 CANDIDATES_MIN = 24
 CANDIDATES_MAX = 10_000
 
@@ -108,7 +110,11 @@ class Legs:
         return pooled(self.embedding.tokens, [weight(token) for token in self.tokens])
 
     def related(
-        self, kind: Kind, coverages: Mapping[Address, float], cosines: Mapping[Address, float]
+        self,
+        kind: Kind,
+        seqs: range,
+        coverages: Mapping[Address, float],
+        cosines: Mapping[Address, float],
     ) -> set[Address]:
         """Those that have to do with the query. With no cosine, any shared word will do."""
         found = {a for a, coverage in coverages.items() if coverage and a not in cosines}
@@ -124,7 +130,19 @@ class Legs:
         if top >= NONSENSE_RELATED_MIN or (top >= needed and not self._nonsense):
             floor = max(ROW_RELATED_MIN, ROW_SHARE_OF_BEST_MIN * top)
             found.update(address for address, rating in rated.items() if rating >= floor)
+        if coverages and self._identifiers and not found:
+            return (
+                set(self.text.search(self._identifiers, kind, seqs, CANDIDATES_MIN))
+                & coverages.keys()
+            )
         return found
+
+    @cached_property
+    def _identifiers(self) -> list[Word]:
+        """Hashes, codes and coined names: a model makes little of them, but they match no text by
+        chance, however much else a query says."""
+        odd = (token.word for token in self.tokens if token.pieces >= IDENTIFIER_PIECES_MIN)
+        return [word for word in dict.fromkeys(odd) if word and self.text.knows(word)]
 
     @cached_property
     def _nonsense(self) -> bool:
@@ -174,7 +192,7 @@ class Legs:
             near = self.vectors.shelves[kind].nearest(self.embedding.vector, seqs, depth)
         cosines = near | self.cosines(kind, seqs, bm25.keys() - near.keys())
         related = self.related(
-            kind, {a: score / self._full_coverage for a, score in bm25.items()}, cosines
+            kind, seqs, {a: score / self._full_coverage for a, score in bm25.items()}, cosines
         )
         scale = TEXT_WEIGHT / max(*bm25.values(), TEXT_BEST_MIN * self._full_coverage, 0.0)
         hits = [

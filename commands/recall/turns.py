@@ -30,6 +30,8 @@ _SATURATION = 1.2
 WORDS_ALONE = {"text": 0.08, "context": 0.23, "vector": 0.0, "session": 0.06}
 FIRST_PASS = {"text": 0.03, "context": 0.19, "vector": 0.29, "session": 0.26}
 SECOND_PASS = {"text": 0.035, "context": 0.05, "vector": 0.16, "session": 0.0}
+REPLY_WEIGHT = 0.05
+"""In the first pass, for the words of a question that the turn answers."""
 
 TOKEN_WINDOW = {-1: 0.87, -2: 0.85, 1: 0.8, 2: 0.8}
 ASKING_DISCOUNT = 0.85
@@ -67,6 +69,10 @@ class TurnRanker:
             for address in dict.fromkeys((*likely, *dated))
             if address in signals and (turn := self._turn(address))
         ]
+        for hit in hits:
+            before = signals.get((hit.address[0], hit.address[1] - 1))
+            if before and before["text"] and self._was_asked(hit.address):
+                hit.legs["context"] += REPLY_WEIGHT * before["text"]
         hits = best(hits, max(TURNS_COMPARED, 2 * wanted))
         for hit, tokenwise in zip(hits, self._tokenwise(hits), strict=False):
             hit.legs.update(_weighed(signals[hit.address], SECOND_PASS) | tokenwise)
@@ -84,7 +90,11 @@ class TurnRanker:
         cosines = self._by_meaning(pool, max(NEAREST_TURNS, 2 * wanted))
         pool.update(address for address, cosine in cosines.items() if cosine >= COSINE_MIN)
         coverages = {address: score / full for address, score in own.items()}
-        if not (dated or self._facets.speakers or self._legs.related("turn", coverages, cosines)):
+        if not (
+            dated
+            or self._facets.speakers
+            or self._legs.related("turn", self._seqs, coverages, cosines)
+        ):
             return {}
         if cosines:
             whole = defaultdict[Id, float](float)

@@ -139,20 +139,18 @@ class BucketRow(Item, kw_only=True):
         return self.summary is None or _written(state, next(stored, None)) is not None
 
 
-def bucket_rows(scene: Scene) -> list[BucketRow]:
+def bucket_rows(scene: Scene) -> Iterator[BucketRow]:
     """Those that have a summary first."""
-    found = [
-        BucketRow(
+    for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
+        summary = _written(scene.state, bucket.summary)
+        yield BucketRow(
             id=bucket.id,
             label=bucket.label,
             members=len(bucket.members),
-            summary=summary.summary if (summary := _written(scene.state, bucket.summary)) else None,
+            summary=summary.summary if summary else None,
             stale=_is_stale(scene, bucket),
             dataset=scene.dataset,
         )
-        for bucket in buckets(scene.graph)
-    ]
-    return sorted(found, key=lambda row: row.summary is None)
 
 
 class StaleSummary(Item, kw_only=True):
@@ -227,7 +225,7 @@ class GlobalContext(WideRead[Buckets], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Buckets:
         with call.reading(self.dataset) as reading:
-            found = bucket_rows(reading)
+            found = sorted(bucket_rows(reading), key=lambda row: row.summary is None)
             stale = sum(row.stale for row in found)
             return Buckets(
                 dataset=reading.dataset,
