@@ -122,7 +122,8 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
 
     def _state_note(self, draft: Draft, entities: tuple[Id, ...]) -> Stated | None:
         summary = (self.summary or "").strip() or None
-        text = (self.source_text or "").strip() or summary
+        given = (self.source_text or "").strip()
+        text = given or summary
         if text is None:
             if self.note_key or self.metadata:
                 raise InvalidInput("note_key and metadata belong to a note; add source_text")
@@ -137,7 +138,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             metadata=metadata_text(self.metadata),
             entities=entities,
         )
-        return state_note(draft, note, note_meant(draft, note))
+        known = note_meant(draft, note)
+        if known and not given and known.text != known.summary:  # a new summary of the same text
+            note = structs.replace(note, text=known.text)
+        return state_note(draft, note, known)
 
     def _state_fact(self, draft: Draft, relation: RelationInput, note: Stated | None) -> Stated:
         name = check_relation(relation.name)

@@ -189,7 +189,7 @@ def chunk_row(scene: Scene, note: Note, part: int) -> ChunkRow:
         dataset=scene.dataset,
         id=f"{note.id}.{part}",
         note_id=note.id,
-        summary=note.summary if part == 0 else None,
+        summary=note.summary if note.summary and part == 0 else None,
         text=note.chunk(part),
         source=note.source,
         stale=scene.graph.stale(note.id, scene.valid),

@@ -73,10 +73,11 @@ def note_meant(draft: Draft, note: events.NoteWritten) -> Note | None:
 def state_note(draft: Draft, note: events.NoteWritten, known: Note | None) -> Stated:
     if known is None:
         return Stated(draft.emit(note), new=True, changed=True)
+    outdated = known.summary and note.text != known.text  # it sums up the old text
     revision = events.NoteRevised(
         id=known.id,
         text=_if_new(note.text, known.text),
-        summary=_if_new(note.summary, known.summary),
+        summary=_if_new(note.summary or ("" if outdated else None), known.summary),
         source=_if_new(note.source, known.source),
         metadata=_if_new(note.metadata, known.metadata),
         entities=tuple(id for id in note.entities if id not in known.entities),

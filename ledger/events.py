@@ -139,6 +139,7 @@ class NoteWritten(Event, frozen=True, kw_only=True, tag="note_written.v1"):
 class NoteRevised(Event, frozen=True, kw_only=True, tag="note_revised.v1"):
     text: Text | None = None
     summary: Text | None = None
+    """An empty one takes the old one away."""
     source: Text | None = None
     metadata: Text | None = None
     entities: tuple[Id, ...] = ()

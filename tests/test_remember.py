@@ -179,3 +179,26 @@ def test_a_refusal_late_in_a_call_stores_none_of_it(memory):
     with pytest.raises(InvalidInput):
         tell(memory, "web:System --uses--> api", source_text="Hm.", valid_from="03/06/2025")
     assert memory.get_graph() == before
+
+
+def test_a_new_text_drops_the_summary_of_the_old_one(memory):
+    memory.remember(source_text="We ship on Tuesdays.", summary="Tuesday", note_key="day")
+    revised = memory.remember(source_text="We ship on Thursdays.", note_key="day")
+    found = memory.recall("ship", mode="summaries")
+    assert (found.summaries, [row.summary for row in found.chunks]) == ([], [None])
+    assert memory.recall("Tuesday").chunks == []
+    memory.undo(seq=revised.seq)
+    assert memory.recall("ship").chunks[0].summary == "Tuesday"
+
+
+def test_a_summary_alone_keeps_the_text_of_the_note_that_it_names(memory):
+    memory.remember(source_text="We ship on Tuesdays.", note_key="day")
+    memory.remember(summary="Release day", note_key="day")
+    [row] = memory.recall("release").chunks
+    assert (row.summary, row.text) == ("Release day", "We ship on Tuesdays.")
+
+
+def test_a_note_that_is_only_a_summary_is_revised_by_another(memory):
+    memory.remember(summary="Ship on Tuesdays", note_key="day")
+    memory.remember(summary="Ship on Thursdays", note_key="day")
+    assert [row.text for row in memory.recall("ship").chunks] == ["Ship on Thursdays"]
