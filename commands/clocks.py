@@ -32,6 +32,8 @@ class Clocks(Struct, frozen=True):
 
     @classmethod
     def parse(cls, now: Micros, as_of: str | None, valid_at: str | None = None) -> "Clocks":
+        if valid_at and valid_at.lstrip().startswith("@"):
+            raise InvalidInput(f"valid_at takes a time; give {quoted(valid_at)} as as_of")
         return cls(
             parse_mark(as_of, "as_of", now) if as_of else None,
             parse_time(valid_at, "valid_at", now).period if valid_at else None,
@@ -67,7 +69,7 @@ def parse_mark(text: str, argument: str, now: Micros) -> Seq | Period:
 
 def commit_end(log: Log | None, length: int, seq: int) -> int:
     if seq > length:
-        raise NotFound(
-            f"there is no event @{seq}: the ledger ends at @{length}, so name one up to that"
-        )
+        fix = f"the ledger ends at @{length}, so name one up to that"
+        empty = "this dataset has none yet; `mnemolog datasets` lists the others"
+        raise NotFound(f"there is no event @{seq}: {fix if length else empty}")
     return log.envelope(seq).last if log and seq else 0

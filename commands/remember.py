@@ -16,7 +16,7 @@ from .results import DatasetResult, Item
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
 from .statements import Stated, note_meant, state_entity, state_fact, state_note, state_observations
 from .successions import Supersession, in_effect, record_successions, successions
-from .times import parse_end, parse_start
+from .times import parse_validity
 from .upkeep.duplicates import Duplicate, near_duplicates
 from .upkeep.hotspots import Hotspot, hotspots
 
@@ -155,10 +155,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
                 "condition, advice and pitfall belong between two Procedures; use description, or "
                 f"make {quoted(source.name)} and {quoted(target.name)} Procedures"
             )
-        start = parse_start(relation.valid_from, draft.now) if relation.valid_from else None
-        end = parse_end(relation.valid_to) if relation.valid_to else None
-        if start and end and end.at <= start.at:
-            raise InvalidInput(f"valid_to {end.iso} is not after valid_from {start.iso}; swap them")
+        start, end = parse_validity(relation.valid_from, relation.valid_to, draft.now)
         # With no note to hold it, the call's source is the best evidence there is.
         evidence = (relation.evidence or (None if note else self.source) or "").strip()
         statement = FactAsserted(

@@ -156,6 +156,9 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
     counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
     superseded, span = standing.status == "superseded", standing.span
     successor = graph.edge(span.successor) if superseded and span.successor else None
+    end = span.end
+    if end and fact.valid_from and end.at < fact.valid_from.at:  # replaced before it began
+        end = fact.valid_from
     return FactRow(
         dataset=scene.dataset,
         id=fact.id,
@@ -168,7 +171,7 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
         all_evidence=list(fact.evidence),
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
-        held_until=span.end.iso if span.end else None,
+        held_until=end.iso if end else None,
         status=standing.status,
         superseded=superseded,
         superseded_by=successor.fact.id if successor else None,

@@ -67,6 +67,21 @@ class Time(Struct, frozen=True):
             return datetime.max.replace(tzinfo=UTC)
 
 
+def parse_validity(
+    valid_from: str | None, valid_to: str | None, now: Micros
+) -> tuple[Moment | None, Moment | None]:
+    """A fact's stated dates, which must leave it some time to hold."""
+    start = parse_start(valid_from, now) if valid_from else None
+    end = parse_end(valid_to) if valid_to else None
+    if valid_from and start and end and end.at <= start.at:
+        # What began today and is over already cannot begin now.
+        start = Moment(parse_time(valid_from, "valid_from").period.start, start.iso)
+        if end.at <= start.at:
+            fix = "give a later end" if end.iso == start.iso else "swap them"
+            raise InvalidInput(f"valid_to {end.iso} is not after valid_from {start.iso}; {fix}")
+    return start, end
+
+
 def parse_start(text: str, now: Micros) -> Moment:
     """A `valid_from`. "From today" means from now, so that it follows what was said earlier."""
     time = parse_time(text, "valid_from")

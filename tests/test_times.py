@@ -2,9 +2,10 @@ import time
 
 import pytest
 
-from mnemolog.commands.times import parse_end, parse_start, parse_time
+from mnemolog.cli.text.rows import when
+from mnemolog.commands.times import parse_end, parse_start, parse_time, parse_validity
 from mnemolog.ledger.clock import Period
-from mnemolog.ledger.errors import InvalidInput
+from mnemolog.ledger.errors import InvalidInput, NotFound
 from mnemolog.ledger.events import Moment
 from support.clock import at
 from support.facts import tell
@@ -102,3 +103,47 @@ def test_replies_give_dates_as_precisely_as_they_were_given(memory):
     tell(memory, "api:System --uses--> db:System", valid_from="2025", valid_to="2031/6")
     [row] = memory.get_graph().facts
     assert (row.valid_from, row.valid_to) == ("2025", "2031-06")
+
+
+@pytest.mark.parametrize(
+    ("zone", "now", "valid_to"),
+    [("UTC", "2026-06-15T12:00", "2026-06-15T09:00"), ("AAA+8", "2026-06-16T03:00", "2026-06-15")],
+)
+def test_what_began_today_may_be_over_already(monkeypatch, zone, now, valid_to):
+    monkeypatch.setenv("TZ", zone)
+    time.tzset()
+    start, _ = parse_validity("2026-06-15", valid_to, at(now))
+    assert start == Moment(at("2026-06-15"), "2026-06-15")
+
+
+def test_equal_instants_are_not_mended_by_swapping():
+    with pytest.raises(InvalidInput, match="give a later end"):
+        parse_validity("2025-01-01T10:00:00", "2025-01-01T10:00:00", NOW)
+
+
+def test_a_fact_replaced_by_an_older_one_does_not_end_before_it_starts(memory):
+    old = tell(memory, "api:System --uses--> db:System", valid_from="2025")
+    new = tell(memory, "api --uses--> cache:System", valid_from="2020")
+    memory.supersede(old_relation_id=old, new_relation_id=new, reason="never so")
+    [row] = [row for row in memory.get_graph(include_superseded=True).facts if row.id == old]
+    assert (row.valid_from, row.held_until, row.status) == ("2025", "2025", "superseded")
+
+
+@pytest.mark.parametrize(
+    ("iso", "shown"),
+    [
+        ("2025-06", "2025-06"),
+        ("2025-06-03T14Z", "2025-06-03 14:00"),
+        ("2025-06-03T14+02:00", "2025-06-03 14:00+02:00"),
+        ("2025-06-03T14:30:05.250000-08:00", "2025-06-03 14:30:05-08:00"),
+    ],
+)
+def test_a_printed_time_keeps_its_zone(iso, shown):
+    assert when(iso) == shown
+
+
+def test_an_events_number_in_the_wrong_place_says_where_it_belongs(memory):
+    with pytest.raises(InvalidInput, match="give '@5' as as_of"):
+        memory.get_graph(valid_at="@5")
+    with pytest.raises(NotFound, match="this dataset has none yet"):
+        memory.get_graph(as_of="@5")

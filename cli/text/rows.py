@@ -1,5 +1,7 @@
 """One line for each kind of row."""
 
+import re
+
 from ...commands.outcomes import Outcomes
 from ...commands.rows import ChunkRow, EntityRow, FactRow, TurnRow
 from ...commands.sessions.rows import EntryRow, LessonRow
@@ -17,7 +19,8 @@ def one_line(text: str) -> str:
 
 def when(iso: str) -> str:
     """To the second, and with a space for the T."""
-    return iso.partition(".")[0].removesuffix("Z").replace("T", " ")
+    minutes = re.sub(r"(?<=T\d\d)(?!:)", ":00", iso)  # a bare hour does not read as a time
+    return re.sub(r"\.\d+", "", minutes).removesuffix("Z").replace("T", " ")
 
 
 def noted(line: str, *notes: str | None) -> str:
