@@ -4,7 +4,7 @@ from mnemolog.commands.supersede import Supersede
 from mnemolog.ledger.clock import moment_at
 from mnemolog.ledger.errors import Conflict, NotFound
 from mnemolog.ledger.events import FactForgotten, FactSuperseded
-from support.facts import tell, triples
+from support.facts import arguments_for, tell, triples
 from support.histories import NOW, entities, fact, functional, given, id_of, start_of
 
 A, B, C = map(id_of, "abc")
@@ -81,3 +81,23 @@ def test_a_superseded_fact_is_shown_on_request_and_its_text_is_stale(memory):
     assert (asked.id, asked.superseded, asked.superseded_by) == (old, True, new)
     then = memory.recall("Redis", valid_at="2022")
     assert (triples(then.facts), then.chunks[0].stale) == (["api uses Redis"], False)
+
+
+def test_a_note_is_stale_until_it_is_revised_with_the_successor_known(memory):
+    def write(text, *facts):
+        return memory.remember(**arguments_for(*facts), source_text=text, note_key="owner").seq
+
+    def stale():
+        return [row.stale for row in memory.recall("pager").chunks]
+
+    memory.declare_functional_relations(names=["owned_by"])
+    write("Ana has the pager", "api:System --owned_by--> Ana:Person")
+    write("Ana has the pager.")
+    tell(memory, "api --owned_by--> Bob:Person")
+    assert stale() == [True]
+    revision = write("Bob has the pager.")
+    assert stale() == [False]
+    memory.undo(seq=revision)
+    assert stale() == [True]
+    write("Cyd has the pager.", "api --owned_by--> Cyd:Person")
+    assert stale() == [False]

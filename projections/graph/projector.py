@@ -139,6 +139,7 @@ def _revise_note(view: View, entry: Entry, event: events.NoteRevised) -> None:
         Note,
         text=event.text,
         cuts=None if event.text is None else cuts(event.text),
+        reworded_at=None if event.text is None else entry.occurred_at,
         summary=event.summary,
         source=event.source,
         metadata=event.metadata,

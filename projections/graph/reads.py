@@ -20,7 +20,7 @@ from .terms import Span, Standing, Term
 
 class Graph(View):
     name = "graph"
-    version = 1
+    version = 2
     decoder = msgspec.msgpack.Decoder(GraphRow)
 
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
@@ -227,11 +227,18 @@ class Graph(View):
     def stale(self, note: Id, period: Period) -> bool:
         """Whether the note states something that has been superseded and has not come back."""
         for edge in self.edges_from_note(note):
-            if self.standing(edge, period).status == "superseded":
+            standing = self.standing(edge, period)
+            if standing.status == "superseded" and not self._reworded(note, edge, standing.span):
                 again = self.edges_between(*edge.triple)
                 if not any(self.standing(each, period).status == "current" for each in again):
                     return True
         return False
+
+    def _reworded(self, id: Id, edge: Edge, span: Span) -> bool:
+        """Whether the text was revised after it stated the fact, and with the successor known."""
+        note, successor = self.row(id, Note), span.successor and self.fact(span.successor)
+        at = note.reworded_at if note else None
+        return bool(at and successor and at > edge.fact.stated_at and at >= successor.created_at)
 
     def _notes(self, index: bytes, keys: list[tuple[str, ...]]) -> Iterator[Note]:
         return filter(None, map(self.note, self._linked(index, keys)))

@@ -7,7 +7,7 @@ forgetting an entity with 50,000 facts writes one row.
 
 from msgspec import Struct
 
-from ...ledger.events import Id, Moment, OntologyFormat, Side
+from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
 from ..row import Row
 
 PROCEDURE = "Procedure"
@@ -64,6 +64,8 @@ class Note(Row, frozen=True, kw_only=True, tag=2):
     source: str | None
     metadata: str | None
     entities: tuple[Id, ...]
+    reworded_at: Micros | None = None
+    """When its text was last revised."""
 
     @property
     def name(self) -> str:

@@ -39,7 +39,7 @@ def remember(world, now, entities, relations=(), text=None, key=None, retype=Fal
         for seen in each.get("observations", ()):
             if seen not in [known.text for known in world.observed(entity)]:
                 world.make("observations", Observation(entity, seen), [entity])
-    note = text and state_note(world, text, note_meant(world, text, key), key, named)
+    note = text and state_note(world, now, text, note_meant(world, text, key), key, named)
     stated = []
     for each in relations:
         details = {k: v for k, v in each.items() if k not in ("source", "name", "target")}
@@ -56,10 +56,11 @@ def note_meant(world, text, key):
     return same[-1] if same else None
 
 
-def state_note(world, text, note, key, entities):
+def state_note(world, now, text, note, key, entities):
     note = note or world.make("notes", Note(text, key))
     if world.put(note, text=text):  # of two notes with one text, the last to be given it is meant
         world.step(lambda: world.notes.sort(key=lambda each: each is note))
+        world.step(lambda: setattr(note, "reworded_at", now))
     if new := [each for each in entities if each not in note.about]:
         world.step(lambda: note.about.extend(new), uses=(note, *new), writes=[(note, "entities")])
     return note

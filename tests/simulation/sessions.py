@@ -71,7 +71,8 @@ def publish(world, now, key, title, text, target):
     entity = state_entity(world, title, "Lesson", text)
     lesson = next((each for each in reversed(world.lessons) if each.entity is entity), None)
     steps = len(world.steps)
-    note = state_note(world, text, lesson and lesson.note.shown and lesson.note, None, [entity])
+    known = lesson and lesson.note.shown and lesson.note
+    note = state_note(world, now, text, known, None, [entity])
     world.put(note, source=key)
     if not lesson:
         world.make("lessons", Lesson(entity, note), (entity, note))

@@ -62,6 +62,7 @@ class Note(Thing):
     key: str | None
     source: str | None = None
     about: list = field(default_factory=list)  # the entities and facts that were drawn from it
+    reworded_at: datetime | None = None
 
     @property
     def shown(self):
@@ -84,6 +85,9 @@ class Fact(Thing):
     heir: "Fact | None" = None  # by hand
     replaced_at: datetime | None = None
     looped: bool = False
+
+    def __post_init__(self):
+        self.learned_at = self.stated_at
 
     @property
     def triple(self):

@@ -135,6 +135,9 @@ class World:
         shown = [fact for fact in self.facts if fact.shown]
         current = [f.triple for f in shown if self.standing(f, instant)[0] == "current"]
         replaced = [f for f in shown if self.standing(f, instant)[0] == "superseded"]
+        if at := note.reworded_at:
+            learned = {f: self.standing(f, instant)[1].learned_at for f in replaced}
+            replaced = [f for f in replaced if at <= f.stated_at or at < learned[f]]
         return any(fact in about and fact.triple not in current for fact in replaced)
 
     def undismissed(self):
