@@ -88,7 +88,15 @@ def _readable(argument: str) -> str:
     return argument
 
 
+def _open_closed_streams() -> None:
+    """A daemon may start us with one closed, and its number must not go to a file of the store."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, encoding="utf-8"))
+
+
 def main() -> NoReturn:
+    _open_closed_streams()
     gc.freeze()  # what the imports made lives to the end, so the collector need not visit it
     code = run([_readable(argument) for argument in sys.argv[1:]])
     with suppress(OSError):

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ..ledger.errors import StorageFailed
+
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
@@ -23,22 +25,31 @@ def inert(line: str) -> str:
 
 
 def print_lines(lines: Iterable[str], *, error: bool = False) -> None:
-    stream = sys.stderr if error else sys.stdout
-    text = "".join(f"{inert(line)}\n" for line in lines)
-    stream.flush()
-    stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
-    stream.buffer.flush()
+    _write("".join(f"{inert(line)}\n" for line in lines), error)
 
 
 def print_json(value: object, *, error: bool = False) -> None:
     """Always UTF-8, whatever the locale."""
-    stream = sys.stderr if error else sys.stdout
     text = msgspec.json.encode(value).decode()
     if not text.isprintable():  # JSON itself escapes only the first 32 controls
         text = re.sub(_UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
-    stream.flush()
-    stream.buffer.write(f"{text}\n".encode())
-    stream.buffer.flush()
+    _write(f"{text}\n", error, "utf-8")
+
+
+def _write(text: str, error: bool, encoding: str | None = None) -> None:
+    stream = sys.stderr if error else sys.stdout
+    try:
+        stream.flush()
+        stream.buffer.write(text.encode(encoding or stream.encoding or "utf-8", "backslashreplace"))
+        stream.buffer.flush()
+    except BrokenPipeError:
+        raise  # as under `| head`, which click ends quietly
+    except OSError as cause:
+        if not error:  # a failure of stderr can be told nowhere
+            raise StorageFailed(
+                f"the call ran, but its result cannot be written ({cause.strerror}); "
+                "send the output elsewhere"
+            ) from cause
 
 
 class ProgressDisplay:

@@ -329,3 +329,20 @@ def test_a_plain_verb_imports_nothing_heavy(owners, line, model):
     assert outcome.code == 0
     assert "lmdb" in packages
     assert not packages & {"pydantic", "mcp", "numpy", "onnxruntime", "rdflib", "rich"}
+
+
+def redirected(line):
+    command = ["sh", "-c", f'"$@" {line}', "sh", *COMMAND]
+    return subprocess.run(command, capture_output=True, text=True, timeout=SECONDS_MAX)
+
+
+def test_closed_streams_count_as_empty():
+    assert redirected('tool remember \'{"summary": "kept"}\' <&- >&- 2>&-').returncode == 0
+    assert "kept" in output_of("recall kept")
+    assert redirected("tool remember --stdin <&-").stderr.startswith("error: there is nothing")
+
+
+def test_output_that_cannot_be_written_gets_one_line():
+    done = redirected("graph 1</dev/null")
+    assert done.returncode == 1
+    assert re.fullmatch("error: the call ran, but its result cannot be written .*\n", done.stderr)
