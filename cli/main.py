@@ -71,7 +71,14 @@ def _mistake(error: click.UsageError) -> UsageMistake:
         return UsageMistake(f"The shell has split a fact. Put it in quotes: {SHAPE}.")
     command = error.ctx.command_path if error.ctx else "mnemolog"
     cause = inert(" ".join(error.format_message().split()))
+    cause += "" if cause.endswith((".", "?", "?)")) else "."
+    if isinstance(error, click.NoSuchOption) and error.ctx and _takes_text(error.ctx.command):
+        cause += " Put -- before text that starts with a dash."
     return UsageMistake(f"{cause} See `{command} --help`.")
+
+
+def _takes_text(verb: click.Command) -> bool:
+    return any(isinstance(each, click.Argument) for each in verb.params)
 
 
 def _report(error: MnemologError, invocation: Invocation) -> None:

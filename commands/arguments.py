@@ -9,12 +9,13 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
-from ..ledger.errors import InvalidInput, quoted
+from ..ledger.errors import InvalidInput, quoted, with_article
 from .limits import ITEMS_MAX, NESTING_MAX, TEXT_CHARS_MAX
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 _NAME_PART_CHARS_MIN = 4
+_HALF_PAIR = r"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}(?!\\ud[c-f])"
 _TYPE_WORDS = {
     "str": "a string",
     "int": "a whole number",
@@ -30,6 +31,8 @@ def parse_json(text: str | bytes, what: str) -> object:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         cause = str(error).removeprefix("JSON is malformed: ")
+        if re.search(_HALF_PAIR, text if isinstance(text, str) else text.decode("latin-1")):
+            cause = "an escape such as \\ud83d lacks its second half"  # msgspec says "truncated"
         raise InvalidInput(
             f'{what} is not valid JSON ({cause}); send UTF-8 such as {{"name": "value"}}'
         ) from None
@@ -160,7 +163,8 @@ class _Preparer:
             case int() | float():
                 return value
             case _:
-                raise InvalidInput(f"{path} holds a {type(value).__name__}; use JSON values only")
+                kind = with_article(type(value).__name__)
+                raise InvalidInput(f"{path} holds {kind}; use JSON values only")
 
     def _text(self, text: str, path: str) -> str:
         if len(text) > TEXT_CHARS_MAX:

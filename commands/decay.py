@@ -41,6 +41,5 @@ def _setting(given: float | None, variable: str, default: float, low: float, hig
             return float(value)
     except ValueError:
         pass
-    raise InvalidInput(
-        f"{variable} cannot be {quoted(str(value))}; set a number from {low} to {high}"
-    )
+    bounds = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+    raise InvalidInput(f"{variable} cannot be {quoted(str(value))}; set a number {bounds}")

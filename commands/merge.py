@@ -1,7 +1,7 @@
 """`merge_entities`: two names for one thing."""
 
 from ..ledger.clock import Period
-from ..ledger.errors import InvalidInput, quoted
+from ..ledger.errors import InvalidInput, quoted, with_article
 from ..ledger.events import EntityMerged, FactFolded, FactReinforced, Id
 from ..projections.graph import terms
 from ..projections.graph.reads import Graph
@@ -43,6 +43,9 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
         if keep.id != drop.id:
             before |= successions(graph, graph.edges_at(keep.id) if graph.functional else ())
             draft.emit(EntityMerged(id=drop.id, into=keep.id))
+            if keep.type != drop.type:
+                old, new = with_article(drop.type), with_article(keep.type)
+                draft.warn(f"{drop.name} was {old} and is now {new}; if they differ, undo this")
             folded = sum(_fold(draft, triple) for triple in _triples(graph, moved))
         after = successions(graph, _edges(graph, moved))
         caused = {pair: at for pair, at in after.items() if pair not in before}

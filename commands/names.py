@@ -1,6 +1,7 @@
 """Finds entities and facts by what a caller wrote, and checks new names."""
 
 import re
+import unicodedata
 from itertools import islice
 
 from ..ledger.errors import Conflict, InvalidInput, NotFound, quoted
@@ -17,7 +18,8 @@ RELATION_RULE = "lower-case words joined by single underscores, starting with a 
 
 def clean_name(name: str, what: str = "a name") -> str:
     cleaned = " ".join(name.split())
-    if not cleaned or cleaned == ERASED:
+    invisible = all(unicodedata.category(each) in ("Cc", "Cf", "Zs") for each in cleaned)
+    if invisible or cleaned == ERASED:
         raise InvalidInput(f"{what} cannot be {quoted(name) if cleaned else 'blank'}; give one")
     return cleaned
 

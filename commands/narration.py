@@ -7,6 +7,7 @@ import msgspec
 from ..ledger import events
 from ..ledger.clock import iso_of
 from ..ledger.codec import tag_of
+from ..ledger.errors import with_article
 from ..ledger.events import Event, Id, Moment
 from ..ledger.record import Record
 from ..projections.graph.rows import Entity, Fact, Note, Observation
@@ -124,7 +125,9 @@ class _Narrator:
             case events.OntologyImported():
                 return f"{event.name}, with {event.class_count} classes"
             case events.TypeDefined():
-                return _with(event.name, event.parent and f"a {event.parent}", event.description)
+                return _with(
+                    event.name, event.parent and with_article(event.parent), event.description
+                )
             case events.EntityRated():
                 return f"{subject} {event.change:+g}"
             case events.ContradictionMarked():
@@ -142,7 +145,8 @@ class _Narrator:
             case events.EntityCreated():
                 return _with(f"{event.name} ({event.type})", event.description)
             case events.EntityMentioned():
-                return _with(subject, event.type and f"now a {event.type}", event.description)
+                retyped = event.type and f"now {with_article(event.type)}"
+                return _with(subject, retyped, event.description)
             case events.EntityMerged():
                 return f"{subject} into {self._name(event.into)}"
             case events.NoteWritten() | events.NoteRevised():

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from ..ledger import events
 from ..ledger.clock import DAY
-from ..ledger.errors import InvalidInput, quoted
+from ..ledger.errors import InvalidInput, quoted, with_article
 from ..ledger.events import FactAsserted, FactReinforced, Id
 from ..projections.graph.rows import Edge, Note
 from .draft import Draft
@@ -42,8 +42,9 @@ def state_entity(
             id=draft.new_id(), name=name, type=type, description=description
         )
         return Stated(draft.emit(created), new=True, changed=True)
-    if type not in (None, known.type) and not retype:
-        draft.warn(f"{known.name} stays a {known.type}; pass retype to make it a {type}")
+    if type and type != known.type and not retype:
+        old, new = with_article(known.type), with_article(type)
+        draft.warn(f"{known.name} stays {old}; pass retype to make it {new}")
         type = None
     mention = events.EntityMentioned(
         id=known.id,

@@ -72,3 +72,8 @@ class ModelUnavailable(MnemologError):
 def quoted(text: str, chars_max: int = 80) -> str:
     """A caller's text as it appears in a message: short, on one line, with controls escaped."""
     return repr(text if len(text) <= chars_max else text[:chars_max] + "…")
+
+
+def with_article(noun: str) -> str:
+    """Such as "an Event" or "a System". U is left out, for the sake of "a User"."""
+    return f"{'an' if noun.lower().startswith(tuple('aeio')) else 'a'} {noun}"

@@ -249,6 +249,11 @@ BAD_INPUT = [  # the call, its stdin, its exit code, the cause and the fix
     (f"{FACT} --observe x", b"", 2, "belongs to an entity", "--entity"),
     (f"{FACT} --confidence 2", b"", 1, "confidence must be", "<= 1"),
     ("undo yesterday", b"", 2, "not an event's number", "write @42"),
+    ("recall --force", b"", 2, "No such option", "Put -- before text"),
+    ("ontology import nosuch.ttl", b"", 2, "or directory. See", "import --help"),
+    ("ontology add Person", b"", 1, "is a built-in type", "choose another name"),
+    ("remember --entity '\u200b \ufeff:System'", b"", 1, "name cannot be", "give one"),
+    ("tool remember --stdin", rb'{"summary": "\ud83d"}', 1, "lacks its second half", "UTF-8"),
     ("forget", b"", 2, "Give one of", "--entity"),
     ("continue 0123456789abcdef.1", b"", 1, "unknown or has expired", "ask again"),
 ]
@@ -346,3 +351,11 @@ def test_output_that_cannot_be_written_gets_one_line():
     done = redirected("graph 1</dev/null")
     assert done.returncode == 1
     assert re.fullmatch("error: the call ran, but its result cannot be written .*\n", done.stderr)
+
+
+def test_a_type_gets_the_right_article():
+    output_of("remember --entity launch:Event")
+    warning = mnemolog("remember --entity launch:Issue").err
+    assert "stays an Event; pass retype to make it an Issue" in warning
+    output_of("remember --entity launch:Issue --retype")
+    assert "now an Issue" in output_of("history launch")

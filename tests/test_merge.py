@@ -7,7 +7,7 @@ from mnemolog.ledger.events import (
     FactSucceeded,
     FactSuperseded,
 )
-from support.facts import tell, triples
+from support.facts import arguments_for, tell, triples
 from support.histories import entities, fact, functional, given, id_of, start_of
 
 KNOWN = entities("api", "gateway", "Ana", "Bob")
@@ -84,3 +84,12 @@ def test_both_ids_of_folded_facts_resolve(memory):
     assert {memory.history(relation_id=id).ref_id for id in (kept, folded)} == {kept}
     memory.forget(relation_id=folded)
     assert memory.get_graph().facts == []
+
+
+def test_merging_across_types_warns(memory):
+    memory.remember(
+        **arguments_for("api:System --had--> outage:Event", "API v1:System --had--> outage")
+    )
+    assert memory.merge_entities(keep="api", drop="API v1").warnings == []
+    [warning] = memory.merge_entities(keep="api", drop="outage").warnings
+    assert warning.startswith("outage was an Event and is now a System")

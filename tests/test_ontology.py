@@ -83,7 +83,7 @@ def test_a_type_descends_from_a_parent_named_by_its_alias():
     ("arguments", "error", "saying"),
     [
         ({"name": "web service"}, InvalidInput, "not a type name"),
-        ({"name": "PERSON"}, Conflict, "stands for Person"),
+        ({"name": "PERSON"}, Conflict, "Person is a built-in type"),
         ({"name": "Svc"}, Conflict, "stands for Service"),
         ({"name": "Api", "aliases": ["svc"]}, Conflict, "stands for Service"),
         ({"name": "Api", "parent": "Servce"}, InvalidInput, "did you mean 'Service'"),

@@ -95,8 +95,9 @@ def forgotten(result: Forgotten) -> Iterator[str]:
         (result.entities_deleted, "entity", "entities"),
         (result.relations_deleted, "fact", None),
     )
-    what = " and ".join(count(*each) for each in counts if each[0]) or "it"
-    yield f"Forgot {what} at @{result.seq}. History keeps what was there."
+    what = " and ".join(count(*each) for each in counts if each[0])
+    done = f"Forgot {what}" if what else "Forgotten"
+    yield f"{done} at @{result.seq}. History keeps what was there."
 
 
 def undone(result: Undone) -> Iterator[str]:

@@ -9,16 +9,16 @@ from ...commands.ontology.describe import Ontology
 from ...commands.ontology.functional import Declared
 from ...commands.ontology.importing import Imported, ImportedType
 from ...commands.ontology.types import TypeAdded
-from .rows import noted, supersession_lines
+from ...ledger.errors import with_article
+from .rows import noted, one_line, supersession_lines
 
 
 def ontology(result: Ontology) -> Iterator[str]:
     yield "Entity types"
     for each in result.entity_types:
         aliases = f"also {', '.join(each.aliases)}" if each.aliases else None
-        yield noted(
-            f"  {each.name:13} {each.description}", each.parent and f"a {each.parent}", aliases
-        )
+        parent = each.parent and with_article(each.parent)
+        yield noted(f"  {each.name:13} {one_line(each.description)}", parent, aliases)
     yield f"Relation names are {result.relation_name_rule}"
     yield _functional(result.functional_per)
     stats = structs.asdict(result.stats).items()

@@ -108,8 +108,10 @@ def define_type(
             f"{quoted(name)} is not a type name; use a capital, then letters or digits"
         )
     known = custom_type(graph, name)
-    if fold(name) in _BUILT_IN_BY_FOLD or (known and fold(known.name) != fold(name)):
-        raise Conflict(f"{name} already stands for {find_type(graph, name)}; choose another name")
+    if built_in := _BUILT_IN_BY_FOLD.get(fold(name)):
+        raise Conflict(f"{built_in} is a built-in type; use it, or choose another name")
+    if known and fold(known.name) != fold(name):
+        raise Conflict(f"{name} already stands for {known.name}; choose another name")
     name = known.name if known else name  # stored entities have that spelling
     parent = require_type(graph, parent) if parent else None
     if parent and name in lineage(graph, parent):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ...ledger.errors import Conflict, InvalidInput, quoted
+from ...ledger.errors import Conflict, InvalidInput, quoted, with_article
 from ...ledger.events import FactAsserted, Id, LessonPublished, NoteWritten, SessionDistilled
 from ...projections.graph import rows
 from ...projections.graph.rows import Lesson
@@ -70,7 +70,8 @@ def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> Publishe
         raise InvalidInput(f"the lesson {quoted(title)} has no text; say what was learned")
     if (other := find_entity(graph, title)) and other.type != LESSON:
         raise Conflict(
-            f"{quoted(title)} names a {other.type}; give the lesson a title that states it"
+            f"{quoted(title)} names {with_article(other.type)}; "
+            "give the lesson a title that states it"
         )
     entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
     known = graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
