@@ -45,7 +45,8 @@ def remember(world, now, entities, relations=(), text=None, key=None, retype=Fal
         details = {k: v for k, v in each.items() if k not in ("source", "name", "target")}
         triple = world.entity(each["source"]), each["name"], world.entity(each["target"])
         stated.append(state_fact(world, now, triple, note=note, **details))
-    if world.steps or not (note or stated):
+    observed = any(each.get("observations") for each in entities)
+    if world.steps or not (note or stated or observed):
         for entity in (each for each in named if each not in changed):
             mention(world, entity)
     return stated
