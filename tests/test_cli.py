@@ -359,3 +359,7 @@ def test_a_type_gets_the_right_article():
     assert "stays an Event; pass retype to make it an Issue" in warning
     output_of("remember --entity launch:Issue --retype")
     assert "now an Issue" in output_of("history launch")
+
+
+def test_an_overview_with_no_summaries_does_not_call_the_memory_empty(owners):
+    assert output_of("recall give me an overview").startswith("No summary matches; `maintain`")

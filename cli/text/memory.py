@@ -67,6 +67,8 @@ def recalled(result: Recalled) -> Iterator[str]:
         *section("Notes", result.chunks, chunk_line),
         *section("Turns", result.session_turns, turn_line),
     ]
+    if not lines and result.mode == "summaries":
+        lines = ["No summary matches; `maintain` lists those to write, and `graph` all facts."]
     yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
     if result.pending:
         yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
