@@ -124,16 +124,18 @@ async def measure(contenders: list[Contender], count: int) -> Seconds:
     return seconds
 
 
-def report(seconds: Seconds) -> None:
+def report(seconds: Seconds) -> dict[str, float]:
+    ratios: dict[str, float] = {}
     names = list(next(iter(seconds.values())))
     print(f"{'Median, ms':20}" + "".join(f"{name:>13}" for name in [*names, "ratio", "target"]))
     for work, target in TARGETS.items():
         ours, *theirs = medians = [1000 * median(seconds[work][name]) for name in names]
-        ratio = ours / min(theirs, default=ours)
+        ratio = ratios[work] = ours / min(theirs, default=ours)
         figures = "".join(f"{each:13,.1f}" for each in medians)
         print(
             f"{work:20}{figures}{ratio:13.2f}{target:13.2f}{'' if ratio <= target else '  missed'}"
         )
+    return ratios
 
 
 def main() -> None:
@@ -145,10 +147,16 @@ def main() -> None:
         default="onnx/model.onnx",
         help="the peers' file of the model; Mnemolog's is onnx/model_quantized.onnx",
     )
+    parser.add_argument("--plot", type=Path, help="draw the ratios into this file")
     options = parser.parse_args()
     with scratch_home() as home:
         others = peers(options.environments or home / "peers", options.peer_weights)
-        report(anyio.run(measure, [mnemolog(), *others], options.facts))
+        ratios = report(anyio.run(measure, [mnemolog(), *others], options.facts))
+        if options.plot:
+            from plot import draw
+
+            title = f"Time at {options.facts:,} facts, as a share of the faster peer's"
+            draw(ratios, TARGETS, title, options.plot)
 
 
 if __name__ == "__main__":
