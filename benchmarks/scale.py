@@ -9,7 +9,6 @@ that are compared are timed in turns, so that a slow spell of the machine falls 
 import argparse
 import multiprocessing
 import resource
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -34,7 +33,8 @@ EVENTS_PER_FACT = 1 + 1 / corpus.FACTS_PER_ENTITY
 class Stores:
     """`small` is 10,000 facts, or 1,000 in a quick run."""
 
-    def __init__(self, home: Path, small: int) -> None:
+    def __init__(self, home: Path, small: int, kept: Path | None) -> None:
+        self.kept = kept
         self.home, self.small = home, small
         self.facts = cache(corpus.facts)
         self.holding = cache(self._holding)
@@ -178,13 +178,11 @@ def _agreement(data_dir: Path, facts: list[Fact]) -> Iterator[float]:
 def rebuild(stores: Stores) -> None:
     per_event: list[float] = []
     for events in (10 * stores.small, 100 * stores.small):
-        data_dir = stores.home / f"rebuild-{events}"
-        print(f"Loading {events:,} events", file=sys.stderr)
+        data_dir = (stores.kept or stores.home) / f"rebuild-{events}"
         # Each step in a process of its own, so that the peak memory is the rebuild's.
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
             pool.apply(_load, (data_dir, events))
             seq, embedded, seconds, megabytes = pool.apply(_rebuild, (data_dir,))
-        shutil.rmtree(data_dir)
         per_event.append(seconds / seq)
         report(f"rebuild of {seq:,} events, peak MB", f"{seconds:.0f} s", megabytes, 500)
         report("  texts embedded again", "", embedded, 0)
@@ -194,7 +192,9 @@ def rebuild(stores: Stores) -> None:
 
 def _load(data_dir: Path, events: int) -> None:
     run, _ = opened(data_dir)
-    store(run, corpus.facts(round(events / EVENTS_PER_FACT)), set())
+    if run("log", limit=1).seq < 0.99 * events:
+        print(f"Loading {events:,} events", file=sys.stderr)
+        store(run, corpus.facts(round(events / EVENTS_PER_FACT)), set())
     run("index")
 
 
@@ -219,12 +219,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--quick", action="store_true", help="with stores a tenth of the size")
+    parser.add_argument("--keep", type=Path, help="keep the stores to rebuild here, for next time")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}; choose from {', '.join(PARTS)}")
     print("Documents have synthetic vectors; queries go through the real model.")
     with scratch_home() as home:
-        stores = Stores(home, 1_000 if options.quick else 10_000)
+        stores = Stores(home, 1_000 if options.quick else 10_000, options.keep)
         for name in options.parts or PARTS:
             PARTS[name](stores)
 

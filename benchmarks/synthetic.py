@@ -48,6 +48,6 @@ class WordSums:
 
 def opened(data_dir: Path, progress: Progress = no_progress) -> tuple[Run, Workspace]:
     """What `Memory` does, with the synthetic model put in."""
-    workspace = Workspace(data_dir, model=WordSums.name, progress=progress)
+    workspace = Workspace(data_dir, model=WordSums.name, default_dataset="scale", progress=progress)
     workspace.models.add(WordSums(data_dir))
     return lambda tool, **arguments: execute(workspace, OPERATIONS[tool], arguments), workspace
