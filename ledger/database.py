@@ -21,8 +21,9 @@ else:
 GROWTH_BYTES_MAX = 1 << 30
 """What one transaction may add. A huge fixed map would fail under an address-space limit."""
 
-Access = Literal["read", "write", "write derived"]
-"""A derived file stays whole in a power cut but may lose its last commit, which saves a sync."""
+Access = Literal["read", "write", "write derived", "write scratch"]
+"""A derived file stays whole in a power cut but may lose its last commit, which saves a sync.
+A scratch file is not synced at all, until whoever made it does so."""
 
 
 class Unreadable(Exception):
@@ -58,6 +59,7 @@ def _open(folder: Path, access: Access) -> lmdb.Environment:
             str(folder),
             map_size=size if access == "read" else size + GROWTH_BYTES_MAX,
             readonly=access == "read",
+            sync=access != "write scratch",
             metasync=access == "write",
             lock=False,
             create=False,

@@ -68,7 +68,8 @@ def id_of(number: int) -> Id:
 
 def changes(store: Store, records: Sequence[Record]) -> list[Change]:
     found: list[Change] = []
-    with store.reading() as snapshot:
+    # Reopening the files often lets go of their mapped pages, which a rebuild would pile up.
+    with store.reading(hold_seconds=0) as snapshot:
         for last, group in groupby(records, key=lambda record: record.envelope.last):
             commit = list(group)
             before, after = snapshot.state.at(commit[0].seq - 1), snapshot.state.at(last)

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from ..ledger.files import sync
 from ..ledger.lock import Lock
 from ..ledger.log import Head, Log
 from ..ledger.record import GENESIS, Record
@@ -16,6 +17,8 @@ BATCH_EVENTS = 12_000
 """Events applied under one hold of a lock, rounded up to a whole commit."""
 
 REBUILD_WAIT_SECONDS_MAX = 3_600.0
+
+_UNFINISHED = ".new"
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
@@ -71,6 +74,11 @@ class Projection(Protocol):
         ...
 
 
+def is_unfinished(folder: Path) -> bool:
+    """Whether it is a rebuild's, which nobody reads and a crash throws away."""
+    return folder.name.endswith(_UNFINISHED)
+
+
 class Runner:
     def __init__(
         self, dataset: Path, read_log: Callable[[], AbstractContextManager[Log]], progress: Progress
@@ -108,14 +116,16 @@ class Runner:
 
     def _rebuild(self, projection: Projection) -> None:
         live = self.folder(projection)
-        new, old = live.with_name(live.name + ".new"), live.with_name(live.name + ".old")
+        new, old = live.with_name(live.name + _UNFINISHED), live.with_name(live.name + ".old")
         for leftover in (new, old):
             _remove(leftover)
         projection.create(new)
         self._advance(projection, new, nullcontext)
+        _sync_files(new)  # most of it, before anybody has to wait
         with projection.lock.exclusive():
             # Again, or we could swap in less than a reader has just caught the live copy up to.
             self._advance(projection, new, nullcontext)
+            _sync_files(new)
             if live.exists():
                 live.rename(old)
             new.rename(live)
@@ -141,6 +151,11 @@ class Runner:
             self._progress(f"Building {projection.name}", min(records[-1].seq, goal), goal)
             if records[-1].seq >= goal:
                 return
+
+
+def _sync_files(folder: Path) -> None:
+    for path in folder.iterdir():
+        sync(path)
 
 
 def _remove(path: Path) -> None:

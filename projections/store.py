@@ -56,9 +56,9 @@ class Store:
             return log.head()
 
     @contextmanager
-    def reading(self) -> Generator["Snapshot"]:
+    def reading(self, *, hold_seconds: float = READ_HOLD_SECONDS) -> Generator["Snapshot"]:
         with ExitStack() as held:
-            yield Snapshot(self, held, write=False)
+            yield Snapshot(self, held, write=False, hold_seconds=hold_seconds)
 
     @contextmanager
     def writing(self) -> Generator["Snapshot"]:
@@ -74,7 +74,10 @@ class Snapshot:
     neither the log nor a table ever changes what it holds up to a given `seq`.
     """
 
-    def __init__(self, store: Store, held: ExitStack, *, write: bool) -> None:
+    def __init__(
+        self, store: Store, held: ExitStack, *, write: bool, hold_seconds: float = 0
+    ) -> None:
+        self._hold_seconds = hold_seconds
         self._store = store
         self._held = held
         self._write = write
@@ -134,6 +137,6 @@ class Snapshot:
         self._reads += 1
         if self._write or self._reads % _READS_PER_LOOK_AT_CLOCK:
             return
-        if time.monotonic() - self._since > READ_HOLD_SECONDS:
+        if time.monotonic() - self._since > self._hold_seconds:
             self._held.close()
             self._open()

@@ -11,7 +11,7 @@ from ..ledger import database
 from ..ledger.database import Access, Transaction
 from ..ledger.lock import Lock
 from ..ledger.record import Record
-from .runner import Checkpoint, Unusable
+from .runner import Checkpoint, Unusable, is_unfinished
 from .table import BufferedTable, LmdbTable
 from .view import View
 
@@ -49,6 +49,8 @@ class LmdbProjection:
 
     @contextmanager
     def transaction(self, folder: Path, access: Access) -> Generator[Transaction]:
+        if access == "write derived" and is_unfinished(folder):
+            access = "write scratch"
         try:
             with database.transaction(folder, access) as txn:
                 yield txn
