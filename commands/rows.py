@@ -4,7 +4,6 @@ from typing import Any
 
 import msgspec
 
-from ..ledger.clock import iso_of
 from ..ledger.events import ERASED
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Entity, Note
@@ -209,7 +208,7 @@ def turn_row(dataset: str, session: Session, turn: Turn) -> TurnRow:
         role=turn.role,
         speaker=turn.speaker,
         text=turn.text,
-        occurred_at=iso_of(turn.created_at),
+        occurred_at=turn.time,
     )
 
 

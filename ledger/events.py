@@ -262,6 +262,8 @@ class TurnAdded(Event, frozen=True, kw_only=True, tag="turn_added.v1"):
     speaker: Text | None = None
     position: Id | None = None
     """The procedure step that the session is at."""
+    when: Moment | None = None
+    """The caller's `occurred_at`, as precisely as it was given."""
 
 
 class ContextAdded(Event, frozen=True, kw_only=True, tag="context_added.v1"):

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import structs
 
 from ..ledger import events
-from ..ledger.clock import DAY
-from ..ledger.events import ERASED, Id, Micros, Outcome, Role, Section
+from ..ledger.clock import DAY, iso_of
+from ..ledger.events import ERASED, Id, Micros, Moment, Outcome, Role, Section
 from ..ledger.record import Entry
 from .graph.spelling import fold
 from .row import Row, born
@@ -45,6 +45,11 @@ class Turn(Row, frozen=True, kw_only=True, tag=2):
     speaker: str | None
     text: str
     position: Id | None
+    when: Moment | None
+
+    @property
+    def time(self) -> str:
+        return self.when.iso if self.when else iso_of(self.created_at)
 
 
 class ContextEntry(Row, frozen=True, kw_only=True, tag=3):

@@ -159,7 +159,7 @@ def test_the_answer_next_to_a_matching_turn_is_returned_with_who_said_it_and_whe
     memory.session_add_turn(session_id="other", role="user", text="Hello")
     [_, row] = memory.recall("queue").session_turns
     assert (row.session_id, row.turn_id, row.speaker) == ("s", answer.turn_id, "Mara")
-    assert row.occurred_at == "2025-06-03T10:00:00Z"
+    assert row.occurred_at == "2025-06-03T10:00Z"
 
 
 def test_user_is_read_too_and_keeps_its_share(memory):

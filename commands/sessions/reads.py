@@ -6,7 +6,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ...ledger.clock import iso_of
 from ...ledger.events import Role, Section
 from ...projections.state import State
 from ..call import Call
@@ -94,7 +93,7 @@ class SessionGet(WideRead[SessionContents], frozen=True, kw_only=True):
                         role=turn.role,
                         speaker=turn.speaker,
                         text=turn.text,
-                        created_at=iso_of(turn.created_at),
+                        created_at=turn.time,
                         position=positions.get(turn.id),
                     )
                     for turn in turns
@@ -109,7 +108,7 @@ class SessionGet(WideRead[SessionContents], frozen=True, kw_only=True):
                         turn_id=turn.seq,
                         procedure_id=step.id,
                         name=step.name,
-                        created_at=iso_of(turn.created_at),
+                        created_at=turn.time,
                     )
                     for turn, step in steps
                 ],

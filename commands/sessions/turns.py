@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ...ledger.errors import InvalidInput
-from ...ledger.events import Id, Outcome, Role, Section, SessionEnded, TurnAdded
+from ...ledger.events import Id, Moment, Outcome, Role, Section, SessionEnded, TurnAdded
 from ...projections.sessions import Session
 from ..call import Call
 from ..draft import Draft
@@ -118,7 +118,8 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
     def decide(self, draft: Draft) -> TurnStored:
         if not self.text.strip():
             raise InvalidInput("a turn cannot be blank; give its text")
-        at = parse_time(self.occurred_at, "occurred_at").period.start if self.occurred_at else None
+        time = parse_time(self.occurred_at, "occurred_at") if self.occurred_at else None
+        at = time.period.start if time else None
         step = require_step(draft.graph, self.position) if self.position else None
         session = open_session(draft, self.session_id, at)
         turn = TurnAdded(
@@ -128,6 +129,7 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
             role=self.role,
             text=self.text,
             speaker=(self.speaker or "").strip() or None,
+            when=Moment(time.period.start, time.iso) if time else None,
             position=step.id if step else None,
         )
         draft.emit(turn, at)

@@ -20,7 +20,7 @@ from .terms import Span, Standing, Term
 
 class Graph(View):
     name = "graph"
-    version = 2
+    version = 1
     decoder = msgspec.msgpack.Decoder(GraphRow)
 
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
