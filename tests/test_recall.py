@@ -75,6 +75,9 @@ def test_valid_at_and_as_of_are_separate_clocks(owners):
     [
         ("who owned billing in 2025", ["Tomas"]),
         ("who owned billing on 3 June 2024", ["Ines"]),
+        ("who owned billing on 25/12/2025?", ["Tomas"]),
+        ("who owned billing on 12/25/2024", ["Ines"]),
+        ("who owned billing on 03.02.2026", ["Tomas"]),
         ("who owned billing before 2025", ["Ines"]),
         ("who owned billing last year", ["Tomas"]),
         ("who owned billing in 2019", []),

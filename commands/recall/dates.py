@@ -20,6 +20,9 @@ _NAMED = rf"(?P<name>{MONTH})\.?"
 # Longest first, since each match is blanked before the next shape is tried.
 _SHAPES = (
     rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d)(?:t[\d:.]+z?)?)?",
+    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",  # with dots, the day always comes first
+    rf"(?P<day>1[3-9]|[23]\d)[-/](?P<month>\d\d?)[-/]{_YEAR}",
+    rf"(?P<month>\d\d?)[-/](?P<day>1[3-9]|[23]\d)[-/]{_YEAR}",
     rf"{_DAY} (?:of )?{_NAMED},? ?{_YEAR}",
     rf"{_NAMED} {_DAY}(?:, ?| ){_YEAR}",
     rf"{_NAMED},? (?:of )?{_YEAR}",
