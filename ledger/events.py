@@ -23,6 +23,8 @@ ERASED = "[erased]"
 
 Role = Literal["user", "assistant", "tool", "system"]
 Side = Literal["source", "target"]
+Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
+MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
 OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
 Section = Literal[
