@@ -1,0 +1,159 @@
+"""JSON Lines logs, read in bounded batches from wherever the last pass stopped."""
+
+import codecs
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from .shape import Batch, Conversation, Message, UnreadableLog
+
+LINE_BYTES_MAX = 32 * 2**20
+BATCH_CHARACTERS_MAX = 2**20
+BATCH_ENTRIES_MAX = 4000
+"""Messages and bad lines together."""
+WITNESS_BYTES = 1024
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+T = TypeVar("T")
+
+
+class Parser(Protocol):
+    """A struct whose fields, saved in the cursor, are all that it recalls of earlier lines."""
+
+    def take(self, line: bytes, number: int) -> list[Message]:
+        """Raises `msgspec.DecodeError` for a bad line."""
+        ...
+
+    def conversation(self) -> Conversation: ...
+
+
+class _Place(Struct, array_like=True):
+    offset: int = 0
+    lines: int = 0
+    """How many newlines lie before the offset."""
+    head: int = 0
+    tail: int = 0
+    """Checksums of the first bytes and of those before the offset: a rewrite changes them."""
+
+
+def decoded(decoder: msgspec.json.Decoder[T], data: bytes) -> T:
+    """Invalid UTF-8 and half a surrogate pair, as left by cutting output short, become U+FFFD."""
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass
+    try:
+        text = data.decode(errors="replace").lstrip("\ufeff\0")
+        value = json.loads(text, strict=False, parse_constant=lambda _: None)
+        return decoder.decode(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        raise msgspec.DecodeError(str(error)) from error
+
+
+def refuse_wide_text(head: bytes) -> None:
+    marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+    if marked or (b"\0" in head[:4] and b"{" in head[:4]):
+        raise UnreadableLog("it is UTF-16 or UTF-32 text; save it as UTF-8")
+
+
+def read_lines(path: str, cursor: bytes | None, fresh: Parser) -> Iterator[Batch]:
+    """Goes on from `cursor` if the log still matches it, and otherwise starts with `fresh`."""
+    try:
+        if saved := _saved(cursor, fresh):
+            place, parser = saved
+            with _open(path) as stream:
+                head, tail = _witnesses(stream, place.offset)
+                if (zlib.crc32(head), zlib.crc32(tail)) == (place.head, place.tail):
+                    yield from _batches(stream, place, parser, head, tail)
+                    return
+        with _open(path) as stream:
+            yield from _batches(stream, _Place(), fresh, b"", b"")
+    except OSError as error:
+        raise UnreadableLog(error.strerror or str(error)) from error
+
+
+def _open(path: str) -> BinaryIO:
+    file = Path(path).open("rb", buffering=2**16)  # noqa: SIM115
+    if not path.endswith(".zst"):
+        return file
+    from .unpacking import Unpacked
+
+    return io.BufferedReader(Unpacked(file))
+
+
+def _saved(cursor: bytes | None, fresh: Parser) -> tuple[_Place, Parser] | None:
+    if not cursor:
+        return None
+    try:
+        place, state = msgspec.msgpack.decode(cursor, type=tuple[_Place, msgspec.Raw])
+        return place, msgspec.msgpack.decode(state, type=type(fresh))
+    except msgspec.DecodeError:
+        return None
+
+
+def _witnesses(stream: BinaryIO, offset: int) -> tuple[bytes, bytes]:
+    """Leaves the stream at `offset`, or at its end if that comes first."""
+    head = tail = stream.read(min(offset, WITNESS_BYTES))
+    left = offset - len(head)
+    if stream.seekable() and left > WITNESS_BYTES:
+        stream.seek(offset - WITNESS_BYTES)
+        tail, left = b"", WITNESS_BYTES
+    while left and (chunk := stream.read(min(left, 2**20))):
+        tail, left = (tail + chunk)[-WITNESS_BYTES:], left - len(chunk)
+    return head, b"" if left else tail
+
+
+def _batches(
+    stream: BinaryIO, place: _Place, parser: Parser, head: bytes, tail: bytes
+) -> Iterator[Batch]:
+    messages: list[Message] = []
+    bad: list[int] = []
+    characters, reported = 0, place.offset
+
+    def batch() -> Batch:
+        place.head, place.tail = zlib.crc32(head), zlib.crc32(tail)
+        return Batch(parser.conversation(), messages, msgspec.msgpack.encode((place, parser)), bad)
+
+    overlong = False
+    while line := stream.readline(LINE_BYTES_MAX):
+        ended = line.endswith(b"\n")
+        if not place.offset:
+            refuse_wide_text(line)
+        if overlong or (not ended and len(line) == LINE_BYTES_MAX):
+            if not overlong:
+                bad.append(place.lines + 1)
+            overlong = not ended
+        elif not line.isspace():
+            try:
+                for message in parser.take(line, place.lines + 1):
+                    messages.append(message)
+                    characters += len(message.text)
+            except msgspec.DecodeError as error:
+                if not ended and not isinstance(error, msgspec.ValidationError):
+                    if b"}\r{" in line:
+                        raise UnreadableLog("its lines end in CR alone; use LF") from error
+                    break  # Half written: the next pass will find it whole.
+                if line.strip() != codecs.BOM_UTF8:
+                    bad.append(place.lines + 1)
+        if place.offset < WITNESS_BYTES:
+            head += line[: WITNESS_BYTES - place.offset]
+        tail = (tail + line[-WITNESS_BYTES:])[-WITNESS_BYTES:]
+        place.offset += len(line)
+        place.lines += ended
+        if not ended and not overlong:
+            break  # What is appended from now on belongs to the next pass.
+        if characters >= BATCH_CHARACTERS_MAX or len(messages) + len(bad) >= BATCH_ENTRIES_MAX:
+            yield batch()
+            messages, bad, characters, reported = [], [], 0, place.offset
+    if place.offset > reported:
+        yield batch()
