@@ -12,7 +12,7 @@ from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
 from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
-from .verbs import care, memory, ontology, sessions, tools, travel, upkeep
+from .verbs import care, memory, ontology, sessions, tools, transcripts, travel, upkeep
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -32,6 +32,7 @@ class UsageMistake(MnemologError):
         *ontology.VERBS,
         *sessions.VERBS,
         *upkeep.VERBS,
+        *transcripts.VERBS,
         *care.VERBS,
         *tools.VERBS,
     ],

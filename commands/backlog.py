@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..ledger.errors import MnemologError
 from .call import Call
 from .execution import repairing
-from .workspace import Workspace
+from .workspace import TRANSCRIPTS_DATASET, Workspace
 
 QUIET_SECONDS = 0.3
 """Work starts once calls have paused for this long, so that a burst of them has the CPU."""
@@ -65,7 +65,7 @@ class Backlog:
                 vectors.drain(self._check_stopping)
 
         with suppress(MnemologError, _Interrupted):
-            if dataset.store.exists():
+            if dataset.store.exists() and name != TRANSCRIPTS_DATASET:  # its vectors are opt-in
                 repairing(call, drain)
             return True
         return False

@@ -46,7 +46,11 @@ class Reading(Scene):
 
 
 class Call:
-    def __init__(self, workspace: Workspace, pins: Pins | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, pins: Pins | None = None, sessions: Sequence[str] = ()
+    ) -> None:
+        self.sessions = sessions
+        """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
         self.pins = pins or Pins(workspace.clock())
         self.masker = Masker()

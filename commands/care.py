@@ -14,7 +14,7 @@ from .operation import Name, Operation, Read
 from .results import DatasetResult
 from .workspace import Dataset
 
-ProjectionName = Literal["graph", "sessions", "fulltext", "vectors"]
+ProjectionName = Literal["graph", "sessions", "fulltext", "messages", "vectors"]
 
 
 class Indexed(DatasetResult, kw_only=True):
@@ -43,8 +43,8 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             dataset.indexes.embedder(insist=True)
         if dataset.store.exists():
             head = dataset.store.head()
-            dataset.indexes.text(head)
-            if vectors := dataset.indexes.vectors(insist=True):
+            dataset.store.runner.catch_up(dataset.text_index())
+            if vectors := dataset.wants_vectors() and dataset.indexes.vectors(insist=True):
                 embedded, pending = vectors.drain(call.workspace.progress)
         return Indexed(
             dataset=dataset.name,
@@ -82,7 +82,7 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
             indexes.switch_model(model_name(self.model))
         indexes.close()
         vectors = None
-        if self.model or not self.names or "vectors" in self.names:
+        if self.model or "vectors" in self.names or (not self.names and dataset.wants_vectors()):
             try:
                 # A plain rebuild does not wait for a model that is away, only for one that is slow.
                 if self.names or self.model or indexes.vectors():
@@ -93,7 +93,7 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
                 result.warnings.append(f"vectors were left as they are: {error}")
         if vectors is None and "vectors" in self.names:
             result.warnings.append("vectors were left as they are: MNEMOLOG_MODEL is none")
-        chosen: list[Projection] = [*store.projections, indexes.fulltext()]
+        chosen: list[Projection] = [*store.projections, dataset.text_index()]
         chosen = [each for each in chosen if not self.names or each.name in self.names]
         for projection in chosen + ([vectors.projection] if vectors else []):
             store.runner.rebuild(projection)

@@ -23,6 +23,10 @@ from .sessions.lessons import PublishLessons
 from .sessions.reads import ListSessions, SessionGet, SessionTimeline
 from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
 from .supersede import Supersede
+from .transcripts.exclusions import ExcludeTranscripts
+from .transcripts.keeping import ForgetTranscript, Reindex
+from .transcripts.reads import GetContext, GetSession, ListRecentSessions
+from .transcripts.search import SearchSessions
 from .travel import GetGraph, Replay
 from .undo import Undo
 from .upkeep.buckets import GlobalContext, SetBucketSummary
@@ -64,6 +68,13 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     SessionEnd,
     ListSessions,
     Guidance,
+    SearchSessions,
+    GetContext,
+    GetSession,
+    ListRecentSessions,
+    Reindex,
+    ForgetTranscript,
+    ExcludeTranscripts,
     ContinueResult,
     Index,
     Rebuild,

@@ -1,6 +1,6 @@
 """Runs an operation for any surface: check it, run it, mend what is damaged, cut the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import lmdb
@@ -21,8 +21,13 @@ REPAIRS_MAX = 4
 """One for each projection."""
 
 
-def execute(workspace: Workspace, declared: type[Operation[R]], arguments: object) -> R:
-    call = Call(workspace)
+def execute(
+    workspace: Workspace,
+    declared: type[Operation[R]],
+    arguments: object,
+    sessions: Sequence[str] = (),
+) -> R:
+    call = Call(workspace, sessions=sessions)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
 

@@ -29,6 +29,10 @@ from .sessions.lessons import PublishLessons
 from .sessions.reads import ListSessions, SessionGet, SessionTimeline
 from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
 from .supersede import Supersede
+from .transcripts.exclusions import ExcludeTranscripts
+from .transcripts.keeping import ForgetTranscript, Reindex
+from .transcripts.reads import GetContext, GetSession, ListRecentSessions
+from .transcripts.search import SearchSessions
 from .travel import GetGraph, Replay
 from .undo import Undo
 from .upkeep.buckets import GlobalContext, SetBucketSummary
@@ -121,6 +125,13 @@ class Memory:
     session_end = _method(SessionEnd)
     list_sessions = _method(ListSessions)
     guidance = _method(Guidance)
+    search_sessions = _method(SearchSessions)
+    get_context = _method(GetContext)
+    get_session = _method(GetSession)
+    list_recent_sessions = _method(ListRecentSessions)
+    reindex = _method(Reindex)
+    forget_transcript = _method(ForgetTranscript)
+    exclude_transcripts = _method(ExcludeTranscripts)
     continue_result = _method(ContinueResult)
     index = _method(Index)
     rebuild = _method(Rebuild)

@@ -13,6 +13,7 @@ from ..ledger.record import Record
 from ..projections.graph.rows import Entity, Fact, Note, Observation
 from ..projections.sessions import ContextEntry, Session
 from ..projections.state import State
+from ..projections.transcripts import Transcript
 from .results import Item
 from .rows import arrow
 
@@ -36,6 +37,9 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.SessionDistilled: ("distil", "session"),
     events.ContextAdded: ("set_context", "context"),
     events.ContextRetired: ("retire", "context"),
+    events.TranscriptDescribed: ("describe", "transcript"),
+    events.MessagesRecorded: ("sync", "transcript"),
+    events.TranscriptForgotten: ("forget", "transcript"),
     events.RelationDeclared: ("declare_functional", "ontology"),
     events.EntityCreated: ("create", "entity"),
     events.EntityMentioned: ("mention", "entity"),
@@ -96,6 +100,8 @@ def event_row(state: State, record: Record) -> EventRow:
 
 
 def _payload(event: Event) -> dict[str, Any]:
+    if isinstance(event, events.MessagesRecorded):  # `get_session` has the messages themselves
+        return {"place": event.place, "count": len(event.texts)}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
     return {k: v.iso if isinstance(v, Moment) else v for k, v in fields.items() if k != "id"}
 
@@ -140,6 +146,8 @@ class _Narrator:
                 return _with(event.bucket, event.summary)
             case events.LessonPublished():
                 return self._name(event.entity)
+            case events.MessagesRecorded():
+                return f"{subject}; messages {event.place + 1} to {event.place + len(event.texts)}"
             case events.SessionEnded():
                 return _with(subject, event.outcome)
             case events.EntityCreated():
@@ -180,6 +188,8 @@ class _Narrator:
                 return _with(self._name(observation.entity), observation.text)
             case ContextEntry() as entry:
                 return _with(self._name(entry.session), f"{entry.section}: {entry.content}")
+            case Transcript() as transcript:
+                return f"{transcript.agent} {transcript.session}"
             case Session() as session:
                 return session.key
             case _:

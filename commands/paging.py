@@ -92,7 +92,11 @@ def cut(result: R, max_bytes: int, id: str, sent: int, without: Container[Place]
 
 def item_lists(result: Result) -> dict[str, list[Item | str]]:
     values: dict[str, object] = structs.asdict(result)
-    lists = {name: cast("list[Any]", v) for name, v in values.items() if isinstance(v, list)}
+    lists = {
+        name: cast("list[Any]", v)
+        for name, v in values.items()
+        if isinstance(v, list) and name not in result.unpaged
+    }
     return {
         name: items
         for name, items in lists.items()

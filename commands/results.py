@@ -24,6 +24,9 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     continuation: str | None = None
     oversized_item: bool = False
 
+    unpaged: ClassVar[tuple[str, ...]] = ()
+    """Lists that every page has whole."""
+
     paged_texts: ClassVar[tuple[str, ...]] = ()
     """Lists of plain text that a budget may cut, as it does lists of items."""
 

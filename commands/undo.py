@@ -5,7 +5,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from ..ledger.errors import InvalidInput
-from ..ledger.events import CommitUndone, EventReversed, FactSucceeded
+from ..ledger.events import (
+    CommitUndone,
+    EventReversed,
+    FactSucceeded,
+    MessagesRecorded,
+    TranscriptDescribed,
+)
 from .call import Call
 from .clocks import commit_end
 from .draft import Draft
@@ -38,6 +44,11 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
                 )
             seqs = reading.log.commit_holding(last)
             target = Target(reading.state, lambda seq: reading.log.record(seq), seqs)
+            if any(
+                isinstance(each.event, TranscriptDescribed | MessagesRecorded)
+                for each in target.records
+            ):
+                raise InvalidInput("a sync cannot be undone; use `mnemolog transcripts forget`")
             if stands(reading.state, last):
                 target.check(reading.state, lambda seq: reading.log.record(seq))
         return call.write(self.dataset, lambda draft: _reverse(draft, target))

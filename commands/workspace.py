@@ -28,6 +28,7 @@ from .project import (
 )
 
 USER_DATASET = "user"
+TRANSCRIPTS_DATASET = "transcripts"
 DATASET_BYTES_MAX = 200
 
 PathLike = str | os.PathLike[str]
@@ -39,6 +40,14 @@ class Dataset:
         self.store = Store(workspace.datasets_dir / name, workspace.progress)
         self.indexes = Indexes(self.store, workspace.models, workspace.model)
 
+    def text_index(self) -> Projection:
+        of_messages = self.name == TRANSCRIPTS_DATASET
+        return self.indexes.messages_index() if of_messages else self.indexes.fulltext()
+
+    def wants_vectors(self) -> bool:
+        """Transcripts are so many that they get them only once somebody has asked."""
+        return self.name != TRANSCRIPTS_DATASET or self.indexes.has_vectors()
+
     def repair(self, projection: str) -> None:
         """Rebuild a projection that was found damaged."""
         self.indexes.close()
@@ -46,6 +55,8 @@ class Dataset:
         damaged: list[Projection] = [*self.store.projections]
         if projection == "fulltext":
             damaged = [self.indexes.fulltext()]
+        elif projection == "messages":
+            damaged = [self.indexes.messages_index()]
         elif projection == "vectors" and (vectors := self.indexes.vectors()):
             damaged = [vectors.projection]
         for each in damaged:

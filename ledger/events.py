@@ -279,6 +279,41 @@ class ContextRetired(Event, frozen=True, kw_only=True, tag="context_retired.v1")
     pass
 
 
+class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_described.v1"):
+    """A conversation in an agent's own logs. It comes again if it moves or gets a title."""
+
+    agent: Agent
+    key: Text
+    session: Text
+    path: Text
+    cwd: Text | None = None
+    title: Text | None = None
+    parent: Text | None = None
+
+
+class MessagesRecorded(Event, frozen=True, kw_only=True, tag="messages_recorded.v1"):
+    """A run of a transcript's messages, as columns: many in one record compress well."""
+
+    place: int
+    """Of the first, counting the transcript's messages from 0."""
+    keys: tuple[int, ...]
+    """Hashes of the agent's ids for them. They outlive erasure, so that none is synced again."""
+    lines: tuple[int, ...]
+    times: tuple[Micros | None, ...]
+    roles: tuple[Role, ...]
+    kinds: tuple[MessageKind, ...]
+    texts: tuple[Text, ...]
+    injected: tuple[int, ...] = ()
+    """Which of them the host put in, by index."""
+    files: tuple[Text, ...] = ()
+    file_messages: tuple[int, ...] = ()
+    """For each file, the index of the tool call that read or edited it."""
+
+
+class TranscriptForgotten(Event, frozen=True, kw_only=True, tag="transcript_forgotten.v1"):
+    pass
+
+
 EVENT_TYPES: tuple[type[Event], ...] = (
     LedgerCreated,
     DatasetForgotten,
@@ -314,4 +349,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     TurnAdded,
     ContextAdded,
     ContextRetired,
+    TranscriptDescribed,
+    MessagesRecorded,
+    TranscriptForgotten,
 )

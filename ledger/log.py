@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from . import database
+from .compression import packed, unpacked
 from .errors import Damaged, InvalidInput, NewerFormat
-from .events import FORMAT, LedgerCreated, Micros
+from .events import FORMAT, LedgerCreated, MessagesRecorded, Micros
 from .files import sync
 from .record import (
     GENESIS,
@@ -28,9 +29,10 @@ from .record import (
 
 COMMIT_EVENTS_MAX = 100_000
 COMMIT_BYTES_MAX = 128 << 20
+READ_CHARS_MAX = 16 << 20
 
 _STORED = msgspec.msgpack.Decoder(Stored)
-_MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, IndexError, TypeError, *database.CORRUPTION)
+_MALFORMED = (ValueError, msgspec.DecodeError, IndexError, TypeError, *database.CORRUPTION)
 
 
 class Head(Struct, frozen=True):
@@ -64,7 +66,7 @@ class Log:
             value = self._txn.get(seq.to_bytes(8))
             if value is None:
                 raise DamagedRecord(seq, "is missing")
-            return _STORED.decode(value)
+            return _STORED.decode(unpacked(value))
         except _MALFORMED as error:
             raise DamagedRecord(seq, "cannot be decoded") from error
 
@@ -89,11 +91,17 @@ class Log:
         return Head(seq, self.stored(seq).hash, self.envelope(seq).recorded_at) if seq else Head()
 
     def commits(self, after: int, events_max: int, until: int | None = None) -> list[Record]:
-        """The whole commits that hold the next `events_max` events."""
+        """The whole commits that hold the next `events_max` events, or fewer if they are long."""
         end = min(after + events_max, self.length if until is None else until)
-        if end <= after:
-            return []
-        return [self.record(seq) for seq in range(after + 1, self.envelope(end).last + 1)]
+        records: list[Record] = []
+        size = 0
+        while after < end and size < READ_CHARS_MAX:
+            commit = [
+                self.record(seq) for seq in range(after + 1, self.envelope(after + 1).last + 1)
+            ]
+            records += commit
+            after, size = commit[-1].seq, size + sum(record.text_chars for record in commit)
+        return records
 
     def commit_holding(self, seq: int) -> range:
         last = self.envelope(seq).last
@@ -114,6 +122,8 @@ class Log:
             stored = seal(entry, head.hash, commit=commit, last=last, origin=origin)
             value = msgspec.msgpack.encode(stored)
             size += len(value)
+            if isinstance(entry.event, MessagesRecorded):
+                value = packed(value)
             check_commit_size(len(entries), size)
             if not self._txn.put(entry.seq.to_bytes(8), value, append=True):
                 raise DamagedRecord(entry.seq, "exists already")

@@ -58,6 +58,7 @@ class Record(Entry, frozen=True):
 
     envelope: Envelope
     hash: bytes
+    text_chars: int
 
 
 TextField = tuple[bytes, str] | bytes
@@ -124,7 +125,13 @@ def unseal(stored: Stored) -> Record:
     texts = [ERASED if isinstance(field, bytes) else field[1] for field in stored.texts]
     event = join(envelope.type, envelope.body, texts)
     return Record(
-        envelope.seq, envelope.recorded_at, envelope.occurred_at, event, envelope, stored.hash
+        envelope.seq,
+        envelope.recorded_at,
+        envelope.occurred_at,
+        event,
+        envelope,
+        stored.hash,
+        sum(map(len, texts)),
     )
 
 

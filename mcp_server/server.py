@@ -31,7 +31,9 @@ def make_server(tools: Tools, backlog: Backlog) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:  # in a thread, since a call may wait for a lock while the client pings
-            return await to_thread.run_sync(tools.call, params.name, params.arguments or {})
+            return await to_thread.run_sync(
+                tools.call, params.name, params.arguments or {}, params.meta
+            )
         finally:
             backlog.nudge()
 

@@ -1,6 +1,7 @@
 """Lists and calls the operations as tools."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import cast
 
 import msgspec
 from mcp import types
@@ -36,7 +37,9 @@ class Tools:
             for name, operation in self._offered.items()
         ]
 
-    def call(self, name: str, arguments: Mapping[str, object]) -> types.CallToolResult:
+    def call(
+        self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None
+    ) -> types.CallToolResult:
         try:
             operation = self._offered.get(name)
             if operation is None:
@@ -44,9 +47,20 @@ class Tools:
                 raise InvalidInput(f"there is no tool {quoted(name)}; {hint}see tools/list")
             if issubclass(operation, WideRead) and arguments.get("max_bytes") is None:
                 arguments = {**arguments, "max_bytes": BUDGET_BYTES_DEFAULT}
-            return _reply(execute(self._workspace, operation, arguments))
+            return _reply(
+                execute(self._workspace, operation, arguments, [*_sessions_in(meta or {})])
+            )
         except MnemologError as error:
             return _reply(error.as_json(), is_error=True)
+
+
+def _sessions_in(meta: Mapping[str, object]) -> Iterator[str]:
+    """Some hosts name their conversation in a call's `_meta`, at the top or one level down."""
+    nested = (cast("dict[str, object]", each) for each in meta.values() if isinstance(each, dict))
+    for key, value in (item for level in (meta, *nested) for item in level.items()):
+        name = key.rpartition("/")[2].replace("_", "").lower()
+        if name in ("threadid", "sessionid") and isinstance(value, str):
+            yield value
 
 
 def _reply(content: object, *, is_error: bool = False) -> types.CallToolResult:

@@ -19,9 +19,10 @@ from .graph.rows import Edge, Entity, Fact, Note, Observation
 from .sessions import ContextEntry, Session, Turn
 from .state import State
 from .store import Store
+from .transcripts import prose
 
-Kind = Literal["entity", "fact", "chunk", "turn", "rule"]
-KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn", "rule")
+Kind = Literal["entity", "fact", "chunk", "turn", "rule", "message"]
+KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn", "rule", "message")
 
 RULE_SECTIONS: tuple[Section, ...] = (
     "rules",
@@ -36,6 +37,8 @@ RULE_SECTIONS: tuple[Section, ...] = (
 
 Address = tuple[Id, int]
 """A note and a chunk's number, a session and a turn's place, or any other subject and 0."""
+
+MESSAGE_CHARS_MAX = 1_200
 
 STILL_CURRENT = (1 << 63) - 1
 """The `until` of a document that no commit has replaced."""
@@ -64,6 +67,18 @@ def number_of(id: Id) -> int:
 
 def id_of(number: int) -> Id:
     return number.to_bytes(8, signed=True).hex()
+
+
+def message_changes(records: Sequence[Record]) -> Iterator[Change]:
+    """Transcripts' prompts and answers, for the vectors. They have a text index of their own."""
+    for record in records:
+        for message in (
+            prose(record.event) if isinstance(record.event, events.MessagesRecorded) else ()
+        ):
+            document = Document(
+                "message", (message.transcript, message.place), message.text[:MESSAGE_CHARS_MAX]
+            )
+            yield Change(record.envelope.last, document, True)
 
 
 def changes(store: Store, records: Sequence[Record]) -> list[Change]:

@@ -11,6 +11,7 @@ from .vectors.models import DEFAULT_MODEL, NO_MODEL, Models
 from .vectors.spec import is_endpoint
 
 if TYPE_CHECKING:
+    from .fulltext.messages import Messages, MessageSearch
     from .fulltext.projector import FullText
     from .fulltext.search import TextSearch
     from .vectors.embedder import Embedder
@@ -33,6 +34,7 @@ class Indexes:
         self._setting = model_setting
         self._pin = store.folder / "embeddings" / "model"
         self._text: TextSearch | None = None
+        self._messages: MessageSearch | None = None
         self._vectors: VectorIndex | None = None
 
     def fulltext(self) -> "FullText":
@@ -46,10 +48,21 @@ class Indexes:
 
         search = self._text
         if search is None or search.checkpoint != Checkpoint.at(head):
-            projection, runner = self.fulltext(), self._store.runner
-            runner.catch_up(projection)
-            with projection.lock.shared():
-                search = self._text = TextSearch(*projection.open(runner.folder(projection)))
+            search = self._text = TextSearch(*self.fulltext().current())
+        return search
+
+    def messages_index(self) -> "Messages":
+        from .fulltext.messages import Messages
+
+        return Messages(self._store)
+
+    def messages(self, head: Head) -> "MessageSearch":
+        """The index of transcripts at `head` or later."""
+        from .fulltext.messages import MessageSearch
+
+        search = self._messages
+        if search is None or search.checkpoint != Checkpoint.at(head):
+            search = self._messages = MessageSearch(*self.messages_index().current())
         return search
 
     def model(self) -> str:
@@ -86,6 +99,9 @@ class Indexes:
             write_atomically(self._pin, model.encode())
         return vectors
 
+    def has_vectors(self) -> bool:
+        return self._pinned() is not None
+
     def switch_model(self, model: str) -> None:
         self._models.load(model, insist=True)
         write_atomically(self._pin, (model + _CHOSEN if is_endpoint(model) else model).encode())
@@ -93,7 +109,7 @@ class Indexes:
 
     def close(self) -> None:
         """Drop what is kept open, after a rebuild."""
-        self._text = self._vectors = None
+        self._text = self._messages = self._vectors = None
 
     def _switch_command(self, model: str) -> str:
         from shlex import quote

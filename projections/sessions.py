@@ -11,6 +11,7 @@ from ..ledger import events
 from ..ledger.clock import DAY, iso_of
 from ..ledger.events import ERASED, Id, Micros, Moment, Outcome, Role, Section
 from ..ledger.record import Entry
+from . import transcripts
 from .graph.spelling import fold
 from .row import Row, born
 from .view import View
@@ -69,7 +70,7 @@ def speaker_words(speaker: str | None) -> list[str]:
 class Sessions(View):
     name = "sessions"
     version = 1
-    decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry)
+    decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry | transcripts.Transcript)
 
     def project(self, entry: Entry) -> None:
         match event := entry.event:
@@ -91,7 +92,7 @@ class Sessions(View):
             case events.ContextRetired():
                 self.revise(entry, ContextEntry, retired_at=entry.occurred_at)
             case _:
-                pass
+                transcripts.project(self, entry)
 
     def _add_turn(self, entry: Entry, event: events.TurnAdded) -> None:
         self.save(Turn(**born(entry) | structs.asdict(event)))

@@ -87,6 +87,10 @@ class View:
             self._cache(id, row)
         return row if isinstance(row, kind) else None
 
+    def row_at(self, id: Id, kind: type[R], seq: int) -> R | None:
+        row = self._decode(self._table.latest(_row_key(id), seq))
+        return row if isinstance(row, kind) else None
+
     def rows(self, kind: type[R], index: bytes, *key: str) -> Iterator[R]:
         """The rows that an index leads to, the latest linked first, forgotten ones left out."""
         seen: set[Id] = set()
@@ -140,6 +144,13 @@ class View:
 
     def link(self, id: Id, index: bytes, *key: str) -> None:
         self._table.put(_index_key(index, key), self.seq, bytes.fromhex(id))
+
+    def mark(self, index: bytes, number: int) -> None:
+        """Add to a set of 64-bit numbers, from which not even forgetting takes anything."""
+        self._table.put(index + number.to_bytes(8), self.seq, b"")
+
+    def marked(self, index: bytes, number: int) -> bool:
+        return self._table.latest(index + number.to_bytes(8), self.seq) is not None
 
     def _decode(self, version: Version | None) -> Row | None:
         try:

@@ -10,11 +10,13 @@ from ...commands.procedures import Guided
 from ...commands.recall.answer import Recalled
 from ...commands.results import Result
 from ...commands.sessions.reads import SessionContents, SessionList, Timeline
+from ...commands.transcripts.reads import Around, Recent
+from ...commands.transcripts.search import Hits
 from ...commands.travel import GraphRows
 from ...commands.upkeep.buckets import Buckets
 from ...commands.upkeep.contradictions import ContradictionWork
 from ...commands.upkeep.worklist import Candidates, Worklist
-from . import memory, sessions, travel, upkeep
+from . import memory, sessions, transcripts, travel, upkeep
 
 
 def page(result: Result) -> Iterable[str]:
@@ -43,5 +45,11 @@ def page(result: Result) -> Iterable[str]:
             return upkeep.contradictions(result)
         case Buckets():
             return upkeep.buckets(result)
+        case Hits():
+            return transcripts.hits(result)
+        case Around():
+            return transcripts.conversation(result)
+        case Recent():
+            return transcripts.recent(result)
         case _:
             return [msgspec.json.encode(result).decode()]

@@ -1,10 +1,12 @@
 """Timelines, graphs and differences."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
 from ...commands.diff import Difference, Differences
 from ...commands.history import Events
+from ...commands.transcripts.rows import POINTER
 from ...commands.travel import GraphRows, Replayed
 from .rows import count, entity_line, fact_line, noted, one_line, when
 
@@ -21,6 +23,9 @@ def timeline(result: Events) -> Iterator[str]:
         for event in commit:
             action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
             yield f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
+    cited = (each for event in result.events for each in event.payload.get("evidence") or ())
+    for pointer in dict.fromkeys(each for each in cited if re.fullmatch(POINTER, each)):
+        yield f"Read the conversation: mnemolog transcripts context {pointer}"
 
 
 def graph(result: GraphRows) -> Iterator[str]:

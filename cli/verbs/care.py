@@ -15,7 +15,7 @@ def index(**arguments: object) -> None:
 
 
 @click.command(cls=Verb)
-@click.argument("names", metavar="[graph|sessions|fulltext|vectors]...", nargs=-1)
+@click.argument("names", metavar="[graph|sessions|fulltext|messages|vectors]...", nargs=-1)
 @click.option("--model", help="Switch to this embedding model: a hub name, a folder or a URL.")
 def rebuild(**arguments: object) -> None:
     """Build projections again from the ledger."""

@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput
-from ...projections.documents import KINDS
 from ...projections.vectors.embedder import Embedding
 from ...projections.vectors.models import NO_MODEL
 from ..call import Call
@@ -136,8 +135,7 @@ class Recall(WideRead[Recalled], frozen=True):
 def _share_out(hits: dict[str, list[Hit]], question: Question) -> set[Kept]:
     """The best of all datasets. `user` keeps a quarter of the rows if it can fill them."""
     kept: set[Kept] = set()
-    for kind in KINDS:
-        wanted = question.wanted[kind]
+    for kind, wanted in question.wanted.items():
         rivals = [(name, hit) for name in hits for hit in hits[name] if hit.kind == kind]
         rivals.sort(key=lambda rival: -rival[1].score)
         reserved = [r for r in rivals if r[0] == USER_DATASET][: max(wanted // 4, wanted > 1)]

@@ -7,16 +7,17 @@ import tantivy
 from tantivy import Filter, Query, Schema, TextAnalyzer
 
 from ..documents import Kind
+from .tokens import WORD_CHARS_MAX, words
 
 WORDS = "words"
 TAGS = "tags"
-_ANALYZER = "stems"
+RUNS_CACHED_MAX = 300_000
 
 
 @cache
 def schema() -> Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field(WORDS, tokenizer_name=_ANALYZER, index_option="freq")
+    builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field(TAGS, tokenizer_name="raw", index_option="basic")
     # Signed, because deleting by a term of an unsigned field silently deletes nothing.
     builder.add_integer_field("subject", indexed=True, fast=True)
@@ -33,10 +34,29 @@ def analyzer() -> TextAnalyzer:
     return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 
+class _Stems(dict[str, str]):
+    """What the index holds for each run of text between spaces. Most runs come again and again."""
+
+    def __missing__(self, run: str) -> str:
+        if len(self) >= RUNS_CACHED_MAX:
+            self.clear()
+        found = " ".join(analyzer().analyze(" ".join(words(run))))
+        if len(run) <= WORD_CHARS_MAX:
+            self[run] = found
+        return found
+
+
+_stems = _Stems()
+
+
+def stemmed(text: str) -> str:
+    """For a field that Tantivy only splits at spaces."""
+    return " ".join(map(_stems.__getitem__, text.split()))
+
+
 def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader("manual")
-    index.register_tokenizer(_ANALYZER, analyzer())  # analyzers are not stored with the index
     return index
 
 

@@ -9,8 +9,8 @@ from tantivy import FieldType, Occur, Query, Searcher
 
 from ..documents import Address, Kind, id_of
 from ..runner import Checkpoint
-from .projector import tantivy_errors
 from .schema import TAGS, WORDS, analyzer, current_tag, schema, term
+from .store import tantivy_errors
 from .tokens import STOPWORDS, query_words
 
 QUERY_WORDS_MAX = 64
@@ -59,7 +59,7 @@ class TextSearch:
         query = Query.boolean_query(
             [(Occur.Must, Query.boolean_query(clauses)), *self._filters(kind, seqs)]
         )
-        with tantivy_errors():
+        with tantivy_errors("fulltext"):
             hits = self._searcher.search(query, limit, count=False).hits
             found = [address for _, address in hits]
             subjects = cast("list[int]", self._searcher.fast_field_values("subject", found))

@@ -11,7 +11,7 @@ from pathlib import Path
 from ...ledger.database import Transaction
 from ...ledger.lock import Lock
 from ...ledger.record import Record
-from ..documents import KINDS, STILL_CURRENT, Document, Kind, changes, number_of
+from ..documents import KINDS, STILL_CURRENT, Document, Kind, changes, message_changes, number_of
 from ..runner import Checkpoint, Unusable
 from ..store import Store
 from ..tabled import LmdbProjection
@@ -60,7 +60,7 @@ class Vectors(LmdbProjection):
         return super().checkpoint_in(txn)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        found = changes(self._store, records)
+        found = [*changes(self._store, records), *message_changes(records)]
         slots = self.cache.slots([(each.document.kind, each.document.text) for each in found])
         with self.transaction(folder, "write derived") as txn:
             rows = _Rows(txn)

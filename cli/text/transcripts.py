@@ -1,0 +1,77 @@
+"""Hits, conversations and the state of the sync."""
+
+from collections.abc import Iterator
+
+from ...commands.transcripts.exclusions import Exclusions
+from ...commands.transcripts.keeping import Synced, TranscriptsForgotten
+from ...commands.transcripts.reads import Around, Recent, Whole
+from ...commands.transcripts.search import Hits
+from ...commands.transcripts.sync import Coverage
+from .rows import count, noted, when
+
+
+def synced(result: Synced) -> Iterator[str]:
+    logs = f"{result.files_new:,} new and {result.files_updated:,} changed logs"
+    embedded = None if result.embedded is None else f"{result.embedded:,} embedded"
+    yield noted(f"Took in {count(result.messages, 'message')} from {logs}", embedded)
+    yield from _coverage(result.coverage[0])
+
+
+def _coverage(coverage: Coverage) -> Iterator[str]:
+    for each in coverage.agents:
+        line = f"  {each.agent:9}{count(each.logs, 'log')} in {', '.join(each.stores)}"
+        skipped = ((each.unreadable, "unreadable"), (each.excluded, "excluded"))
+        yield noted(line, *(f"{number:,} {word}" for number, word in skipped if number))
+    if not coverage.agents and coverage.index_refresh == "refreshed":
+        yield "  No agent's logs were found on this machine."
+    yield from (f"  skipped  {problem}" for problem in coverage.index_warnings)
+
+
+def hits(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
+    for hit in result.hits:
+        what = hit.role if hit.kind == "text" else hit.kind.replace("_", " ")
+        heading = f"{_minute(hit.ts)}  {hit.source}  {hit.cwd or '-'}  {hit.pointer}"
+        yield noted(heading, "log deleted" if hit.archived else None)
+        yield f"  {what}: {hit.snippet}"
+    if not result.hits:
+        yield "No message matches."
+    if with_coverage or not result.hits:
+        yield from _coverage(result.coverage[0])
+
+
+def conversation(result: Around) -> Iterator[str]:
+    yield f"{result.source} session {result.session_id}  {result.path}"
+    for message in result.messages:
+        kind = None if message.kind == "text" else message.kind.replace("_", " ")
+        mark = ">" if message.hit else " "
+        heading = f"{mark} {message.role}  {_minute(message.ts)}  line {message.lineno}"
+        clipped = f"{message.chars:,} characters; --full shows all" if message.chars else None
+        yield noted(heading, kind, "injected" if message.envelope else None, clipped)
+        # Behind a bar, so that no line of a message can pass for a heading.
+        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in message.text.splitlines())
+    if isinstance(result, Whole) and result.page and result.page.next_cursor:
+        yield f"Next page: --cursor {result.page.next_cursor}"
+
+
+def recent(result: Recent) -> Iterator[str]:
+    for row in result.sessions:
+        heading = f"{_minute(row.started_ts)}  {row.source}  {row.cwd or '-'}  {row.pointer}"
+        yield noted(
+            heading, count(row.messages, "message"), "log deleted" if row.archived else None
+        )
+        yield f"  {row.title}"
+    if not result.sessions:
+        yield "No conversations."
+
+
+def forgotten(result: TranscriptsForgotten) -> Iterator[str]:
+    done = f"Forgot {count(result.forgotten, 'transcript')} at @{result.seq}."
+    yield done if result.forgotten else "That was forgotten already."
+
+
+def excluded(result: Exclusions) -> Iterator[str]:
+    yield f"Not synced: {', '.join(result.excluded)}" if result.excluded else "Nothing is excluded."
+
+
+def _minute(iso: str | None) -> str:
+    return when(iso)[:16] if iso else "(no time)"

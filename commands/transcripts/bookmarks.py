@@ -1,0 +1,51 @@
+"""How far each log has been read. Only a cache: without it, logs are read again, to no effect."""
+
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from ...ledger.events import Micros
+from ...ledger.files import write_atomically
+from ...projections.runner import Checkpoint
+from ...projections.store import Store
+
+_FILE = "bookmarks"
+
+
+class Bookmark(Struct, frozen=True, array_like=True):
+    stamp: str = ""
+    """The log's, if it has been read to its end."""
+    cursor: bytes | None = None
+    messages: int = 0
+    bad_lines: int = 0
+    first_bad_line: int = 0
+    excluded: bool = False
+
+
+class Bookmarks(Struct):
+    excluded: list[str]
+    ledger: Checkpoint = Checkpoint()
+    synced_at: Micros | None = None
+    logs: dict[str, Bookmark] = {}
+
+
+def load(store: Store, excluded: list[str]) -> Bookmarks:
+    """Fresh ones if the ledger is not the one that they were made for."""
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        marks = msgspec.msgpack.decode((store.folder / _FILE).read_bytes(), type=Bookmarks)
+        with store.read_log() as log:
+            same = marks.ledger == Checkpoint.at(log.head(min(marks.ledger.seq, log.length)))
+        if same and marks.excluded != excluded:
+            marks.logs = {path: mark for path, mark in marks.logs.items() if not mark.excluded}
+            marks.excluded = excluded
+        if same:
+            return marks
+    return Bookmarks(excluded)
+
+
+def save(store: Store, marks: Bookmarks) -> None:
+    """Only ever after the commit that holds what they have read."""
+    if store.exists():
+        marks.ledger = Checkpoint.at(store.head())
+        write_atomically(store.folder / _FILE, msgspec.msgpack.encode(marks))

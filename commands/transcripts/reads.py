@@ -1,0 +1,281 @@
+"""Reads transcripts back: around a hit, whole or by the page, or as a list."""
+
+import re
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from itertools import islice, takewhile
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.events import Agent
+from ...projections.transcripts import StoredMessage, Transcript, Transcripts
+from ..call import Call
+from ..limits import RESULTS_MAX
+from ..narration import excerpt
+from ..operation import Limit, Name, WideRead
+from ..results import DatasetResult, Item
+from ..times import parse_time
+from ..workspace import TRANSCRIPTS_DATASET
+from .exclusions import AGENTS
+from .messages import Messages
+from .rows import (
+    SCHEME,
+    MessageRow,
+    Pointed,
+    account_of,
+    check_host,
+    choices,
+    is_archived,
+    message_row,
+    require_transcript,
+    timestamp,
+)
+from .search import Sources
+from .sync import CATCH_UP_SECONDS, Sync
+
+PAGE_MESSAGES_MAX = 500
+PAGE_MESSAGES_DEFAULT = 100
+
+Count = Annotated[int, Meta(ge=0, le=RESULTS_MAX)]
+Where = Annotated[str, Meta(description="A hit's path or pointer")]
+
+
+class Around(DatasetResult, kw_only=True):
+    path: str
+    source: Agent
+    session_id: str
+    messages: list[MessageRow]
+
+
+class GetContext(WideRead[Around], frozen=True):
+    """The messages around a search hit or a transcript:// pointer."""
+
+    tool = "get_context"
+
+    path: Where
+    line: int | None = None
+    host: Name | None = None
+    before: Count = 4
+    after: Count = 8
+    raw: Annotated[bool, Meta(description="full, with injected text")] = False
+    full: bool = False
+    max_chars: Annotated[int, Meta(ge=0)] = 2_000
+
+    def run(self, call: Call) -> Around:
+        check_host(self.host)
+        with call.reading(TRANSCRIPTS_DATASET) as reading:
+            messages = Messages(reading)
+            transcript, place = require_transcript(messages.transcripts, self.path)
+            hits = self._hits(messages, transcript, place)
+            before = _shown(messages.walk(transcript, hits[0].place - 1, -1), self.raw)
+            after = _shown(messages.walk(transcript, hits[-1].place + 1), self.raw)
+            chars = 0 if self.full or self.raw else self.max_chars
+            rows: list[MessageRow] = []
+            for message in (
+                *[*islice(before, self.before)][::-1],
+                *hits,
+                *islice(after, self.after),
+            ):
+                rows.append(message_row(message, chars))
+                rows[-1].hit = message in hits
+            return Around(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                path=transcript.path,
+                source=transcript.agent,
+                session_id=transcript.session,
+                messages=rows,
+            )
+
+    def _hits(
+        self, messages: Messages, transcript: Transcript, place: int | None
+    ) -> list[StoredMessage]:
+        if place is None and self.line is None:
+            raise InvalidInput("a path alone names no message; add line, or give a hit's pointer")
+        if place is not None and place >= transcript.count:
+            raise NotFound(f"that transcript has {transcript.count} messages; copy a hit's pointer")
+        if place is not None:
+            return [next(messages.walk(transcript, place))]
+        first = _at_line(messages, transcript, self.line or 0)
+        on_line = [
+            *takewhile(lambda each: each.line == first.line, messages.walk(transcript, first.place))
+        ]
+        return [*_shown(on_line, self.raw)] or on_line
+
+
+def _at_line(messages: Messages, transcript: Transcript, line: int) -> StoredMessage:
+    """The first message on that line, else the nearest."""
+    return min(messages.walk(transcript, 0), key=lambda message: abs(message.line - line))
+
+
+def _shown(messages: Iterable[StoredMessage], raw: bool) -> Iterator[StoredMessage]:
+    return (message for message in messages if raw or not message.injected)
+
+
+class Page(Item, kw_only=True):
+    offset: int
+    limit: int
+    next_cursor: str | None
+    previous_cursor: str | None
+
+
+class Whole(Around, kw_only=True):
+    cwd: str | None
+    started_at: str | None
+    ended_at: str | None
+    count: int
+    account: str
+    archived: bool
+    page: Page | None = None
+
+
+class GetSession(WideRead[Whole], frozen=True):
+    """A whole past conversation, its head or tail, or a page of `limit` messages."""
+
+    tool = "get_session"
+
+    path: Where
+    host: Name | None = None
+    head: Annotated[int, Meta(ge=1)] | None = None
+    tail: Annotated[int, Meta(ge=1)] | None = None
+    limit: Annotated[int, Meta(ge=1, le=PAGE_MESSAGES_MAX)] | None = None
+    cursor: Name | None = None
+    anchor_line: int | None = None
+    raw: Annotated[bool, Meta(description="With injected text")] = False
+
+    def run(self, call: Call) -> Whole:
+        check_host(self.host)
+        paged = bool(self.limit or self.cursor or self.anchor_line)
+        if bool(self.head) + bool(self.tail) + paged > 1:
+            raise InvalidInput("head, tail and paging exclude each other; give one of them")
+        with call.reading(TRANSCRIPTS_DATASET) as reading:
+            messages = Messages(reading)
+            transcript, place = require_transcript(messages.transcripts, self.path)
+            page = None
+            if paged:
+                found, page = self._page(messages, transcript, place)
+            elif self.tail:
+                last = _shown(messages.walk(transcript, transcript.count - 1, -1), self.raw)
+                found = [*islice(last, self.tail)][::-1]
+            else:
+                found = [*islice(_shown(messages.walk(transcript, 0), self.raw), self.head)]
+            return Whole(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                path=transcript.path,
+                source=transcript.agent,
+                session_id=transcript.session,
+                cwd=transcript.cwd,
+                started_at=timestamp(transcript.started_at),
+                ended_at=timestamp(transcript.ended_at),
+                count=transcript.count,
+                messages=[message_row(message) for message in found],
+                account=account_of(transcript),
+                archived=is_archived(transcript),
+                page=page,
+            )
+
+    def _page(
+        self, messages: Messages, transcript: Transcript, place: int | None
+    ) -> tuple[list[StoredMessage], Page]:
+        """A cursor is a place, so it stays good while the conversation grows."""
+        limit, start = self.limit or PAGE_MESSAGES_DEFAULT, 0
+
+        def back(origin: int, count: int) -> int:
+            earlier = islice(_shown(messages.walk(transcript, origin - 1, -1), self.raw), count)
+            return min((message.place for message in earlier), default=origin)
+
+        if self.cursor:
+            if not (
+                match := re.fullmatch(
+                    rf"{transcript.id}\.([0-9]{{1,9}})\.([0-9]{{1,3}})", self.cursor
+                )
+            ):
+                raise InvalidInput(
+                    f"{quoted(self.cursor)} is not a cursor for it; copy one from `page`"
+                )
+            start, limit = (
+                int(match[1]),
+                self.limit or max(1, min(int(match[2]), PAGE_MESSAGES_MAX)),
+            )
+        elif self.anchor_line:
+            start = back(_at_line(messages, transcript, self.anchor_line).place, limit // 2)
+        elif place:
+            start = back(place, limit // 2)
+        found = [*islice(_shown(messages.walk(transcript, start), self.raw), limit + 1)]
+        previous = back(start, limit)
+        return found[:limit], Page(
+            offset=start,
+            limit=limit,
+            next_cursor=f"{transcript.id}.{found[limit].place}.{limit}" if found[limit:] else None,
+            previous_cursor=f"{transcript.id}.{previous}.{limit}" if previous < start else None,
+        )
+
+
+class RecentRow(Pointed, kw_only=True):
+    source: Agent
+    cwd: str | None
+    started_ts: str | None
+    title: str
+    session_id: str
+    path: str
+    messages: int
+    account: str
+    archived: bool
+
+
+class Recent(DatasetResult, kw_only=True):
+    sessions: list[RecentRow]
+
+
+class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
+    """Agents' past conversations, the latest started first."""
+
+    tool = "list_recent_sessions"
+
+    source: Sources | None = None
+    cwd: str | None = None
+    since: Name | None = None
+    limit: Limit = 25
+    sync: bool = True
+
+    def run(self, call: Call) -> Recent:
+        agents = choices(self.source, AGENTS, "source")
+        since = parse_time(self.since, "since", call.now).period.start if self.since else None
+        sync = Sync(call, agents, CATCH_UP_SECONDS)
+        if self.sync and not call.pins.heads:
+            sync.run()
+        with call.reading(TRANSCRIPTS_DATASET) as reading:
+            wanted = (
+                row
+                for row in Transcripts(reading.sessions).all()
+                if row.parent is None
+                and (not agents or row.agent in agents)
+                and (self.cwd or "").casefold() in (row.cwd or "").casefold()
+                and (since is None or (row.started_at or 0) >= since)
+            )
+            latest = nlargest(self.limit, wanted, key=lambda row: row.started_at or 0)
+        warnings = sync.alarms(sync.coverage())
+        return Recent(
+            dataset=reading.dataset,
+            seq=reading.seq,
+            sessions=[*map(_recent, latest)],
+            warnings=warnings,
+        )
+
+
+def _recent(row: Transcript) -> RecentRow:
+    return RecentRow(
+        pointer=f"{SCHEME}{row.id}",
+        source=row.agent,
+        cwd=row.cwd,
+        started_ts=timestamp(row.started_at),
+        title=excerpt(row.title or row.opening or ""),
+        session_id=row.session,
+        path=row.path,
+        messages=row.count,
+        account=account_of(row),
+        archived=is_archived(row),
+    )

@@ -1,0 +1,100 @@
+"""What it means to record a stretch of a conversation. Pure: no log is read here."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+
+from msgspec import Struct, structs
+
+from ...ledger.events import Id, MessagesRecorded, TranscriptDescribed
+from ...ledger.secrets import Masker
+from ...projections.transcripts import Transcript, Transcripts
+from ..draft import Draft
+from ..limits import TEXT_CHARS_MAX
+from .readers.shape import Conversation, Message, Source
+
+EVENT_CHARS = 48_000
+EVENT_MESSAGES_MAX = 128
+"""Enough to compress well, and little enough to unpack for one hit."""
+
+FILES_PER_MESSAGE_MAX = 100
+
+
+class Stretch(Struct, frozen=True):
+    source: Source
+    conversation: Conversation
+    messages: Sequence[Message]
+
+
+def record(draft: Draft, stretch: Stretch) -> int:
+    """Record the messages that the ledger has never had. Returns how many they were."""
+    transcripts, agent = Transcripts(draft.sessions), stretch.source.agent
+    name = f"{agent} {Masker().text(stretch.conversation.key)}"
+    known = next(iter(transcripts.named(name)), None)
+    if known is None and draft.sessions.floor and _before_the_wipe(draft, name):
+        return 0
+    if known and known.forgotten:
+        return 0
+    keyed = {_key(agent, message.key): message for message in stretch.messages}
+    new = [(key, message) for key, message in keyed.items() if not transcripts.has_had(key)]
+    if not (new or known):
+        return 0
+    id, place = _describe(draft, stretch, known), known.count if known else 0
+    for run in _runs(new):
+        draft.emit(_event(id, place, run))
+        place += len(run)
+    return len(new)
+
+
+def _before_the_wipe(draft: Draft, name: str) -> bool:
+    return bool(Transcripts(draft.state.at(draft.seq, below_floor=True).sessions).named(name))
+
+
+def _key(agent: str, key: str) -> int:
+    digest = blake2b(key.encode(errors="replace"), digest_size=8, person=agent.encode()).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
+    seen = stretch.conversation
+    described = Masker().event(
+        TranscriptDescribed(
+            id=known.id if known else draft.new_id(),
+            agent=stretch.source.agent,
+            key=seen.key,
+            session=seen.session_id,
+            path=stretch.source.path,
+            cwd=seen.cwd or (known and known.cwd),
+            title=seen.title or (known and known.title),
+            parent=seen.parent or (known and known.parent),
+        )
+    )
+    if known is None or structs.replace(known, **structs.asdict(described)) != known:
+        draft.emit(described)
+    return described.id
+
+
+def _runs(new: list[tuple[int, Message]]) -> Iterator[list[tuple[int, Message]]]:
+    start = size = 0
+    for end, (_, message) in enumerate(new, 1):
+        size += len(message.text)
+        if size >= EVENT_CHARS or end - start == EVENT_MESSAGES_MAX or end == len(new):
+            yield new[start:end]
+            start, size = end, 0
+
+
+def _event(id: Id, place: int, run: list[tuple[int, Message]]) -> MessagesRecorded:
+    messages = [message for _, message in run]
+    files = [(n, path) for n, m in enumerate(messages) for path in m.files[:FILES_PER_MESSAGE_MAX]]
+    return MessagesRecorded(
+        id=id,
+        place=place,
+        keys=tuple(key for key, _ in run),
+        lines=tuple(message.line for message in messages),
+        times=tuple(message.at for message in messages),
+        roles=tuple(message.role for message in messages),
+        kinds=tuple(message.kind for message in messages),
+        texts=tuple(message.text[:TEXT_CHARS_MAX] for message in messages),
+        injected=tuple(index for index, message in enumerate(messages) if message.injected),
+        files=tuple(path for _, path in files),
+        file_messages=tuple(index for index, _ in files),
+    )

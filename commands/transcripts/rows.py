@@ -1,0 +1,114 @@
+"""Transcripts and their messages as results show them, and how a caller names one."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import TypeVar
+
+from ...ledger.clock import iso_of
+from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.events import MessageKind, Micros, Role
+from ...projections.state import State
+from ...projections.transcripts import StoredMessage, Transcript, Transcripts
+from ..results import Item
+
+T = TypeVar("T", bound=str)
+
+SCHEME = "transcript://"
+LOCAL = "local"
+
+POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?"
+
+
+class Pointed(Item, kw_only=True):
+    pointer: str
+    """Evidence for `remember`, and a `path` for the other transcript tools."""
+
+    def remembered(self, state: State) -> bool:
+        return Transcripts(state.sessions).get(self.pointer.removeprefix(SCHEME)[:16]) is not None
+
+
+class MessageRow(Pointed, kw_only=True):
+    lineno: int
+    ts: str | None
+    role: Role
+    kind: MessageKind
+    text: str
+    envelope: int
+    """1 if the host injected it."""
+    hit: bool | None = None
+    clipped: bool = False
+    chars: int | None = None
+
+
+def message_row(message: StoredMessage, chars_max: int = 0) -> MessageRow:
+    clipped = 0 < chars_max < len(message.text)
+    return MessageRow(
+        pointer=pointer_to(message),
+        lineno=message.line,
+        ts=timestamp(message.at),
+        role=message.role,
+        kind=message.kind,
+        text=message.text[:chars_max] + "…" if clipped else message.text,
+        envelope=int(message.injected),
+        clipped=clipped,
+        chars=len(message.text) if clipped else None,
+    )
+
+
+def pointer_to(message: StoredMessage) -> str:
+    return f"{SCHEME}{message.transcript}/{message.place}"
+
+
+def timestamp(at: Micros | None) -> str | None:
+    return None if at is None else iso_of(at)
+
+
+def account_of(transcript: Transcript) -> str:
+    """The agent's folder, which tells apart `.claude` and `.claude-work`."""
+    parts = PurePath(transcript.path).parts
+    return next(
+        (part for part in reversed(parts) if part.startswith(f".{transcript.agent}")),
+        transcript.agent,
+    )
+
+
+def is_archived(transcript: Transcript) -> bool:
+    """Whether the agent has deleted its log, so that ours is the only copy."""
+    paths = (transcript.path, transcript.path.rpartition("#")[0])
+    return not any(path and os.path.exists(path) for path in paths)  # noqa: PTH110
+
+
+def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcript], int | None]:
+    """By a pointer, a path or a session's id, forgotten or not; and the pointer's place, if any."""
+    if not name.startswith(SCHEME):
+        found = transcripts.named(name) or transcripts.named(os.path.expanduser(name))  # noqa: PTH111
+        return sorted(found, key=lambda each: each.parent is not None), None
+    if not (match := re.fullmatch(POINTER, name)):
+        raise InvalidInput(f"{quoted(name)} is not a pointer; copy one whole from a search hit")
+    return [*filter(None, [transcripts.get(match[1])])], int(match[2]) if match[2] else None
+
+
+def require_transcript(transcripts: Transcripts, name: str) -> tuple[Transcript, int | None]:
+    found, place = transcripts_named(transcripts, name)
+    kept = next((each for each in found if not each.forgotten), None)
+    if kept is None:
+        raise NotFound(
+            f"there is no transcript {quoted(name, 200)}; give a search hit's path or pointer"
+        )
+    return kept, place
+
+
+def choices(given: str | None, known: Sequence[T], argument: str) -> list[T]:
+    """From a comma-separated list."""
+    named = [each.strip().lower() for each in (given or "").split(",") if each.strip()]
+    if unknown := [each for each in named if each not in known]:
+        raise InvalidInput(
+            f"{argument} cannot be {quoted(unknown[0])}; choose from {', '.join(known)}"
+        )
+    return [each for each in known if each in named]
+
+
+def check_host(host: str | None) -> None:
+    choices(host, (LOCAL, "all"), "host")

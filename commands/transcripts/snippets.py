@@ -1,0 +1,83 @@
+"""A few words around a message's best match, with the matches marked [[so]]."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ...projections.fulltext.messages import PREFIX_CHARS_MIN
+from ...projections.fulltext.schema import stemmed
+from ...projections.fulltext.search import Word
+
+SNIPPET_RUNS = 18
+RUN_CHARS_MAX = 80
+_CONTEXT_CHARS = 30
+
+
+def snippet(text: str, words: Sequence[Word]) -> str:
+    runs = text.split()
+    matcher = _Matcher(words)
+    matched = {run: found for run in set(runs) if (found := matcher.words_in(run))}
+    places = [place for place, run in enumerate(runs) if run in matched]
+    start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
+    shown = runs[start : start + SNIPPET_RUNS]
+    body = " ".join(_shortened(matcher.marked(run) if run in matched else run) for run in shown)
+    return "…" * (start > 0) + body + "…" * (start + len(shown) < len(runs))
+
+
+def _best_start(places: list[int], found: list[set[int]]) -> int:
+    """Of the stretch that has the most different words."""
+    best, start, first, inside = 0, 0, 0, Counter[int]()
+    for place, words in zip(places, found, strict=True):
+        inside.update(words)
+        while place - places[first] >= SNIPPET_RUNS - 3:
+            inside -= Counter(found[first])
+            first += 1
+        if len(inside) > best:
+            best, start = len(inside), places[first]
+    return start
+
+
+def _shortened(run: str) -> str:
+    """A run can be a line of minified code, or a paragraph of Chinese."""
+    if len(run) <= RUN_CHARS_MAX:
+        return run
+    start = max(0, run.find("[[") - _CONTEXT_CHARS)
+    end = max(start + RUN_CHARS_MAX, run.find("]]", start, start + 4 * RUN_CHARS_MAX) + 2)
+    kept = run[start:end]
+    if kept.count("[[") > kept.count("]]"):
+        kept = kept.rpartition("[[")[0]
+    return "…" * (start > 0) + kept + "…" * (end < len(run))
+
+
+class _Matcher:
+    def __init__(self, words: Sequence[Word]) -> None:
+        self._numbers = {stem: number for number, word in enumerate(words) for stem in word}
+        self._prefixes = tuple(word[0] for word in words if len(word[0]) >= PREFIX_CHARS_MIN)
+        unspaced = [stem for stem in self._numbers if not stem.isascii()]
+        self._unspaced = "|".join(f"(?=({re.escape(stem)}))" for stem in unspaced)
+
+    def words_in(self, run: str) -> set[int]:
+        found: set[int] = set()
+        for stem in stemmed(run).split():
+            if stem in self._numbers:
+                found.add(self._numbers[stem])
+            elif stem.startswith(self._prefixes):
+                found.add(self._numbers[next(p for p in self._prefixes if stem.startswith(p))])
+        return found
+
+    def marked(self, run: str) -> str:
+        return re.sub(r"\w+(?:\+\+|#)?", lambda piece: self._mark(piece[0]), run)
+
+    def _mark(self, piece: str) -> str:
+        if not self.words_in(piece):
+            return piece
+        # Chinese has no spaces, so its matches are pairs of characters, which overlap.
+        spans = [m.span(m.lastindex or 0) for m in re.finditer(self._unspaced or "$^", piece)]
+        inside = {index for start, end in spans for index in range(start, end)} or range(len(piece))
+        marks = (
+            "[[" * (n in inside and n - 1 not in inside)
+            + c
+            + "]]" * (n in inside and n + 1 not in inside)
+            for n, c in enumerate(piece)
+        )
+        return "".join(marks)

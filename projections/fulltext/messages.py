@@ -1,0 +1,180 @@
+"""The text index of transcripts. A message never changes, so it is one document, added once."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+import tantivy
+from msgspec import Struct
+from tantivy import FieldType, Occur, Query, Schema, Searcher
+
+from ...ledger.events import ERASED, Agent, Id, MessageKind, MessagesRecorded, Micros
+from ...ledger.record import Record
+from ..documents import number_of
+from ..runner import Checkpoint
+from ..store import Store
+from ..transcripts import Spot, Transcript
+from .schema import TAGS, WORDS, stemmed
+from .search import Word
+from .store import TantivyProjection, tantivy_errors
+
+PREFIX_CHARS_MIN = 3
+PREFIX_TERMS_MAX = 20
+PREFIX_WEIGHT = 0.5
+PATH_PARTS_MAX = 12
+
+_INJECTED = "injected"
+_INDEX_BITS = 16
+
+
+@cache
+def _schema() -> Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field(TAGS, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("transcript", indexed=True)
+    builder.add_integer_field("spot", fast=True)  # the event's seq, and the index in it
+    builder.add_integer_field("at", fast=True)
+    builder.add_bytes_field("checkpoint", stored=True)
+    return builder.build()
+
+
+class Messages(TantivyProjection):
+    name = "messages"
+    version = 1
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, _schema())
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        batches = [(r.seq, r.event) for r in records if isinstance(r.event, MessagesRecorded)]
+        with self._store.reading() as snapshot:
+            view = snapshot.state.at(records[-1].seq, below_floor=True).sessions
+            rows = {batch.id: view.row(batch.id, Transcript) for _, batch in batches}
+        with self.writing(folder, Checkpoint.at(records[-1])) as writer:
+            for seq, batch in batches:
+                if row := rows[batch.id]:
+                    for document in _documents(seq, batch, row.agent):
+                        writer.add_document(document)
+
+
+def _documents(seq: int, batch: MessagesRecorded, agent: Agent) -> Iterator[tantivy.Document]:
+    transcript, files = number_of(batch.id), dict[int, set[str]]()
+    for index, path in zip(batch.file_messages, batch.files, strict=True):
+        files.setdefault(index, set()).update(() if path == ERASED else _file_tags(path))
+    for index, text in enumerate(batch.texts):
+        document = tantivy.Document()
+        document.add_text(WORDS, "" if text == ERASED else stemmed(text))
+        for tag in (agent, batch.kinds[index], *files.get(index, ())):
+            document.add_text(TAGS, tag)
+        if index in batch.injected:
+            document.add_text(TAGS, _INJECTED)
+        document.add_integer("transcript", transcript)
+        document.add_integer("spot", seq << _INDEX_BITS | index)
+        document.add_integer("at", (batch.times[index] or 0) // 1_000_000)
+        yield document
+
+
+def _file_tags(path: str) -> Iterator[str]:
+    """Each ending of the path, so that it is found from any checkout of the project."""
+    parts = PurePosixPath(path).parts
+    yield f"file {path}"
+    yield from (f"file {'/'.join(parts[-n:])}" for n in range(1, min(len(parts), PATH_PARTS_MAX)))
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """Which messages a search may find."""
+
+    seqs: range
+    kinds: Collection[MessageKind]
+    agents: Collection[Agent] = ()
+    within: Collection[Id] | None = None
+    without: Collection[Id] = ()
+    since: Micros | None = None
+    files: Collection[str] = ()
+    """Any of these, for a search of tool calls by file alone."""
+    injected: bool = False
+
+
+class MessageSearch:
+    """The index at one checkpoint."""
+
+    def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
+        self.checkpoint = checkpoint
+        self._searcher = searcher
+
+    def search(
+        self, words: Sequence[Word], scope: Scope, limit: int, *, every: bool
+    ) -> dict[Spot, float]:
+        """The best messages with any or every word. With no words, the latest."""
+        with tantivy_errors(Messages.name):
+            clauses = _filters(scope)
+            if words:
+                matches = [
+                    (Occur.Must if every else Occur.Should, self._matching(w)) for w in words
+                ]
+                clauses.append((Occur.Must, Query.boolean_query(matches)))
+            order = None if words else "at"
+            hits = self._searcher.search(Query.boolean_query(clauses), limit, False, order).hits
+            spots = cast(
+                "list[int]", self._searcher.fast_field_values("spot", [hit for _, hit in hits])
+            )
+        return {
+            Spot(*divmod(spot, 1 << _INDEX_BITS)): score if words else 0.0
+            for spot, (score, _) in zip(spots, hits, strict=True)
+        }
+
+    def _matching(self, word: Word) -> Query:
+        """The word, its parts together, or a longer word that it begins."""
+        whole, *parts = word
+        options = [_term(WORDS, whole)]
+        if parts:
+            together = Query.boolean_query([(Occur.Must, _term(WORDS, part)) for part in parts])
+            options.append(Query.boost_query(together, 1 / len(parts)))
+        options += (
+            Query.boost_query(_term(WORDS, stem), PREFIX_WEIGHT) for stem in self.completions(whole)
+        )
+        return Query.disjunction_max_query(options) if len(options) > 1 else options[0]
+
+    def completions(self, stem: str) -> list[str]:
+        if len(stem) < PREFIX_CHARS_MIN:
+            return []
+        found = self._searcher.terms_with_prefix(WORDS, stem, limit=PREFIX_TERMS_MAX)
+        if found:
+            return [term for term, _ in found if term != stem]
+        # "configurat" runs past the stem of "configuration".
+        shorter = (stem[:end] for end in range(len(stem) - 1, max(4, len(stem) - 4), -1))
+        return [
+            each for each in shorter if stem.isalpha() and self._searcher.doc_freq(WORDS, each)
+        ][:1]
+
+
+def _filters(scope: Scope) -> list[tuple[Occur, Query]]:
+    def any_of(field: str, values: Collection[str] | Collection[int]) -> Query:
+        return Query.term_set_query(_schema(), field, list(values))
+
+    def between(field: str, low: int | None, high: int | None) -> Query:
+        return Query.range_query(_schema(), field, FieldType.Integer, low, high)
+
+    needed = [any_of(TAGS, scope.kinds)]
+    needed += (
+        any_of(TAGS, tags) for tags in (scope.agents, [f"file {f}" for f in scope.files]) if tags
+    )
+    if scope.within is not None:
+        needed.append(any_of("transcript", [*map(number_of, scope.within)]))
+    if scope.since is not None:
+        needed.append(between("at", scope.since // 1_000_000, None))
+    if scope.seqs.start > 1:
+        needed.append(between("spot", scope.seqs.start << _INDEX_BITS, None))
+    barred = [any_of("transcript", [*map(number_of, scope.without)])] if scope.without else []
+    if not scope.injected:
+        barred.append(_term(TAGS, _INJECTED))
+    return [
+        *((Occur.Must, Query.const_score_query(query, 0.0)) for query in needed),
+        *((Occur.MustNot, query) for query in barred),
+    ]
+
+
+def _term(field: str, value: str) -> Query:
+    return Query.term_query(_schema(), field, value, "freq" if field == WORDS else "basic")

@@ -1,0 +1,92 @@
+"""What Tantivy projections share: the index, its checkpoint and its errors."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import tantivy
+from tantivy import Query, Schema, Searcher
+
+from ...ledger.errors import StorageFailed
+from ...ledger.files import make_private_folder
+from ...ledger.lock import Lock
+from ...ledger.record import Record
+from ..runner import Checkpoint, Unusable
+from ..store import Store
+from .schema import TAGS, open_index
+
+WRITER_HEAP_BYTES = 48_000_000
+
+# Tantivy's commits carry no payload in Python, so the checkpoint is a document that each replaces.
+_MARKER = "checkpoint"
+
+
+class TantivyProjection:
+    """Its schema has the raw field `tags`, and the stored bytes field `checkpoint`."""
+
+    name: str
+    version: int
+
+    def __init__(self, store: Store, schema: Schema) -> None:
+        self._store = store
+        self._schema = schema
+        self._marker = Query.term_query(schema, TAGS, _MARKER, "basic")
+        self.lock = Lock(store.folder / "locks" / self.name)
+
+    def create(self, folder: Path) -> None:
+        make_private_folder(folder)
+        with tantivy_errors(self.name):
+            tantivy.Index(self._schema, str(folder))
+
+    def checkpoint(self, folder: Path) -> Checkpoint:
+        return self.open(folder)[0]
+
+    def open(self, folder: Path) -> tuple[Checkpoint, Searcher]:
+        """The searcher stays good without the lock: it maps files that are never rewritten."""
+        with tantivy_errors(self.name):
+            searcher = open_index(folder).searcher()
+            for _, marker in searcher.search(self._marker, 1).hits:
+                stored = searcher.doc(marker)["checkpoint"][0]
+                return msgspec.msgpack.decode(stored, type=Checkpoint), searcher
+            if searcher.num_docs:
+                raise Unusable(self.name, "it has no checkpoint")
+            return Checkpoint(), searcher
+
+    def current(self) -> tuple[Checkpoint, Searcher]:
+        """Caught up with the log."""
+        self._store.runner.catch_up(self)
+        with self.lock.shared():
+            return self.open(self._store.runner.folder(self))
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        raise NotImplementedError
+
+    @contextmanager
+    def writing(self, folder: Path, checkpoint: Checkpoint) -> Generator[tantivy.IndexWriter]:
+        with tantivy_errors(self.name):
+            # Not `with index.writer()`, which commits even when its block raises.
+            writer = open_index(folder).writer(WRITER_HEAP_BYTES, 1)
+            try:
+                writer.delete_documents_by_query(self._marker)
+                yield writer
+                marker = tantivy.Document()
+                marker.add_text(TAGS, _MARKER)
+                marker.add_bytes("checkpoint", msgspec.msgpack.encode(checkpoint))
+                writer.add_document(marker)
+                writer.commit()
+            finally:
+                writer.wait_merging_threads()  # or short-lived writers pile up segments
+
+
+@contextmanager
+def tantivy_errors(projection: str) -> Generator[None]:
+    """Tantivy reports every failure as a `ValueError`, or as a Rust panic."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+            raise
+        if any(cause in str(error) for cause in ("No space left", "too large", "quota")):
+            raise StorageFailed(f"cannot write the text index: {error}; free some space") from error
+        raise Unusable(projection, error) from error
