@@ -7,10 +7,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Protocol, TypeVar
+from typing import BinaryIO, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .shape import Batch, Conversation, Message, UnreadableLog
 
@@ -25,14 +26,30 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 T = TypeVar("T")
 
 
-class Parser(Protocol):
-    """A struct whose fields, saved in the cursor, are all that it recalls of earlier lines."""
+class Parser(Struct):
+    """Its fields are saved in the cursor: they are all that it recalls of earlier lines."""
+
+    name: str
+    """From the log's path, to stand in for an id that the records lack."""
+    session_id: str = ""
+    cwd: str | None = None
+    title: str | None = None
+    parent: str | None = None
 
     def take(self, line: bytes, number: int) -> list[Message]:
         """Raises `msgspec.DecodeError` for a bad line."""
-        ...
+        raise NotImplementedError
 
-    def conversation(self) -> Conversation: ...
+    def conversation(self) -> Conversation:
+        known = self.session_id or self.name
+        return Conversation(known, known, self.cwd, self.title, self.parent)
+
+    def revised(self, messages: list[Message]) -> list[Message]:
+        """A batch's messages, in the light of its later lines."""
+        return messages
+
+    def succeed(self, earlier: Self) -> None:
+        """Called with the last pass's parser, before a rewritten log is read again."""
 
 
 class _Place(Struct, array_like=True):
@@ -60,6 +77,11 @@ def decoded(decoder: msgspec.json.Decoder[T], data: bytes) -> T:
         raise msgspec.DecodeError(str(error)) from error
 
 
+def unknown(what: str) -> msgspec.ValidationError:
+    """To raise for a record of a layout that the reader does not know: it counts as a bad line."""
+    return msgspec.ValidationError(f"unknown {what}")
+
+
 def refuse_wide_text(head: bytes) -> None:
     marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
     if marked or (b"\0" in head[:4] and b"{" in head[:4]):
@@ -76,6 +98,7 @@ def read_lines(path: str, cursor: bytes | None, fresh: Parser) -> Iterator[Batch
                 if (zlib.crc32(head), zlib.crc32(tail)) == (place.head, place.tail):
                     yield from _batches(stream, place, parser, head, tail)
                     return
+            fresh.succeed(parser)
         with _open(path) as stream:
             yield from _batches(stream, _Place(), fresh, b"", b"")
     except OSError as error:
@@ -122,7 +145,10 @@ def _batches(
 
     def batch() -> Batch:
         place.head, place.tail = zlib.crc32(head), zlib.crc32(tail)
-        return Batch(parser.conversation(), messages, msgspec.msgpack.encode((place, parser)), bad)
+        revised = parser.revised(messages)
+        conversation = parser.conversation() if revised or parser.session_id else None
+        untitled = replace(parser, title=None)  # A title may quote a prompt, secrets and all.
+        return Batch(conversation, revised, msgspec.msgpack.encode((place, untitled)), bad)
 
     overlong = False
     while line := stream.readline(LINE_BYTES_MAX):

@@ -1,0 +1,133 @@
+"""Gemini CLI: a JSON Lines file for each chat or, from older versions, one JSON document.
+
+A message is written again whenever it grows, so the same key may come in a later batch too.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .content import fields, items, string, texts, time_of, values
+from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
+from .folders import add_logs, entries, expanded, side_text
+from .lines import (
+    BATCH_ENTRIES_MAX,
+    LINE_BYTES_MAX,
+    Parser,
+    decoded,
+    read_lines,
+    refuse_wide_text,
+    unknown,
+)
+from .shape import Batch, Findings, Message, Source, UnreadableLog
+
+_ATTACHED = "--- Content from referenced files ---"
+_NOTICES = ("info", "error", "warning")
+_DECODER = msgspec.json.Decoder(dict[str, Any])
+
+
+def discover(environment: Mapping[str, str]) -> Findings:
+    store = expanded(environment.get("GEMINI_CLI_HOME") or "~", environment) / ".gemini" / "tmp"
+    findings = Findings()
+    if projects := entries(store, findings):
+        findings.stores.append(str(store))
+    for project in projects:
+        add_logs(findings, "gemini", f"{project.path}/chats", _is_log)
+    return findings
+
+
+def _is_log(name: str) -> bool:
+    return name.endswith((".jsonl", ".json"))
+
+
+def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
+    path = Path(source.path)
+    in_subfolder = path.parent.name != "chats" and path.parent.parent.name == "chats"
+    project = path.parent.parent.parent if in_subfolder else path.parent.parent
+    parser = _Parser(
+        path.stem,
+        cwd=side_text(project / ".project_root").strip() or None,  # No record has it.
+        parent=path.parent.name if in_subfolder else None,
+    )
+    if path.suffix == ".jsonl":
+        return read_lines(source.path, cursor, parser)
+    return _read_document(source, cursor, parser)
+
+
+def _read_document(source: Source, cursor: bytes | None, parser: "_Parser") -> Iterator[Batch]:
+    if cursor == source.stamp.encode():
+        return
+    try:
+        with Path(source.path).open("rb") as file:
+            document = file.read(LINE_BYTES_MAX + 1)
+        if len(document) > LINE_BYTES_MAX:
+            raise UnreadableLog(f"it is one JSON document of over {LINE_BYTES_MAX >> 20} MB")
+        refuse_wide_text(document)
+        messages = parser.revised(parser.take(document, 1))
+    except OSError as error:
+        raise UnreadableLog(error.strerror or str(error)) from error
+    except msgspec.DecodeError as error:
+        raise UnreadableLog(f"it is not a Gemini chat: {error}") from error
+    for start in range(0, len(messages), BATCH_ENTRIES_MAX):
+        yield Batch(parser.conversation(), messages[start : start + BATCH_ENTRIES_MAX], b"")
+    yield Batch(parser.conversation(), [], source.stamp.encode())
+
+
+class _Parser(Parser):
+    def take(self, line: bytes, number: int) -> list[Message]:
+        record = decoded(_DECODER, line)
+        if "$rewindTo" in record:  # What was taken back was still said.
+            return []
+        if "$set" not in record and "sessionId" not in record:
+            return self._messages(record, number)
+        header = fields(record.get("$set")) or record
+        self.session_id = self.session_id or string(header.get("sessionId"))
+        self.title = string(header.get("summary")) or self.title
+        listed = map(fields, items(header.get("messages")))
+        return [message for entry in listed for message in self._messages(entry, number)]
+
+    def revised(self, messages: list[Message]) -> list[Message]:
+        return list({message.key: message for message in messages}.values())
+
+    def _messages(self, record: dict[str, Any], number: int) -> list[Message]:
+        kind, key = record.get("type"), string(record.get("id"))
+        if kind in _NOTICES:
+            return []
+        if not key or kind not in ("user", "gemini"):
+            raise unknown("message type")
+        session = self.session_id or self.name
+        key = key if len(key) >= GLOBAL_ID_CHARACTERS_MIN else f"{session}/{key}"
+        drafts = Drafts(key, number, time_of(record.get("timestamp")))
+        parts = items(record.get("content")) or [record.get("content")]
+        if kind == "user":
+            typed, mark, attached = "\n".join(texts(parts)).partition(_ATTACHED)
+            drafts.prompt("text", typed)
+            drafts.prompt("attached", mark + attached, injected=True)
+        else:
+            thoughts = [fields(thought) for thought in items(record.get("thoughts"))]
+            reasoning = [thought.get(f) for thought in thoughts for f in ("subject", "description")]
+            reasoning += [part for part in parts if fields(part).get("thought")]
+            drafts.add("thoughts", "assistant", "reasoning", reasoning)
+            drafts.add("text", "assistant", "text", [p for p in parts if p not in reasoning])
+        for index, call in enumerate(_tool_uses(record, parts)):
+            # A result can be repeated in the next user message, under the call's id.
+            call_id = string(call.get("id"))
+            drafts.key = f"{session}/{call_id}" if call_id else f"{key}/{index}"
+            if "args" in call:
+                drafts.call("call", string(call.get("name")), call["args"], self.cwd)
+            drafts.result("result", _output(call))
+        return drafts.messages
+
+
+def _tool_uses(record: dict[str, Any], parts: list[Any]) -> list[dict[str, Any]]:
+    inline = (fields(p).get("functionCall") or fields(p).get("functionResponse") for p in parts)
+    return [fields(use) for use in items(record.get("toolCalls")) or inline if use]
+
+
+def _output(call: dict[str, Any]) -> list[str]:
+    result = call.get("result")
+    responses = [fields(fields(part).get("functionResponse")) for part in items(result) or [result]]
+    output = [text for response in (*responses, call) for text in values(response.get("response"))]
+    return output + texts(result) or texts(call.get("resultDisplay"))

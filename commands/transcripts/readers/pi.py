@@ -1,0 +1,116 @@
+"""Pi: a JSON Lines file for each session. Every branch of its tree is read, in the file's order."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .content import fields, items, string, texts, time_of
+from .drafts import Drafts, check_of
+from .folders import expanded, find_logs, object_in, side_text
+from .lines import Parser, decoded, read_lines, unknown
+from .shape import Batch, Findings, Message, Source
+
+_SILENT_ROLES = ("system", "custom", "hookMessage")
+_SILENT_ENTRIES = (
+    "custom",
+    "custom_message",
+    "context_edit",
+    "label",
+    "model_change",
+    "thinking_level_change",
+    "usage",
+)
+
+
+def discover(environment: Mapping[str, str]) -> Findings:
+    """Older sessions stay where they were when a setting moves the new ones."""
+    home = expanded(environment.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", environment)
+    setting = string(object_in(side_text(home / "settings.json")).get("sessionDir"))
+    stores = [home / "sessions"]
+    for chosen in (environment.get("PI_CODING_AGENT_SESSION_DIR"), setting):
+        # A relative folder is one in each project, and nothing lists those.
+        if chosen and (store := expanded(chosen, environment)).is_absolute():
+            stores.append(store)
+    return find_logs("pi", stores, lambda name: name.endswith(".jsonl"))
+
+
+def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
+    return read_lines(source.path, cursor, _Parser(Path(source.path).stem))
+
+
+class _Entry(Struct):
+    type: str
+    id: str | None = None
+    timestamp: Any = None
+    message: Any = None
+    cwd: Any = None
+    name: Any = None
+    summary: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Entry)
+
+
+class _Parser(Parser):
+    unnamed_until: int = 0
+    """Version 1 has no ids. Pi adds them when it opens the file, and keys must not change."""
+    last_unnamed: int = 0
+    repeats: int = 0
+
+    def succeed(self, earlier: Self) -> None:
+        self.unnamed_until = earlier.unnamed_until
+
+    def take(self, line: bytes, number: int) -> list[Message]:
+        entry = decoded(_DECODER, line)
+        message = fields(entry.message)
+        at = time_of(entry.timestamp) or time_of(message.get("timestamp"))
+        drafts = Drafts(f"{entry.id}@{at or self.session_id}", number, at)
+        if entry.type == "message":
+            self._message(message, drafts)
+        elif entry.type in ("compaction", "branch_summary"):
+            drafts.add(0, "assistant", "summary", entry.summary)
+        elif entry.type == "session":
+            self.session_id = self.session_id or entry.id or ""
+            self.cwd = self.cwd or string(entry.cwd) or None
+        elif entry.type == "session_info":
+            self.title = string(entry.name) or self.title
+        elif entry.type not in _SILENT_ENTRIES:
+            raise unknown("entry type")
+        if entry.id and not (at and at <= self.unnamed_until):
+            return drafts.messages
+        return [replace(draft, key=self._key_by_time(draft)) for draft in drafts.messages]
+
+    def _key_by_time(self, message: Message) -> str:
+        at = message.at or 0
+        self.repeats = self.repeats + 1 if at == self.last_unnamed else 0
+        self.last_unnamed, self.unnamed_until = at, max(at, self.unnamed_until)
+        when = at or f"{self.session_id or self.name}:{message.line}"
+        return f"{when}/{self.repeats}/{check_of(message.text)}"
+
+    def _message(self, message: dict[str, Any], drafts: Drafts) -> None:
+        role, content = message.get("role"), message.get("content")
+        if role == "user":
+            for index, text in enumerate(texts(content)):
+                drafts.prompt(index, text)
+        elif role == "assistant":
+            for index, entry in enumerate(items(content) or [content]):
+                block = fields(entry)
+                if block.get("type") == "toolCall":
+                    drafts.call(index, string(block.get("name")), block.get("arguments"), self.cwd)
+                elif block.get("type") == "thinking":
+                    drafts.add(index, "assistant", "reasoning", block.get("thinking"))
+                else:
+                    drafts.add(index, "assistant", "text", entry)
+        elif role == "toolResult":
+            drafts.result(0, content)
+        elif role == "bashExecution":
+            drafts.call(0, "bash", {"command": message.get("command")}, self.cwd, role="user")
+            drafts.result(1, message.get("output"))
+        elif role in ("branchSummary", "compactionSummary"):
+            drafts.add(0, "assistant", "summary", message.get("summary"))
+        elif role not in _SILENT_ROLES:
+            raise unknown("role")
