@@ -1,0 +1,167 @@
+"""OpenCode: sessions in SQLite (1.x and 2.x), in the old JSON tree, or exported to `exports/`.
+
+A message's line is its place in the session. Rows change in place, so the cursor also lists the
+messages that are not finished, and each read looks at those again.
+"""
+
+import time
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+from msgspec import Struct
+
+from ....ledger.events import Micros
+from .content import time_of
+from .opencode_files import ExportedSession, TreeSession, json_files, messages_folder
+from .opencode_rows import Row, messages_of
+from .shape import Batch, Conversation, Findings, Message, Source, UnreadableLog
+
+BATCH_ROWS = 100
+UNFINISHED_ROWS_MAX = 100
+ABANDONED_SECONDS = 3600
+"""Text that has not grown for this long was cut off, and is taken as it stands."""
+_ROW_BYTES = 1000
+"""A guess, for progress: measuring would mean reading every row."""
+
+
+class _Session(Protocol):
+    conversation: Conversation
+    ids: list[str]
+
+    def rows(self, ids: list[str]) -> list[Row]: ...
+
+
+class _Cursor(Struct):
+    count: int = 0
+    last: str = ""
+    unfinished: dict[str, list[str]] = {}
+    """By row, the keys of the messages that it has given so far."""
+
+
+def discover(environment: Mapping[str, str]) -> Findings:
+    home = Path(environment.get("HOME") or Path.home())
+    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local" / "share") / "opencode"
+    found = Findings()
+    with _noting(found, folder):
+        in_databases: set[str] = set()
+        for path in _databases(folder, environment.get("OPENCODE_DB")):
+            with _noting(found, path):
+                in_databases |= _list_database(found, path)
+        if (sessions := folder / "storage" / "session").is_dir():
+            _list_tree(found, sessions, in_databases)
+        if exports := json_files(folder / "exports"):
+            found.stores.append(str(folder / "exports"))
+        for path in exports:
+            with _noting(found, path):
+                found.sources.append(_files_source(path, []))
+    return found
+
+
+def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
+    try:
+        session = _session(source.path)
+        position = _position(cursor, session.ids)
+        due = [
+            (line, row)
+            for line, row in enumerate(session.ids, 1)
+            if line > position.count or row in position.unfinished
+        ]
+        for start in range(0, len(due) or 1, BATCH_ROWS):  # with none due, the title may be new
+            yield _batch(session, dict(due[start : start + BATCH_ROWS]), position)
+    except OSError as error:
+        raise UnreadableLog(error.strerror or str(error)) from error
+
+
+def _batch(session: _Session, due: dict[int, str], position: _Cursor) -> Batch:
+    """Moves `position` on."""
+    messages: list[Message] = []
+    bad_lines: list[int] = []
+    for line, row in zip(due, session.rows(list(due.values())), strict=True):
+        final = messages_of(row, line, session.conversation, _abandoned(row.updated or row.created))
+        given = set(position.unfinished.pop(row.id, []))
+        messages += [message for message in final if message.key not in given]
+        # A prompt's parts are written after it, so the last one may not be whole yet.
+        if not row.finished or (line == len(session.ids) and row.info.get("role") == "user"):
+            position.unfinished[row.id] = sorted(given.union(message.key for message in final))
+        if line > position.count:
+            position.count, position.last = line, row.id
+            if not row.understood:
+                bad_lines.append(line)
+    position.unfinished = dict(list(position.unfinished.items())[-UNFINISHED_ROWS_MAX:])
+    return Batch(session.conversation, messages, msgspec.json.encode(position), bad_lines)
+
+
+def _position(cursor: bytes | None, ids: list[str]) -> _Cursor:
+    """The start, if rows before the cursor have come or gone, as they do in a revert."""
+    try:
+        position = msgspec.json.decode(cursor or b"{}", type=_Cursor)
+    except msgspec.DecodeError:
+        return _Cursor()
+    return position if ids[position.count - 1 : position.count] == [position.last] else _Cursor()
+
+
+def _session(address: str) -> _Session:
+    if (path := Path(address)).suffix == ".json":
+        return ExportedSession(path) if path.parent.name == "exports" else TreeSession(path)
+    from .opencode_database import DatabaseSession
+
+    database, _, session = address.rpartition("#")
+    return DatabaseSession(Path(database), session)
+
+
+def _databases(folder: Path, override: str | None) -> list[Path]:
+    """The override hides none of the others: they hold what was said before it was set."""
+    paths = [folder / override] if override else []
+    paths += [folder / "opencode.db", *sorted(folder.glob("opencode-*.db"))]
+    return [path for path in dict.fromkeys(paths) if path.is_file()]
+
+
+def _list_database(found: Findings, path: Path) -> set[str]:
+    from .opencode_database import activity  # with sqlite3, which most searches never need
+
+    found.stores.append(str(path))
+    sessions = activity(path)
+    for session, (rows, newest, total) in sessions.items():
+        address, stamp = f"{path}#{session}", f"{rows}:{newest}:{total:.0f}"
+        found.sources.append(_source(address, stamp, rows * _ROW_BYTES, time_of(newest) or 0))
+    return set(sessions)
+
+
+def _list_tree(found: Findings, sessions: Path, migrated: set[str]) -> None:
+    """Parts are too many to stat, and a message's own file is written again when it ends."""
+    found.stores.append(str(sessions.parent))
+    for project in sorted(sessions.iterdir()):
+        with _noting(found, project):
+            for path in json_files(project):
+                with _noting(found, path):
+                    if path.stem not in migrated and (rest := json_files(messages_folder(path))):
+                        found.sources.append(_files_source(path, rest))
+
+
+def _files_source(path: Path, rest: list[Path]) -> Source:
+    statuses = [file.stat() for file in (path, *rest)]
+    size, times = sum(each.st_size for each in statuses), [each.st_mtime_ns for each in statuses]
+    return _source(str(path), f"{size}:{sum(times)}", size, max(times) // 1000)
+
+
+def _source(address: str, stamp: str, size: int, modified: Micros) -> Source:
+    """The stamp changes once more when the session goes quiet, to collect what was cut off."""
+    stamp += ":quiet" if _abandoned(modified) else ""
+    return Source("opencode", address, stamp, size, modified)
+
+
+def _abandoned(changed: Micros | None) -> bool:
+    return time.time() - (changed or 0) / 1e6 > ABANDONED_SECONDS
+
+
+@contextmanager
+def _noting(found: Findings, path: Path) -> Generator[None]:
+    try:
+        yield
+    except UnreadableLog as error:
+        found.problems[str(path)] = str(error)
+    except OSError as error:
+        found.problems[str(path)] = error.strerror or str(error)
