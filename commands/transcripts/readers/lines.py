@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -48,7 +48,7 @@ class Parser(Struct):
         """A batch's messages, in the light of its later lines."""
         return messages
 
-    def succeed(self, earlier: Self) -> None:
+    def succeed(self, earlier: "Parser") -> None:
         """Called with the last pass's parser, before a rewritten log is read again."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -61,8 +61,9 @@ class _Parser(Parser):
     last_unnamed: int = 0
     repeats: int = 0
 
-    def succeed(self, earlier: Self) -> None:
-        self.unnamed_until = earlier.unnamed_until
+    def succeed(self, earlier: Parser) -> None:
+        if isinstance(earlier, _Parser):
+            self.unnamed_until = earlier.unnamed_until
 
     def take(self, line: bytes, number: int) -> list[Message]:
         entry = decoded(_DECODER, line)
