@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 import click
@@ -12,7 +13,8 @@ from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
 from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
-from .verbs import care, memory, ontology, sessions, tools, transcripts, travel, upkeep
+
+_TOPICS = ("memory", "travel", "ontology", "sessions", "upkeep", "transcripts", "care", "tools")
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -23,19 +25,27 @@ class UsageMistake(MnemologError):
     code = "usage"
 
 
+class _Topics(Verbs):
+    """Imports a topic's verbs only when they are asked for: all of them would cost 30 ms a run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [str(verb.name) for topic in _TOPICS for verb in _verbs(topic)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        likeliest_first = sorted(_TOPICS, key=lambda topic: topic != cmd_name)
+        verbs = (verb for topic in likeliest_first for verb in _verbs(topic))
+        found = next((verb for verb in verbs if verb.name == cmd_name), None)
+        if found is None:  # so that click can suggest the nearest
+            self.commands = {str(verb.name): verb for topic in _TOPICS for verb in _verbs(topic)}
+        return found
+
+
+def _verbs(topic: str) -> tuple[click.Command, ...]:
+    return import_module(f".verbs.{topic}", __package__).VERBS
+
+
 @click.group(
-    cls=Verbs,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[
-        *memory.VERBS,
-        *travel.VERBS,
-        *ontology.VERBS,
-        *sessions.VERBS,
-        *upkeep.VERBS,
-        *transcripts.VERBS,
-        *care.VERBS,
-        *tools.VERBS,
-    ],
+    cls=_Topics, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(package_name="mnemolog", message="%(package)s %(version)s")
 def mnemolog() -> None:

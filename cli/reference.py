@@ -85,7 +85,10 @@ def _verbs(command: click.Command, path: tuple[str, ...]) -> Iterator[str]:
         usage = " ".join([*path, *_parameters(command)]).replace("|", r"\|")
         yield f"| `{usage}` | {command.get_short_help_str(200)} |"
     if is_group:
-        for name, verb in command.commands.items():
+        listing = click.Context(command)
+        for name in command.list_commands(listing):
+            verb = command.get_command(listing, name)
+            assert verb is not None
             if not verb.hidden:
                 yield from _verbs(verb, (*path, name))
 

@@ -1,8 +1,22 @@
 """The operations, and Mnemolog's public Python surface: exactly the names in `__all__`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ..ledger.errors import MnemologError
-from .memory import Memory
-from .remember import EntityInput, LinkInput, RelationInput
-from .sessions.lessons import LessonInput
+
+if TYPE_CHECKING:
+    from .memory import Memory
+    from .remember import EntityInput, LinkInput, RelationInput
+    from .sessions.lessons import LessonInput
+else:
+
+    def __getattr__(name: str) -> object:
+        """`Memory` imports every operation, which a verb that needs one should not pay for."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = {"Memory": ".memory", "LessonInput": ".sessions.lessons"}
+        return getattr(import_module(homes.get(name, ".remember"), __name__), name)
+
 
 __all__ = ["EntityInput", "LessonInput", "LinkInput", "Memory", "MnemologError", "RelationInput"]

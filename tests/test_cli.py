@@ -171,7 +171,9 @@ def test_continue_goes_on_in_the_same_form(owners, verb):
 
 
 def test_every_verb_has_help_and_every_tool_is_listed():
-    for verb in root.commands:
+    verbs = root.list_commands(None)
+    assert {"remember", "transcripts", "serve"} <= set(verbs)
+    for verb in verbs:
         assert output_of(verb, "--help").startswith(f"Usage: mnemolog {verb}")
     assert [line.split()[0] for line in output_of("tool --list").splitlines()] == list(OPERATIONS)
     assert mnemolog("tool recall --schema").json["required"] == ["query"]

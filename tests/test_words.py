@@ -4,6 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mnemolog.projections.fulltext.schema import analyzer, stemmed
+from mnemolog.projections.fulltext.tokens import words
+
 NOTES = {
     "stem": "The worker keeps retrying failed jobs.",
     "accent": "Zoë Åberg works in Łódź.",
@@ -78,3 +81,9 @@ def test_no_query_is_an_error(found):
         assert not query.strip() or set(found(query)) <= set(NOTES)
 
     check()
+
+
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck])
+@given(st.text(st.sampled_from("abfAZ019_+#-./ \u00e9\u0301数据\u2014")))
+def test_the_quick_way_to_stems_agrees_with_the_plain_one(text):
+    assert stemmed(text).split() == analyzer().analyze(" ".join(words(text)))

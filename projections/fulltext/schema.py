@@ -7,7 +7,7 @@ import tantivy
 from tantivy import Filter, Query, Schema, TextAnalyzer
 
 from ..documents import Kind
-from .tokens import WORD_CHARS_MAX, words
+from .tokens import HASH_PREFIX_CHARS, WORD_CHARS_MAX, words
 
 WORDS = "words"
 TAGS = "tags"
@@ -34,24 +34,34 @@ def analyzer() -> TextAnalyzer:
     return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 
-class _Stems(dict[str, str]):
-    """What the index holds for each run of text between spaces. Most runs come again and again."""
+class _Stems(dict[bytes, str]):
+    """What the index holds for each run of characters. Most runs come again and again."""
 
-    def __missing__(self, run: str) -> str:
+    def __missing__(self, run: bytes) -> str:
         if len(self) >= RUNS_CACHED_MAX:
             self.clear()
-        found = " ".join(analyzer().analyze(" ".join(words(run))))
-        if len(run) <= WORD_CHARS_MAX:
-            self[run] = found
+        found = text = run.decode()
+        if len(run) > WORD_CHARS_MAX:
+            return " ".join(analyzer().analyze(" ".join(words(text))))
+        if run.isalpha() and (run.islower() or run.istitle()):
+            found = analyzer().analyze(text.lower())[0]
+        elif not run.isdigit() or len(run) > HASH_PREFIX_CHARS:
+            found = " ".join(analyzer().analyze(" ".join(words(text))))
+        self[run] = found
         return found
 
 
 _stems = _Stems()
 
+# ASCII punctuation only ever parts words, and bytes.translate drops it far quicker than a pattern.
+_PARTED = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"_+#" else 32 for byte in range(256)
+)
+
 
 def stemmed(text: str) -> str:
-    """For a field that Tantivy only splits at spaces."""
-    return " ".join(map(_stems.__getitem__, text.split()))
+    """The stems of `words(text)`, for a field that Tantivy only splits at spaces."""
+    return " ".join(map(_stems.__getitem__, text.encode().translate(_PARTED).split()))
 
 
 def open_index(folder: Path) -> tantivy.Index:
