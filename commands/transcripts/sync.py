@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import cast
 
@@ -21,9 +22,10 @@ from ..results import Item, Result
 from ..workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import AGENTS, exclusions, is_within
-from .readers.shape import Findings, Reader, Source, UnreadableLog
+from .exclusions import AGENTS, exclusions, folders_in, is_within
+from .readers.shape import Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
+from .rows import is_gone
 
 CATCH_UP_SECONDS = 3.0
 """What a search spends on syncing before it answers."""
@@ -31,7 +33,15 @@ CATCH_UP_SECONDS = 3.0
 COMMIT_CHARS = 8 << 20
 HURRIED_COMMIT_CHARS = 1 << 20
 COMMIT_MESSAGES = 20_000
+LONG_SYNC_BYTES_MIN = 32 << 20
+HURRIED_LOGS_MIN = 100
 PROBLEMS_NAMED_MAX = 10
+
+STUB_BYTES_MAX = 2_000
+HEADER_BYTES_MAX = 128_000
+"""What a log may hold before its first message: without a session's header, and with one."""
+
+_UNREAD = Bookmark()
 
 
 class AgentCoverage(Item, kw_only=True):
@@ -66,6 +76,9 @@ class Sync:
         self._store = call.dataset(TRANSCRIPTS_DATASET).store
         self._excluded = exclusions(call.workspace.data_dir)
         self._agents: list[Agent] = [a for a in agents or AGENTS if a not in self._excluded]
+        self._whole = not agents
+        self._folders = folders_in(self._excluded)
+        self._bytes_done = self._bytes_due = 0
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._marks = bookmarks.Bookmarks(self._excluded)
         self._found: dict[Agent, Findings] = {}
@@ -100,55 +113,55 @@ class Sync:
         self.skip()
         logs = self._marks.logs
         sources = [source for found in self._found.values() for source in found.sources]
-        due = [s for s in sources if s.path not in logs or logs[s.path].stamp != s.stamp]
-        if len(self._agents) == len(AGENTS) - len(set(AGENTS) & set(self._excluded)):
-            for path in logs.keys() - {source.path for source in sources}:
-                self.vanished += bool(logs.pop(path).messages)
-        # Oldest first gives an original its messages before a fork can take them. A run that may be
-        # cut short starts with the newest, which a search is likelier to want.
-        due.sort(
-            key=lambda source: source.modified,
-            reverse=self._deadline is not None and len(due) > 100,
-        )
-        done, total = 0, sum(source.size for source in due)
-        for source in due:
-            if not self._read(source):
-                self.state = "partial"
-                break
-            done += source.size
-            self._call.workspace.progress("Syncing transcripts", done, total)
+        due = [s for s in sources if logs.get(s.path, _UNREAD).stamp != s.stamp]
+        # A log that is not listed may only be out of this process's sight, by another override.
+        unlisted = logs.keys() - {source.path for source in sources} if self._whole else ()
+        for path in filter(is_gone, unlisted):
+            self.vanished += bool(logs.pop(path).messages)
+        # A run that may be cut short starts with the newest, which a search is likelier to want.
+        hurried = self._deadline is not None and len(due) > HURRIED_LOGS_MIN
+        due.sort(key=lambda source: source.modified, reverse=hurried)
+        self._bytes_due = sum(source.size for source in due)
+        try:
+            # A message belongs to the first log that it is read from, so forks wait their turn.
+            for forks in (False, True):
+                for source in due:
+                    if logs.get(source.path, _UNREAD).forked == forks:
+                        self._read(source)
+        except _OutOfTime:
+            self.state = "partial"
         if due or self.vanished:
             self._commit()
 
-    def _read(self, source: Source) -> bool:
-        """Returns whether there was time for all of it."""
-        logs, folders = self._marks.logs, [each for each in self._excluded if each not in AGENTS]
-        mark = logs.get(source.path) or Bookmark()
-        self.new, self.updated = (
-            self.new + (source.path not in logs),
-            self.updated + (source.path in logs),
-        )
+    def _read(self, source: Source) -> None:
+        logs = self._marks.logs
+        mark = before = logs.get(source.path, _UNREAD)
         try:
-            for batch in _reader(source.agent).read(source, mark.cursor):
+            for batch in _batches(source, mark.cursor):
                 seen = batch.conversation
-                if is_within(source.path, folders) or (seen and is_within(seen.cwd, folders)):
-                    logs[source.path] = Bookmark(source.stamp, excluded=True)
-                    return True
-                mark = logs[source.path] = Bookmark(
-                    cursor=batch.cursor,
-                    messages=mark.messages + len(batch.messages),
-                    bad_lines=mark.bad_lines + len(batch.bad_lines),
-                    first_bad_line=mark.first_bad_line or next(iter(batch.bad_lines), 0),
-                )
+                if any(is_within(path, self._folders) for path in (source.path, seen and seen.cwd)):
+                    mark = Bookmark(excluded=True)
+                    break
+                if batch.forked and not mark.forked and mark.cursor is None:
+                    logs[source.path] = Bookmark(forked=True)
+                    self._check_time()
+                    return
+                self.new += before.cursor is None and mark is before
+                self.updated += before.cursor is not None and mark is before
+                mark = logs[source.path] = _after(mark, batch)
                 if seen:
                     self._add(Stretch(source, seen, batch.messages))
-                if self._deadline is not None and time.monotonic() > self._deadline:
-                    return False
-        except (UnreadableLog, OSError) as error:
+                self._check_time()
+        except UnreadableLog as error:
             self._found[source.agent].problems[source.path] = str(error)
         else:
             logs[source.path] = structs.replace(mark, stamp=source.stamp)
-        return True
+        self._bytes_done += source.size
+        self._call.workspace.progress("Syncing transcripts", self._bytes_done, self._bytes_due)
+
+    def _check_time(self) -> None:
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            raise _OutOfTime
 
     def _add(self, stretch: Stretch) -> None:
         self._waiting.append(stretch)
@@ -169,15 +182,13 @@ class Sync:
         self._waiting, self._waiting_chars, self._waiting_messages = [], 0, 0
         self._marks.synced_at = self._call.now
         bookmarks.save(self._store, self._marks)
-        if (
-            self._deadline is not None and self._store.exists()
-        ):  # indexing counts against the time too
+        if self._deadline is not None and self._store.exists():  # indexing takes time too
             self._call.dataset(TRANSCRIPTS_DATASET).indexes.messages(self._store.head())
 
     def coverage(self) -> Coverage:
         agents, problems = list[AgentCoverage](), list[str]()
         for agent, found in self._found.items():
-            marks = {s.path: self._marks.logs.get(s.path) or Bookmark() for s in found.sources}
+            marks = {s.path: self._marks.logs.get(s.path, _UNREAD) for s in found.sources}
             problems += (f"{path}: {cause}" for path, cause in found.problems.items())
             problems += (
                 f"{path}: bad lines: {mark.bad_lines}, from line {mark.first_bad_line} on"
@@ -220,13 +231,45 @@ class Sync:
             f"found {each.agent}'s store in {', '.join(each.stores)} but READ NOTHING from it; its "
             "format may have changed"
             for each in coverage.agents
-            if not each.messages and (each.logs > each.excluded or each.unreadable)
+            if not each.messages and (each.unreadable or self._should_have_spoken(each.agent))
         ]
         return [*silent, *self.warnings]
+
+    def _should_have_spoken(self, agent: Agent) -> bool:
+        """A log that is empty, or has only the header of a session just begun, is no alarm."""
+        marks = ((s, self._marks.logs.get(s.path, _UNREAD)) for s in self._found[agent].sources)
+        return any(
+            mark.bad_lines or source.size > (HEADER_BYTES_MAX if mark.recognised else STUB_BYTES_MAX)
+            for source, mark in marks
+            if not mark.excluded
+        )
+
+
+class _OutOfTime(Exception):
+    pass
 
 
 class _Recorded(Result, kw_only=True):
     count: int
+
+
+def _after(mark: Bookmark, batch: Batch) -> Bookmark:
+    return Bookmark(
+        cursor=batch.cursor,
+        messages=mark.messages + len(batch.messages),
+        bad_lines=mark.bad_lines + len(batch.bad_lines),
+        first_bad_line=mark.first_bad_line or next(iter(batch.bad_lines), 0),
+        forked=mark.forked,
+        recognised=mark.recognised or batch.conversation is not None,
+    )
+
+
+def _batches(source: Source, cursor: bytes | None) -> Iterator[Batch]:
+    """Tells a log's faults from those of our own files, which must stop the sync."""
+    try:
+        yield from _reader(source.agent).read(source, cursor)
+    except OSError as error:
+        raise UnreadableLog(error.strerror or str(error)) from error
 
 
 def _reader(agent: Agent) -> Reader:
