@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from ..ledger import events
+from ..ledger.errors import InvalidInput
 from ..ledger.events import Micros
 from ..ledger.log import Head, Log
 from ..ledger.secrets import Masker
@@ -17,9 +19,18 @@ from .draft import Draft
 from .evidence import Checkout
 from .results import Result
 from .scene import Scene
-from .workspace import USER_DATASET, Dataset, Workspace
+from .workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset, Workspace
 
 R = TypeVar("R", bound=Result)
+
+_TRANSCRIPT_EVENTS = (
+    events.TranscriptDescribed,
+    events.MessagesRecorded,
+    events.TranscriptForgotten,
+    events.DatasetForgotten,
+    events.CommitUndone,
+    events.EventReversed,
+)
 
 
 class Pins(Struct):
@@ -112,6 +123,7 @@ class Call:
             # A call that is refused, or changes nothing, must not leave an empty dataset behind.
             trial = Draft(dataset.name, State.empty(), self.now)
             result = decide(trial)
+            _check_belonging(trial)
             if not trial.entries:
                 return self._with_warnings(result, trial.warnings)
             dataset.store.create(self.now, workspace.origin)
@@ -127,6 +139,7 @@ class Call:
                 log=snapshot.log,
             )
             result = decide(draft)
+            _check_belonging(draft)
             if draft.entries:
                 snapshot.commit(draft.entries, origin)
         workspace.note_write(dataset)
@@ -138,3 +151,10 @@ class Call:
             found = ", ".join(f"{kind} ({count})" for kind, count in self.masker.found.items())
             result.warnings.append(f"secrets were masked before storing: {found}")
         return result
+
+
+def _check_belonging(draft: Draft) -> None:
+    """Recall does not read the transcripts' dataset, so a memory put there would be lost."""
+    strays = (not isinstance(entry.event, _TRANSCRIPT_EVENTS) for entry in draft.entries)
+    if draft.dataset == TRANSCRIPTS_DATASET and any(strays):
+        raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")

@@ -19,6 +19,7 @@ ALL_TRANSCRIPTS = b"R"
 FORGOTTEN_TRANSCRIPTS = b"Q"
 TRANSCRIPTS_BY_NAME = b"m"  # agent and key; a path; a session's id
 BATCHES_BY_TRANSCRIPT = b"b"  # transcript
+SUBAGENTS = b"y"  # the parent's session id
 MESSAGE_KEYS = b"z"  # a message's key
 
 OPENING_CHARS_MAX = 120
@@ -87,6 +88,8 @@ def project(view: View, entry: Entry) -> None:
                 view.link(event.id, ALL_TRANSCRIPTS)
             for name in {f"{event.agent} {event.key}", event.path, event.session}:
                 view.link(event.id, TRANSCRIPTS_BY_NAME, name)
+            if event.parent:
+                view.link(event.id, SUBAGENTS, event.parent)
         case events.MessagesRecorded():
             _record(view, entry, event)
         case events.TranscriptForgotten():
@@ -128,6 +131,16 @@ class Transcripts:
         """By a path that it has had, its session's id, or "agent key". Forgotten ones too."""
         ids = dict.fromkeys(id for _, id in self._view.links(TRANSCRIPTS_BY_NAME, name))
         return [row for id in ids if (row := self._view.row(id, Transcript))]
+
+    def with_subagents(self, transcripts: list[Transcript]) -> list[Transcript]:
+        """And theirs in turn. One that shares its parent's session id is nobody's parent."""
+        found, waiting = dict[Id, Transcript](), [*transcripts]
+        while waiting:
+            row = waiting.pop()
+            if row.id not in found and row.parent != row.session:
+                waiting += self._view.rows(Transcript, SUBAGENTS, row.session)
+            found[row.id] = row
+        return [*found.values()]
 
     def forgotten(self) -> list[Id]:
         return [id for _, id in self._view.links(FORGOTTEN_TRANSCRIPTS) if self.get(id) is None]

@@ -11,7 +11,7 @@ from .rows import count, noted, when
 
 
 def synced(result: Synced) -> Iterator[str]:
-    logs = f"{result.files_new:,} new and {result.files_updated:,} changed logs"
+    logs = f"{result.files_new:,} new and {count(result.files_updated, 'changed log')}"
     embedded = None if result.embedded is None else f"{result.embedded:,} embedded"
     yield noted(f"Took in {count(result.messages, 'message')} from {logs}", embedded)
     yield from _coverage(result.coverage[0])
@@ -41,14 +41,17 @@ def hits(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
 
 def conversation(result: Around) -> Iterator[str]:
     yield f"{result.source} session {result.session_id}  {result.path}"
+    flag = "--raw" if isinstance(result, Whole) else "--full"
     for message in result.messages:
         kind = None if message.kind == "text" else message.kind.replace("_", " ")
         mark = ">" if message.hit else " "
         heading = f"{mark} {message.role}  {_minute(message.ts)}  line {message.lineno}"
-        clipped = f"{message.chars:,} characters; --full shows all" if message.chars else None
+        clipped = f"{message.chars:,} characters; {flag} shows all" if message.chars else None
         yield noted(heading, kind, "injected" if message.envelope else None, clipped)
         # Behind a bar, so that no line of a message can pass for a heading.
         yield from (f"  | {line.expandtabs(4)}".rstrip() for line in message.text.splitlines())
+    if isinstance(result, Whole) and result.page and result.page.previous_cursor:
+        yield f"Previous page: --cursor {result.page.previous_cursor}"
     if isinstance(result, Whole) and result.page and result.page.next_cursor:
         yield f"Next page: --cursor {result.page.next_cursor}"
 

@@ -23,8 +23,8 @@ def timeline(result: Events) -> Iterator[str]:
         for event in commit:
             action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
             yield f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
-    cited = (each for event in result.events for each in event.payload.get("evidence") or ())
-    for pointer in dict.fromkeys(each for each in cited if re.fullmatch(POINTER, each)):
+    cited = " ".join(str(event.payload.get("evidence")) for event in result.events)
+    for pointer in dict.fromkeys(match[0] for match in re.finditer(POINTER, cited)):
         yield f"Read the conversation: mnemolog transcripts context {pointer}"
 
 

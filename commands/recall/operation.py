@@ -13,7 +13,7 @@ from ..call import Call
 from ..clocks import Clocks
 from ..limits import HOPS_MAX, QUERY_CHARS_MAX
 from ..operation import AsOf, Limit, ValidAt, WideRead
-from ..workspace import USER_DATASET
+from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from .answer import Answer, Kept, Recalled
 from .dates import dates_in
 from .hits import Hit
@@ -62,6 +62,11 @@ class Recall(WideRead[Recalled], frozen=True):
         if not self.query.strip():
             raise InvalidInput("the query is blank; say what to look for")
         clocks, suggestion = self._clocks(call), route(self.query)
+        if TRANSCRIPTS_DATASET in clocks:
+            raise InvalidInput(
+                "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
+                "search`"
+            )
         saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
         mode = saved.mode if saved else self.mode or suggestion.suggested
         ranking, answer = self._search(call, clocks, mode, saved or None)

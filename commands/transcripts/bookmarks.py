@@ -5,7 +5,8 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from ...ledger.events import Micros
+from ...ledger.codec import tag_of
+from ...ledger.events import CommitUndone, Micros
 from ...ledger.files import write_atomically
 from ...projections.runner import Checkpoint
 from ...projections.store import Store
@@ -21,6 +22,9 @@ class Bookmark(Struct, frozen=True, array_like=True):
     bad_lines: int = 0
     first_bad_line: int = 0
     excluded: bool = False
+    forked: bool = False
+    recognised: bool = False
+    """Whether its reader has found a conversation in it."""
 
 
 class Bookmarks(Struct):
@@ -31,11 +35,14 @@ class Bookmarks(Struct):
 
 
 def load(store: Store, excluded: list[str]) -> Bookmarks:
-    """Fresh ones if the ledger is not the one that they were made for."""
+    """Fresh ones if the ledger is not the one that they were made for, or after an undo, which
+    may bring back a transcript whose new messages were passed over."""
     with suppress(OSError, ValueError, msgspec.DecodeError):
         marks = msgspec.msgpack.decode((store.folder / _FILE).read_bytes(), type=Bookmarks)
         with store.read_log() as log:
             same = marks.ledger == Checkpoint.at(log.head(min(marks.ledger.seq, log.length)))
+            since = range(marks.ledger.seq + 1, log.length + 1)
+            same = same and all(log.envelope(seq).type != tag_of(CommitUndone) for seq in since)
         if same and marks.excluded != excluded:
             marks.logs = {path: mark for path, mark in marks.logs.items() if not mark.excluded}
             marks.excluded = excluded

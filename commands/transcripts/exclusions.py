@@ -30,6 +30,12 @@ def exclusions(data_dir: Path) -> list[str]:
     return [_entry(line) for line in map(str.strip, lines) if line and not line.startswith("#")]
 
 
+def folders_in(excluded: Sequence[str]) -> list[str]:
+    """As given and with links followed, since an agent may have recorded either."""
+    folders = [each for each in excluded if each not in AGENTS]
+    return [*dict.fromkeys((*folders, *map(os.path.realpath, folders)))]
+
+
 def is_within(path: str | None, folders: Sequence[str]) -> bool:
     return path is not None and any(PurePath(path).is_relative_to(each) for each in folders)
 

@@ -35,10 +35,8 @@ class Reindex(Operation[Synced], frozen=True, kw_only=True):
     semantic: bool = False
 
     def run(self, call: Call) -> Synced:
-        sync, dataset = (
-            Sync(call, choices(self.source, AGENTS, "source")),
-            call.dataset(TRANSCRIPTS_DATASET),
-        )
+        sync = Sync(call, choices(self.source, AGENTS, "source"))
+        dataset = call.dataset(TRANSCRIPTS_DATASET)
         sync.run()
         coverage, seq, embedded = sync.coverage(), 0, None
         if dataset.store.exists():
@@ -67,8 +65,8 @@ class TranscriptsForgotten(DatasetResult, kw_only=True):
 
 
 class ForgetTranscript(Operation[TranscriptsForgotten], frozen=True):
-    """Hide a past conversation, given its path, pointer or session id; by its id, with its
-    subagents. No more of it is synced."""
+    """Hide a past conversation and its subagents, given its path, pointer or session id. No
+    more of it is synced."""
 
     tool = "forget_transcript"
     destructive = True
@@ -79,12 +77,13 @@ class ForgetTranscript(Operation[TranscriptsForgotten], frozen=True):
         return call.write(TRANSCRIPTS_DATASET, self._decide)
 
     def _decide(self, draft: Draft) -> TranscriptsForgotten:
-        found, _ = transcripts_named(Transcripts(draft.sessions), self.path)
+        transcripts = Transcripts(draft.sessions)
+        found, _ = transcripts_named(transcripts, self.path)
         if not found:
             raise NotFound(
                 f"there is no transcript {quoted(self.path, 200)}; give a hit's path or pointer"
             )
-        for transcript in found:
+        for transcript in transcripts.with_subagents(found):
             if not transcript.forgotten:
                 draft.emit(TranscriptForgotten(id=transcript.id))
         return TranscriptsForgotten(

@@ -37,6 +37,8 @@ from .sync import CATCH_UP_SECONDS, Sync
 
 PAGE_MESSAGES_MAX = 500
 PAGE_MESSAGES_DEFAULT = 100
+SESSION_MESSAGE_CHARS_MAX = 16_000
+"""So that one huge tool output still fits a default budget."""
 
 Count = Annotated[int, Meta(ge=0, le=RESULTS_MAX)]
 Where = Annotated[str, Meta(description="A hit's path or pointer")]
@@ -143,7 +145,7 @@ class GetSession(WideRead[Whole], frozen=True):
     limit: Annotated[int, Meta(ge=1, le=PAGE_MESSAGES_MAX)] | None = None
     cursor: Name | None = None
     anchor_line: int | None = None
-    raw: Annotated[bool, Meta(description="With injected text")] = False
+    raw: Annotated[bool, Meta(description="Unclipped, with injected text")] = False
 
     def run(self, call: Call) -> Whole:
         check_host(self.host)
@@ -158,9 +160,11 @@ class GetSession(WideRead[Whole], frozen=True):
                 found, page = self._page(messages, transcript, place)
             elif self.tail:
                 last = _shown(messages.walk(transcript, transcript.count - 1, -1), self.raw)
-                found = [*islice(last, self.tail)][::-1]
+                found = [*islice(last, min(self.tail, transcript.count))][::-1]
             else:
-                found = [*islice(_shown(messages.walk(transcript, 0), self.raw), self.head)]
+                first = _shown(messages.walk(transcript, 0), self.raw)
+                found = [*islice(first, min(self.head or transcript.count, transcript.count))]
+            chars = 0 if self.raw else SESSION_MESSAGE_CHARS_MAX
             return Whole(
                 dataset=reading.dataset,
                 seq=reading.seq,
@@ -171,7 +175,7 @@ class GetSession(WideRead[Whole], frozen=True):
                 started_at=timestamp(transcript.started_at),
                 ended_at=timestamp(transcript.ended_at),
                 count=transcript.count,
-                messages=[message_row(message) for message in found],
+                messages=[message_row(message, chars) for message in found],
                 account=account_of(transcript),
                 archived=is_archived(transcript),
                 page=page,

@@ -32,7 +32,7 @@ def record(draft: Draft, stretch: Stretch) -> int:
     known = next(iter(transcripts.named(name)), None)
     if known is None and draft.sessions.floor and _before_the_wipe(draft, name):
         return 0
-    if known and known.forgotten:
+    if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch.conversation):
         return 0
     keyed = {_key(agent, message.key): message for message in stretch.messages}
     new = [(key, message) for key, message in keyed.items() if not transcripts.has_had(key)]
@@ -43,6 +43,11 @@ def record(draft: Draft, stretch: Stretch) -> int:
         draft.emit(_event(id, place, run))
         place += len(run)
     return len(new)
+
+
+def _of_a_forgotten_parent(transcripts: Transcripts, seen: Conversation) -> bool:
+    parents = transcripts.named(seen.parent) if seen.parent else []
+    return any(each.forgotten and each.parent != seen.parent for each in parents)
 
 
 def _before_the_wipe(draft: Draft, name: str) -> bool:
@@ -82,6 +87,11 @@ def _runs(new: list[tuple[int, Message]]) -> Iterator[list[tuple[int, Message]]]
             start, size = end, 0
 
 
+def _cut(text: str) -> str:
+    """Masked first, since half a secret has no known shape."""
+    return text if len(text) <= TEXT_CHARS_MAX else Masker().text(text)[:TEXT_CHARS_MAX]
+
+
 def _event(id: Id, place: int, run: list[tuple[int, Message]]) -> MessagesRecorded:
     messages = [message for _, message in run]
     files = [(n, path) for n, m in enumerate(messages) for path in m.files[:FILES_PER_MESSAGE_MAX]]
@@ -93,7 +103,7 @@ def _event(id: Id, place: int, run: list[tuple[int, Message]]) -> MessagesRecord
         times=tuple(message.at for message in messages),
         roles=tuple(message.role for message in messages),
         kinds=tuple(message.kind for message in messages),
-        texts=tuple(message.text[:TEXT_CHARS_MAX] for message in messages),
+        texts=tuple(_cut(message.text) for message in messages),
         injected=tuple(index for index, message in enumerate(messages) if message.injected),
         files=tuple(path for _, path in files),
         file_messages=tuple(index for index, _ in files),

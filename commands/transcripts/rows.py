@@ -76,8 +76,11 @@ def account_of(transcript: Transcript) -> str:
 
 def is_archived(transcript: Transcript) -> bool:
     """Whether the agent has deleted its log, so that ours is the only copy."""
-    paths = (transcript.path, transcript.path.rpartition("#")[0])
-    return not any(path and os.path.exists(path) for path in paths)  # noqa: PTH110
+    return is_gone(transcript.path)
+
+
+def is_gone(log: str) -> bool:
+    return not any(path and os.path.exists(path) for path in (log, log.rpartition("#")[0]))  # noqa: PTH110
 
 
 def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcript], int | None]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ...projections.fulltext.messages import PREFIX_CHARS_MIN
+from ...projections.fulltext.messages import PREFIX_CHARS_MIN, overrun
 from ...projections.fulltext.schema import stemmed
 from ...projections.fulltext.search import Word
 
@@ -15,7 +15,7 @@ _CONTEXT_CHARS = 30
 
 def snippet(text: str, words: Sequence[Word]) -> str:
     runs = text.split()
-    matcher = _Matcher(words)
+    matcher = _Matcher(words, stemmed(text))
     matched = {run: found for run in set(runs) if (found := matcher.words_in(run))}
     places = [place for place, run in enumerate(runs) if run in matched]
     start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
@@ -50,8 +50,11 @@ def _shortened(run: str) -> str:
 
 
 class _Matcher:
-    def __init__(self, words: Sequence[Word]) -> None:
+    def __init__(self, words: Sequence[Word], stems: str) -> None:
         self._numbers = {stem: number for number, word in enumerate(words) for stem in word}
+        for number, (whole, *_) in enumerate(words):
+            if whole not in stems:
+                self._numbers = dict.fromkeys(overrun(whole), number) | self._numbers
         self._prefixes = tuple(word[0] for word in words if len(word[0]) >= PREFIX_CHARS_MIN)
         unspaced = [stem for stem in self._numbers if not stem.isascii()]
         self._unspaced = "|".join(f"(?=({re.escape(stem)}))" for stem in unspaced)

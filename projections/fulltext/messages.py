@@ -143,11 +143,13 @@ class MessageSearch:
         found = self._searcher.terms_with_prefix(WORDS, stem, limit=PREFIX_TERMS_MAX)
         if found:
             return [term for term, _ in found if term != stem]
-        # "configurat" runs past the stem of "configuration".
-        shorter = (stem[:end] for end in range(len(stem) - 1, max(4, len(stem) - 4), -1))
-        return [
-            each for each in shorter if stem.isalpha() and self._searcher.doc_freq(WORDS, each)
-        ][:1]
+        return [each for each in overrun(stem) if self._searcher.doc_freq(WORDS, each)][:1]
+
+
+def overrun(prefix: str) -> list[str]:
+    """The stems that a prefix may have run past, as "configurat" has that of "configuration"."""
+    ends = range(len(prefix) - 1, max(4, len(prefix) - 4), -1)
+    return [prefix[:end] for end in ends if prefix.isalpha()]
 
 
 def _filters(scope: Scope) -> list[tuple[Occur, Query]]:

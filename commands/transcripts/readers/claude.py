@@ -109,6 +109,8 @@ class _Parser(Parser):
         if not self.session_id and (record.is_sidechain or self.name.startswith("agent-")):
             self.subagent = record.agent_id or self.name.removeprefix("agent-")
         # A copied history may still bear the id of the session that it came from.
+        foreign = not self.subagent and record.session_id not in (None, self.name)
+        self.forked = self.forked or foreign or bool(record.forked_from)
         if record.session_id and (not self.session_id or record.session_id == self.name):
             self.session_id = record.session_id
 

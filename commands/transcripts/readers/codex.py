@@ -164,7 +164,7 @@ class _Parser(Parser):
             return
         subagent = fields(fields(header.get("source")).get("subagent"))
         spawner = fields(subagent.get("thread_spawn")).get("parent_thread_id")
-        self.session_id = thread
+        self.session_id, self.forked = thread, bool(header.get("forked_from_id"))
         self.cwd = self.working_folder = string(header.get("cwd")) or None
         self.parent = string(header.get("parent_thread_id") or spawner) or None
         self.automatic = subagent.get("other") == "guardian"

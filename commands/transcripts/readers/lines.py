@@ -35,6 +35,7 @@ class Parser(Struct):
     cwd: str | None = None
     title: str | None = None
     parent: str | None = None
+    forked: bool = False
 
     def take(self, line: bytes, number: int) -> list[Message]:
         """Raises `msgspec.DecodeError` for a bad line."""
@@ -148,7 +149,8 @@ def _batches(
         revised = parser.revised(messages)
         conversation = parser.conversation() if revised or parser.session_id else None
         untitled = replace(parser, title=None)  # A title may quote a prompt, secrets and all.
-        return Batch(conversation, revised, msgspec.msgpack.encode((place, untitled)), bad)
+        cursor = msgspec.msgpack.encode((place, untitled))
+        return Batch(conversation, revised, cursor, bad, parser.forked)
 
     overlong = False
     while line := stream.readline(LINE_BYTES_MAX):

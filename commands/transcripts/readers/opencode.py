@@ -91,7 +91,8 @@ def _batch(session: _Session, due: dict[int, str], position: _Cursor) -> Batch:
             if not row.understood:
                 bad_lines.append(line)
     position.unfinished = dict(list(position.unfinished.items())[-UNFINISHED_ROWS_MAX:])
-    return Batch(session.conversation, messages, msgspec.json.encode(position), bad_lines)
+    forked = "(fork #" in (session.conversation.title or "")  # its only sign
+    return Batch(session.conversation, messages, msgspec.json.encode(position), bad_lines, forked)
 
 
 def _position(cursor: bytes | None, ids: list[str]) -> _Cursor:

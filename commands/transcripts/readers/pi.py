@@ -42,7 +42,7 @@ def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
     return read_lines(source.path, cursor, _Parser(Path(source.path).stem))
 
 
-class _Entry(Struct):
+class _Entry(Struct, rename="camel"):
     type: str
     id: str | None = None
     timestamp: Any = None
@@ -50,6 +50,7 @@ class _Entry(Struct):
     cwd: Any = None
     name: Any = None
     summary: Any = None
+    parent_session: Any = None
 
 
 _DECODER = msgspec.json.Decoder(_Entry)
@@ -77,6 +78,7 @@ class _Parser(Parser):
         elif entry.type == "session":
             self.session_id = self.session_id or entry.id or ""
             self.cwd = self.cwd or string(entry.cwd) or None
+            self.forked = bool(entry.parent_session)
         elif entry.type == "session_info":
             self.title = string(entry.name) or self.title
         elif entry.type not in _SILENT_ENTRIES:

@@ -57,6 +57,8 @@ class Batch(Struct, frozen=True):
     cursor: bytes
     """From which `read` goes on after this batch. It holds no message's text."""
     bad_lines: list[int] = []
+    forked: bool = False
+    """The log starts with a copy of another's messages."""
 
 
 class UnreadableLog(Exception):
