@@ -9,15 +9,16 @@ from pathlib import Path
 CACHE = Path(__file__).resolve().parents[1] / ".cache"
 """Downloads that are worth keeping between runs."""
 
+OVERRIDES = ("MNEMOLOG_", "HF_HUB_CACHE", "CLAUDE_", "CODEX_", "OPENCODE_", "PI_", "GEMINI_")
+
 
 @contextmanager
 def scratch_home() -> Generator[Path]:
     before = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="mnemolog-benchmark-") as folder:
         home = Path(folder)
-        for name in [name for name in os.environ if name.startswith("MNEMOLOG_")]:
+        for name in [name for name in os.environ if name.startswith(OVERRIDES)]:
             del os.environ[name]
-        os.environ.pop("HF_HUB_CACHE", None)
         places = {
             "HOME": home,
             "XDG_CACHE_HOME": home / ".cache",

@@ -13,6 +13,9 @@ from support.needs import REPOSITORY, missing
 MODEL_CACHE = REPOSITORY / ".cache" / "huggingface"
 """Outlives each test's scratch home, so that the model is downloaded once."""
 
+AGENTS = ("CLAUDE_", "CODEX_", "OPENCODE_", "PI_", "GEMINI_")
+OVERRIDES = ("MNEMOLOG_", "XDG_", "HF_HUB_CACHE", *AGENTS)
+
 
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path, monkeypatch):
@@ -21,7 +24,7 @@ def scratch_home(tmp_path, monkeypatch):
     home.mkdir()
     project.mkdir()
     for name in list(os.environ):
-        if name.startswith(("MNEMOLOG_", "XDG_", "CLAUDE_", "CODEX_")) or name == "HF_HUB_CACHE":
+        if name.startswith(OVERRIDES):
             monkeypatch.delenv(name)
     for name, value in {
         "HOME": home,

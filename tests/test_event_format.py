@@ -20,7 +20,7 @@ from mnemolog.ledger.codec import join, tag_of
 from mnemolog.ledger.errors import NewerFormat
 from mnemolog.ledger.events import EVENT_TYPES, Event, Id, Text
 from mnemolog.ledger.record import GENESIS, Origin, Stored, link, seal, unseal
-from support.ledgers import dataset_of, erased, live_a_little, rewrite
+from support.ledgers import dataset_of, erased, live_a_little, rewrite, talk_a_little
 from support.needs import REPOSITORY
 
 GOLDEN = (Path(__file__).parent / "golden" / "events.tsv").read_bytes().splitlines()
@@ -99,6 +99,11 @@ def test_the_documented_verifier_agrees_with_verify(memory):
     live_a_little(memory)
     rewrite(memory, 2, erased)
     assert subprocess.check_output(command, text=True).strip() == memory.verify().head
+
+    talk_a_little(memory)
+    compressed = [*command[:-1], dataset_of(memory, "transcripts").store.ledger]
+    head = memory.verify(dataset="transcripts").head
+    assert subprocess.check_output(compressed, text=True).strip() == head
 
     rewrite(memory, 5, lambda stored: structs.replace(stored, texts=[(bytes(16), "forged")]))
     run = subprocess.run(command, capture_output=True, text=True)

@@ -9,12 +9,21 @@ from msgspec import structs
 
 from mnemolog.commands import Memory
 from mnemolog.ledger import log as log_module
+from mnemolog.ledger.compression import packed
 from mnemolog.ledger.errors import Damaged, InvalidInput, MnemologError, NewerFormat
 from mnemolog.ledger.events import ERASED, EVENT_TYPES, FORMAT
 from mnemolog.ledger.record import GENESIS, Stored, link
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import arguments_for, tell
-from support.ledgers import dataset_of, erased, files_in, live_a_little, records_of, rewrite
+from support.ledgers import (
+    dataset_of,
+    erased,
+    files_in,
+    live_a_little,
+    records_of,
+    rewrite,
+    talk_a_little,
+)
 
 
 @pytest.fixture
@@ -136,7 +145,9 @@ def test_a_spoilt_ledger_is_reported_and_never_replaced(notes, spoil):
 def test_erased_texts_still_verify_and_project(data_dir):
     memory = memory_with(WordEmbedder())
     live_a_little(memory)
-    assert {type(record.event) for record in records_of(memory)} == set(EVENT_TYPES)
+    talk_a_little(memory)
+    every = records_of(memory) + records_of(memory, "transcripts")
+    assert {type(record.event) for record in every} == set(EVENT_TYPES)
     before, graph = memory.verify(), memory.get_graph()
 
     for seq in range(1, before.seq + 1):
@@ -159,6 +170,34 @@ def test_erased_texts_still_verify_and_project(data_dir):
         found = memory.recall(query, mode="lexical")
         assert found.entities + found.facts + found.chunks + found.session_turns == []
     assert memory.remember(entities=[{"name": "billing", "type": "System"}]).seq == before.seq + 2
+
+
+def test_erased_transcripts_still_verify_and_can_be_searched_and_read(data_dir):
+    memory = memory_with(WordEmbedder())
+    talk_a_little(memory)
+    before, [hit] = memory.verify(dataset="transcripts"), memory.search_sessions("up").hits
+    for seq in range(1, before.seq + 1):
+        rewrite(memory, seq, erased, "transcripts")
+    folder = dataset_of(memory, "transcripts").store.folder
+    shutil.rmtree(folder / "projections")
+    (folder / "bookmarks").unlink()
+
+    memory = memory_with(WordEmbedder())
+    assert memory.reindex(semantic=True).embedded == 0
+    assert memory.verify(dataset="transcripts") == before
+    for query in ("billing", "erased"):
+        assert memory.search_sessions(query, semantic=True).hits == []
+    assert memory.search_sessions(file="billing.py").hits == []
+    for read in (memory.get_context, memory.get_session):
+        assert [message.text for message in read(hit.pointer).messages] == [ERASED, ERASED]
+    assert [row.cwd for row in memory.list_recent_sessions().sessions] == [ERASED]
+    assert "billing" not in str(memory.call("log", {"dataset": "transcripts"}))
+
+
+def test_verify_names_a_damaged_frame(memory):
+    talk_a_little(memory)
+    rewrite(memory, 3, lambda stored: packed(msgspec.msgpack.encode(stored))[:-9], "transcripts")
+    assert memory.verify(dataset="transcripts").first_bad_seq == 3
 
 
 def test_a_newer_format_is_refused_untouched(notes, data_dir):
@@ -185,9 +224,11 @@ def test_a_newer_format_is_refused_untouched(notes, data_dir):
 def test_only_the_owner_can_read_the_store(data_dir):
     memory = memory_with(WordEmbedder())
     live_a_little(memory)
+    talk_a_little(memory)
+    memory.exclude_transcripts(add=["pi"])
     memory.index()
     for path in (data_dir, *data_dir.rglob("*")):
-        if not path.parent.name.startswith("fulltext"):  # Tantivy sets its own files' modes
+        if not path.parent.name.startswith(("fulltext", "messages")):  # Tantivy's own modes
             assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
 
 

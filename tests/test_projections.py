@@ -1,6 +1,7 @@
 """The contract that every projection keeps. A new projection joins by a line in `Subject`."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,18 +9,20 @@ from mnemolog.ledger.errors import Damaged
 from mnemolog.ledger.record import Record
 from mnemolog.projections import runner
 from mnemolog.projections.documents import KINDS
+from mnemolog.projections.fulltext.messages import MessageSearch, Scope
 from mnemolog.projections.fulltext.search import TextSearch, stems
 from mnemolog.projections.runner import Checkpoint
+from support.agent_logs import claude_session
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell
-from support.ledgers import dataset_of, live_a_little, rewrite
+from support.ledgers import dataset_of, live_a_little, rewrite, talk_a_little
 
 
 class Subject:
     """One projection of a dataset that has seen every type of event."""
 
     def __init__(self, name, data_dir):
-        self.data_dir = data_dir
+        self.data_dir, self.dataset = data_dir, None
         self.memory = memory_with(WordEmbedder(), data_dir)
         live_a_little(self.memory)
         self.memory.index()
@@ -57,13 +60,16 @@ class Subject:
             # But for the checkpoint and its voucher, which depend on how it got here.
             return {key: value for key, value in txn.cursor() if len(key) > 1}
 
+    def write(self):
+        tell(self.memory, "search:System --owned_by--> bob", source_text="bob runs search")
+        self.memory.forget(entity="mysql")
+        self.memory.session_add_turn(session_id="kept", role="assistant", text="billing is up")
+
     def fall_behind(self):
         """Returns the checkpoint that it is left at."""
         kept, checkpoint = self.data_dir / "kept", self.checkpoint()
         shutil.copytree(self.folder, kept)
-        tell(self.memory, "search:System --owned_by--> bob", source_text="bob runs search")
-        self.memory.forget(entity="mysql")
-        self.memory.session_add_turn(session_id="kept", role="assistant", text="billing is up")
+        self.write()
         shutil.rmtree(self.folder)
         kept.rename(self.folder)
         return checkpoint
@@ -78,12 +84,39 @@ class Subject:
         return {row.id for row in rows} | {row.turn_id for row in found.session_turns}
 
 
+class Messages(Subject):
+    """The text index of the `transcripts` dataset."""
+
+    def __init__(self, name, data_dir):
+        self.data_dir, self.dataset = data_dir, "transcripts"
+        self.memory = memory_with(WordEmbedder(), data_dir)
+        talk_a_little(self.memory)
+        dataset = dataset_of(self.memory, self.dataset)
+        self.store, self.runner = dataset.store, dataset.store.runner
+        self.projection = dataset.text_index()
+        self.runner.catch_up(self.projection)
+
+    def contents(self):
+        index = MessageSearch(*self.projection.open(self.folder))
+        scopes = {kind: Scope(seqs=range(1), kinds=[kind]) for kind in ("text", "tool_call")}
+        return {k: set(index.search(stems(WORDS), s, 100, every=False)) for k, s in scopes.items()}
+
+    def write(self):
+        claude_session(Path.home(), "later", [("user", "bob runs search")])
+        self.memory.reindex()
+
+    def answers(self):
+        found = memory_with(WordEmbedder(), self.data_dir).search_sessions(WORDS, sync=False)
+        assert found.hits
+        return {hit.pointer for hit in found.hits}
+
+
 WORDS = "billing search alice bob mysql postgres redis start"
 
 
-@pytest.fixture(params=["graph", "sessions", "fulltext", "vectors"])
+@pytest.fixture(params=["graph", "sessions", "fulltext", "vectors", "messages"])
 def subject(request, data_dir):
-    return Subject(request.param, data_dir)
+    return (Messages if request.param == "messages" else Subject)(request.param, data_dir)
 
 
 def test_it_resumes_where_it_stopped_and_equals_a_rebuild(subject, monkeypatch):
@@ -151,7 +184,7 @@ def test_another_version_is_built_anew_and_the_old_one_removed(subject):
 
 
 def test_one_from_another_ledger_of_the_same_length_is_replaced(subject, tmp_path):
-    other, answers = Subject(subject.projection.name, tmp_path / "other"), subject.answers()
+    other, answers = type(subject)(subject.projection.name, tmp_path / "other"), subject.answers()
     assert other.checkpoint().seq == subject.checkpoint().seq
     shutil.rmtree(subject.folder)
     shutil.copytree(other.folder, subject.folder)
@@ -162,8 +195,8 @@ def test_one_from_another_ledger_of_the_same_length_is_replaced(subject, tmp_pat
 def test_one_ahead_of_a_restored_ledger_is_replaced(subject, tmp_path):
     answers = subject.answers()
     shutil.copytree(subject.store.ledger, tmp_path / "backup")
-    tell(subject.memory, "search:System --owned_by--> bob")
-    subject.memory.index()
+    subject.write()
+    subject.memory.index(dataset=subject.dataset)
     shutil.copytree(tmp_path / "backup", subject.store.ledger, dirs_exist_ok=True)
     assert subject.answers() == answers
     assert subject.is_current()
@@ -189,7 +222,7 @@ def test_a_failure_while_applying_keeps_nothing_and_skips_nothing(subject, monke
 
 def test_an_unreadable_event_is_not_skipped(subject):
     behind = subject.fall_behind()
-    rewrite(subject.memory, behind.seq + 2, lambda stored: b"garbage")
+    rewrite(subject.memory, behind.seq + 2, lambda stored: b"garbage", subject.dataset)
     for attempt in (subject.runner.catch_up, subject.runner.rebuild):
         with pytest.raises(Damaged, match=f"event {behind.seq + 2} "):
             attempt(subject.projection)
@@ -203,7 +236,7 @@ def test_a_rebuild_swaps_in_nothing_older_than_the_log(subject, monkeypatch):
     def write_meanwhile(folder, records):
         apply(folder, records)
         if not folders:
-            subject.memory.remember(source_text="written during the rebuild")
+            subject.write()
         folders.append(folder)
 
     monkeypatch.setattr(subject.projection, "apply", write_meanwhile)

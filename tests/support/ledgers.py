@@ -1,9 +1,13 @@
 """Ways into a dataset's files, and a history that holds every type of event."""
 
+from pathlib import Path
+
 import msgspec
 
 from mnemolog.ledger import database
+from mnemolog.ledger.compression import unpacked
 from mnemolog.ledger.record import Stored, digest
+from support.agent_logs import claude_session
 from support.facts import tell
 
 
@@ -11,21 +15,21 @@ def workspace_of(memory):
     return memory._workspace
 
 
-def dataset_of(memory):
+def dataset_of(memory, name=None):
     workspace = workspace_of(memory)
-    return workspace.dataset(workspace.default_dataset)
+    return workspace.dataset(name or workspace.default_dataset)
 
 
-def records_of(memory):
-    with dataset_of(memory).store.read_log() as log:
+def records_of(memory, dataset=None):
+    with dataset_of(memory, dataset).store.read_log() as log:
         return log.commits(0, log.length)
 
 
-def rewrite(memory, seq, change):
+def rewrite(memory, seq, change, dataset=None):
     """Replace a stored record by `change(record)`: a record, raw bytes, or None to delete it."""
-    with database.transaction(dataset_of(memory).store.ledger, "write") as txn:
+    with database.transaction(dataset_of(memory, dataset).store.ledger, "write") as txn:
         key = seq.to_bytes(8)
-        new = change(msgspec.msgpack.decode(txn.get(key), type=Stored))
+        new = change(msgspec.msgpack.decode(unpacked(txn.get(key)), type=Stored))
         if new is None:
             txn.delete(key)
         else:
@@ -41,8 +45,17 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def talk_a_little(memory):
+    """Writes the types of event that only the `transcripts` dataset has."""
+    steps = [("user", "is billing up?"), ("call", "Read", {"file_path": "billing.py"})]
+    for session in ("kept", "dropped"):
+        claude_session(Path.home(), session, steps, cwd="/billing")
+    memory.reindex()
+    memory.forget_transcript("dropped")
+
+
 def live_a_little(memory):
-    """Writes every type of event."""
+    """Writes every other type of event."""
     memory.remember(source_text="a false start")
     memory.forget(whole_dataset=True)
     memory.declare_functional_relations(names=["owned_by"])
