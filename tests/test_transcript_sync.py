@@ -6,14 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from mnemolog.commands.limits import TEXT_CHARS_MAX
-from mnemolog.commands.transcripts import search
+from mnemolog.commands.transcripts import search, sync
 from mnemolog.ledger.errors import InvalidInput
 from mnemolog.ledger.lock import Lock
+from mnemolog.projections.runner import Checkpoint, Unusable
 from support.agent_logs import (
     claude_records,
     claude_session,
@@ -22,7 +25,7 @@ from support.agent_logs import (
     stamp,
     write_lines,
 )
-from support.cli import mnemolog, output_of
+from support.cli import SECONDS_MAX, mnemolog, output_of
 from support.ledgers import dataset_of, files_in, records_of
 
 STEPS = [("user", "one"), ("assistant", "two"), ("user", "three"), ("assistant", "four")]
@@ -99,6 +102,26 @@ def test_a_killed_sync_is_resumed(memory, home, before, left):
     assert memory.reindex().messages == left
     assert [texts(memory, name) for name in "abcde"] == [["one", "two", "three", "four"]] * 5
     assert memory.verify(dataset="transcripts").ok
+
+
+@pytest.mark.skipif(os.cpu_count() == 1, reason="with one core there is no second process")
+def test_a_long_sync_is_indexed_by_a_second_process(memory, home, monkeypatch):
+    claude_session(home, "s", STEPS)
+    dataset, save, indexed = dataset_of(memory, "transcripts"), sync.bookmarks.save, []
+    index, deadline = dataset.text_index(), time.monotonic() + SECONDS_MAX
+
+    def save_once_indexed(store, marks):
+        while not indexed and time.monotonic() < deadline:
+            time.sleep(0.05)
+            with suppress(Unusable):
+                if index.checkpoint(store.runner.folder(index)) == Checkpoint.at(store.head()):
+                    indexed.append(True)
+        save(store, marks)
+
+    monkeypatch.setattr(sync, "LONG_SYNC_BYTES_MIN", 0)
+    monkeypatch.setattr(sync.bookmarks, "save", save_once_indexed)
+    assert memory.reindex().messages == 4
+    assert indexed and len(memory.search_sessions("three").hits) == 1
 
 
 def test_a_half_written_line_waits_until_it_is_whole(memory, home):

@@ -122,16 +122,27 @@ class Sync:
         hurried = self._deadline is not None and len(due) > HURRIED_LOGS_MIN
         due.sort(key=lambda source: source.modified, reverse=hurried)
         self._bytes_due = sum(source.size for source in due)
+        with self._indexing():
+            self._read_all(due)
+            if due or self.vanished:
+                self._commit()
+
+    def _indexing(self) -> AbstractContextManager[None]:
+        if self._deadline is not None or self._bytes_due < LONG_SYNC_BYTES_MIN:
+            return nullcontext()
+        from .indexer import indexing_beside
+
+        return indexing_beside(self._store)
+
+    def _read_all(self, due: list[Source]) -> None:
+        """A message belongs to the first log that it is read from, so forks wait their turn."""
         try:
-            # A message belongs to the first log that it is read from, so forks wait their turn.
             for forks in (False, True):
                 for source in due:
-                    if logs.get(source.path, _UNREAD).forked == forks:
+                    if self._marks.logs.get(source.path, _UNREAD).forked == forks:
                         self._read(source)
         except _OutOfTime:
             self.state = "partial"
-        if due or self.vanished:
-            self._commit()
 
     def _read(self, source: Source) -> None:
         logs = self._marks.logs
@@ -239,7 +250,8 @@ class Sync:
         """A log that is empty, or has only the header of a session just begun, is no alarm."""
         marks = ((s, self._marks.logs.get(s.path, _UNREAD)) for s in self._found[agent].sources)
         return any(
-            mark.bad_lines or source.size > (HEADER_BYTES_MAX if mark.recognised else STUB_BYTES_MAX)
+            mark.bad_lines
+            or source.size > (HEADER_BYTES_MAX if mark.recognised else STUB_BYTES_MAX)
             for source, mark in marks
             if not mark.excluded
         )
