@@ -28,6 +28,8 @@ class Operation(Struct, Generic[R], frozen=True, kw_only=True):
     """Its name on every surface."""
     over_mcp: ClassVar[bool] = True
     destructive: ClassVar[bool] = False
+    brief: ClassVar[bool] = False
+    """Its work is in proportion to its arguments, and never to the store."""
 
     def run(self, call: Call) -> R:
         raise NotImplementedError

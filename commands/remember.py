@@ -83,6 +83,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     note. Restating a fact adds evidence to it."""
 
     tool = "remember"
+    brief = True
 
     entities: Sequence[EntityInput] = ()
     relations: Sequence[RelationInput] = ()

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from .errors import Busy
@@ -13,6 +14,28 @@ from .errors import Busy
 WAIT_SECONDS_MAX = 30.0
 _POLL_SECONDS_MIN = 0.0002
 _POLL_SECONDS_MAX = 0.004
+
+
+_impatient = ContextVar("impatient", default=False)
+
+
+class WouldWait(Exception):
+    """Raised within `impatiently`, in place of waiting. Nothing has been written by then."""
+
+
+@contextmanager
+def impatiently() -> Generator[None]:
+    """For an event loop, which would rather hand the work to a thread than stand still."""
+    token = _impatient.set(True)
+    try:
+        yield
+    finally:
+        _impatient.reset(token)
+
+
+def about_to_wait() -> None:
+    if _impatient.get():
+        raise WouldWait
 
 
 class _Holder:
@@ -65,6 +88,8 @@ class Lock:
         deadline = time.monotonic() + self._wait_seconds
         turnstile = self._flock(self._path + ".turnstile", fcntl.LOCK_EX, deadline)
         try:
+            if holder.mutex.locked():
+                about_to_wait()
             if not holder.mutex.acquire(timeout=max(0.0, deadline - time.monotonic())):
                 raise self._busy()
             try:
@@ -84,6 +109,7 @@ class Lock:
                     fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
                     return descriptor
                 except BlockingIOError:
+                    about_to_wait()
                     if time.monotonic() >= deadline:
                         raise self._busy() from None
                 time.sleep(pause)

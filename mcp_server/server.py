@@ -1,5 +1,7 @@
 """The MCP server, and its life on stdio."""
 
+from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from ..commands.backlog import Backlog
 from ..commands.workspace import Workspace
+from ..ledger.lock import WouldWait, impatiently
 from .pipes import Wire, are_pipes
 from .tools import Tools
 
@@ -30,20 +33,24 @@ def make_server(tools: Tools, backlog: Backlog) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        try:  # in a thread, since a call may wait for a lock while the client pings
-            return await to_thread.run_sync(
-                tools.call, params.name, params.arguments or {}, params.meta
-            )
+        call = partial(tools.call, params.name, params.arguments or {}, params.meta)
+        try:
+            if tools.is_brief(params.name):  # going to a thread and back would add a tenth to it
+                with suppress(WouldWait), impatiently():
+                    return call()
+            return await to_thread.run_sync(call)  # it may wait for a lock while the client pings
         finally:
             backlog.nudge()
 
-    return Server(
+    server: Server[Any] = Server(
         "mnemolog",
         version=version("mnemolog"),
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    server.middleware.clear()  # the SDK's only one opens a tracing span for each call
+    return server
 
 
 def serve_stdio(workspace: Workspace, profile: str) -> None:

@@ -37,6 +37,9 @@ class Tools:
             for name, operation in self._offered.items()
         ]
 
+    def is_brief(self, name: str) -> bool:
+        return name in self._offered and self._offered[name].brief
+
     def call(
         self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None
     ) -> types.CallToolResult:

@@ -9,7 +9,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from ..ledger.files import sync
-from ..ledger.lock import Lock
+from ..ledger.lock import Lock, about_to_wait
 from ..ledger.log import Head, Log
 from ..ledger.record import GENESIS, Record
 
@@ -93,6 +93,7 @@ class Runner:
 
     def catch_up(self, projection: Projection) -> None:
         """Apply every event that is in the log now, from scratch if need be."""
+        about_to_wait()
         try:
             self._advance(projection, self.folder(projection), projection.lock.exclusive)
         except Unusable as error:
@@ -105,6 +106,7 @@ class Runner:
                     self._rebuild(projection)
 
     def rebuild(self, projection: Projection) -> None:
+        about_to_wait()
         with self._rebuilding(projection):
             self._rebuild(projection)
 

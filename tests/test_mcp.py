@@ -20,6 +20,7 @@ from mnemolog.projections.vectors.cache import VectorCache
 from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 from support.cli import COMMAND, SECONDS_MAX, imported
 from support.facts import arguments_for
+from support.ledgers import dataset_of
 
 
 @pytest.fixture
@@ -278,3 +279,21 @@ def test_a_wide_result_is_cut_by_default(tools):
     first = content(reply)
     rest = content(tools.call("continue_result", {"token": first["continuation"]}))
     assert first["entities"] + rest["entities"] == Memory().call("get_graph")["entities"]
+
+
+@pytest.mark.anyio
+async def test_a_write_that_must_wait_for_the_lock_leaves_the_server_answering(memory):
+    memory.remember(source_text="first")
+    async with connect() as client, anyio.create_task_group() as tasks:
+        replies = []
+
+        async def write():
+            replies.append(content(await client.call_tool("remember", {"source_text": "second"})))
+
+        with dataset_of(memory).store.lock.exclusive():
+            tasks.start_soon(write)
+            await anyio.sleep(0.2)
+            with anyio.fail_after(20):  # sooner than the write would give up
+                await client.list_tools()
+            assert replies == []
+    assert [reply["seq"] for reply in replies] == [3]

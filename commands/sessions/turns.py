@@ -107,6 +107,7 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
     """Add a turn to a session. With a position, it returns guidance on what can follow."""
 
     tool = "session_add_turn"
+    brief = True
 
     session_id: Name
     role: Role
