@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
+from itertools import product
 from typing import cast
 
 from msgspec import structs
@@ -67,12 +68,19 @@ class Coverage(Item, kw_only=True):
 
 
 class Sync:
-    """One run. `seconds` bounds it, and the next run goes on from there."""
+    """One run. `seconds` bounds it, and the next run goes on from there. Logs that `first`
+    picks are read before the others."""
 
     def __init__(
-        self, call: Call, agents: Sequence[Agent] = (), seconds: float | None = None
+        self,
+        call: Call,
+        agents: Sequence[Agent] = (),
+        seconds: float | None = None,
+        *,
+        first: Callable[[Source], bool] = lambda source: False,
     ) -> None:
         self._call = call
+        self._first = first
         self._store = call.dataset(TRANSCRIPTS_DATASET).store
         self._excluded = exclusions(call.workspace.data_dir)
         self._agents: list[Agent] = [a for a in agents or AGENTS if a not in self._excluded]
@@ -137,9 +145,10 @@ class Sync:
     def _read_all(self, due: list[Source]) -> None:
         """A message belongs to the first log that it is read from, so forks wait their turn."""
         try:
-            for forks in (False, True):
+            for wanted, forks in product((True, False), (False, True)):
                 for source in due:
-                    if self._marks.logs.get(source.path, _UNREAD).forked == forks:
+                    forked = self._marks.logs.get(source.path, _UNREAD).forked
+                    if forked == forks and self._first(source) == wanted:
                         self._read(source)
         except _OutOfTime:
             self.state = "partial"
