@@ -1,0 +1,199 @@
+"""Whether `hook prompt` shows the right things, and what its process costs.
+
+    python benchmarks/hints.py [tuning] [held_out] [speed] [--show] [--quick] [--keep DIR]
+
+Precision is the share of the hints shown that are labelled relevant. Recall is the share of the
+labelled items that are shown, counting at most four for a prompt. Stores, prompts and labels are
+model-written. Fit on `tuning` alone, so that `held_out` says whether a change is general.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+
+import contenders
+import corpus
+from fact_quality import FOLDER as FACTS
+from fact_quality import PROJECTS, read_project, read_rows
+from scratch import scratch_home
+
+from mnemolog.commands import LessonInput, Memory
+from mnemolog.commands.call import Call
+from mnemolog.commands.hints import HINTS_MAX, Hint, hints
+from mnemolog.commands.workspace import Workspace
+
+FOLDER = Path(__file__).resolve().parent / "prompts"
+NOW = 1_790_000_000_000_000
+"""September 2026, after the last change of owner in either project."""
+
+BASELINE = [sys.executable, "-c", "import click, lmdb, msgspec, tantivy"]
+RATIO_MAX = 2
+ROUNDS = 21
+BATCH_FACTS = 2_000
+
+
+@dataclass(frozen=True)
+class Reply:
+    prompt: str
+    relevant: frozenset[str]
+    shown: dict[str, Hint]
+    """By label."""
+
+    @property
+    def right(self) -> int:
+        return len(self.relevant.intersection(self.shown))
+
+
+def fill(name: str, data_dir: Path) -> dict[str, str]:
+    """Store the project's facts, rules and lessons. Gives the label of each id and rule."""
+    memory, project = Memory(data_dir, model="none", clock=lambda: NOW), read_project(FACTS / name)
+    memory.declare_functional_relations(names=project.functional)
+    stored = memory.remember(entities=project.entities, relations=list(project.facts.values()))
+    labels = {row.id: label for row, label in zip(stored.relations, project.facts, strict=True)}
+    for label, where, *cells in read_rows(FOLDER / name / "guidance.tsv"):
+        if where == "lesson":
+            lesson = LessonInput(cells[0], cells[1], applies_to=cells[2:])
+            labels[memory.publish_lessons(lessons=[lesson]).published[0].id] = label
+        else:
+            entry = {"session_id": "earlier", "section": cells[0], "content": cells[1]}
+            memory.call("session_set_context", entry | ({"dataset": where} if where else {}))
+            labels[cells[1]] = label
+    return labels
+
+
+def ask(name: str, data_dir: Path) -> list[Reply]:
+    labels, replies = fill(name, data_dir), list[Reply]()
+    for written, *relevant in read_rows(FOLDER / name / "prompts.tsv"):
+        if unknown := set(relevant).difference(labels.values()):
+            sys.exit(f"{name}: {written!r} has labels that name nothing: {sorted(unknown)}")
+        prompt = written.replace("\\n", "\n")
+        found = hints(Call(Workspace(data_dir, clock=lambda: NOW)), prompt)
+        shown = {labels[hint.text if hint.kind == "rule" else hint.id]: hint for hint in found}
+        replies.append(Reply(prompt, frozenset(relevant), shown))
+    return replies
+
+
+def print_quality(name: str, replies: list[Reply]) -> None:
+    related = [reply for reply in replies if reply.relevant]
+    unrelated = [reply for reply in replies if not reply.relevant]
+    right = sum(reply.right for reply in replies)
+    shares = {
+        "precision": (right, sum(len(reply.shown) for reply in replies)),
+        "recall of labelled items": (right, sum(min(HINTS_MAX, len(r.relevant)) for r in related)),
+        "related prompts with a relevant hint": (sum(r.right > 0 for r in related), len(related)),
+        "unrelated prompts left silent": (sum(not r.shown for r in unrelated), len(unrelated)),
+    }
+    for label, (part, whole) in shares.items():
+        print(f"{name + ': ' + label:54}{f'{part} of {whole}':>20}{part / (whole or 1):8.2f}")
+
+
+def print_mistakes(replies: list[Reply]) -> None:
+    for reply in replies:
+        if reply.relevant != set(reply.shown):
+            print(f"\n{reply.prompt!r}")
+            for label, hint in reply.shown.items():
+                print(f"  {'right' if label in reply.relevant else 'WRONG'} {label} {hint.text}")
+            if missed := reply.relevant.difference(reply.shown):
+                print(f"  MISSED {' '.join(sorted(missed))}")
+
+
+def large_store(folder: Path, facts: list[corpus.Fact]) -> Memory:
+    """Made unless `folder` holds it from an earlier run."""
+    project, done = folder / "project", folder / "loaded"
+    project.mkdir(parents=True, exist_ok=True)
+    os.environ.update(MNEMOLOG_DATA_DIR=str(folder / "data"), MNEMOLOG_PROJECT_DIR=str(project))
+    memory, known = Memory(model="none"), set[str]()
+    if not done.exists():
+        print(f"Loading {len(facts):,} facts", file=sys.stderr)
+        for batch in corpus.batches(facts, BATCH_FACTS):
+            memory.call("remember", corpus.remember_arguments(batch, known))
+        rule = {"session_id": "earlier", "section": "rules", "content": "Deploy before noon."}
+        memory.call("session_set_context", rule | {"dataset": "user"})
+        done.touch()
+    memory.recall("deploy")  # brings the text indexes up to date
+    return memory
+
+
+def timed(command: list[str], stdin: str = "") -> tuple[float, str]:
+    start = time.perf_counter()
+    run = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, run.stdout
+
+
+def compare(label: str, prompt_for: Callable[[int], tuple[str, str]]) -> None:
+    """`prompt_for` gives a round's prompt, and what the hook must then show."""
+    hook, seconds = [*contenders.mnemolog().command, "hook", "prompt"], list[tuple[float, float]]()
+    for number in range(ROUNDS):
+        prompt, expected = prompt_for(number)
+        event = {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": f"benchmark-{time.time_ns()}",
+            "cwd": os.environ["MNEMOLOG_PROJECT_DIR"],
+            "prompt": prompt,
+        }
+        base, (took, shown) = timed(BASELINE)[0], timed(hook, json.dumps(event))
+        if expected not in shown:
+            sys.exit(f"the hook did not show {expected!r} for {prompt[:200]!r}, but {shown!r}")
+        seconds.append((base, took))
+    base, took = (1000 * median(each) for each in zip(*seconds, strict=True))
+    verdict = f"<= {RATIO_MAX}" + "  missed" * (took / base > RATIO_MAX)
+    print(f"{label:54}{f'{base:.0f} ms, {took:.0f} ms':>20}{took / base:8.2f}  {verdict}")
+
+
+def print_speed(folder: Path, count: int) -> None:
+    facts = corpus.facts(count)
+    memory = large_store(folder / str(count), facts)
+    chatter = [row[0] for row in read_rows(FOLDER / "tuning" / "prompts.tsv")]
+
+    def about(fact: corpus.Fact) -> tuple[str, str]:
+        thing = fact.description.split()[1]
+        asked = f"The {thing} look wrong since Friday. Can you see what {fact.source} does to them?"
+        return asked, fact.source
+
+    def with_a_paste(number: int) -> tuple[str, str]:
+        asked, expected = about(facts[number])
+        paste = "\n".join(chatter * 20).replace("```", "")[:100_000]
+        return f"{asked}\n```\n{paste}\n```", expected
+
+    def after_a_write(number: int) -> tuple[str, str]:
+        fact = replace(facts[number], source=f"probe{time.time_ns()}")
+        memory.call("remember", corpus.remember_arguments([fact], {fact.target}))
+        return about(fact)
+
+    print(f"hook prompt at {count:,} facts, against importing its libraries")
+    compare("a prompt about a stored entity", lambda number: about(facts[number]))
+    compare("the prompts of `tuning`", lambda number: (chatter[number * 4], ""))
+    compare("a prompt with 100 KB pasted in", with_a_paste)
+    compare("one write is waiting to be indexed", after_a_write)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="tuning, held_out or speed; all unless given")
+    parser.add_argument("--show", action="store_true", help="list wrong and missed hints")
+    parser.add_argument("--quick", action="store_true", help="time 10,000 facts, not 100,000")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the large store here")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts).difference((*PROJECTS, "speed")):
+        parser.error(f"there is no part called {min(unknown)}")
+    with scratch_home() as home:
+        for part in arguments.parts or (*PROJECTS, "speed"):
+            if part == "speed":
+                folder = (arguments.keep or home).resolve()
+                print_speed(folder, 10_000 if arguments.quick else 100_000)
+                continue
+            replies = ask(part, home / part)
+            if arguments.show:
+                print_mistakes(replies)
+            print_quality(part, replies)
+
+
+if __name__ == "__main__":
+    main()
