@@ -19,6 +19,8 @@ from mnemolog.projections.vectors.cache import UNRELATED
 from mnemolog.projections.vectors.embedder import Embedding, Floats
 from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 
+DIGITS_MAX = 3
+
 Run = Callable[..., Any]
 """A tool's name and arguments, to its result."""
 
@@ -41,6 +43,8 @@ class WordSums:
         return self._real.embed_query(query)
 
     def _word(self, word: str) -> Floats:
+        if word.isdigit() and len(word) > DIGITS_MAX:  # there are too many numbers to embed each
+            return self._word(word[:DIGITS_MAX]) - self._word(word[DIGITS_MAX:]) / 2
         if word not in self._words:
             self._words[word] = self._real.embed_query(word).vector
         return self._words[word]

@@ -5,6 +5,7 @@ Only shapes that are secret beyond doubt are masked: a guess would damage commit
 
 import re
 from collections import Counter
+from functools import cache
 from typing import TypeVar, cast
 
 from msgspec import json, structs
@@ -64,8 +65,24 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in cues)
 _SECRET_CHARS_MIN = 7  # "://:p@h"
+_LONG_CHARS_MIN = 200
+_ANCHORS = "JKzx_-:kAB"  # the rarest first
 _JSON_FIELDS = ("metadata",)
 _AWS_SECRET_NAME = "secret_access_key="
+
+
+def _has_cue(text: str) -> bool:
+    return any(anchor in text and finder.search(text) for anchor, finder in _cue_finders())
+
+
+@cache
+def _cue_finders() -> list[tuple[str, re.Pattern[str]]]:
+    """One scan finds all the cues that share a rare character, in half the time of one for each."""
+    groups: dict[str, list[str]] = {}
+    for cue, _, _ in _CUES:
+        before, anchor, after = cue.partition(next((c for c in _ANCHORS if c in cue), cue[0]))
+        groups.setdefault(anchor, []).append(f"(?<={re.escape(before + anchor)}){re.escape(after)}")
+    return [(a, re.compile(f"{re.escape(a)}(?:{'|'.join(each)})")) for a, each in groups.items()]
 
 
 class Masker:
@@ -75,7 +92,7 @@ class Masker:
         self.found: Counter[str] = Counter()
 
     def text(self, text: str) -> str:
-        if len(text) >= _SECRET_CHARS_MIN:
+        if len(text) >= _SECRET_CHARS_MIN and (len(text) < _LONG_CHARS_MIN or _has_cue(text)):
             for cue, kind, pattern in _CUES:
                 if cue in text:
                     text = self._replace(text, kind, pattern)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnemolog.ledger.events import FactAsserted
-from mnemolog.ledger.secrets import _SHAPES, Masker
+from mnemolog.ledger.secrets import _SHAPES, Masker, _has_cue
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell
 from support.ledgers import files_in
@@ -41,10 +41,16 @@ def test_every_shape_has_a_sample():
     assert list(SAMPLES) == [kind for kind, _, _ in _SHAPES]
 
 
+@pytest.mark.parametrize("cue", [cue for _, cues, _ in _SHAPES for cue in cues])
+def test_the_scan_of_long_texts_misses_no_cue(cue):
+    assert _has_cue(cue) and _has_cue(f"a{cue}b") and not _has_cue(cue[:-1])
+
+
+@pytest.mark.parametrize("prose", ["", " and so on" * 40], ids=["short", "long"])
 @pytest.mark.parametrize("kind", SAMPLES)
-def test_the_secret_goes_and_its_surroundings_stay(kind):
+def test_the_secret_goes_and_its_surroundings_stay(kind, prose):
     before, secret, after = SAMPLES[kind]
-    masker = Masker()
+    masker, after = Masker(), after + prose
     masked = masker.text(f"use {before}{secret}{after} here")
     assert masked == f"use {before}[masked {kind}]{after} here"
     assert masker.found == {kind: 1}
