@@ -1,4 +1,4 @@
-"""The entry point: puts the verbs together, and turns a refusal into one line and an exit code."""
+"""Puts the verbs together, and turns a refusal into one line and an exit code."""
 
 import gc
 import os
@@ -14,7 +14,19 @@ from .invocation import Invocation, Verbs
 from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
 
-_TOPICS = ("memory", "travel", "ontology", "sessions", "upkeep", "transcripts", "care", "tools")
+_TOPICS = (
+    "memory",
+    "travel",
+    "ontology",
+    "sessions",
+    "upkeep",
+    "transcripts",
+    "hosts",
+    "hook",
+    "care",
+    "doctor",
+    "tools",
+)
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -106,15 +118,7 @@ def _readable(argument: str) -> str:
     return argument
 
 
-def _open_closed_streams() -> None:
-    """A daemon may start us with one closed, and its number must not go to a file of the store."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, encoding="utf-8"))
-
-
 def main() -> NoReturn:
-    _open_closed_streams()
     gc.freeze()  # what the imports made lives to the end, so the collector need not visit it
     code = run([_readable(argument) for argument in sys.argv[1:]])
     with suppress(OSError):

@@ -27,6 +27,7 @@ _TRANSCRIPT_EVENTS = (
     events.TranscriptDescribed,
     events.MessagesRecorded,
     events.TranscriptForgotten,
+    events.TranscriptDistilled,
     events.DatasetForgotten,
     events.CommitUndone,
     events.EventReversed,

@@ -40,6 +40,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.TranscriptDescribed: ("describe", "transcript"),
     events.MessagesRecorded: ("sync", "transcript"),
     events.TranscriptForgotten: ("forget", "transcript"),
+    events.TranscriptDistilled: ("distil", "transcript"),
     events.RelationDeclared: ("declare_functional", "ontology"),
     events.EntityCreated: ("create", "entity"),
     events.EntityMentioned: ("mention", "entity"),
@@ -148,6 +149,8 @@ class _Narrator:
                 return self._name(event.entity)
             case events.MessagesRecorded():
                 return f"{subject}; messages {event.place + 1} to {event.place + len(event.texts)}"
+            case events.TranscriptDistilled():
+                return f"{subject}; up to message {event.count}"
             case events.SessionEnded():
                 return _with(subject, event.outcome)
             case events.EntityCreated():

@@ -314,6 +314,11 @@ class TranscriptForgotten(Event, frozen=True, kw_only=True, tag="transcript_forg
     pass
 
 
+class TranscriptDistilled(Event, frozen=True, kw_only=True, tag="transcript_distilled.v1"):
+    count: int
+    """Lessons have been drawn from this many of its messages."""
+
+
 EVENT_TYPES: tuple[type[Event], ...] = (
     LedgerCreated,
     DatasetForgotten,
@@ -352,4 +357,5 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     TranscriptDescribed,
     MessagesRecorded,
     TranscriptForgotten,
+    TranscriptDistilled,
 )

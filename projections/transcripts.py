@@ -38,6 +38,8 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
     """The start of its first prompt, which stands in for a title."""
     started_at: Micros | None = None
     ended_at: Micros | None = None
+    distilled: int = 0
+    """How many of its messages lessons have been drawn from."""
 
 
 class Spot(Struct, frozen=True, array_like=True):
@@ -92,6 +94,8 @@ def project(view: View, entry: Entry) -> None:
                 view.link(event.id, SUBAGENTS, event.parent)
         case events.MessagesRecorded():
             _record(view, entry, event)
+        case events.TranscriptDistilled():
+            view.revise(entry, Transcript, distilled=event.count)
         case events.TranscriptForgotten():
             view.revise(entry, Transcript, forgotten=True)
             view.link(event.id, FORGOTTEN_TRANSCRIPTS)

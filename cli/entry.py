@@ -1,0 +1,27 @@
+"""The entry point. A host's hook goes its own way: click is slow to import, and exits with 2."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+from .hooks.request import request_in
+
+
+def main() -> NoReturn:
+    _open_closed_streams()
+    if request := request_in(sys.argv[1:]):
+        gc.disable()  # the process is too brief to need it
+        from .hooks.supervisor import supervise
+
+        supervise(request)
+    from .main import main as run_verb
+
+    run_verb()
+
+
+def _open_closed_streams() -> None:
+    """A daemon may start us with one closed, and its number must not go to a file of the store."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, encoding="utf-8"))

@@ -1,0 +1,1 @@
+"""What a host runs as a conversation starts, at each prompt, and after each answer."""

@@ -1,0 +1,49 @@
+"""The last thing that went wrong in a hook. A hook cannot complain, so `doctor` does."""
+
+from contextlib import suppress
+from pathlib import Path
+from traceback import extract_tb
+
+import msgspec
+from msgspec import Struct
+
+from ...commands.workspace import Workspace
+from ...ledger.clock import iso_of, system_clock
+from ...ledger.errors import MnemologError
+from ...ledger.files import write_atomically
+
+CAUSE_CHARS_MAX = 500
+
+_FILE = "hook-failure.json"
+
+
+class Failure(Struct, frozen=True):
+    at: str
+    event: str
+    cause: str
+
+
+def last_failure(data_dir: Path) -> Failure | None:
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        return msgspec.json.decode((data_dir / _FILE).read_bytes(), type=Failure)
+    return None
+
+
+def note_failure(event: str, cause: str | BaseException) -> None:
+    texts = (event, cause if isinstance(cause, str) else _told(cause))
+    kept = (text[:CAUSE_CHARS_MAX].encode(errors="replace").decode() for text in texts)
+    with suppress(OSError, MnemologError):
+        # The other settings are given, since a bad one may be the very cause.
+        workspace = Workspace(project_dir="/", model="none", half_life_days=1, confidence_floor=0)
+        failure = Failure(iso_of(system_clock()), *kept)
+        write_atomically(workspace.data_dir / _FILE, msgspec.json.encode(failure))
+
+
+def _told(error: BaseException) -> str:
+    """A bug's message might quote the prompt, so only its kind and place are kept."""
+    if isinstance(error, MnemologError):
+        return str(error)
+    frames = extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    reason = f" ({error.strerror})" if isinstance(error, OSError) else ""
+    return f"{type(error).__name__}{reason}{place}"

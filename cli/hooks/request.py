@@ -1,0 +1,36 @@
+"""A hook's command line, parsed by hand so that no mistake in it can block a host."""
+
+from collections.abc import Sequence
+
+EVENTS = ("session-start", "prompt", "stop")
+HOSTS = ("claude", "codex", "cursor", "opencode", "pi")
+
+_FOR_PEOPLE = ("on", "off", "status")
+_VALUED = ("--host", "--dataset", "-d", "--max-inline")
+
+
+class Request:
+    def __init__(self, event: str, host: str | None = None, dataset: str | None = None) -> None:
+        self.event = event
+        self.host = host
+        self.dataset = dataset
+
+
+def request_in(arguments: Sequence[str]) -> Request | None:
+    """`None` for all that click should have. Unknown options are passed over, since the host's
+    settings may have been written by another release."""
+    words, options, rest = list[str](), dict[str, str](), iter(arguments)
+    for argument in rest:
+        name, equals, value = argument.partition("=")
+        if not argument.startswith("-"):
+            words.append(argument)
+        elif argument.startswith("-d") and argument != "-d":
+            options["-d"] = argument[2:]
+        else:
+            options[name] = next(rest, "") if name in _VALUED and not equals else value
+    if words[:1] != ["hook"] or "--help" in options or "-h" in options:
+        return None
+    event = next((word for word in words if word in (*EVENTS, *_FOR_PEOPLE)), " ".join(words[1:]))
+    if event in _FOR_PEOPLE:
+        return None
+    return Request(event, options.get("--host"), options.get("--dataset") or options.get("-d"))

@@ -1,0 +1,3 @@
+"""The `doctor` verb."""
+
+VERBS = ()

@@ -1,0 +1,3 @@
+"""Verbs that connect the agents to Mnemolog."""
+
+VERBS = ()

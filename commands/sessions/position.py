@@ -1,0 +1,33 @@
+"""Where a running session stands in a procedure. Every prompt asks, so this imports little."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ...projections.sessions import STEPS_BY_SESSION, Turn
+from ..call import Call
+
+if TYPE_CHECKING:
+    from ..procedures import TransitionRow
+
+
+class Position(Struct, frozen=True):
+    step: str
+    transitions: "list[TransitionRow]"
+
+
+def position_of(call: Call, session_key: str) -> Position | None:
+    """`None` unless the session has declared one since it last ended, and a way leads on."""
+    with call.reading(None) as reading:
+        session = reading.sessions.session_keyed(session_key)
+        turn = session and reading.sessions.first(Turn, STEPS_BY_SESSION, session.id)
+        step = turn and reading.graph.entity(turn.position or "")
+        if not (session and turn and step):
+            return None
+        from ..outcomes import ending_seq
+        from ..procedures import transitions
+
+        if turn.seq < ending_seq(reading.state, session):
+            return None
+        ways = transitions(reading, step, hops=1)
+        return Position(step.name, ways) if ways else None

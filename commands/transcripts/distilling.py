@@ -1,0 +1,108 @@
+"""Which of a project's conversations nobody has drawn lessons from yet."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from ...ledger.events import TranscriptDistilled
+from ...projections.state import State
+from ...projections.transcripts import Transcript, Transcripts
+from ..call import Call
+from ..draft import Draft
+from ..project import project_at
+from ..results import DatasetResult
+from ..upkeep.dismissals import is_dismissed
+from ..workspace import TRANSCRIPTS_DATASET, Workspace
+from .rows import SCHEME, Pointed, timestamp
+
+MESSAGES_MIN = 6
+"""Fewer, tool calls included, are a question and its answer at most."""
+
+FURTHER_MESSAGES_MIN = 40
+"""By which a distilled conversation must go on to be listed again. Publishing adds some itself."""
+
+
+class UndistilledTranscript(Pointed, kw_only=True):
+    key: str
+    agent: str
+    session_id: str
+    title: str | None
+    ended_at: str | None
+    new_messages: int
+    """`pointer` leads to the first of them."""
+
+    def remembered(self, state: State) -> bool:
+        return True  # it lies in another dataset than the worklist's
+
+
+def undistilled_transcripts(
+    call: Call, dataset: str | None, limit: int
+) -> list[UndistilledTranscript]:
+    """The latest first. Only the project's own dataset has any."""
+    name = call.dataset(dataset).name
+    if name != call.dataset().name:
+        return []
+    ours = _held_in_project(call.workspace)
+    with call.reading(TRANSCRIPTS_DATASET) as reading:
+        due = [row for row in Transcripts(reading.sessions).all() if _is_due(row) and ours(row.cwd)]
+    due.sort(key=lambda row: row.ended_at or row.updated_at, reverse=True)
+    with call.reading(name) as reading:
+        kept = (row for row in map(_listed, due) if not is_dismissed(reading.state, row.key))
+        return [*islice(kept, limit)]
+
+
+def _is_due(transcript: Transcript) -> bool:
+    enough = FURTHER_MESSAGES_MIN if transcript.distilled else MESSAGES_MIN
+    return transcript.parent is None and transcript.count - transcript.distilled >= enough
+
+
+def _listed(transcript: Transcript) -> UndistilledTranscript:
+    return UndistilledTranscript(
+        key=f"transcript:{transcript.id}",
+        agent=transcript.agent,
+        session_id=transcript.session,
+        title=transcript.title or transcript.opening,
+        pointer=f"{SCHEME}{transcript.id}/{transcript.distilled}",
+        ended_at=timestamp(transcript.ended_at),
+        new_messages=transcript.count - transcript.distilled,
+    )
+
+
+def _held_in_project(workspace: Workspace) -> Callable[[str | None], bool]:
+    """By the rule that gives a folder its dataset, so worktrees count and nested clones do not."""
+    project = workspace.project
+
+    @cache
+    def ours(cwd: str | None) -> bool:
+        if not (cwd and Path(cwd).is_absolute()):
+            return False
+        try:
+            return project_at(Path(cwd).resolve()) == project
+        except (OSError, ValueError, RuntimeError):
+            return False
+
+    return ours
+
+
+def conversations_of(call: Call, session_id: str) -> list[Transcript]:
+    """Without subagents, which may share the id."""
+    with call.reading(TRANSCRIPTS_DATASET) as reading:
+        return _of_session(Transcripts(reading.sessions), session_id)
+
+
+def mark_distilled(call: Call, session_id: str) -> None:
+    """As far as it has been synced."""
+
+    def decide(draft: Draft) -> DatasetResult:
+        for row in _of_session(Transcripts(draft.sessions), session_id):
+            if row.distilled < row.count:
+                draft.emit(TranscriptDistilled(id=row.id, count=row.count))
+        return DatasetResult(dataset=draft.dataset, seq=draft.seq)
+
+    call.write(TRANSCRIPTS_DATASET, decide)
+
+
+def _of_session(transcripts: Transcripts, id: str) -> list[Transcript]:
+    named = transcripts.named(id)
+    return [row for row in named if row.session == id and not (row.forgotten or row.parent)]
