@@ -13,9 +13,12 @@ from ..ledger.errors import MnemologError
 from ..projections.runner import Projection, Runner, Unusable, no_progress
 from ..projections.store import Store
 from .call import Call
-from .workspace import Dataset, Workspace
+from .workspace import TRANSCRIPTS_DATASET, Dataset, Workspace
 
 T = TypeVar("T")
+
+TRANSCRIPT_EVENT_COST = 40
+"""In ordinary events, since one holds a whole run of messages."""
 
 
 class Postponed(MnemologError):
@@ -32,7 +35,8 @@ class HurriedWorkspace(Workspace):
     def dataset(self, name: str) -> Dataset:
         dataset = super().dataset(name)
         if not isinstance(dataset.store.runner, _HurriedRunner):
-            dataset.store.runner = _HurriedRunner(dataset.store, self._events_max)
+            cost = TRANSCRIPT_EVENT_COST if dataset.name == TRANSCRIPTS_DATASET else 1
+            dataset.store.runner = _HurriedRunner(dataset.store, self._events_max // cost)
         return dataset
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...commands.call import Call
 from ...commands.hurried import HurriedWorkspace, mending
-from ...commands.sessions.position import Position, position_of
+from ...commands.sessions.position import position_of
 from ...commands.workspace import USER_DATASET
 from ...ledger.errors import MnemologError
 from .dialects import Occasion, occasion_of, read_stdin, reply
@@ -69,7 +69,7 @@ class _Hook:
         from .wording import guidance, hinted
 
         call, id = self._call, self._occasion.conversation
-        position: Position | None = self._attempt(lambda: position_of(call, id)) if id else None
+        position = self._attempt(lambda: position_of(call, id)) if id else None
         ways = [guidance(position)] if position else []
         yield ways
         prompt = _typed(self._occasion.prompt)

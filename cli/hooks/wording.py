@@ -16,9 +16,9 @@ _HEADINGS = {
     "rules": "Standing rules:",
     "tool_rules": "Rules for tools:",
     "preferences": "Preferences:",
-    "goals": "Goals:",
     "lessons": "Lessons from earlier sessions:",
     "environment_facts": "The environment:",
+    "goals": "The latest goals of earlier sessions:",
 }
 
 
@@ -31,9 +31,9 @@ def briefing(datasets: Sequence["Standing"]) -> list[Section]:
     for each in datasets:
         mark = _mark(each.dataset)
         items["lessons"] += (f"{mark}{row.title}: {row.text}" for row in each.lessons)
-        for entry in each.entries:
-            name = "lessons" if entry.section == "lessons_learned" else entry.section
-            items[name].append(f"{mark}{entry.content}")
+        for section, texts in each.entries.items():
+            name = "lessons" if section == "lessons_learned" else section
+            items[name] += (f"{mark}{text}" for text in texts)
     return [(_HEADINGS[name], texts) for name, texts in items.items() if texts]
 
 

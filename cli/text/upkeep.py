@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ...commands.rows import EntityBrief
+from ...commands.transcripts.distilling import UndistilledTranscript
 from ...commands.upkeep.buckets import Buckets, StaleSummary, Summarized
 from ...commands.upkeep.connections import Connection
 from ...commands.upkeep.contradictions import ContradictionRow, ContradictionWork, Marked
@@ -42,6 +43,10 @@ def worklist(result: Worklist) -> Iterator[str]:
             [f"{noted(row.id, row.ended_at and f'ended {when(row.ended_at)}')}  [{row.key}]"]
             for row in result.undistilled_sessions
         ),
+    )
+    yield from _section(
+        "Conversations with no lessons: `transcripts show POINTER`, then `session lessons ID`",
+        map(_transcript, result.undistilled_transcripts),
     )
     yield from _section(
         "Dismissed", ([f"{one_line(row.reason)}  [{row.key}]"] for row in result.dismissed)
@@ -146,6 +151,12 @@ def _bucket(row: StaleSummary) -> str:
     names = ", ".join(entity.name for entity in row.entities[:_NAMES_SHOWN])
     more = len(row.entities) - _NAMES_SHOWN
     return f"{row.label}: {names}{f' and {more} more' if more > 0 else ''}  [{row.bucket_id}]"
+
+
+def _transcript(row: UndistilledTranscript) -> list[str]:
+    last = row.ended_at and f"until {when(row.ended_at)}"
+    about = noted(row.session_id, row.agent, count(row.new_messages, "new message"), last)
+    return [f"{about}  [{row.key}]", f"{row.pointer}  {one_line(row.title or '')}".rstrip()]
 
 
 def _evidence(row: ChangedEvidence) -> list[str]:

@@ -5,17 +5,20 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ...ledger.errors import Conflict, InvalidInput, quoted, with_article
+from ...ledger.errors import Conflict, InvalidInput, MnemologError, quoted, with_article
 from ...ledger.events import FactAsserted, Id, LessonPublished, NoteWritten, SessionDistilled
 from ...projections.graph import rows
 from ...projections.graph.rows import Lesson
 from ...projections.graph.spelling import fold
+from ..call import Call
 from ..draft import Draft
+from ..execution import repairing
 from ..names import clean_name, find_entity, require_entity
 from ..narration import excerpt
 from ..operation import Name, Write
 from ..results import DatasetResult, Item
 from ..statements import state_entity, state_fact, state_note
+from ..transcripts.distilling import has_transcript, mark_distilled
 from .rows import require_session
 
 LESSON = "Lesson"
@@ -54,14 +57,40 @@ class PublishLessons(Write[Published], frozen=True, kw_only=True):
     def evidence_pointers(self) -> list[str]:
         return [each.evidence.strip() for each in self.lessons if each.evidence and each.applies_to]
 
+    def run(self, call: Call) -> Published:
+        """The id may name a session, a transcript or both. The transcript is in another dataset,
+        and is marked last: a crash in between lists it again, and loses no lesson."""
+        id = self.session_id and clean_name(self.session_id, "session_id")
+        if not (id and _transcribed(call, id)):
+            return super().run(call)
+        result = call.write(
+            self.dataset, lambda draft: self._decide(draft, id), self.evidence_pointers()
+        )
+        try:
+            repairing(call, lambda: mark_distilled(call, id))
+        except MnemologError as error:
+            result.warnings.append(f"the transcript is not marked as distilled: {error}")
+        return result
+
     def decide(self, draft: Draft) -> Published:
         session = require_session(draft.sessions, self.session_id) if self.session_id else None
         if not (self.lessons or session):
             raise InvalidInput("there is nothing to publish; give lessons, or a session to mark")
-        published = [_publish(draft, each, session and session.key) for each in self.lessons]
+        return self._decide(draft, session and session.key)
+
+    def _decide(self, draft: Draft, key: str | None) -> Published:
+        session = draft.sessions.session_keyed(key) if key else None
+        published = [_publish(draft, each, key) for each in self.lessons]
         if session and session.distilled_at is None:
             draft.emit(SessionDistilled(id=session.id))
         return Published(dataset=draft.dataset, seq=draft.seq, published=published)
+
+
+def _transcribed(call: Call, session_id: str) -> bool:
+    try:
+        return has_transcript(call, session_id)
+    except MnemologError:  # `maintain` warns of it, and a session's lessons need not wait
+        return False
 
 
 def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> PublishedLesson:

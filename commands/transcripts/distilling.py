@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 
 from ...ledger.events import TranscriptDistilled
-from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
 from ..call import Call
 from ..draft import Draft
@@ -24,6 +23,7 @@ FURTHER_MESSAGES_MIN = 40
 
 
 class UndistilledTranscript(Pointed, kw_only=True):
+    dataset: str
     key: str
     agent: str
     session_id: str
@@ -31,9 +31,6 @@ class UndistilledTranscript(Pointed, kw_only=True):
     ended_at: str | None
     new_messages: int
     """`pointer` leads to the first of them."""
-
-    def remembered(self, state: State) -> bool:
-        return True  # it lies in another dataset than the worklist's
 
 
 def undistilled_transcripts(
@@ -59,6 +56,7 @@ def _is_due(transcript: Transcript) -> bool:
 
 def _listed(transcript: Transcript) -> UndistilledTranscript:
     return UndistilledTranscript(
+        dataset=TRANSCRIPTS_DATASET,
         key=f"transcript:{transcript.id}",
         agent=transcript.agent,
         session_id=transcript.session,
@@ -85,10 +83,9 @@ def _held_in_project(workspace: Workspace) -> Callable[[str | None], bool]:
     return ours
 
 
-def conversations_of(call: Call, session_id: str) -> list[Transcript]:
-    """Without subagents, which may share the id."""
+def has_transcript(call: Call, session_id: str) -> bool:
     with call.reading(TRANSCRIPTS_DATASET) as reading:
-        return _of_session(Transcripts(reading.sessions), session_id)
+        return bool(_of_session(Transcripts(reading.sessions), session_id))
 
 
 def mark_distilled(call: Call, session_id: str) -> None:
@@ -104,5 +101,6 @@ def mark_distilled(call: Call, session_id: str) -> None:
 
 
 def _of_session(transcripts: Transcripts, id: str) -> list[Transcript]:
+    """Without subagents, which may share the id."""
     named = transcripts.named(id)
     return [row for row in named if row.session == id and not (row.forgotten or row.parent)]

@@ -19,8 +19,9 @@ VALUES_READ_MAX = 60
 
 _KINDS = (
     *("hotspot", "contradiction", "consolidate", "cross_connect"),
-    *("bucket", "evidence", "session", "transition"),
+    *("bucket", "evidence", "session", "transcript", "transition"),
 )
+_NAMING_NO_ROW = ("bucket", "session", "transcript")
 
 
 class DismissalRow(Item, kw_only=True):
@@ -55,7 +56,7 @@ class DismissCandidate(Write[Dismissed], frozen=True, kw_only=True):
             )
         if not reason:
             raise InvalidInput("a dismissal needs a reason, for whoever looks next; give one")
-        if kind not in ("bucket", "session") and not draft.graph.row(rest.partition(":")[0], Row):
+        if kind not in _NAMING_NO_ROW and not draft.graph.row(rest.partition(":")[0], Row):
             draft.warn(f"{quoted(key)} names nothing in {draft.dataset}; check it with `maintain`")
         known = _stored(draft.state, key)
         if known is None or known.reason != reason:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
+from ...ledger.errors import MnemologError
 from ...ledger.events import Id
 from ...projections.graph import rows
 from ...projections.graph.rows import Entity, Fact
@@ -16,6 +17,7 @@ from ..results import DatasetResult, Item
 from ..rows import fact_text
 from ..scene import Scene
 from ..sessions.rows import SessionRow, session_row
+from ..transcripts.distilling import UndistilledTranscript, undistilled_transcripts
 from .buckets import StaleSummary, stale_summaries
 from .connections import Connection, connections
 from .contradictions import ContradictionRow, open_contradictions
@@ -33,6 +35,7 @@ _HOW = {
     "stale_summaries": "write each from the facts given, and store it with set_bucket_summary",
     "changed_evidence": "read the code, then restate the fact with a fresh pointer or supersede it",
     "undistilled_sessions": "read session_timeline, then call publish_lessons, even with none",
+    "undistilled_transcripts": "read get_session, then call publish_lessons with its session_id",
 }
 _DECLINING = "Decline an item with dismiss_candidate, and it is not proposed again."
 
@@ -113,13 +116,14 @@ class Worklist(DatasetResult, kw_only=True):
     stale_summaries: list[StaleSummary]
     changed_evidence: list[ChangedEvidence]
     undistilled_sessions: list[SessionRow]
+    undistilled_transcripts: list[UndistilledTranscript]
     dismissed: list[DismissalRow]
     guidance: str
 
 
 class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
     """The upkeep worklist: conflicts, duplicates, missing links, stale summaries, changed code and
-    undistilled sessions, for you to judge."""
+    undistilled sessions and transcripts."""
 
     tool = "maintain"
 
@@ -142,9 +146,14 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
                     *islice(survey.changed_evidence(call.checkout(reading.dataset)), limit)
                 ],
                 undistilled_sessions=[*islice(undistilled_sessions(state), limit)],
+                undistilled_transcripts=[],
                 dismissed=[*islice(dismissals(state), limit)],
                 guidance="",
             )
+        try:
+            result.undistilled_transcripts = undistilled_transcripts(call, self.dataset, limit)
+        except MnemologError as error:  # another dataset's trouble, so the rest still holds
+            result.warnings.append(f"transcripts are not listed: {error}")
         due = [name for name in _HOW if getattr(result, name)]
         result.pending = sum(len(getattr(result, name)) for name in due)
         steps = [f"{name}: {_HOW[name]}." for name in due]

@@ -52,6 +52,7 @@ def talk_a_little(memory):
         claude_session(Path.home(), session, steps, cwd="/billing")
     memory.reindex()
     memory.forget_transcript("dropped")
+    memory.publish_lessons(lessons=[], session_id="kept")
 
 
 def live_a_little(memory):
