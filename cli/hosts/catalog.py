@@ -1,0 +1,130 @@
+"""What each host needs, and where: in the user's folders, or in one project."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from . import content
+from .content import KEEPER
+from .entries import NAME, Hooks, Server
+
+_EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
+_CURSOR_EVENTS = {"session-start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop"}
+
+
+class Host(Struct, frozen=True, kw_only=True):
+    name: str
+    folder: Path
+    programs: tuple[str, ...]
+    skills: Path
+    servers: tuple[Server, ...]
+    """Every file where the server may be declared. A new entry goes in the first that exists, or
+    else in the last."""
+    keeper: Mapping[Path, Callable[[], str]] = {}
+    hooks: Hooks | None = None
+    script: Path | None = None
+    """Stands in for hooks where a host has none."""
+    next_step: str = ""
+
+    def files(self, program: str) -> dict[Path, str]:
+        texts = content.skills(self.skills) | {path: text() for path, text in self.keeper.items()}
+        if self.script:
+            texts[self.script] = content.script(self.name, program)
+        return {path: content.stamped(path, text) for path, text in texts.items()}
+
+
+def _variable(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser().absolute() if value else None
+
+
+def _shared_skills(project: Path | None) -> Path:
+    return (project or Path.home()) / ".agents" / "skills"
+
+
+def _claude(project: Path | None) -> Host:
+    moved = _variable("CLAUDE_CONFIG_DIR")
+    folder = project / ".claude" if project else moved or Path.home() / ".claude"
+    servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
+    return Host(
+        name="claude",
+        folder=folder,
+        programs=("claude",),
+        skills=folder / "skills",
+        keeper={folder / "agents" / f"{KEEPER}.md": content.claude_keeper},
+        hooks=Hooks(folder / "settings.json", "claude", _EVENTS),
+        servers=(Server(servers, extra={"type": "stdio"}),),
+    )
+
+
+def _codex(project: Path | None) -> Host:
+    folder = project / ".codex" if project else _variable("CODEX_HOME") or Path.home() / ".codex"
+    return Host(
+        name="codex",
+        folder=folder,
+        programs=("codex",),
+        skills=_shared_skills(project),
+        keeper={folder / "agents" / f"{KEEPER}.toml": content.codex_keeper},
+        hooks=Hooks(folder / "hooks.json", "codex", _EVENTS),
+        servers=(Server(folder / "config.toml", "mcp_servers"),),
+        next_step="In Codex, open /hooks and trust the three hooks: until then it skips them.",
+    )
+
+
+def _opencode(project: Path | None) -> Host:
+    usual = (_variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+    folder = project / ".opencode" if project else _variable("OPENCODE_CONFIG_DIR") or usual
+    configs = [(project or folder) / name for name in ("opencode.jsonc", "opencode.json")]
+    if not project:
+        named = _variable("OPENCODE_CONFIG")
+        configs = [named] if named else [*configs, folder / "config.json", configs[-1]]
+    keeper = folder / "agents" / f"{KEEPER}.md"
+    return Host(
+        name="opencode",
+        folder=folder,
+        programs=("opencode",),
+        skills=_shared_skills(project),
+        keeper={keeper: lambda: content.markdown_keeper(mode="subagent")},
+        script=folder / "plugins" / f"{NAME}.js",
+        servers=tuple(Server(path, "mcp", "opencode") for path in configs),
+    )
+
+
+def _cursor(project: Path | None) -> Host:
+    folder = (project or Path.home()) / ".cursor"
+    return Host(
+        name="cursor",
+        folder=folder,
+        programs=("cursor", "cursor-agent"),
+        skills=folder / "skills",
+        keeper={folder / "agents" / f"{KEEPER}.md": lambda: content.markdown_keeper(name=KEEPER)},
+        hooks=Hooks(
+            folder / "hooks.json", "cursor", _CURSOR_EVENTS, grouped=False, required={"version": 1}
+        ),
+        servers=(Server(folder / "mcp.json"),),
+    )
+
+
+def _pi(project: Path | None) -> Host:
+    usual = _variable("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
+    folder = project / ".pi" if project else usual
+    return Host(
+        name="pi",
+        folder=folder,
+        programs=("pi",),
+        skills=_shared_skills(project),
+        script=folder / "extensions" / f"{NAME}.ts",
+        servers=(Server(folder / "mcp.json", extra={"exposure": "direct"}),),
+        next_step="Pi reads a project's .pi folder only once you trust it." if project else "",
+    )
+
+
+HOSTS: dict[str, Callable[[Path | None], Host]] = {
+    "claude": _claude,
+    "codex": _codex,
+    "opencode": _opencode,
+    "cursor": _cursor,
+    "pi": _pi,
+}

@@ -1,0 +1,55 @@
+"""What the editors of JSON and TOML have in common."""
+
+from typing import Any, Protocol
+
+Keys = tuple[str | int, ...]
+"""The way from a document's root to one of its values."""
+
+
+class Malformed(Exception):
+    """A file that we cannot edit. The message is the cause; the caller knows the file."""
+
+
+class Document(Protocol):
+    """A configuration file. An edit leaves all other text as it was."""
+
+    text: str
+    value: dict[str, Any]
+
+    def put(self, keys: Keys, value: object) -> None:
+        """Replace a value, or add it at the end of its container, which is made if need be."""
+
+    def remove(self, keys: Keys) -> None: ...
+
+    def line(self, keys: Keys) -> int: ...
+
+    def source(self, keys: Keys) -> str:
+        """A value as it is written."""
+        ...
+
+    def tidy(self, keys: Keys, source: str | None) -> None:
+        """An empty container goes back to being spelt as `source`, or, given None, goes away."""
+
+
+def lookup(value: Any, keys: Keys) -> Any:
+    """None where the way ends early."""
+    for key in keys:
+        try:
+            value = value[key]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def nested(keys: Keys, value: object) -> Any:
+    for key in reversed(keys):
+        value = [value] if isinstance(key, int) else {key: value}
+    return value
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())

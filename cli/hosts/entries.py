@@ -1,0 +1,178 @@
+"""Our entries in a host's own files: how each is recognised, added, updated and taken out."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePath
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from .document import Document, Keys, Malformed, lookup
+
+NAME = "mnemolog"
+HOOK_TIMEOUT_SECONDS = 10  # Codex asks the user to trust a hook again if this changes
+
+
+class Launch(NamedTuple):
+    """How a host starts us."""
+
+    program: str
+    environment: Mapping[str, str]
+
+
+class Found(NamedTuple):
+    keys: Keys
+    program: str
+
+
+def _is_ours(program: object) -> bool:
+    """We write absolute paths, so a bare `mnemolog` or `uvx mnemolog` is the user's own."""
+    path = PurePath(program if isinstance(program, str) else "")
+    return path.is_absolute() and path.name == NAME
+
+
+def _expect(document: Document, keys: Keys, kind: type) -> None:
+    parent = lookup(document.value, keys[:-1])
+    if parent and keys[-1] in parent and not isinstance(parent[keys[-1]], kind):
+        name, noun = ".".join(map(str, keys)), "a list" if kind is list else "an object"
+        raise Malformed(f"line {document.line(keys)}: {name} should be {noun}")
+
+
+class Hooks(Struct, frozen=True):
+    path: Path
+    host: str
+    events: Mapping[str, str]
+    """The host's name for each of our hooks."""
+    grouped: bool = True
+    """Whether handlers sit in groups that share a matcher, as in Claude Code."""
+    required: Mapping[str, object] = {}
+    """Keys without which the host refuses the file."""
+
+    def containers(self, document: Document) -> list[Keys]:
+        """What holds our entries, outermost first. Refuses a file of another shape."""
+        _expect(document, ("hooks",), dict)
+        for event in self.events.values():
+            _expect(document, ("hooks", event), list)
+        return [("hooks",), *(("hooks", event) for event in self.events.values())]
+
+    def found(self, document: Document) -> list[Found]:
+        calls = (call for hook in self.events for call in self._calls(document, hook))
+        return [call for call in calls if _is_ours(call.program)]
+
+    def missing(self, document: Document) -> list[str]:
+        return [hook for hook in self.events if not self._calls(document, hook)]
+
+    def add(self, document: Document, launch: Launch) -> Iterator[str]:
+        """Yields warnings."""
+        for key, value in self.required.items():
+            if key not in document.value:
+                document.put((key,), value)
+        for hook, event in self.events.items():
+            command = shlex.join([launch.program, "hook", hook, "--host", self.host])
+            calls = self._calls(document, hook)
+            if not calls:
+                handler = {"command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+                entry = {"hooks": [{"type": "command", **handler}]} if self.grouped else handler
+                position = len(lookup(document.value, ("hooks", event)) or ())
+                document.put(("hooks", event, position), entry)
+            for keys, program in calls:
+                if not _is_ours(program):
+                    yield f"{self.path} has your own `{NAME} hook {hook}`, which was left alone"
+                elif program != launch.program:
+                    document.put((*keys, "command"), command)
+
+    def remove(self, document: Document) -> None:
+        for keys, _ in reversed(self.found(document)):
+            alone = self.grouped and len(lookup(document.value, keys[:-1])) == 1
+            document.remove(keys[:-2] if alone else keys)
+
+    def _calls(self, document: Document, hook: str) -> list[Found]:
+        """Every handler that runs this hook, whoever wrote it."""
+        calls: list[Found] = []
+        for keys in self._handlers(document, ("hooks", self.events[hook])):
+            words = _words(lookup(document.value, (*keys, "command")))
+            if words[1:] == ["hook", hook, "--host", self.host] and _is_ours(words[0]):
+                calls.append(Found(keys, words[0]))
+            elif f"{NAME} hook {hook}" in " ".join(words):
+                calls.append(Found(keys, ""))
+        return calls
+
+    def _handlers(self, document: Document, event: Keys) -> list[Keys]:
+        entries = _items(document, event)
+        if not self.grouped:
+            return entries
+        return [handler for group in entries for handler in _items(document, (*group, "hooks"))]
+
+
+def _items(document: Document, keys: Keys) -> list[Keys]:
+    items: Any = lookup(document.value, keys)
+    return [(*keys, index) for index in range(len(items))] if type(items) is list else []  # pyright: ignore[reportUnknownArgumentType]
+
+
+def _words(command: object) -> list[str]:
+    try:
+        return shlex.split(command) if isinstance(command, str) else []
+    except ValueError:
+        return []
+
+
+class Server(Struct, frozen=True):
+    """The MCP server's entry."""
+
+    path: Path
+    table: str = "mcpServers"
+    dialect: Literal["common", "opencode"] = "common"
+    extra: Mapping[str, object] = {}
+    required: Mapping[str, object] = {}
+
+    def containers(self, document: Document) -> list[Keys]:
+        _expect(document, (self.table,), dict)
+        keys = self._keys(document)
+        return [keys[:depth] for depth in range(1, len(keys))]
+
+    def found(self, document: Document) -> list[Found]:
+        keys = self._keys(document)
+        program = lookup(document.value, (*keys, *self._program))
+        return [Found(keys, program)] if _is_ours(program) else []
+
+    def add(self, document: Document, launch: Launch) -> Iterator[str]:
+        """An update keeps what the user has tuned, such as the arguments. Yields warnings."""
+        keys = self._keys(document)
+        variables = "environment" if self.dialect == "opencode" else "env"
+        if self.found(document):
+            _expect(document, (*keys, variables), dict)
+            wanted: dict[Keys, str] = {self._program: launch.program}
+            wanted |= {(variables, name): value for name, value in launch.environment.items()}
+            for place, value in wanted.items():
+                if lookup(document.value, (*keys, *place)) != value:
+                    document.put((*keys, *place), value)
+        elif NAME in (lookup(document.value, keys[:-1]) or ()):
+            yield f"{self.path} has your own server named {NAME}, which was left alone"
+        else:
+            passed = {variables: dict(launch.environment)} if launch.environment else {}
+            document.put(keys, self._entry(keys, launch.program) | passed)
+
+    def remove(self, document: Document) -> None:
+        for keys, _ in self.found(document):
+            document.remove(keys)
+
+    @property
+    def _program(self) -> Keys:
+        return ("command", 0) if self.dialect == "opencode" else ("command",)
+
+    def _keys(self, document: Document) -> Keys:
+        """OpenCode 2 reads the form of version 1 too, so its own is for files that have it."""
+        native = isinstance(lookup(document.value, (self.table, "servers")), dict)
+        earlier = lookup(document.value, (self.table, NAME)) is not None
+        if self.dialect == "opencode" and native and not earlier:
+            return (self.table, "servers", NAME)
+        return (self.table, NAME)
+
+    def _entry(self, keys: Keys, program: str) -> dict[str, object]:
+        if self.dialect == "common":
+            return {"command": program, "args": ["serve"], **self.extra}
+        visible = {"codemode": False} if "servers" in keys else {"enabled": True}
+        return {"type": "local", "command": [program, "serve"], **visible}
+
+
+Entries = Hooks | Server

@@ -1,0 +1,154 @@
+"""Plans an install or an uninstall for any host's declaration, and then carries it out."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ...commands.workspace import Workspace
+from ...ledger.files import make_private_folder
+from .catalog import HOSTS, Host
+from .content import as_text, author
+from .entries import Entries, Launch
+from .launch import this_launch
+from .plan import Action, Plan, absent_folders, real
+from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
+from .status import holding_ours, is_hooked, plugin_warnings
+
+
+class Change(Struct, frozen=True):
+    path: str
+    action: Action
+
+
+class HostReport(Struct):
+    host: str
+    changes: list[Change] = []
+    warnings: list[str] = []
+    next_step: str = ""
+
+    def note(self, path: Path, action: Action | None) -> None:
+        if action:
+            self.changes.append(Change(str(path), action))
+
+
+class Report(Struct, frozen=True):
+    hosts: list[HostReport]
+    dry_run: bool
+
+
+def install(names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool) -> Report:
+    installer, launch = _Installer(project), this_launch()
+    reports = [installer.install(HOSTS[name](project), launch, mcp) for name in names]
+    installer.plan.check()
+    if not dry_run and any(report.changes for report in reports):
+        make_private_folder(installer.data_dir)
+        installer.plan.carry_out()
+    return Report(reports, dry_run)
+
+
+def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
+    installer = _Installer(project)
+    report = installer.uninstall(HOSTS[name](project))
+    installer.plan.check()
+    if not dry_run:
+        installer.plan.carry_out()
+    return Report([report], dry_run)
+
+
+class _Installer:
+    def __init__(self, project: Path | None) -> None:
+        self.plan = Plan()
+        self.project = project
+        self.data_dir = Workspace().data_dir
+
+    def install(self, host: Host, launch: Launch, mcp: bool) -> HostReport:
+        report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))
+        receipt_file = receipt_path(self.data_dir, host)
+        receipt = read_receipt(self.plan, receipt_file) or Receipt()
+        files = host.files(launch.program)
+        for path, text in files.items():
+            self._put_file(path, text, report)
+        for path in sorted(set(map(Path, receipt.files)) - files.keys()):  # an earlier release's
+            self._put_file(path, None, report)
+        for entries in self._wanted(host, mcp):
+            self._add(entries, launch, receipt, report)
+        if report.changes:
+            report.next_step = host.next_step
+            receipt.files = set(map(str, files))
+            written = [receipt_file, *files, *(Path(change.path) for change in report.changes)]
+            receipt.folders |= set(map(str, self._our_folders(written)))
+            self.plan.write(receipt_file, msgspec.json.encode(receipt, order="sorted"))
+        return report
+
+    def uninstall(self, host: Host) -> HostReport:
+        report = HostReport(host.name)
+        receipt_file = receipt_path(self.data_dir, host)
+        receipt = read_receipt(self.plan, receipt_file)
+        for entries in holding_ours(self.plan, [host.hooks, *host.servers]):
+            before = receipt.originals.get(str(entries.path)) if receipt else None
+            with self.plan.document(entries.path) as document:
+                text = restored(document, entries, before or Original())
+            if text is None and not before and entries.path.is_symlink():
+                text = document.text  # the user made the link, so most likely the file too
+            content = None if text is None else text.encode()
+            report.note(entries.path, self.plan.write(entries.path, content))
+        shared = self._files_of_others(host)
+        for path in sorted({*host.files(""), *map(Path, receipt.files if receipt else ())}):
+            if real(path) not in shared:
+                self._put_file(path, None, report)
+        self.plan.write(receipt_file, None)
+        self.plan.spent_folders |= (
+            set(map(Path, receipt.folders)) if receipt else _inner_folders(host, report)
+        )
+        return report
+
+    def _wanted(self, host: Host, mcp: bool) -> Iterator[Entries]:
+        """A server that was installed earlier is kept up to date, asked for or not."""
+        if host.hooks:
+            yield host.hooks
+        servers = holding_ours(self.plan, host.servers)
+        yield from servers
+        if mcp and not servers:
+            yield next((each for each in host.servers if each.path.exists()), host.servers[-1])
+
+    def _add(self, entries: Entries, launch: Launch, receipt: Receipt, report: HostReport) -> None:
+        path = entries.path
+        with self.plan.document(path) as document:
+            entries.containers(document)
+            if not entries.found(document):
+                text = None if self.plan.read(path) is None else self.plan.text(path)
+                receipt.originals[str(path)] = original(text, document, entries)
+            report.warnings.extend(entries.add(document, launch))
+        report.note(path, self.plan.write(path, document.text.encode()))
+
+    def _put_file(self, path: Path, text: str | None, report: HostReport) -> None:
+        """None removes the file."""
+        present = self.plan.read(path)
+        if present is None or author(present) == "us":
+            if present is None or as_text(present) != text:
+                report.note(path, self.plan.write(path, None if text is None else text.encode()))
+        elif author(present) == "edited":
+            fix = "" if text is None else "; delete it to get ours"
+            report.warnings.append(f"{path} has your edits and was left alone{fix}")
+        elif text is not None:
+            report.warnings.append(f"{path} is not ours and was left alone; move it to get ours")
+
+    def _our_folders(self, paths: list[Path]) -> set[Path]:
+        """Those to be made now, and those made for another host: the last to go removes them."""
+        receipts = (read_receipt(self.plan, path) for path in self.data_dir.glob("hosts/*.json"))
+        made = {Path(folder) for receipt in receipts if receipt for folder in receipt.folders}
+        used = {folder for path in paths for folder in real(path).parents}
+        return absent_folders(paths) | (made & used)
+
+    def _files_of_others(self, host: Host) -> set[Path]:
+        others = (declare(self.project) for name, declare in HOSTS.items() if name != host.name)
+        installed = (other for other in others if is_hooked(self.plan, other))
+        return {real(path) for other in installed for path in other.files("")}
+
+
+def _inner_folders(host: Host, report: HostReport) -> set[Path]:
+    """With no receipt, the host's own folder is taken to be the user's."""
+    folders = {folder for change in report.changes for folder in Path(change.path).parents}
+    return {each for each in folders if {host.folder, host.skills.parent} & set(each.parents)}

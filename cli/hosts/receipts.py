@@ -1,0 +1,83 @@
+"""What an install found, where the files themselves cannot tell: uninstall puts it back.
+
+A receipt holds no setting of the user's, since those may be secrets. Without one, uninstall takes
+whatever it leaves empty to be ours.
+"""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from .catalog import Host
+from .content import digest
+from .document import Document, Keys, lookup, squeezed
+from .entries import Entries
+from .plan import Plan, real
+
+
+class Original(Struct, frozen=True):
+    """A configuration file before our entries went in."""
+
+    digest: str | None = None
+    """None if there was no file."""
+    empty_text: str | None = None
+    """The whole text, if it set nothing."""
+    containers: dict[str, str] = {}
+    """Those that were there already, and the spelling of the empty ones."""
+
+
+class Receipt(Struct):
+    originals: dict[str, Original] = {}
+    files: set[str] = set()
+    folders: set[str] = set()
+    """Those that we made."""
+
+
+def receipt_path(data_dir: Path, host: Host) -> Path:
+    return data_dir / "hosts" / f"{host.name}-{digest(str(real(host.folder)))}.json"
+
+
+def read_receipt(plan: Plan, path: Path) -> Receipt | None:
+    try:
+        return msgspec.json.decode(plan.read(path) or b"", type=Receipt)
+    except msgspec.DecodeError:
+        return None
+
+
+def original(text: str | None, document: Document, entries: Entries) -> Original:
+    if text is None:
+        return Original()
+    values = {keys: lookup(document.value, keys) for keys in entries.containers(document)}
+    containers = {
+        _name(keys): "" if value else document.source(keys)
+        for keys, value in values.items()
+        if value is not None
+    }
+    return Original(digest(text), None if document.value else text, containers)
+
+
+def restored(document: Document, entries: Entries, before: Original) -> str | None:
+    """The text without our entries, or None if the file was ours alone."""
+    entries.remove(document)
+    for keys in reversed(entries.containers(document)):
+        if lookup(document.value, keys) in ({}, []):
+            document.tidy(keys, before.containers.get(_name(keys)))
+    text = document.text
+    if digest(text) == before.digest:
+        return text
+    for key in entries.required.keys() & document.value.keys():
+        document.remove((key,))
+    if digest(document.text) == before.digest:
+        return document.text
+    if _comments(document.text) == _comments(before.empty_text or "") and not document.value:
+        return before.empty_text if before.digest is None or before.empty_text is not None else text
+    return text
+
+
+def _comments(empty_document: str) -> str:
+    return squeezed(empty_document).replace("{", "").replace("}", "")
+
+
+def _name(keys: Keys) -> str:
+    return ".".join(map(str, keys))

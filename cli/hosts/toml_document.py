@@ -1,0 +1,116 @@
+"""Edits TOML through tomlkit, but for whole tables, which are added and cut as text.
+
+To tomlkit, the comments after a table are part of it. Deleting ours would take the user's heading
+for the next one, and leave the blank line that came with ours.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from .document import Keys, Malformed, lookup, nested, newline_of
+
+_BOM = "\ufeff"
+
+
+class TomlDocument:
+    def __init__(self, text: str) -> None:
+        self._bom = _BOM if text.startswith(_BOM) else ""
+        self._newline = newline_of(text)
+        self.text, self._body = text, text.removeprefix(_BOM)
+        try:
+            self.value: dict[str, Any] = tomllib.loads(self._body)
+        except tomllib.TOMLDecodeError as error:
+            cause, _, where = str(error).rpartition(" (at ")
+            line = re.search(r"line (\d+)", where)
+            number = line[1] if line else len(text.splitlines())
+            raise Malformed(f"line {number}: not TOML ({cause})") from None
+
+    def put(self, keys: Keys, value: object) -> None:
+        def spellings() -> Iterator[str]:
+            if isinstance(value, dict):
+                yield self._with_table(tomlkit.dumps(nested(keys, value)))
+            document = tomlkit.parse(self._body)
+            _assign(document, keys, _inline(value))
+            yield document.as_string()
+
+        expected = deepcopy(self.value)
+        _assign(expected, keys, value)
+        self._adopt(spellings(), expected, keys)
+
+    def remove(self, keys: Keys) -> None:
+        def spellings() -> Iterator[str]:
+            yield self._without_tables(keys)
+            document = tomlkit.parse(self._body)
+            del lookup(document, keys[:-1])[keys[-1]]
+            yield document.as_string()
+
+        expected = deepcopy(self.value)
+        del lookup(expected, keys[:-1])[keys[-1]]
+        self._adopt(spellings(), expected, keys)
+
+    def line(self, keys: Keys) -> int:
+        key = re.search(rf"^[^#=\n]*\b{re.escape(str(keys[-1]))}\b", self._body, re.MULTILINE)
+        return self._body.count("\n", 0, key.start() if key else 0) + 1
+
+    def source(self, keys: Keys) -> str:
+        return lookup(tomlkit.parse(self._body), keys).as_string()
+
+    def tidy(self, keys: Keys, source: str | None) -> None:
+        """Nothing to do: a table that only ours implied has gone with it."""
+
+    def _with_table(self, table: str) -> str:
+        table = table.replace("\n", self._newline)
+        if not self._body:
+            return table
+        if self._body.endswith("\n"):
+            return self._body + self._newline + table
+        return self._body + self._newline * 2 + table.removesuffix(self._newline)
+
+    def _without_tables(self, keys: Keys) -> str:
+        name = r"\s*\.\s*".join(rf"[\"']?{re.escape(str(key))}[\"']?" for key in keys)
+        header = rf"[ \t]*\[\s*{name}\s*[.\]].*\n"
+        entries = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*+[^\[\n].*\n)*"
+        ended = self._body.endswith("\n")
+        body = self._body if ended else self._body + self._newline
+        body = re.sub(rf"(?m)^(?:\r?\n)?{header}{entries}", "", body)
+        return body if ended else body.removesuffix(self._newline)
+
+    def _adopt(self, spellings: Iterator[str], expected: dict[str, Any], keys: Keys) -> None:
+        """The first spelling that means just what was intended."""
+        try:
+            for body in spellings:
+                try:
+                    value = tomllib.loads(body)
+                except tomllib.TOMLDecodeError:
+                    continue
+                if _meaning(value) == _meaning(expected):
+                    self.text, self._body, self.value = self._bom + body, body, value
+                    return
+        except TOMLKitError:
+            pass
+        raise Malformed(f"line {self.line(keys[:1])}: write {keys[0]} as a [table]")
+
+
+def _assign(table: Any, keys: Keys, value: object) -> None:
+    while len(keys) > 1 and keys[0] in table:
+        table, keys = table[keys[0]], keys[1:]
+    table[keys[0]] = nested(keys[1:], value)
+
+
+def _inline(value: Any) -> Any:
+    if not hasattr(value, "items"):
+        return value
+    table: Any = tomlkit.inline_table()
+    table.update({key: _inline(each) for key, each in value.items()})
+    return table
+
+
+def _meaning(value: dict[str, Any]) -> dict[str, Any]:
+    """An empty table at the top means the same as none."""
+    return {key: each for key, each in value.items() if each != {}}
