@@ -81,12 +81,10 @@ class _Hook:
         from ...commands.transcripts.sync import Sync
 
         call, project = self._call, self._call.dataset()
-        for agent in (each for each in AGENTS if each == self._occasion.host):
-            sync = Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation)
-            self._attempt(sync.run)
+        if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader
+            self._attempt(Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation).run)
         if project.store.exists():  # so that the next prompt does not have to
-            call.dataset()
-            self._attempt(lambda: project.indexes.text(project.store.head()))
+            self._attempt(lambda: call.dataset().indexes.text(project.store.head()))
 
     def _is_this_conversation(self, source: "Source") -> bool:
         id = self._occasion.conversation
