@@ -10,6 +10,7 @@ model-written. Fit on `tuning` alone, so that `held_out` says whether a change i
 import argparse
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -32,6 +33,7 @@ from mnemolog.commands.workspace import Workspace
 FOLDER = Path(__file__).resolve().parent / "prompts"
 NOW = 1_790_000_000_000_000
 """September 2026, after the last change of owner in either project."""
+PADDING_PROMPTS = 6
 
 BASELINE = [sys.executable, "-c", "import click, lmdb, msgspec, tantivy"]
 RATIO_MAX = 2
@@ -68,12 +70,16 @@ def fill(name: str, data_dir: Path) -> dict[str, str]:
     return labels
 
 
-def ask(name: str, data_dir: Path) -> list[Reply]:
-    labels, replies = fill(name, data_dir), list[Reply]()
-    for written, *relevant in read_rows(FOLDER / name / "prompts.tsv"):
+def ask(name: str, data_dir: Path, labels: dict[str, str], padding: int = 0) -> list[Reply]:
+    """With `padding`, each prompt stands in the middle of that many of the unrelated ones."""
+    rows, replies = read_rows(FOLDER / name / "prompts.tsv"), list[Reply]()
+    unrelated, chance = [row[0] for row in rows if len(row) == 1], random.Random(0)
+    for written, *relevant in rows:
         if unknown := set(relevant).difference(labels.values()):
             sys.exit(f"{name}: {written!r} has labels that name nothing: {sorted(unknown)}")
-        prompt = written.replace("\\n", "\n")
+        around = chance.sample(unrelated, padding)
+        around.insert(padding // 2, written)
+        prompt = "\n".join(around).replace("\\n", "\n")
         found = hints(Call(Workspace(data_dir, clock=lambda: NOW)), prompt)
         shown = {labels[hint.text if hint.kind == "rule" else hint.id]: hint for hint in found}
         replies.append(Reply(prompt, frozenset(relevant), shown))
@@ -91,7 +97,7 @@ def print_quality(name: str, replies: list[Reply]) -> None:
         "unrelated prompts left silent": (sum(not r.shown for r in unrelated), len(unrelated)),
     }
     for label, (part, whole) in shares.items():
-        print(f"{name + ': ' + label:54}{f'{part} of {whole}':>20}{part / (whole or 1):8.2f}")
+        print(f"{name + ': ' + label:58}{f'{part} of {whole}':>20}{part / (whole or 1):8.2f}")
 
 
 def print_mistakes(replies: list[Reply]) -> None:
@@ -144,7 +150,7 @@ def compare(label: str, prompt_for: Callable[[int], tuple[str, str]]) -> None:
         seconds.append((base, took))
     base, took = (1000 * median(each) for each in zip(*seconds, strict=True))
     verdict = f"<= {RATIO_MAX}" + "  missed" * (took / base > RATIO_MAX)
-    print(f"{label:54}{f'{base:.0f} ms, {took:.0f} ms':>20}{took / base:8.2f}  {verdict}")
+    print(f"{label:58}{f'{base:.0f} ms, {took:.0f} ms':>20}{took / base:8.2f}  {verdict}")
 
 
 def print_speed(folder: Path, count: int) -> None:
@@ -189,10 +195,12 @@ def main() -> None:
                 folder = (arguments.keep or home).resolve()
                 print_speed(folder, 10_000 if arguments.quick else 100_000)
                 continue
-            replies = ask(part, home / part)
+            labels = fill(part, home / part)
+            replies = ask(part, home / part, labels)
             if arguments.show:
                 print_mistakes(replies)
             print_quality(part, replies)
+            print_quality(f"{part}, padded", ask(part, home / part, labels, PADDING_PROMPTS))
 
 
 if __name__ == "__main__":

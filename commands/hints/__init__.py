@@ -6,25 +6,25 @@ from itertools import islice
 
 from ...ledger.events import Id
 from ...projections.documents import Kind
-from ...projections.fulltext.schema import WORDS
-from ...projections.fulltext.search import TextSearch
 from ...projections.graph import rows
-from ...projections.graph.spelling import fold
 from ..call import Call
-from ..clocks import Clocks
 from ..scene import Scene
 from ..workspace import USER_DATASET
-from .items import Hint, items_at
-from .prompt import Prompt
+from .index import Index
+from .items import Hint, Item, items_among
+from .prompt import Prompt, is_distinctive
 from .relevance import HINTS_MAX, Match, choose, match, score_needed, weight_in_store
 
 __all__ = ["HINTS_MAX", "Hint", "hints"]
 
 WORDS_SEARCHED_MAX = 24
-HITS_MAX: dict[Kind, int] = {"fact": 20, "rule": 8, "chunk": 8}
-"""A lesson's text is a chunk."""
+HITS_MAX = 80
+"""Of each kind. Many may be facts that have ended, or notes that are no lessons."""
+ITEMS_MAX: dict[Kind, int] = {"fact": 20, "rule": 8, "chunk": 8}
 NAMES_MAX = 4
 FACTS_PER_NAME_MAX = 16
+FEW_FACTS = 3
+"""To name an entity with no more than these is to ask for them all."""
 
 
 def hints(call: Call, prompt: str) -> list[Hint]:
@@ -36,38 +36,40 @@ def hints(call: Call, prompt: str) -> list[Hint]:
 
 def _matches(call: Call, name: str, prompt: Prompt) -> list[Match]:
     dataset = call.dataset(name)
-    head, _ = call.locate(dataset, Clocks())
-    if not head.seq:
+    if not dataset.store.exists():
         return []
-    checkpoint, searcher = dataset.indexes.fulltext().current()
-    text = TextSearch(checkpoint, searcher)
+    index = Index(dataset)
     weights = {
-        stem: weight_in_store(weight, having, searcher.num_docs)
-        for stem, weight in prompt.weights.items()
-        if (having := searcher.doc_freq(WORDS, stem))
+        stem: weight_in_store(stem, having, index.documents)
+        for stem in prompt.weights
+        if (having := index.having(stem))
     }
     if not weights:
         return []
     with call.reading(name) as scene:
-        found = dict.fromkeys((*_by_words(scene, text, weights), *_by_names(scene, prompt)))
-        items = dict.fromkeys(item for kind, id in found for item in items_at(scene, kind, id))
-    needed = score_needed(prompt, searcher.num_docs)
-    return [each for item in items if (each := match(item, prompt, weights)).score >= needed]
+        items, pointed_at = list(_by_words(scene, index, prompt, weights)), set[Item]()
+        for facts in _by_names(scene, prompt):
+            items += (named := list(items_among(scene, "fact", facts)))
+            pointed_at.update(named if len(facts) <= FEW_FACTS else ())
+    needed = score_needed(prompt, index.documents)
+    found = (match(i, prompt, weights, pointed_at=i in pointed_at) for i in dict.fromkeys(items))
+    return [each for each in found if each.score >= needed]
 
 
 def _by_words(
-    scene: Scene, text: TextSearch, weights: Mapping[str, float]
-) -> Iterator[tuple[Kind, Id]]:
-    words = [(stem,) for stem in nlargest(WORDS_SEARCHED_MAX, weights, key=weights.__getitem__)]
-    for kind, limit in HITS_MAX.items():
-        if text.holds(kind):
-            yield from ((kind, id) for id, _ in text.search(words, kind, scene.state.seqs, limit))
+    scene: Scene, index: Index, prompt: Prompt, weights: Mapping[str, float]
+) -> Iterator[Item]:
+    stems = nlargest(WORDS_SEARCHED_MAX, weights, key=lambda s: weights[s] * prompt.weights[s])
+    for kind, limit in ITEMS_MAX.items():
+        hits = index.search(stems, kind, scene.state.seqs, HITS_MAX)
+        yield from items_among(scene, kind, index.unindexed(stems, kind))
+        yield from islice(items_among(scene, kind, hits), limit)
 
 
-def _by_names(scene: Scene, prompt: Prompt) -> Iterator[tuple[Kind, Id]]:
-    """BM25 ignores word order, so among many like names it misses the one that was written."""
+def _by_names(scene: Scene, prompt: Prompt) -> Iterator[list[Id]]:
+    """The latest facts of each entity that is named. BM25 would miss it among many like names."""
     graph = scene.graph
-    phrases = dict.fromkeys(map(fold, prompt.phrases()))
-    ids = (id for phrase in phrases for _, id in graph.links(rows.ENTITIES_BY_NAME, phrase))
-    for entity in islice(filter(None, map(graph.entity, ids)), NAMES_MAX):
-        yield from (("fact", id) for id in islice(graph.fact_ids_at(entity.id), FACTS_PER_NAME_MAX))
+    ids = (id for name in prompt.phrases for _, id in graph.links(rows.ENTITIES_BY_NAME, name))
+    entities = (each for each in map(graph.entity, ids) if each and is_distinctive(each.name))
+    for entity in islice(entities, NAMES_MAX):
+        yield list(islice(graph.fact_ids_at(entity.id), FACTS_PER_NAME_MAX))

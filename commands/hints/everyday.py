@@ -6,7 +6,9 @@ from typing import Literal
 from ...projections.fulltext.schema import analyzer
 from ...projections.fulltext.tokens import STOPWORDS
 
-Commonness = Literal["filler", "everyday", "special"]
+Commonness = Literal["filler", "everyday", "familiar", "special"]
+
+_EVERYDAY_DIGITS_MAX = 3
 
 # Any prompt may have these, whatever it is about.
 _FILLER = """
@@ -90,15 +92,81 @@ warning web widget wrap wrapper xml yaml
 功能 变量 参数 实现 报错 接口 数据 方法 服务 测试 添加 用户 系统 返回 运行 配置 错误 项目
 """
 
+# Known to everybody, but they do say something of the subject.
+_FAMILIAR = """
+abandon absolute abuse accident accurate achieve adapt adjust admin advance advantage agent alert
+align alive alternative analyse analysis analyze android angle animal announce annual anonymous
+apart apple approve architecture archive argue arm arrange arrow art article artist aspect assist
+assume attach attack attention audience author auto automatic aware background backup backward
+balance ball band bank battery bear beat beautiful bed benefit beyond bind bird birth blame blind
+blog boot boss bother bound boundary brain brand brief bright broad budget bulk bullet bump bundle
+burn calculate calendar calm camera campaign cancel candidate capacity capital capture cat category
+cell chain chair challenge channel chapter chat chrome chunk claim classic clever climb clone cloud
+club clue coffee collapse colleague collision comfortable commercial communicate community compact
+compatible compete complain complex compose compress computer concept concern conclude concurrent
+conflict confuse consistent constraint construct consume contact container contract contrast
+contribute convention conversation cook core corrupt coverage crazy credit critical crowd culture
+curious curve custom cycle damage danger dashboard deadline debate decision decline decode decrease
+delay deliver demand demo deny department deploy deprecate depth derive desk desktop destroy detect
+determine develop device diagram dialog die digit digital dimension dinner dirty disappear discover
+discuss dispatch distance distribute divide dog domain dot doubt drag drain dream drift drink driver
+dry due dump duration early earth eat economy education efficient effort embed emit employee encode
+encourage endpoint energy enforce enjoy ensure equivalent escape essential establish estimate
+evaluate eventually evidence exceed excellent exchange exclude exclusive exercise expand expensive
+experience experiment expert expire explicit explore expose extend external eye factor factory fair
+fake familiar family fan farm fault favour fear feed feedback fight figure film finance fire firm
+flash flexible flip floor fly focus fold footer foreign fork formal formula fraction freeze frequent
+fruit gain gap garden gather generic gift glass goal gold grab grade grant graphic grid guarantee
+guard guest guide habit hang hardware harm health heap heart heat height hidden highlight hint hire
+hole holiday horizontal hot hotel hover identical identify identity ignore illegal imagine immediate
+impact incorrect indent independent indicate individual industry infinite influence inform inherit
+inject inner inspect instant instruction integrate intend interact interrupt interval interview
+introduce investigate invite invoke involve isolate jargon judge junior keyboard kick kid kill
+kitchen knowledge lack land laptop launch law lazy leak legacy legal lesson license lift linear
+linux literal locate login lookup loose love luck lunch mac magic mail maintain manager map margin
+market mask massive master material math matrix maximum meaning mechanism media medium mess metadata
+metric mid minimum minor mirror mix modern modify monitor mount mouse movie multiple multiply
+mutable narrow nation navigate neat negative neighbour news noisy notify novel observe obvious occur
+odd official offset online opinion opposite optional ordinary organise organize origin outer outline
+overall overflow overlap overnight override overview overwrite pack pad paint pair palette paragraph
+parallel parent park partial partner party password paste pause peak peer percent perfect perform
+period permanent permission persist personal phase photo phrase physical pie pin pipe pipeline pixel
+plant plot plus policy polish polite poll pool poor pop popular portion positive potential practice
+precise predict prefix pressure preview primary principle prior priority procedure professional
+promote proof propose protect protocol prove publish pure purchase quarter quit quote race rain rank
+rare ratio react reader rebuild recipe recognise recommend recover redirect redundant reflect
+refresh refuse regard region register reject relate relative relevant reliable reload rely remind
+remote rent repair represent reproduce research reserve resize respect respond responsible restore
+restrict resume retain retrieve reuse reveal reverse rewrite rich rid ring rise risk robot robust
+roll rotate rough routine rush sale scan scenario scene schedule school science scratch screenshot
+scroll sea seat secret secure seed seek segment sell senior sensitive sentence sequence serial
+series serious severe shadow shall shape sharp sheet shift ship shop shortcut shrink shut signal
+significant silent simplify simulate situation sketch skill slice slide slight slot smart smooth
+social socket soft software solid solution solve song spare specific specify spell spin spirit sport
+spot spread spring square stable staff stage stale star steady stick stock strategy street stress
+stretch strict strip stub stuck student submit subset substitute succeed sudden suffix suit sum
+summarise summarize summer sun supply surface surprise survey suspect swap symptom tail tall teach
+technical technique technology tedious temperature tend theme theory threshold tick ticket tidy tie
+tight timer timestamp toggle tone town trade traffic transfer transform transition transparent
+travel treat trend trial trick trigger trim trip trivial trouble truncate trust truth tune tuple
+tutorial tweak typical ugly unable unexpected union unique universal unknown unlike unlock unsafe
+unused upper urgent usage variant vary vendor verbose vertical video virtual visible visual voice
+volume vote wake wall warm waste wave weak weather website weird welcome wheel wild win wind winter
+wire wise worker workflow worry yellow yield young zip zone zoom
+"""
+
 
 @cache
 def _known() -> dict[str, Commonness]:
-    stems = analyzer().analyze
-    known: dict[str, Commonness] = dict.fromkeys(stems(_ENGLISH + _PROGRAMMING), "everyday")
-    return known | dict[str, Commonness].fromkeys(stems(" ".join((_FILLER, *STOPWORDS))), "filler")
+    tiers: dict[Commonness, str] = {
+        "familiar": _FAMILIAR,
+        "everyday": _ENGLISH + _PROGRAMMING,
+        "filler": " ".join((_FILLER, *STOPWORDS)),
+    }
+    return {stem: tier for tier, words in tiers.items() for stem in analyzer().analyze(words)}
 
 
 def commonness(stem: str) -> Commonness:
-    if stem.isascii() and (len(stem) == 1 or (stem.isdigit() and len(stem) <= 3)):
-        return "filler" if len(stem) == 1 else "everyday"
-    return _known().get(stem, "special")
+    if stem.isdigit() and len(stem) <= _EVERYDAY_DIGITS_MAX:
+        return "everyday"
+    return "filler" if len(stem) == 1 and stem.isascii() else _known().get(stem, "special")

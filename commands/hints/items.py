@@ -1,6 +1,7 @@
 """What a hint can be about: a fact, a rule or a lesson that holds now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -8,13 +9,16 @@ from msgspec import Struct
 from ...ledger.events import ERASED, Id
 from ...projections.documents import Kind
 from ...projections.graph import rows
-from ...projections.graph.rows import Edge, Entity, Lesson
+from ...projections.graph.rows import Edge, Lesson, Note
 from ..contested import is_contested
 from ..scene import Scene
 
 TEXT_CHARS_MAX = 500
 NAME_CHARS_MAX = 100
 EVIDENCE_CHARS_MAX = 120
+WORDING_CHARS_MAX = 1_000
+"""A long text shares words with every prompt, so only its start is compared."""
+LESSON_TARGETS_MAX = 8
 
 
 class Hint(Struct, frozen=True):
@@ -33,14 +37,18 @@ class Item(Struct, frozen=True):
     """What it says of them."""
 
 
-def items_at(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
-    """What a document of the text index stands for, if that still holds."""
+def items_among(scene: Scene, kind: Kind, ids: Iterable[Id]) -> Iterator[Item]:
+    """What documents of the text index stand for, as far as that still holds."""
+    return (item for id in ids for item in _item(scene, kind, id))
+
+
+def _item(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
     if kind == "rule":
         if (entry := scene.sessions.entry(id)) and entry.content != ERASED:
             hint = Hint("rule", scene.dataset, id, _line(entry.content))
-            yield Item(hint, (), entry.content)
-    elif kind == "chunk":
-        note = scene.graph.note(id)
+            yield Item(hint, (), _line(entry.content, WORDING_CHARS_MAX))
+    elif kind == "chunk":  # a lesson's text is a note about the lesson alone
+        note = scene.graph.row(id, Note)
         if note and len(note.entities) == 1:
             yield from _lesson(scene, note.entities[0])
     elif (edge := scene.graph.edge(id)) and scene.holds(edge):
@@ -67,7 +75,8 @@ def _fact(scene: Scene, edge: Edge) -> Item:
     if is_contested(scene, fact.id):
         ending += " (contested)"
     hint = Hint("fact", scene.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
-    return Item(hint, names, ". ".join((relation, *said.values(), evidence)))
+    wording = ". ".join((relation, *said.values(), evidence))
+    return Item(hint, names, _line(wording, WORDING_CHARS_MAX))
 
 
 def _lesson(scene: Scene, id: Id) -> Iterator[Item]:
@@ -75,10 +84,11 @@ def _lesson(scene: Scene, id: Id) -> Iterator[Item]:
     lesson = graph.first(Lesson, rows.LESSONS_BY_ENTITY, id)
     entity, note = graph.entity(id), lesson and graph.note(lesson.note)
     if lesson and entity and note and note.text != ERASED:
-        links = graph.edges_sharing("source", entity.id, "applies_to")
-        names = (e.target.name for e in links if isinstance(e.target, Entity) and scene.holds(e))
+        links = islice(graph.edges_sharing("source", entity.id, "applies_to"), LESSON_TARGETS_MAX)
+        names = tuple(link.target.name for link in links if scene.holds(link))
         text = f"{entity.name}: {note.text}"
-        yield Item(Hint("lesson", scene.dataset, lesson.id, _line(text)), tuple(names), text)
+        hint = Hint("lesson", scene.dataset, lesson.id, _line(text))
+        yield Item(hint, names, _line(text, WORDING_CHARS_MAX))
 
 
 def _line(text: str, chars_max: int = TEXT_CHARS_MAX) -> str:

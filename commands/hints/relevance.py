@@ -8,84 +8,101 @@ from math import log
 
 from msgspec import Struct
 
+from ...projections.graph.spelling import fold
 from .everyday import commonness
 from .items import Hint, Item
-from .prompt import INFORMATION, Prompt, pairs_in, stemmed_words
+from .prompt import PART_SHARE, Passage, Prompt, information, pairs_in, stemmed_words
 
 HINTS_MAX = 4
 
-PAIR_BONUS = 2.0
-"""For two words that stand together in both."""
+PAIR_BONUS = 2.5
+"""For two words that stand together in both, or are joined in one identifier."""
 NAME_BONUS = 2.0
 """For an entity that the prompt names in full."""
-PROMPT_COVERAGE_BONUS = 4.0
-ITEM_COVERAGE_BONUS = 4.0
+POINTED_AT_BONUS = 3.0
+"""More if that entity has few facts."""
 GUIDANCE_BONUS = 2.0
 """Rules and lessons are few, and were written to apply to requests that do not name them."""
+PASSAGE_COVERAGE_BONUS = 4.0
+ITEM_COVERAGE_BONUS = 2.0
 
-SCORE_MIN = 10.5
-PROMPT_MARGIN = 2.0
-ORDINARY_PROMPT_NATS = 50.0
-"""A prompt that says more than this has more chances to match, and must match better."""
+SCORE_MIN = 9.5
+PASSAGES_MARGIN = 1.5
+"""A long prompt has more chances to match, and must match better."""
 STORE_MARGIN = 0.7
 ORDINARY_DOCUMENTS = 1_000
 """Likewise for a store that holds more than this."""
+
 SHARE_OF_BEST_MIN = 0.6
-ECHO_SHARE_MIN = 0.8
-"""For an item that matches no word that the better ones do not."""
+FRESH_NATS_MIN = 4.0
+"""What a further hint must match that no better one has."""
+TIE_SHARE_MIN = 0.9
 
 
 class Match(Struct, frozen=True):
     hint: Hint
     score: float
-    shared: frozenset[str]
+    shared: dict[str, float]
+    """What each stem that it shares with the prompt added."""
+    pointed_at: bool
+    """The prompt names an entity of which this is one of the few facts."""
 
 
-def weight_in_store(weight: float, having: int, documents: int) -> float:
+def weight_in_store(stem: str, having: int, documents: int) -> float:
     """A word tells little if it is common either in the language or in the store."""
-    return min(weight, log((documents + ORDINARY_DOCUMENTS) / having))
+    return min(information(stem), log((documents + ORDINARY_DOCUMENTS) / having))
 
 
 def score_needed(prompt: Prompt, documents: int) -> float:
-    length = max(1.0, sum(prompt.weights.values()) / ORDINARY_PROMPT_NATS)
     size = max(1.0, documents / ORDINARY_DOCUMENTS)
-    return SCORE_MIN + PROMPT_MARGIN * log(length) + STORE_MARGIN * log(size)
+    return SCORE_MIN + PASSAGES_MARGIN * log(len(prompt.passages)) + STORE_MARGIN * log(size)
 
 
-def match(item: Item, prompt: Prompt, weights: Mapping[str, float]) -> Match:
-    """`weights` has each of the prompt's stems that the store knows."""
-    names = [stemmed_words(name) for name in item.names]
-    texts = [*names, stemmed_words(item.wording)]
-    stems = {stem for text in texts for word in text for stem in word}
-    shared = frozenset(stems & weights.keys())
-    pairs = {pair for text in texts for pair in pairs_in(text)} & prompt.pairs
-    named = sum(_is_named(name, prompt) for name in names)
-    told = sum(prompt.weights[stem] for stem in shared)
-    score = (
-        sum(weights[stem] for stem in shared)
-        + PAIR_BONUS * len(pairs)
-        + NAME_BONUS * named
-        + GUIDANCE_BONUS * (item.hint.kind != "fact")
-        + PROMPT_COVERAGE_BONUS * told / (sum(prompt.weights.values()) or 1.0)
-        + ITEM_COVERAGE_BONUS * told / (sum(INFORMATION[commonness(s)] for s in stems) or 1.0)
-    )
-    return Match(item.hint, score, shared)
+def match(item: Item, prompt: Prompt, weights: Mapping[str, float], *, pointed_at: bool) -> Match:
+    """With the passage that it fits best. `weights` has the prompt's stems that the store knows."""
+    texts = [stemmed_words(text) for text in (*item.names, item.wording)]
+    known = {stem: weights[stem] for t in texts for word in t for stem in word if stem in weights}
+    pairs = {pair for text in texts for pair in pairs_in(text)}
+    joined = {w[0] for text in texts for w in text if w[1:] and commonness(w[0]) == "special"}
+    whole = sum(map(information, {word[0] for text in texts for word in text}))
+
+    def fit(passage: Passage) -> tuple[float, dict[str, float]]:
+        shared = _shared(passage, known)
+        told = sum(shared.values())
+        coverage = PASSAGE_COVERAGE_BONUS * told / max(passage.information, told, 1.0)
+        coverage += ITEM_COVERAGE_BONUS * told / max(whole, told, 1.0)
+        together = len(pairs & passage.pairs) + len(joined & shared.keys())
+        return told + coverage + PAIR_BONUS * together, shared
+
+    score, shared = max(map(fit, prompt.passages), key=lambda each: each[0])
+    for name, words in zip(item.names, texts, strict=False):
+        if fold(name) in prompt.phrases and any(word[0] in shared for word in words):
+            score += NAME_BONUS
+    score += POINTED_AT_BONUS * pointed_at + GUIDANCE_BONUS * (item.hint.kind != "fact")
+    return Match(item.hint, score, shared, pointed_at)
 
 
-def _is_named(name: list[list[str]], prompt: Prompt) -> bool:
-    stems = [word[0] for word in name if commonness(word[0]) != "filler"]
-    if len(stems) == 1:
-        return stems[0] in prompt.weights and commonness(stems[0]) == "special"
-    return bool(stems) and pairs_in(name) <= prompt.pairs
+def _shared(passage: Passage, known: Mapping[str, float]) -> dict[str, float]:
+    """An identifier counts whole or else by its parts, and never both ways."""
+    shared: dict[str, float] = {}
+    for (whole, *parts), share in passage.words.items():
+        if whole in known:
+            shared[whole] = max(shared.get(whole, 0.0), share * known[whole])
+        else:
+            for part in (part for part in parts if part in known):
+                shared.setdefault(part, share * PART_SHARE * known[part])
+    return shared
 
 
 def choose(matches: Iterable[Match]) -> list[Hint]:
-    """The best, and those that come close to it or answer another part of the prompt."""
+    """The best, and those that tie with it, were asked for by name, or answer another part."""
     ranked = sorted(matches, key=lambda each: -each.score)
     chosen, covered = dict[str, Hint](), set[str]()
     for each in ranked:
-        fresh = any(commonness(stem) == "special" for stem in each.shared - covered)
-        if each.score >= ranked[0].score * (SHARE_OF_BEST_MIN if fresh else ECHO_SHARE_MIN):
+        share = each.score / ranked[0].score
+        fresh = sum(weight for stem, weight in each.shared.items() if stem not in covered)
+        adds = share >= SHARE_OF_BEST_MIN and (each.pointed_at or fresh >= FRESH_NATS_MIN)
+        if adds or (share >= TIE_SHARE_MIN and each.shared.keys() >= ranked[0].shared.keys()):
             chosen.setdefault(each.hint.text, each.hint)
-            covered |= each.shared
+            covered.update(each.shared)
     return list(chosen.values())[:HINTS_MAX]
