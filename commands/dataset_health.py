@@ -1,5 +1,6 @@
 """Looks at one dataset as it lies on disk. An ordinary read would mend what it met."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import count
@@ -21,7 +22,7 @@ from .workspace import TRANSCRIPTS_DATASET, Workspace
 
 LOCK_WAIT_SECONDS = 2.0
 
-LedgerState = Literal["ok", "damaged", "newer_format", "busy", "unreadable"]
+LedgerState = Literal["ok", "damaged", "newer_format", "busy", "inaccessible"]
 
 
 class ProjectionHealth(Item, kw_only=True):
@@ -70,6 +71,8 @@ def dataset_health(workspace: Workspace, name: str) -> DatasetHealth:
         with store.read_log() as log:
             row.seq = log.head().seq
             row.projections = list(_tables(store, log))
+        if not os.access(file := store.ledger / "data.mdb", os.W_OK):
+            raise PermissionError(f"cannot write {file}")
         text = indexes.messages_index() if name == TRANSCRIPTS_DATASET else indexes.fulltext()
         row.projections.append(_index(store, text))
         if row.model:
@@ -85,7 +88,7 @@ def _ledger_state(error: Exception) -> LedgerState:
         return "damaged"
     if isinstance(error, NewerFormat):
         return "newer_format"
-    return "busy" if isinstance(error, Busy) else "unreadable"
+    return "busy" if isinstance(error, Busy) else "inaccessible"
 
 
 def _tables(store: Store, log: Log) -> Iterator[ProjectionHealth]:
@@ -170,6 +173,6 @@ def _ledger_finding(workspace: Workspace, row: DatasetHealth) -> Finding:
         places = (workspace.data_dir / f"{row.name}.damaged-{number}" for number in count(1))
         aside = next(place for place in places if not place.exists())
         return problem(code, f"{message}, or set it aside and start empty", "mv", folder, aside)
-    if row.ledger == "unreadable":
+    if row.ledger == "inaccessible":
         return problem(code, message, "chmod", "-R", "u+rwX", folder)
     return (advice if row.ledger == "busy" else problem)(code, message)

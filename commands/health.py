@@ -81,7 +81,7 @@ class Health(Read[HealthReport], frozen=True, kw_only=True):
         folder = _folder(workspace.data_dir)
         findings, default, names = list(_folder_findings(folder)), None, list[str]()
         try:
-            default, names = workspace.default_dataset, workspace.existing()
+            default, names = workspace.default_dataset, _names(workspace)
         except OSError as error:
             if folder.writable:
                 fix = ("chmod", "-R", "u+rwX", folder.path)
@@ -107,6 +107,13 @@ class Health(Read[HealthReport], frozen=True, kw_only=True):
             last_sync=last_sync,
             findings=findings,
         )
+
+
+def _names(workspace: Workspace) -> list[str]:
+    """With those whose folders cannot be entered, which `existing` does not see."""
+    folders = (each for each in workspace.datasets_dir.glob("*") if each.is_dir())
+    closed = {each.name for each in folders if not os.access(each, os.R_OK | os.X_OK)}
+    return sorted(closed.union(workspace.existing()))
 
 
 def _nearest(path: Path) -> Path:

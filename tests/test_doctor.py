@@ -17,10 +17,12 @@ from mnemolog.ledger import log
 from mnemolog.ledger.lock import Lock
 from mnemolog.projections.vectors import index
 from support.agent_logs import claude_session
-from support.cli import mnemolog, output_of, spawned
+from support.cli import COMMAND, mnemolog, output_of, spawned
+from support.needs import missing
 from support.tiny_onnx import write_model
 
 SCRIPTS = Path(sys.executable).parent
+SETPRIV = shutil.which("setpriv")
 
 
 @pytest.fixture(autouse=True)
@@ -167,10 +169,29 @@ def test_an_open_data_folder(shop, data_dir):
     mend("folder_open", serious=False)
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="root may write anywhere")
-def test_a_data_folder_that_cannot_be_written(shop, data_dir):
-    data_dir.chmod(0o500)
-    mend("folder_unwritable", serious=True)
+@pytest.mark.parametrize(
+    ("path", "mode", "code"),
+    [
+        (".", 0o500, "folder_unwritable"),
+        ("datasets", 0, "folder_unreadable"),
+        ("datasets/shop", 0, "ledger_inaccessible"),
+        ("datasets/shop/ledger/data.mdb", 0o400, "ledger_inaccessible"),
+    ],
+)
+def test_missing_permissions(shop, data_dir, path, mode, code):
+    humbly = []
+    if os.getuid() == 0:  # who may write anywhere, unless it gives that up
+        humbly = [SETPRIV or missing("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+
+    def findings():
+        done = subprocess.run([*humbly, *COMMAND, "doctor", "--json"], capture_output=True)
+        return json.loads(done.stdout)["findings"]
+
+    (data_dir / path).chmod(mode)
+    [finding] = findings()
+    assert (finding["code"], finding["serious"]) == (code, True)
+    subprocess.run(["sh", "-c", finding["fix"]], check=True)
+    assert findings() == []
 
 
 def test_pending_embeddings(shop, model, monkeypatch):
@@ -270,3 +291,9 @@ def test_a_hook_that_failed():
     assert spawned("hook prompt", stdin=b"not JSON").code == 0
     assert "not a JSON object" in found("hook_failed")[0]["message"]
     mend("hook_failed", serious=True)
+
+
+def test_an_old_failure_is_only_advice(shop, data_dir):
+    failure = {"at": "2020-01-02T03:04:05Z", "event": "stop", "cause": "slow"}
+    (data_dir / "hook-failure.json").write_text(json.dumps(failure))
+    mend("hook_failed", serious=False)
