@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -105,8 +105,9 @@ class Hooks(Struct, frozen=True):
 
 
 def _items(document: Document, keys: Keys) -> list[Keys]:
-    items: Any = lookup(document.value, keys)
-    return [(*keys, index) for index in range(len(items))] if type(items) is list else []  # pyright: ignore[reportUnknownArgumentType]
+    if not isinstance(lookup(document.value, keys), list):
+        return []
+    return [(*keys, index) for index in range(len(lookup(document.value, keys)))]
 
 
 def _words(command: object) -> list[str]:
@@ -147,7 +148,7 @@ class Server(Struct, frozen=True):
                 if lookup(document.value, (*keys, *place)) != value:
                     document.put((*keys, *place), value)
         elif NAME in (lookup(document.value, keys[:-1]) or ()):
-            yield f"{self.path} has your own server named {NAME}, which was left alone"
+            yield left_alone(self.path)
         else:
             passed = {variables: dict(launch.environment)} if launch.environment else {}
             document.put(keys, self._entry(keys, launch.program) | passed)
@@ -173,6 +174,10 @@ class Server(Struct, frozen=True):
             return {"command": program, "args": ["serve"], **self.extra}
         visible = {"codemode": False} if "servers" in keys else {"enabled": True}
         return {"type": "local", "command": [program, "serve"], **visible}
+
+
+def left_alone(path: Path | str) -> str:
+    return f"{path} has your own server named {NAME}, which was left alone"
 
 
 Entries = Hooks | Server

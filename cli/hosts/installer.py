@@ -10,7 +10,7 @@ from ...commands.workspace import Workspace
 from ...ledger.files import make_private_folder
 from .catalog import HOSTS, Host
 from .content import as_text, author
-from .entries import Entries, Launch
+from .entries import Entries, Launch, left_alone
 from .launch import this_launch
 from .plan import Action, Plan, absent_folders, real
 from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
@@ -66,13 +66,14 @@ class _Installer:
     def install(self, host: Host, launch: Launch, mcp: bool) -> HostReport:
         report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))
         receipt_file = receipt_path(self.data_dir, host)
-        receipt = read_receipt(self.plan, receipt_file) or Receipt()
+        receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
+        report.warnings += map(left_alone, sorted(receipt.own_servers))
         files = host.files(launch.program)
         for path, text in files.items():
             self._put_file(path, text, report)
         for path in sorted(set(map(Path, receipt.files)) - files.keys()):  # an earlier release's
             self._put_file(path, None, report)
-        for entries in self._wanted(host, mcp):
+        for entries in self._wanted(host, receipt, mcp):
             self._add(entries, launch, receipt, report)
         if report.changes:
             report.next_step = host.next_step
@@ -85,9 +86,10 @@ class _Installer:
     def uninstall(self, host: Host) -> HostReport:
         report = HostReport(host.name)
         receipt_file = receipt_path(self.data_dir, host)
-        receipt = read_receipt(self.plan, receipt_file)
-        for entries in holding_ours(self.plan, [host.hooks, *host.servers]):
-            before = receipt.originals.get(str(entries.path)) if receipt else None
+        receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
+        report.warnings += map(left_alone, sorted(receipt.own_servers))
+        for entries in holding_ours(self.plan, [host.hooks, *_ours(host, receipt)]):
+            before = receipt.originals.get(str(entries.path))
             with self.plan.document(entries.path) as document:
                 text = restored(document, entries, before or Original())
             if text is None and not before and entries.path.is_symlink():
@@ -95,22 +97,26 @@ class _Installer:
             content = None if text is None else text.encode()
             report.note(entries.path, self.plan.write(entries.path, content))
         shared = self._files_of_others(host)
-        for path in sorted({*host.files(""), *map(Path, receipt.files if receipt else ())}):
+        for path in sorted({*host.files(""), *map(Path, receipt.files)}):
             if real(path) not in shared:
                 self._put_file(path, None, report)
         self.plan.write(receipt_file, None)
         self.plan.spent_folders |= (
-            set(map(Path, receipt.folders)) if receipt else _inner_folders(host, report)
+            set(map(Path, receipt.folders)) if receipt.files else _inner_folders(host, report)
         )
         return report
 
-    def _wanted(self, host: Host, mcp: bool) -> Iterator[Entries]:
+    def _first_receipt(self, host: Host) -> Receipt:
+        """We never install the server alone, so one without our hooks is the user's."""
+        theirs = [] if is_hooked(self.plan, host) else holding_ours(self.plan, host.servers)
+        return Receipt(own_servers={str(each.path) for each in theirs})
+
+    def _wanted(self, host: Host, receipt: Receipt, mcp: bool) -> Iterator[Entries]:
         """A server that was installed earlier is kept up to date, asked for or not."""
         if host.hooks:
             yield host.hooks
-        servers = holding_ours(self.plan, host.servers)
-        yield from servers
-        if mcp and not servers:
+        yield from holding_ours(self.plan, _ours(host, receipt))
+        if mcp and not holding_ours(self.plan, host.servers):
             yield next((each for each in host.servers if each.path.exists()), host.servers[-1])
 
     def _add(self, entries: Entries, launch: Launch, receipt: Receipt, report: HostReport) -> None:
@@ -146,6 +152,10 @@ class _Installer:
         others = (declare(self.project) for name, declare in HOSTS.items() if name != host.name)
         installed = (other for other in others if is_hooked(self.plan, other))
         return {real(path) for other in installed for path in other.files("")}
+
+
+def _ours(host: Host, receipt: Receipt) -> list[Entries]:
+    return [each for each in host.servers if str(each.path) not in receipt.own_servers]
 
 
 def _inner_folders(host: Host, report: HostReport) -> set[Path]:

@@ -32,6 +32,8 @@ class Receipt(Struct):
     files: set[str] = set()
     folders: set[str] = set()
     """Those that we made."""
+    own_servers: set[str] = set()
+    """Files in which the user had declared the server, just as we would have."""
 
 
 def receipt_path(data_dir: Path, host: Host) -> Path:

@@ -86,7 +86,6 @@ def _status(host: Host, project: Path | None) -> HostStatus:
             with plan.document(host.hooks.path) as document:
                 host.hooks.containers(document)
         status.mcp = bool(holding_ours(plan, host.servers))
-        status.installed |= status.mcp
         if status.installed:
             status.problems += [f"{fault}; {fix}" for fault in _faults(plan, host)]
             status.problems += plugin_warnings(plan, host)

@@ -32,8 +32,10 @@ class TomlDocument:
             raise Malformed(f"line {number}: not TOML ({cause})") from None
 
     def put(self, keys: Keys, value: object) -> None:
+        is_table = isinstance(value, dict)
+
         def spellings() -> Iterator[str]:
-            if isinstance(value, dict):
+            if is_table:
                 yield self._with_table(tomlkit.dumps(nested(keys, value)))
             document = tomlkit.parse(self._body)
             _assign(document, keys, _inline(value))
@@ -66,25 +68,23 @@ class TomlDocument:
 
     def _with_table(self, table: str) -> str:
         table = table.replace("\n", self._newline)
-        if not self._body:
-            return table
-        if self._body.endswith("\n"):
-            return self._body + self._newline + table
-        return self._body + self._newline * 2 + table.removesuffix(self._newline)
+        return self._ended() + self._newline + table if self._body else table
 
     def _without_tables(self, keys: Keys) -> str:
         name = r"\s*\.\s*".join(rf"[\"']?{re.escape(str(key))}[\"']?" for key in keys)
         header = rf"[ \t]*\[\s*{name}\s*[.\]].*\n"
         entries = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*+[^\[\n].*\n)*"
-        ended = self._body.endswith("\n")
-        body = self._body if ended else self._body + self._newline
-        body = re.sub(rf"(?m)^(?:\r?\n)?{header}{entries}", "", body)
-        return body if ended else body.removesuffix(self._newline)
+        return re.sub(rf"(?m)^(?:\r?\n)?{header}{entries}", "", self._ended())
+
+    def _ended(self) -> str:
+        return self._body if self._body.endswith("\n") else self._body + self._newline
 
     def _adopt(self, spellings: Iterator[str], expected: dict[str, Any], keys: Keys) -> None:
         """The first spelling that means just what was intended."""
         try:
             for body in spellings:
+                if self._body and not self._body.endswith("\n"):
+                    body = body.removesuffix("\n").removesuffix("\r")
                 try:
                     value = tomllib.loads(body)
                 except tomllib.TOMLDecodeError:
@@ -98,9 +98,10 @@ class TomlDocument:
 
 
 def _assign(table: Any, keys: Keys, value: object) -> None:
-    while len(keys) > 1 and keys[0] in table:
-        table, keys = table[keys[0]], keys[1:]
-    table[keys[0]] = nested(keys[1:], value)
+    depth = 0
+    while depth < len(keys) - 1 and keys[depth] in table:
+        table, depth = table[keys[depth]], depth + 1
+    table[keys[depth]] = nested(keys[depth + 1 :], value)
 
 
 def _inline(value: Any) -> Any:

@@ -45,6 +45,8 @@ def _state(host: "HostStatus") -> str:
         return "installed, with MCP" if host.mcp else "installed"
     if host.plugin:
         return "plugin enabled"
+    if host.mcp:
+        return "MCP only"
     return "not installed" if host.found else "not found"
 
 
