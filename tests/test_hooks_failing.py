@@ -1,6 +1,7 @@
 """Whatever goes wrong, a hook exits with 0, in time, and leaves no process."""
 
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def test_a_host_that_has_stopped_listening():
         ("hook prompt --host=codex", ("prompt", "codex", None)),
         ("--json -d team hook --host pi stop", ("stop", "pi", "team")),
         ("hook --later 3 prompt --host", ("prompt", "", None)),
-        ("hook pre-tool", ("pre-tool", None, None)),
+        ("hook pre-tool --mode off", ("pre-tool", None, None)),
         ("hook prompt --help", None),
         ("hook off prompt", None),
         ("-d hook recall prompt", None),
@@ -87,18 +88,30 @@ def test_an_unknown_flag_is_passed_over_and_an_unknown_event_is_noted(store):
     assert "there is no hook 'pre-tool'" in output_of("hook status")
 
 
-def test_a_locked_store_is_given_up_on_and_no_process_stays(store):
-    with (
-        store.lock.exclusive(),
-        subprocess.Popen(
-            [*COMMAND, "hook", "prompt"], stdin=subprocess.PIPE, start_new_session=True
-        ) as hook,
-    ):
-        hook.communicate(sent(), SECONDS_MAX)
-        assert hook.returncode == 0
-        with pytest.raises(ProcessLookupError):
-            os.killpg(hook.pid, 0)
+def with_hints(body):
+    """The command of a prompt hook whose choosing of hints does that instead."""
+    script = (
+        "import os, signal; from mnemolog.cli.entry import main;"
+        "from mnemolog.commands import hints;"
+        f"hints.hints = lambda *arguments: {body}; main()"
+    )
+    return [sys.executable, "-c", script, "hook", "prompt"]
+
+
+def test_a_locked_store_is_given_up_on(store):
+    with store.lock.exclusive():
+        assert answer("hook prompt") is None
     assert "stopped after 2 s" in failure()
+
+
+def test_no_process_outlives_the_deadline():
+    reading, writing = os.pipe()  # which stays open for as long as any descendant lives
+    command = with_hints("os.system('sleep 60')")
+    assert subprocess.run(command, input=sent(), pass_fds=[writing]).returncode == 0
+    os.close(writing)
+    assert select.select([reading], [], [], 20)[0] == [reading]
+    os.close(reading)
+    assert "stopped after" in failure()
 
 
 def test_a_damaged_project_does_not_cost_the_users_preferences(memory, store):
@@ -126,18 +139,12 @@ def test_a_long_rebuild_is_not_begun_but_left_to_an_ordinary_command(memory, sto
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("{}[prompt]", "KeyError at <string>:"),
+        ("{}[arguments[1]]", "KeyError at <string>:"),
         ("os.kill(os.getpid(), signal.SIGBUS)", "it crashed (Bus error"),
     ],
 )
 def test_a_bug_or_a_crash_is_noted_without_the_prompt(data_dir, fault, cause):
-    script = (
-        "import os, signal; from mnemolog.cli.entry import main;"
-        "from mnemolog.commands import hints;"
-        f"hints.hints = lambda call, prompt: {fault}; main()"
-    )
-    command = [sys.executable, "-c", script, "hook", "prompt"]
-    done = subprocess.run(command, input=sent(), capture_output=True)
+    done = subprocess.run(with_hints(fault), input=sent(), capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert cause in failure()
     assert PROMPT not in (data_dir / "hook-failure.json").read_text()

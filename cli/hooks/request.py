@@ -28,9 +28,8 @@ def request_in(arguments: Sequence[str]) -> Request | None:
             options["-d"] = argument[2:]
         else:
             options[name] = next(rest, "") if name in _VALUED and not equals else value
-    if words[:1] != ["hook"] or "--help" in options or "-h" in options:
+    verb, first = [*words, "", ""][:2]
+    if verb != "hook" or first in _FOR_PEOPLE or "--help" in options or "-h" in options:
         return None
-    event = next((word for word in words if word in (*EVENTS, *_FOR_PEOPLE)), " ".join(words[1:]))
-    if event in _FOR_PEOPLE:
-        return None
+    event = next((word for word in words if word in EVENTS), first)
     return Request(event, options.get("--host"), options.get("--dataset") or options.get("-d"))

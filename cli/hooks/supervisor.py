@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import time
+from contextlib import suppress
 from typing import NoReturn
 
 from .request import EVENTS, Request
@@ -26,16 +27,23 @@ def all_off() -> bool:
 def supervise(request: Request) -> NoReturn:
     try:
         if request.event not in EVENTS:
-            mistake = f"there is no hook {request.event[:80]!r}; choose from {', '.join(EVENTS)}"
-            _note(request, mistake)
-            os.write(2, f"error: {mistake}, or see `mnemolog hook --help`\n".encode())
+            _refuse(request)
         elif not all_off():
             _supervise(request, DEADLINE_SECONDS[request.event])
     finally:
         os._exit(0)
 
 
+def _refuse(request: Request) -> None:
+    cause = f"there is no hook {request.event[:80]!r}" if request.event else "no hook is named"
+    mistake = f"{cause}; choose from {', '.join(EVENTS)}"
+    if not os.isatty(2):  # a person's slip is no finding for `doctor`
+        _note(request, mistake)
+    os.write(2, f"error: {mistake}, or see `mnemolog hook --help`\n".encode())
+
+
 def _supervise(request: Request, seconds: float) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # a host that ignores it passes that on
     reading, writing = os.pipe()
     child = os.fork()
     if child == 0:
@@ -45,7 +53,9 @@ def _supervise(request: Request, seconds: float) -> None:
     try:
         output, finished = _collect(reading, time.monotonic() + seconds)
     finally:
-        os.kill(child, signal.SIGKILL)
+        for kill in (os.kill, os.killpg):  # it may be waiting for git
+            with suppress(OSError):
+                kill(child, signal.SIGKILL)
         _, status = os.waitpid(child, 0)
     _give_up_after(_LAST_WORDS_SECONDS)
     if not finished:
@@ -60,6 +70,7 @@ def _supervise(request: Request, seconds: float) -> None:
 
 def _work(request: Request, pipe: int, seconds: float) -> NoReturn:
     try:
+        os.setpgid(0, 0)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(seconds) + _LAST_WORDS_SECONDS)  # in case the host kills our parent
         nowhere = os.open(os.devnull, os.O_WRONLY)
