@@ -89,6 +89,11 @@ def test_user_is_read_too_and_other_datasets_are_not(memory, ask):
     assert [(h.kind, h.dataset) for h in ask("pnpm install fails")] == [("rule", "user")]
 
 
+def test_each_part_of_a_prompt_gets_its_hint(small, memory, shown):
+    rule(memory, "Install packages with pnpm.")
+    assert len(shown("Install the Postgres driver for billing with pnpm")) == 2
+
+
 def test_what_was_said_twice_is_shown_once(memory, shown):
     for dataset in (None, "user"):
         rule(memory, "Install packages with pnpm.", dataset=dataset)

@@ -34,7 +34,7 @@ ORDINARY_DOCUMENTS = 1_000
 """Likewise for a store that holds more than this."""
 
 SHARE_OF_BEST_MIN = 0.6
-FRESH_NATS_MIN = 4.0
+FRESH_WORDS_MIN = 2
 """What a further hint must match that no better one has."""
 TIE_SHARE_MIN = 0.9
 
@@ -42,8 +42,7 @@ TIE_SHARE_MIN = 0.9
 class Match(Struct, frozen=True):
     hint: Hint
     score: float
-    shared: dict[str, float]
-    """What each stem that it shares with the prompt added."""
+    shared: frozenset[str]
     pointed_at: bool
     """The prompt names an entity of which this is one of the few facts."""
 
@@ -79,7 +78,7 @@ def match(item: Item, prompt: Prompt, weights: Mapping[str, float], *, pointed_a
         if fold(name) in prompt.phrases and any(word[0] in shared for word in words):
             score += NAME_BONUS
     score += POINTED_AT_BONUS * pointed_at + GUIDANCE_BONUS * (item.hint.kind != "fact")
-    return Match(item.hint, score, shared, pointed_at)
+    return Match(item.hint, score, frozenset(shared), pointed_at)
 
 
 def _shared(passage: Passage, known: Mapping[str, float]) -> dict[str, float]:
@@ -100,9 +99,9 @@ def choose(matches: Iterable[Match]) -> list[Hint]:
     chosen, covered = dict[str, Hint](), set[str]()
     for each in ranked:
         share = each.score / ranked[0].score
-        fresh = sum(weight for stem, weight in each.shared.items() if stem not in covered)
-        adds = share >= SHARE_OF_BEST_MIN and (each.pointed_at or fresh >= FRESH_NATS_MIN)
-        if adds or (share >= TIE_SHARE_MIN and each.shared.keys() >= ranked[0].shared.keys()):
+        fresh = len(each.shared - covered)
+        adds = share >= SHARE_OF_BEST_MIN and (each.pointed_at or fresh >= FRESH_WORDS_MIN)
+        if adds or (share >= TIE_SHARE_MIN and each.shared >= ranked[0].shared):
             chosen.setdefault(each.hint.text, each.hint)
             covered.update(each.shared)
     return list(chosen.values())[:HINTS_MAX]
