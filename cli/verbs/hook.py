@@ -17,14 +17,14 @@ _events = click.argument("events", metavar="[EVENT]...", nargs=-1, type=click.Ch
 
 @click.group(cls=Verbs)
 def hook() -> None:
-    """What an agent's host runs, with JSON on stdin; and the switches for that."""
+    """What a host runs at a start, a prompt and a stop."""
 
 
 @hook.command("session-start")
 @_host
 @click.pass_obj
 def session_start(invocation: Invocation, host: str | None) -> None:
-    """Give a new conversation the standing rules, preferences and lessons."""
+    """Give the standing rules, preferences and lessons."""
     supervise(Request("session-start", host, invocation.dataset))
 
 
@@ -32,7 +32,7 @@ def session_start(invocation: Invocation, host: str | None) -> None:
 @_host
 @click.pass_obj
 def prompt(invocation: Invocation, host: str | None) -> None:
-    """Give hints that bear on a prompt, and guidance at the session's position."""
+    """Give hints and guidance for the prompt on stdin."""
     supervise(Request("prompt", host, invocation.dataset))
 
 
@@ -48,7 +48,10 @@ def stop(invocation: Invocation, host: str | None) -> None:
 @_events
 @click.pass_obj
 def off(invocation: Invocation, events: tuple[str, ...]) -> None:
-    """Switch hooks off for this project: session-start, prompt, stop, or by default all."""
+    """Switch hooks off for this project.
+
+    Name any of session-start, prompt and stop; by default, all.
+    """
     _show(invocation, events or EVENTS, on=False)
 
 
@@ -63,7 +66,7 @@ def on(invocation: Invocation, events: tuple[str, ...]) -> None:
 @hook.command()
 @click.pass_obj
 def status(invocation: Invocation) -> None:
-    """Show which hooks are on for this project, and the last failure of any."""
+    """Show which are on, and the last failure."""
     _show(invocation)
 
 
