@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import mean, median
+from unittest.mock import patch
 
 import corpus
 from corpus import Fact
@@ -24,6 +25,7 @@ from scratch import scratch_home
 from synthetic import Run, opened
 
 from mnemolog.cli.terminal import ProgressDisplay
+from mnemolog.projections.vectors import search
 
 CALLS = 100
 BATCH_FACTS = 2_000
@@ -172,7 +174,9 @@ def _agreement(data_dir: Path, facts: list[Fact]) -> Iterator[float]:
     for fact in facts[: 2 * CALLS]:
         query, seqs = index.embedder.embed_query(fact.question).vector, range(head.seq + 1)
         tenth = min(exact.nearest(query, seqs, 10).values())
-        yield sum(cosine >= tenth - 1e-6 for cosine in quick.nearest(query, seqs, 10).values()) / 10
+        with patch.object(search, "GRAPH_COST", 0):  # or a small store would be scanned too
+            found = quick.nearest(query, seqs, 10)
+        yield sum(cosine >= tenth - 1e-6 for cosine in found.values()) / 10
 
 
 def rebuild(stores: Stores) -> None:

@@ -160,6 +160,7 @@ class Bulk:
 
 
 def test_snapshot_and_tail_agree_with_the_exact_scan_at_any_seq(monkeypatch):
+    monkeypatch.setattr("mnemolog.projections.vectors.search.GRAPH_COST", 0)  # so few are scanned
     bulk, chance, asked = Bulk(), random.Random(1), []
     exact, quick = bulk.shelf(searches=1), bulk.shelf(searches=2)
     assert exact.graph is None and len(quick.graph) == hnsw.TAIL_SLOTS_MAX < len(quick.matrix)

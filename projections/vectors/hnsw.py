@@ -22,9 +22,8 @@ TAIL_SLOTS_MAX = 2_000
 
 SHARD_SLOTS_MAX = 125_000
 
-_LINKS = 16
-_EF_CONSTRUCTION = 100
-_EF_SEARCH = 96
+_LINKS = 32
+_EF_CONSTRUCTION = 200
 
 
 class Hnsw:
@@ -35,7 +34,10 @@ class Hnsw:
         return max(slots_in(path).stop for path in self.shards)
 
     def nearest(self, query: Floats, count: int) -> NDArray[np.int64]:
-        """About the `count` nearest slots of each shard; none if one cannot reach so many."""
+        """About the `count` nearest slots of each shard; none if one cannot reach so many.
+
+        `count` is also the breadth of the search, so ask for many more than are needed.
+        """
         try:
             found = [
                 index.knn_query(query, min(count, index.get_current_count()), num_threads=1)[0][0]
@@ -102,7 +104,6 @@ def _read(path: Path, dimensions: int) -> Any:
         if _checksum(path) == path.name.split(".")[2]:
             index = _empty(dimensions)
             index.load_index(str(path))
-            index.set_ef(_EF_SEARCH)  # not saved with the graph
             return index
         path.unlink()
     return None

@@ -14,8 +14,12 @@ from .hnsw import Hnsw
 from .projector import ROW_FIELDS
 
 # What one result costs, in vectors scanned in order: from the graph, and from a scattered scan.
-_GRAPH_COST = 30
+GRAPH_COST = 30
 _GATHER_COST = 4
+
+_BREADTH_MIN = 256
+"""Current vectors that a search of the graph should meet. A question lies apart from the facts
+that answer it, and with 96 a twentieth of the nearest ten were missed."""
 
 Numbers = NDArray[np.intp]
 
@@ -90,8 +94,8 @@ class Shelf:
     def _shortlist(self, graph: Hnsw, query: Floats, slots: Numbers, limit: int) -> Numbers | None:
         """Those that the graph finds, and those too new for it. `None` if a scan is better."""
         size = len(graph)
-        count = int(1.5 * limit * max(1.0, size / len(slots)))
-        if count * _GRAPH_COST > min(len(slots) * _GATHER_COST, size):
+        count = int(max(_BREADTH_MIN, 1.5 * limit) * max(1.0, size / len(slots)))
+        if count * GRAPH_COST > min(len(slots) * _GATHER_COST, size):
             return None
         near = np.zeros(max(len(self.matrix), size), np.bool_)
         near[size:] = True
