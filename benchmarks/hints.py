@@ -1,10 +1,11 @@
 """Whether `hook prompt` shows the right things, and what its process costs.
 
-    python benchmarks/hints.py [tuning] [held_out] [speed] [--show] [--quick] [--keep DIR]
+    python benchmarks/hints.py [payments] [toolchain] [held_out] [speed] [--show] [--keep DIR]
 
 Precision is the share of the hints shown that are labelled relevant. Recall is the share of the
 labelled items that are shown, counting at most four for a prompt. Stores, prompts and labels are
-model-written. Fit on `tuning` alone, so that `held_out` says whether a change is general.
+model-written. Fit on `payments` and `toolchain` alone, so that `held_out` says whether a change is
+general.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from statistics import median
 import contenders
 import corpus
 from fact_quality import FOLDER as FACTS
-from fact_quality import PROJECTS, read_project, read_rows
+from fact_quality import read_project, read_rows
 from scratch import scratch_home
 
 from mnemolog.commands import LessonInput, Memory
@@ -31,8 +32,14 @@ from mnemolog.commands.hints import HINTS_MAX, Hint, hints
 from mnemolog.commands.workspace import Workspace
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
+PROJECTS = {
+    "payments": FACTS / "tuning",
+    "toolchain": FACTS / "held_out",
+    "held_out": FOLDER / "held_out",
+}
+"""Where the facts of each lie."""
 NOW = 1_790_000_000_000_000
-"""September 2026, after the last change of owner in either project."""
+"""September 2026, after the last change of owner in any project."""
 PADDING_PROMPTS = 6
 
 BASELINE = [sys.executable, "-c", "import click, lmdb, msgspec, tantivy"]
@@ -55,7 +62,7 @@ class Reply:
 
 def fill(name: str, data_dir: Path) -> dict[str, str]:
     """Store the project's facts, rules and lessons. Gives the label of each id and rule."""
-    memory, project = Memory(data_dir, model="none", clock=lambda: NOW), read_project(FACTS / name)
+    memory, project = Memory(data_dir, model="none", clock=lambda: NOW), read_project(PROJECTS[name])
     memory.declare_functional_relations(names=project.functional)
     stored = memory.remember(entities=project.entities, relations=list(project.facts.values()))
     labels = {row.id: label for row, label in zip(stored.relations, project.facts, strict=True)}
@@ -156,7 +163,7 @@ def compare(label: str, prompt_for: Callable[[int], tuple[str, str]]) -> None:
 def print_speed(folder: Path, count: int) -> None:
     facts = corpus.facts(count)
     memory = large_store(folder / str(count), facts)
-    chatter = [row[0] for row in read_rows(FOLDER / "tuning" / "prompts.tsv")]
+    chatter = [row[0] for row in read_rows(FOLDER / "payments" / "prompts.tsv")]
 
     def about(fact: corpus.Fact) -> tuple[str, str]:
         thing = fact.description.split()[1]
@@ -175,14 +182,14 @@ def print_speed(folder: Path, count: int) -> None:
 
     print(f"hook prompt at {count:,} facts, against importing its libraries")
     compare("a prompt about a stored entity", lambda number: about(facts[number]))
-    compare("the prompts of `tuning`", lambda number: (chatter[number * 4], ""))
+    compare("the prompts of `payments`", lambda number: (chatter[number * 4], ""))
     compare("a prompt with 100 KB pasted in", with_a_paste)
     compare("one write is waiting to be indexed", after_a_write)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="tuning, held_out or speed; all unless given")
+    parser.add_argument("parts", nargs="*", help="a project or speed; all unless given")
     parser.add_argument("--show", action="store_true", help="list wrong and missed hints")
     parser.add_argument("--quick", action="store_true", help="time 10,000 facts, not 100,000")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the large store here")
