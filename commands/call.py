@@ -1,7 +1,7 @@
 """One call's dealings with the datasets: reading one at a point, and writing one in turn."""
 
 from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from msgspec import Struct
@@ -12,7 +12,7 @@ from ..ledger.events import Micros
 from ..ledger.log import Head, Log
 from ..ledger.secrets import Masker
 from ..projections.state import State
-from ..projections.store import Snapshot
+from ..projections.store import ErasureUnfinished, Snapshot
 from .clocks import Clocks, Point
 from .decay import Decay
 from .draft import Draft
@@ -31,6 +31,7 @@ _TRANSCRIPT_EVENTS = (
     events.DatasetForgotten,
     events.CommitUndone,
     events.EventReversed,
+    events.FieldsErased,
 )
 
 
@@ -67,6 +68,7 @@ class Call:
         self.pins = pins or Pins(workspace.clock())
         self.masker = Masker()
         self.last_used: Dataset | None = None
+        self._settled: set[str] = set()
 
     @property
     def now(self) -> Micros:
@@ -77,8 +79,11 @@ class Call:
         if name is None:
             name = self.pins.default_dataset or self.workspace.default_dataset
             self.pins.default_dataset = name
-        self.last_used = self.workspace.dataset(name)
-        return self.last_used
+        dataset = self.last_used = self.workspace.dataset(name)
+        if dataset.name not in self._settled:  # only at first, while none of its locks is held
+            self.workspace.settle(dataset)
+            self._settled.add(dataset.name)
+        return dataset
 
     def clocks(self, as_of: str | None, valid_at: str | None = None) -> Clocks:
         return Clocks.parse(self.now, as_of, valid_at)
@@ -129,7 +134,7 @@ class Call:
                 return self._with_warnings(result, trial.warnings)
             dataset.store.create(self.now, workspace.origin)
         origin = workspace.origin
-        with dataset.store.writing() as snapshot:
+        with self._writing(dataset) as snapshot:
             now = max(workspace.clock(), snapshot.head.recorded_at)
             draft = Draft(
                 dataset.name,
@@ -145,6 +150,17 @@ class Call:
                 snapshot.commit(draft.entries, origin)
         workspace.note_write(dataset)
         return self._with_warnings(result, draft.warnings + warnings)
+
+    @contextmanager
+    def _writing(self, dataset: Dataset) -> Generator[Snapshot]:
+        with ExitStack() as held:
+            snapshot: Snapshot | None = None
+            while snapshot is None:
+                try:
+                    snapshot = held.enter_context(dataset.store.writing())
+                except ErasureUnfinished:
+                    self.workspace.settle(dataset)
+            yield snapshot
 
     def _with_warnings(self, result: R, warnings: list[str]) -> R:
         result.warnings += warnings

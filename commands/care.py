@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..ledger.audit import audit
+from ..ledger.erasure import Receipts
 from ..ledger.errors import InvalidInput, ModelUnavailable, NotFound
 from ..ledger.log import DamagedRecord, Head
 from ..projections.runner import BATCH_EVENTS, Projection
 from ..projections.vectors.models import NO_MODEL, model_name
 from .call import Call
+from .erasure.finishing import undisturbed
 from .operation import Name, Operation, Read
 from .results import DatasetResult
 from .workspace import Dataset
@@ -126,14 +128,16 @@ class Verify(Read[Verified], frozen=True, kw_only=True):
         dataset, wanted = _existing(call, self.dataset), self._wanted()
         sound, found, bad_seq, problem = Head(), wanted is None, None, None
         try:
-            with dataset.store.read_log() as log:
-                length = log.length
-            while sound.seq < length:
+            with undisturbed(call.workspace, dataset):
                 with dataset.store.read_log() as log:
-                    for seq in range(sound.seq + 1, min(sound.seq + BATCH_EVENTS, length) + 1):
-                        sound = audit(log, sound, seq)
-                        found = found or sound.hash == wanted
-                call.workspace.progress("Verifying", sound.seq, length)
+                    length = log.length
+                receipts = Receipts.read(dataset.store.read_log, length)
+                while sound.seq < length:
+                    with dataset.store.read_log() as log:
+                        for _ in range(min(BATCH_EVENTS, length - sound.seq)):
+                            sound = audit(log, sound, receipts)
+                            found = found or sound.hash == wanted
+                    call.workspace.progress("Verifying", sound.seq, length)
         except DamagedRecord as error:
             bad_seq, problem = error.seq, str(error)
         if not found and problem is None:

@@ -6,6 +6,7 @@ from .care import Index, Rebuild, Verify
 from .continuing import ContinueResult
 from .datasets import ListDatasets
 from .diff import Diff
+from .erasure.operation import Erase
 from .forget import Forget
 from .history import History, ReadLog
 from .merge import MergeEntities
@@ -79,6 +80,7 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Index,
     Rebuild,
     Verify,
+    Erase,
 )
 
 OPERATIONS = {operation.tool: operation for operation in _DECLARED}

@@ -39,6 +39,11 @@ class HurriedWorkspace(Workspace):
             dataset.store.runner = _HurriedRunner(dataset.store, self._events_max // cost)
         return dataset
 
+    def settle(self, dataset: Dataset) -> None:
+        if dataset.store.erasing.exists():
+            name = dataset.name
+            raise Postponed(f"an erasure in {name} is unfinished; run `mnemolog -d {name} verify`")
+
 
 class _HurriedRunner(Runner):
     def __init__(self, store: Store, events_max: int) -> None:

@@ -11,6 +11,7 @@ from .catalog import operation_named
 from .continuing import ContinueResult
 from .datasets import ListDatasets
 from .diff import Diff
+from .erasure.operation import Erase
 from .execution import execute
 from .forget import Forget
 from .history import History, ReadLog
@@ -136,3 +137,4 @@ class Memory:
     index = _method(Index)
     rebuild = _method(Rebuild)
     verify = _method(Verify)
+    erase = _method(Erase)

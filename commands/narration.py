@@ -24,6 +24,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.DatasetForgotten: ("forget", "dataset"),
     events.CommitUndone: ("undo", "commit"),
     events.EventReversed: ("reverse", "event"),
+    events.FieldsErased: ("erase", "fields"),
     events.OntologyImported: ("import_ontology", "ontology"),
     events.TypeDefined: ("add_entity_type", "ontology"),
     events.EntityRated: ("rate", "entity"),
@@ -129,6 +130,8 @@ class _Narrator:
                 return f"commit @{event.commit}"
             case events.EventReversed():
                 return _with(f"@{event.seq}", subject if subject != event.id else None)
+            case events.FieldsErased():
+                return _erasure(event)
             case events.OntologyImported():
                 return f"{event.name}, with {event.class_count} classes"
             case events.TypeDefined():
@@ -197,6 +200,13 @@ class _Narrator:
                 return session.key
             case _:
                 return id
+
+
+def _erasure(receipt: events.FieldsErased) -> str:
+    if receipt.chosen_by == "all":
+        return "every field of every earlier event"
+    seqs, count = ", ".join(f"@{seq}" for seq in dict.fromkeys(receipt.seqs)), len(receipt.seqs)
+    return _with(f"{count:,} field{'s' * (count != 1)}, chosen by {receipt.chosen_by}", seqs)
 
 
 def _with(subject: str, *details: str | None) -> str:

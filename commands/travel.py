@@ -56,7 +56,8 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
         while head.seq < point.seq:
             with dataset.store.read_log() as log:
                 records = log.commits(head.seq, BATCH_EVENTS, point.seq)
-                head = audit(log, head, records[-1].seq)
+                for _ in records:
+                    head = audit(log, head)
             for record in records:
                 state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)

@@ -9,6 +9,7 @@ from ..ledger.events import (
     CommitUndone,
     EventReversed,
     FactSucceeded,
+    FieldsErased,
     MessagesRecorded,
     TranscriptDescribed,
 )
@@ -49,6 +50,8 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
                 for each in target.records
             ):
                 raise InvalidInput("a sync cannot be undone; use `mnemolog transcripts forget`")
+            if isinstance(target.records[0].event, FieldsErased):
+                raise InvalidInput("an erasure cannot be undone: the text no longer exists")
             if stands(reading.state, last):
                 target.check(reading.state, lambda seq: reading.log.record(seq))
         return call.write(self.dataset, lambda draft: _reverse(draft, target))

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ..ledger.clock import Clock, system_clock
-from ..ledger.errors import InvalidInput, quoted
+from ..ledger.errors import InvalidInput, MnemologError, quoted
 from ..ledger.files import write_atomically
 from ..ledger.lock import Lock
 from ..ledger.record import Channel, Origin, random_id
 from ..projections.indexes import Indexes
-from ..projections.runner import Progress, Projection, no_progress
+from ..projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Projection, no_progress
 from ..projections.store import Store
 from ..projections.vectors.models import Models, model_name
 from .decay import Decay
@@ -93,11 +93,25 @@ class Workspace:
         self.opened: dict[str, Dataset] = {}
         self._default = None if default_dataset is None else dataset_name(default_dataset)
         self._project_dataset: str | None = None
-        self._project_recorded = False
+        self._project_recorded = self._swept = False
 
     def dataset(self, name: str) -> Dataset:
         name = name if name in self.opened else dataset_name(name)
         return self.opened.get(name) or self.opened.setdefault(name, Dataset(self, name))
+
+    def settle(self, dataset: Dataset) -> None:
+        """Wait for an erasure in the dataset, or finish one that was killed. The first call also
+        finishes those that were left in other datasets."""
+        others = [] if self._swept else [*self.datasets_dir.glob("*/ledger/erasing")]
+        self._swept = True
+        if others or dataset.store.erasing.exists():
+            from .erasure.finishing import finish
+
+            if dataset.store.erasing.exists():
+                finish(self, dataset, REBUILD_WAIT_SECONDS_MAX)
+            for mark in others:
+                with suppress(MnemologError, OSError):  # to be met again by whoever opens it
+                    finish(self, self.dataset(mark.parents[1].name), 0)
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))

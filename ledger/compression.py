@@ -11,9 +11,13 @@ def packed(value: bytes) -> bytes:
     return zstandard.compress(value, _LEVEL)
 
 
+def is_packed(value: bytes) -> bool:
+    return value.startswith(_MAGIC)
+
+
 def unpacked(value: bytes) -> bytes:
     """Raises `ValueError` for a damaged frame."""
-    if not value.startswith(_MAGIC):
+    if not is_packed(value):
         return value
     import zstandard
 

@@ -26,6 +26,7 @@ Side = Literal["source", "target"]
 Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
 MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
+ErasureKind = Literal["text", "entity", "session", "all"]
 OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
 Section = Literal[
     "goals",
@@ -71,6 +72,15 @@ class EventReversed(Event, frozen=True, kw_only=True, tag="event_reversed.v1"):
     """Takes back what event `seq` did to its subject, and leaves later changes in place."""
 
     seq: int
+
+
+class FieldsErased(Event, frozen=True, kw_only=True, tag="fields_erased.v1"):
+    """A receipt. With `all`, it is for every field of every earlier event, and lists none."""
+
+    chosen_by: ErasureKind
+    seqs: tuple[int, ...] = ()
+    slots: tuple[int, ...] = ()
+    """For each `seq`, a place among that record's texts."""
 
 
 class OntologyImported(Event, frozen=True, kw_only=True, tag="ontology_imported.v1"):
@@ -283,7 +293,8 @@ class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_desc
     """A conversation in an agent's own logs. It comes again if it moves or gets a title."""
 
     agent: Agent
-    key: Text
+    key: int
+    """A hash of the agent's id for it. It outlives erasure, so that a sync still knows it."""
     session: Text
     path: Text
     cwd: Text | None = None
@@ -324,6 +335,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     DatasetForgotten,
     CommitUndone,
     EventReversed,
+    FieldsErased,
     OntologyImported,
     TypeDefined,
     RelationDeclared,

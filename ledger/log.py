@@ -61,12 +61,18 @@ class Log:
         except database.CORRUPTION as error:
             raise database.Unreadable(str(error)) from error
 
-    def stored(self, seq: int) -> Stored:
+    def value(self, seq: int) -> bytes:
         try:
             value = self._txn.get(seq.to_bytes(8))
-            if value is None:
-                raise DamagedRecord(seq, "is missing")
-            return _STORED.decode(unpacked(value))
+        except database.CORRUPTION as error:
+            raise DamagedRecord(seq, "cannot be decoded") from error
+        if value is None:
+            raise DamagedRecord(seq, "is missing")
+        return value
+
+    def stored(self, seq: int) -> Stored:
+        try:
+            return _STORED.decode(unpacked(self.value(seq)))
         except _MALFORMED as error:
             raise DamagedRecord(seq, "cannot be decoded") from error
 

@@ -110,6 +110,17 @@ class Runner:
         with self._rebuilding(projection):
             self._rebuild(projection)
 
+    def discard(self, name: str, lock: str) -> None:
+        """Remove every version of a projection, once nobody is building or writing one."""
+        locks, folder = self._dataset / "locks", self._dataset / "projections"
+        rebuilding, live = (
+            Lock(locks / each, REBUILD_WAIT_SECONDS_MAX) for each in (f"rebuild-{name}", lock)
+        )
+        with rebuilding.exclusive(), live.exclusive():
+            for path in [*folder.glob(f"{name}.*")]:
+                _remove(path)
+                sync(folder)
+
     @contextmanager
     def _rebuilding(self, projection: Projection) -> Generator[None]:
         path = self._dataset / "locks" / f"rebuild-{projection.name}"

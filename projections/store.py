@@ -8,8 +8,8 @@ from pathlib import Path
 import lmdb
 
 from ..ledger.errors import Busy
-from ..ledger.events import Micros
-from ..ledger.files import make_private_folder
+from ..ledger.events import FieldsErased, Micros
+from ..ledger.files import make_private_folder, sync, write_atomically
 from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.record import Entry, Origin
@@ -28,6 +28,10 @@ VOUCHED_EVENTS_MAX = 1_000
 _READS_PER_LOOK_AT_CLOCK = 1024
 
 
+class ErasureUnfinished(Exception):
+    """Nothing may be appended until it is, or a write could copy the text from a projection."""
+
+
 class Store:
     def __init__(self, folder: Path, progress: Progress = no_progress) -> None:
         self.folder = folder
@@ -35,6 +39,8 @@ class Store:
         self.runner = Runner(folder, self.read_log, progress)
         self.projections = ViewProjection(Graph, self.lock), ViewProjection(Sessions, self.lock)
         self.ledger = folder / "ledger"
+        self.erasing = self.ledger / "erasing"
+        """Exists from before a receipt is appended until the text is out of every file."""
 
     def exists(self) -> bool:
         return self.ledger.exists()
@@ -44,6 +50,11 @@ class Store:
         with self.lock.exclusive():
             if not self.exists():
                 create_log(self.ledger, now, origin)
+
+    def mark_erasing(self) -> None:
+        """With the lock held exclusively, before a receipt is appended."""
+        write_atomically(self.erasing, b"")
+        sync(self.ledger)
 
     @contextmanager
     def read_log(self) -> Generator[Log]:
@@ -94,6 +105,8 @@ class Snapshot:
 
     def commit(self, entries: Sequence[Entry], origin: Origin) -> Head:
         """Append entries that have been applied to `state`. They are on disk on return."""
+        if any(isinstance(entry.event, FieldsErased) for entry in entries):
+            self._store.mark_erasing()
         head = self._log.append(entries, origin)
         # The write has happened. A projection that fails now is behind, and will catch up.
         with suppress(lmdb.Error, Unusable):
@@ -121,6 +134,8 @@ class Snapshot:
     def _open_if_current(self) -> Head | None:
         store, hold = self._store, self._held.enter_context
         hold(store.lock.exclusive() if self._write else store.lock.shared())
+        if self._write and store.erasing.exists():
+            raise ErasureUnfinished
         self._log = hold(open_log(store.ledger, write=self._write))
         head = self._log.head()
         for projection, table in zip(store.projections, self._tables, strict=True):

@@ -17,7 +17,8 @@ from .view import View
 
 ALL_TRANSCRIPTS = b"R"
 FORGOTTEN_TRANSCRIPTS = b"Q"
-TRANSCRIPTS_BY_NAME = b"m"  # agent and key; a path; a session's id
+TRANSCRIPTS_BY_NAME = b"m"  # a path; a session's id
+TRANSCRIPTS_BY_KEY = b"u"  # its key
 BATCHES_BY_TRANSCRIPT = b"b"  # transcript
 SUBAGENTS = b"y"  # the parent's session id
 MESSAGE_KEYS = b"z"  # a message's key
@@ -27,7 +28,7 @@ OPENING_CHARS_MAX = 120
 
 class Transcript(Row, frozen=True, kw_only=True, tag=4):
     agent: Agent
-    key: str
+    key: int
     session: str
     path: str
     cwd: str | None
@@ -88,9 +89,10 @@ def project(view: View, entry: Entry) -> None:
             )
             if known is None:
                 view.link(event.id, ALL_TRANSCRIPTS)
-            for name in {f"{event.agent} {event.key}", event.path, event.session}:
+                view.link(event.id, TRANSCRIPTS_BY_KEY, str(event.key))
+            for name in {event.path, event.session} - {ERASED}:
                 view.link(event.id, TRANSCRIPTS_BY_NAME, name)
-            if event.parent:
+            if event.parent and event.parent != ERASED:
                 view.link(event.id, SUBAGENTS, event.parent)
         case events.MessagesRecorded():
             _record(view, entry, event)
@@ -131,8 +133,13 @@ class Transcripts:
     def all(self) -> Iterator[Transcript]:
         return self._view.rows(Transcript, ALL_TRANSCRIPTS)
 
+    def keyed(self, key: int) -> Transcript | None:
+        """Even if it is forgotten."""
+        ids = (id for _, id in self._view.links(TRANSCRIPTS_BY_KEY, str(key)))
+        return next((row for id in ids if (row := self._view.row(id, Transcript))), None)
+
     def named(self, name: str) -> list[Transcript]:
-        """By a path that it has had, its session's id, or "agent key". Forgotten ones too."""
+        """By a path that it has had, or its session's id. Forgotten ones too."""
         ids = dict.fromkeys(id for _, id in self._view.links(TRANSCRIPTS_BY_NAME, name))
         return [row for id in ids if (row := self._view.row(id, Transcript))]
 

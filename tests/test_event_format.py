@@ -20,7 +20,7 @@ from mnemolog.ledger.codec import join, tag_of
 from mnemolog.ledger.errors import NewerFormat
 from mnemolog.ledger.events import EVENT_TYPES, Event, Id, Text
 from mnemolog.ledger.record import GENESIS, Origin, Stored, link, seal, unseal
-from support.ledgers import dataset_of, erased, live_a_little, rewrite, talk_a_little
+from support.ledgers import dataset_of, live_a_little, rewrite, talk_a_little
 from support.needs import REPOSITORY
 
 GOLDEN = (Path(__file__).parent / "golden" / "events.tsv").read_bytes().splitlines()
@@ -97,7 +97,7 @@ def test_the_documented_verifier_agrees_with_verify(memory):
     (script,) = re.findall(r"```python\n(.*?)```", FORMAT_DOC, re.DOTALL)
     command = [sys.executable, "-c", script, dataset_of(memory).store.ledger]
     live_a_little(memory)
-    rewrite(memory, 2, erased)
+    memory.erase(text="a false start", yes=True)
     assert subprocess.check_output(command, text=True).strip() == memory.verify().head
 
     talk_a_little(memory)

@@ -11,7 +11,7 @@ from mnemolog.commands import Memory
 from mnemolog.ledger import log as log_module
 from mnemolog.ledger.compression import packed
 from mnemolog.ledger.errors import Damaged, InvalidInput, MnemologError, NewerFormat
-from mnemolog.ledger.events import ERASED, EVENT_TYPES, FORMAT
+from mnemolog.ledger.events import ERASED, EVENT_TYPES, FORMAT, FieldsErased
 from mnemolog.ledger.record import GENESIS, Stored, link
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import arguments_for, tell
@@ -142,19 +142,20 @@ def test_a_spoilt_ledger_is_reported_and_never_replaced(notes, spoil):
     assert path.read_bytes() == spoilt
 
 
-def test_erased_texts_still_verify_and_project(data_dir):
+def test_blank_texts_keep_the_chain_and_still_project(data_dir):
     memory = memory_with(WordEmbedder())
     live_a_little(memory)
     talk_a_little(memory)
     every = records_of(memory) + records_of(memory, "transcripts")
-    assert {type(record.event) for record in every} == set(EVENT_TYPES)
+    assert {type(record.event) for record in every} == set(EVENT_TYPES) - {FieldsErased}
     before, graph = memory.verify(), memory.get_graph()
 
     for seq in range(1, before.seq + 1):
         rewrite(memory, seq, erased)
     shutil.rmtree(dataset_of(memory).store.folder / "projections")
 
-    assert memory.verify() == before
+    assert memory.verify().first_bad_seq == 2
+    assert memory.replay().head == before.head
     assert memory.rebuild().rebuilt == ["graph", "sessions", "fulltext", "vectors"]
     after = memory.get_graph()
     assert [row.id for row in after.entities] and {row.name for row in after.entities} == {ERASED}
@@ -172,7 +173,7 @@ def test_erased_texts_still_verify_and_project(data_dir):
     assert memory.remember(entities=[{"name": "billing", "type": "System"}]).seq == before.seq + 2
 
 
-def test_erased_transcripts_still_verify_and_can_be_searched_and_read(data_dir):
+def test_blank_transcripts_keep_the_chain_and_can_be_searched_and_read(data_dir):
     memory = memory_with(WordEmbedder())
     talk_a_little(memory)
     before, [hit] = memory.verify(dataset="transcripts"), memory.search_sessions("up").hits
@@ -184,7 +185,7 @@ def test_erased_transcripts_still_verify_and_can_be_searched_and_read(data_dir):
 
     memory = memory_with(WordEmbedder())
     assert memory.reindex(semantic=True).embedded == 0
-    assert memory.verify(dataset="transcripts") == before
+    assert memory.replay(dataset="transcripts").head == before.head
     for query in ("billing", "erased"):
         assert memory.search_sessions(query, semantic=True).hits == []
     assert memory.search_sessions(file="billing.py").hits == []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...commands.care import Indexed, Rebuilt, Verified
+from ...commands.erasure.operation import Erased
 from .rows import count
 
 
@@ -18,6 +19,25 @@ def indexed(result: Indexed) -> Iterator[str]:
 def rebuilt(result: Rebuilt) -> Iterator[str]:
     events, texts = count(result.seq, "event"), count(result.embedded, "text")
     yield f"Rebuilt {', '.join(result.rebuilt) or 'nothing'} from {events}; {texts} embedded."
+
+
+def erased(result: Erased) -> Iterator[str]:
+    for each in result.datasets:
+        fields = f"{count(each.field_count, 'field')} of {count(each.event_count, 'event')}"
+        if result.erased:
+            yield f"Erased {fields} in {each.dataset}; the receipt is at @{each.receipt}."
+            continue
+        yield f"{fields} in {each.dataset} would go, each as a whole:"
+        for row in each.fields:
+            yield f"  @{row.seq:<5} {row.type.partition('.')[0]}.{row.field}: {row.excerpt}"
+        if more := each.field_count - len(each.fields):
+            yield f"  and {more:,} more"
+    if not result.datasets:
+        yield "No field was found; there is nothing to erase."
+    elif result.erased:
+        yield "Backups, exports and the agents' own logs are out of reach."
+    else:
+        yield "Nothing has been changed. Add --yes to erase them; that cannot be undone."
 
 
 def verified(result: Verified) -> Iterator[str]:

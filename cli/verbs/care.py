@@ -3,7 +3,8 @@
 import click
 
 from ...commands.care import Index, Rebuild, Verify
-from ..invocation import Verb, run
+from ...commands.erasure.operation import Erase
+from ..invocation import Verb, run, stdin_text
 from ..text import care as text
 
 
@@ -29,4 +30,24 @@ def verify(**arguments: object) -> int:
     return 0 if run(Verify, arguments, text.verified).ok else 1
 
 
-VERBS = (index, rebuild, verify)
+@click.command(cls=Verb)
+@click.option(
+    "--text", "phrase", metavar="S", help="Each field that holds S; - reads S from stdin."
+)
+@click.option("--entity", metavar="NAME", help="An entity, all about it, and each mention of it.")
+@click.option("--session", "session_id", metavar="ID", help="A session, or a transcript.")
+@click.option("--all", "whole_dataset", is_flag=True, help="Every field of the dataset.")
+@click.option("--yes", is_flag=True, help="Do it. Without this, it only shows what would go.")
+def erase(phrase: str | None, **arguments: object) -> None:
+    """Destroy text for good, in history too.
+
+    --text looks in every dataset, unless -d names one. To hide something and keep its history,
+    use `forget`.
+    """
+    chosen = (phrase, arguments["entity"], arguments["session_id"], arguments["whole_dataset"])
+    if sum(each not in (None, False) for each in chosen) != 1:
+        raise click.UsageError("Give exactly one of --text, --entity, --session and --all.")
+    run(Erase, arguments | {"text": stdin_text() if phrase == "-" else phrase}, text.erased)
+
+
+VERBS = (index, rebuild, verify, erase)

@@ -51,6 +51,12 @@ def load(store: Store, excluded: list[str]) -> Bookmarks:
     return Bookmarks(excluded)
 
 
+def discard(store: Store) -> None:
+    """With any that a kill left half written."""
+    for path in [*store.folder.glob(f"*{_FILE}*")]:
+        path.unlink(missing_ok=True)
+
+
 def save(store: Store, marks: Bookmarks) -> None:
     """Only ever after the commit that holds what they have read."""
     if store.exists():

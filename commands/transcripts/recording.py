@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 from msgspec import Struct, structs
 
-from ...ledger.events import Id, MessagesRecorded, TranscriptDescribed
+from ...ledger.codec import text_fields
+from ...ledger.events import ERASED, Id, MessagesRecorded, TranscriptDescribed
 from ...ledger.secrets import Masker
 from ...projections.transcripts import Transcript, Transcripts
 from ..draft import Draft
@@ -28,11 +29,11 @@ class Stretch(Struct, frozen=True):
 def record(draft: Draft, stretch: Stretch) -> int:
     """Record the messages that the ledger has never had. Returns how many they were."""
     transcripts, agent = Transcripts(draft.sessions), stretch.source.agent
-    name = f"{agent} {Masker().text(stretch.conversation.key)}"
-    known = next(iter(transcripts.named(name)), None)
-    if known is None and draft.sessions.floor and _before_the_wipe(draft, name):
+    key = _key(agent, stretch.conversation.key)
+    known = transcripts.keyed(key)
+    if known is None and draft.sessions.floor and _before_the_wipe(draft, key):
         return 0
-    if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch.conversation):
+    if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch):
         return 0
     keyed = {_key(agent, message.key): message for message in stretch.messages}
     new = [(key, message) for key, message in keyed.items() if not transcripts.has_had(key)]
@@ -45,13 +46,15 @@ def record(draft: Draft, stretch: Stretch) -> int:
     return len(new)
 
 
-def _of_a_forgotten_parent(transcripts: Transcripts, seen: Conversation) -> bool:
-    parents = transcripts.named(seen.parent) if seen.parent else []
-    return any(each.forgotten and each.parent != seen.parent for each in parents)
+def _of_a_forgotten_parent(transcripts: Transcripts, stretch: Stretch) -> bool:
+    if (parent := stretch.conversation.parent) is None:
+        return False
+    found = (*transcripts.named(parent), transcripts.keyed(_key(stretch.source.agent, parent)))
+    return any(each and each.forgotten and each.parent != parent for each in found)
 
 
-def _before_the_wipe(draft: Draft, name: str) -> bool:
-    return bool(Transcripts(draft.state.at(draft.seq, below_floor=True).sessions).named(name))
+def _before_the_wipe(draft: Draft, key: int) -> bool:
+    return bool(Transcripts(draft.state.at(draft.seq, below_floor=True).sessions).keyed(key))
 
 
 def _key(agent: str, key: str) -> int:
@@ -65,7 +68,7 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
         TranscriptDescribed(
             id=known.id if known else draft.new_id(),
             agent=stretch.source.agent,
-            key=seen.key,
+            key=_key(stretch.source.agent, seen.key),
             session=seen.session_id,
             path=stretch.source.path,
             cwd=seen.cwd or (known and known.cwd),
@@ -73,6 +76,9 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
             parent=seen.parent or (known and known.parent),
         )
     )
+    if known:  # what was erased is not taken from the log again
+        erased = (name for name in text_fields(type(described)) if getattr(known, name) == ERASED)
+        described = structs.replace(described, **dict.fromkeys(erased, ERASED))
     if known is None or structs.replace(known, **structs.asdict(described)) != known:
         draft.emit(described)
     return described.id

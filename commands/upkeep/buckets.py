@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from msgspec import Struct, structs
 
 from ...ledger.errors import InvalidInput, NotFound, quoted
-from ...ledger.events import BucketSummarized, Id
+from ...ledger.events import ERASED, BucketSummarized, Id
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Edge, Entity, Summary
@@ -93,7 +93,7 @@ def _wording(graph: Graph, id: Id) -> object:
 
 def _written(state: State, summary: Summary | None) -> Summary | None:
     """The summary, unless something that it may repeat has been forgotten or undone since."""
-    if summary is None:
+    if summary is None or summary.summary == ERASED:
         return None
     graph = state.graph
     if any(graph.row(id, Row) is None or graph.forgotten(id) for id in summary.inputs):

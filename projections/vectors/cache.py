@@ -7,7 +7,7 @@ For a turn, the signs of its token vectors are kept too: a bit for each dimensio
 
 import os
 import shutil
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -60,6 +60,7 @@ class Signs(Struct, frozen=True):
 class Mapped(Struct, frozen=True):
     """Mapped, not read. It stays good without the lock, as no slot is ever rewritten."""
 
+    id: str
     matrices: dict[Kind, Floats]
     signs: Signs | None
     cosine_floor: float
@@ -67,48 +68,44 @@ class Mapped(Struct, frozen=True):
     """The folder for HNSW graphs of these very vectors."""
 
 
-class VectorCache:
-    def __init__(self, dataset: Path, embedder: Embedder) -> None:
-        model, dimensions = embedder.name, embedder.dimensions
-        self._embedder = embedder
-        self._sign_bytes = (dimensions + 7) // 8
-        self.folder = dataset / "embeddings" / blake2b(model.encode(), digest_size=8).hexdigest()
-        self._dimensions = dimensions
+class VectorFiles:
+    """One model's folder."""
+
+    def __init__(self, dataset: Path, folder: Path) -> None:
+        self.folder = folder
         self._lock = Lock(dataset / "locks" / "embeddings")
 
-    def repair(self) -> str:
-        """Start again if the cache is missing or damaged. Returns its id."""
-        with suppress(Unusable):
-            return self.contents().id
-        probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
-        usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
-        floor = max(0.0, usual - _UNRELATED_COSINE_USUAL)
-        with self._lock.exclusive():
-            with suppress(Unusable):  # another process may have been quicker
-                return self.contents().id
-            shutil.rmtree(self.folder, ignore_errors=True)
-            database.create(self.folder)
-            contents = Contents(random_id(), self._dimensions, dict.fromkeys(KINDS, 0), floor)
-            with database.transaction(self.folder, "write") as txn:
-                txn.put(_CONTENTS, msgspec.msgpack.encode(contents))
-                txn.commit()
-            return contents.id
+    def start(self, dimensions: int, cosine_floor: float) -> str:
+        """Empty it, with the lock held. Returns its new id."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        database.create(self.folder)
+        contents = Contents(random_id(), dimensions, dict.fromkeys(KINDS, 0), cosine_floor)
+        with database.transaction(self.folder, "write") as txn:
+            txn.put(_CONTENTS, msgspec.msgpack.encode(contents))
+            txn.commit()
+        return contents.id
 
     def contents(self) -> Contents:
         with self._transaction("read") as (_, contents):
             return contents
 
-    def slots(self, texts: Sequence[tuple[Kind, str]]) -> list[int]:
+    def slots_of(self, keys: Iterable[bytes]) -> list[int]:
         with self._transaction("read") as (txn, _):
-            found = (txn.get(_key(*text)) for text in texts)
-            return [NO_SLOT if slot is None else int.from_bytes(slot) for slot in found]
+            return [
+                NO_SLOT if slot is None else int.from_bytes(slot) for slot in map(txn.get, keys)
+            ]
 
-    def add(self, texts: Sequence[tuple[Kind, str]], embeddings: Sequence[Embedding]) -> None:
+    def put(
+        self, id: str, keys: Sequence[tuple[Kind, bytes]], embeddings: Sequence[Embedding]
+    ) -> None:
+        """`id` is the cache's when the texts were read: they may have been erased since."""
         with self._transaction("write derived") as (txn, contents):
+            if contents.id != id:
+                raise Unusable("vectors", "its cache has been replaced")
             fresh: dict[Kind, list[Embedding]] = {}
-            for (kind, text), embedding in zip(texts, embeddings, strict=True):
+            for (kind, key), embedding in zip(keys, embeddings, strict=True):
                 slot = contents.counts[kind] + len(fresh.get(kind, ()))
-                if txn.put(_key(kind, text), slot.to_bytes(4), overwrite=False):
+                if txn.put(key, slot.to_bytes(4), overwrite=False):
                     fresh.setdefault(kind, []).append(embedding)
             for kind, added in fresh.items():
                 vectors = np.stack([each.vector for each in added]).astype(np.float32)
@@ -120,7 +117,7 @@ class VectorCache:
             txn.commit()
 
     def _add_signs(self, contents: Contents, added: list[Embedding]) -> None:
-        none = np.empty((0, self._dimensions), np.float32)
+        none = np.empty((0, contents.dimensions), np.float32)
         tokens = [none if each.tokens is None else each.tokens for each in added]
         bounds = contents.sign_rows + np.cumsum([0, *map(len, tokens)], dtype=np.int64)
         self._write(
@@ -138,6 +135,7 @@ class VectorCache:
             Signs(files["turn.signs"], files["turn.bounds"][:, 0]) if contents.sign_rows else None
         )
         return Mapped(
+            contents.id,
             {kind: files[f"{kind}.f32"] for kind in KINDS},
             signs,
             contents.cosine_floor,
@@ -146,10 +144,10 @@ class VectorCache:
 
     def _files(self, contents: Contents) -> dict[str, tuple[str, int, int]]:
         """Each file's type of number, rows and columns."""
-        turns = contents.counts["turn"]
+        turns, columns = contents.counts["turn"], contents.dimensions
         return {
-            **{f"{kind}.f32": ("f4", n, self._dimensions) for kind, n in contents.counts.items()},
-            "turn.signs": ("u1", contents.sign_rows, self._sign_bytes),
+            **{f"{kind}.f32": ("f4", n, columns) for kind, n in contents.counts.items()},
+            "turn.signs": ("u1", contents.sign_rows, (columns + 7) // 8),
             "turn.bounds": ("i8", turns and turns + 1, 1),
         }
 
@@ -179,8 +177,6 @@ class VectorCache:
             raise Unusable("vectors", f"its cache is damaged: {error}") from error
 
     def _check(self, contents: Contents) -> None:
-        if contents.dimensions != self._dimensions:
-            raise database.Unreadable("the model's vectors have changed their size")
         if contents.counts.keys() != set(KINDS):
             raise database.Unreadable("it is of another release")
         for name, (dtype, rows, columns) in self._files(contents).items():
@@ -189,5 +185,35 @@ class VectorCache:
                 raise database.Unreadable(f"{name} is cut short")
 
 
-def _key(kind: Kind, text: str) -> bytes:
+class VectorCache(VectorFiles):
+    def __init__(self, dataset: Path, embedder: Embedder) -> None:
+        name = blake2b(embedder.name.encode(), digest_size=8).hexdigest()
+        super().__init__(dataset, dataset / "embeddings" / name)
+        self._embedder = embedder
+
+    def repair(self) -> str:
+        """Start again if the cache is missing or damaged. Returns its id."""
+        with suppress(Unusable):
+            return self.contents().id
+        probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
+        usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+        with self._lock.exclusive():
+            with suppress(Unusable):  # another process may have been quicker
+                return self.contents().id
+            return self.start(self._embedder.dimensions, max(0.0, usual - _UNRELATED_COSINE_USUAL))
+
+    def slots(self, texts: Sequence[tuple[Kind, str]]) -> list[int]:
+        return self.slots_of(key_of(*text) for text in texts)
+
+    def embed(self, id: str, texts: Sequence[tuple[Kind, str]]) -> None:
+        embeddings = self._embedder.embed([text for _, text in texts])
+        self.put(id, [(kind, key_of(kind, text)) for kind, text in texts], embeddings)
+
+    def _check(self, contents: Contents) -> None:
+        if contents.dimensions != self._embedder.dimensions:
+            raise database.Unreadable("the model's vectors have changed their size")
+        super()._check(contents)
+
+
+def key_of(kind: Kind, text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16, person=kind.encode()).digest()

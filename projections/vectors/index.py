@@ -67,8 +67,7 @@ class VectorIndex:
         return hnsw.extend(mapped.graphs, kind, mapped.matrices[kind])
 
     def _load(self) -> VectorSearch:
-        checkpoint, rows = self.projection.load(self._folder)
-        mapped = self.projection.cache.mapped()  # after the rows, so that it has their slots
+        checkpoint, rows, mapped = self.projection.load(self._folder)
         shelves: dict[Kind, Shelf] = {}
         for kind, matrix in mapped.matrices.items():
             shelves[kind] = Shelf(rows.pop(kind), matrix, mapped.cosine_floor)

@@ -15,7 +15,7 @@ from ..documents import KINDS, STILL_CURRENT, Document, Kind, changes, message_c
 from ..runner import Checkpoint, Unusable
 from ..store import Store
 from ..tabled import LmdbProjection
-from .cache import NO_SLOT, VectorCache
+from .cache import NO_SLOT, Mapped, VectorCache
 from .embedder import Embedder
 
 ROW = struct.Struct("<qqqii")
@@ -44,7 +44,6 @@ class Vectors(LmdbProjection):
 
     def __init__(self, store: Store, embedder: Embedder) -> None:
         self._store = store
-        self._embedder = embedder
         self.cache = VectorCache(store.folder, embedder)
         self.lock = Lock(store.folder / "locks" / self.name)
 
@@ -55,7 +54,7 @@ class Vectors(LmdbProjection):
             txn.commit()
 
     def checkpoint_in(self, txn: Transaction) -> Checkpoint:
-        if txn.get(_CACHE_ID) != self.cache.contents().id.encode():
+        if _cache_id(txn) != self.cache.contents().id:
             raise Unusable(self.name, "it was built on other vectors")
         return super().checkpoint_in(txn)
 
@@ -72,25 +71,29 @@ class Vectors(LmdbProjection):
             rows.flush()
             self.commit(txn, Checkpoint.at(records[-1]))
 
-    def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes]]:
+    def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes], Mapped]:
         with self.lock.shared(), self.transaction(folder, "read") as txn:
             rows: dict[Kind, bytes] = {
                 kind: b"".join(block for _, block in _under(txn, _BLOCK + _code(kind)))
                 for kind in KINDS
             }
-            return self.checkpoint_in(txn), rows
+            checkpoint, mapped = self.checkpoint_in(txn), self.cache.mapped()
+            if mapped.id != _cache_id(txn):
+                raise Unusable(self.name, "its cache has been replaced")
+            return checkpoint, rows, mapped
 
     def drain(self, folder: Path, texts_max: int) -> tuple[int, int]:
         """Embed some of the queue, with no lock held. Returns texts taken, and texts embedded."""
         with self.lock.shared(), self.transaction(folder, "read") as txn:
             queue = dict(islice(_under(txn, _PENDING), texts_max))
+            cache_id = _cache_id(txn)
         if not queue:
             return 0, 0
         texts: list[tuple[Kind, str]] = [(KINDS[key[1]], t.decode()) for key, t in queue.items()]
         slots = self.cache.slots(texts)
         missing = list({t: None for t, slot in zip(texts, slots, strict=True) if slot == NO_SLOT})
         if missing:
-            self.cache.add(missing, self._embedder.embed([text for _, text in missing]))
+            self.cache.embed(cache_id, missing)
         with self.lock.exclusive(), self.transaction(folder, "write derived") as txn:
             self.checkpoint_in(txn)  # the cache may have been replaced meanwhile
             rows = _Rows(txn)
@@ -156,6 +159,10 @@ class _Rows:
         if not found or not cursor.key().startswith(prefix):
             return 0
         return int.from_bytes(cursor.key()[2:]) * _BLOCK_ROWS + len(cursor.value()) // ROW.size
+
+
+def _cache_id(txn: Transaction) -> str:
+    return (txn.get(_CACHE_ID) or b"").decode(errors="replace")
 
 
 def _code(kind: Kind) -> bytes:

@@ -1,0 +1,1 @@
+"""`erase`: these bytes must not exist."""

@@ -1,0 +1,101 @@
+"""Takes the bytes out of every file, once a receipt names them.
+
+Each step follows from the ledger alone and can be done twice, so whoever finds the mark of an
+unfinished erasure simply starts again. Other processes may be in mid-call meanwhile. Each file is
+therefore replaced after those that it is made from, and under the lock of whoever writes it.
+"""
+
+import shutil
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+
+from ...ledger.erasure import copy_without_erased
+from ...ledger.errors import Damaged
+from ...ledger.files import sync
+from ...ledger.lock import Lock, about_to_wait
+from ...projections.documents import Document, changes, message_changes
+from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX, Progress
+from ...projections.store import Store
+from .. import paging
+from ..transcripts import bookmarks
+from ..workspace import Dataset, Workspace
+
+_PROJECTIONS = {
+    "graph": "ledger",
+    "sessions": "ledger",
+    "fulltext": "fulltext",
+    "messages": "messages",
+    "vectors": "vectors",
+}
+"""With the name of each one's lock. The later are read off the first two."""
+
+
+def erasure_lock(store: Store, wait_seconds: float = REBUILD_WAIT_SECONDS_MAX) -> Lock:
+    return Lock(store.folder / "locks" / "erasure", wait_seconds)
+
+
+@contextmanager
+def undisturbed(workspace: Workspace, dataset: Dataset) -> Generator[None]:
+    """For a long pass over the log, in which every blank must have its receipt, and no more."""
+    while True:
+        workspace.settle(dataset)
+        with erasure_lock(dataset.store).shared():
+            if not dataset.store.erasing.exists():
+                yield
+                return
+
+
+def finish(workspace: Workspace, dataset: Dataset, wait_seconds: float) -> None:
+    about_to_wait()
+    store = dataset.store
+    with erasure_lock(store, wait_seconds).exclusive():
+        if not store.erasing.exists():  # whoever we waited for has done it
+            return
+        _replace_log(store, workspace.progress)
+        dataset.indexes.close()
+        for name, lock in _PROJECTIONS.items():
+            store.runner.discard(name, lock)
+        bookmarks.discard(store)
+        # They hold no memory, but the questions in them may have the text.
+        shutil.rmtree(paging.folder(workspace), ignore_errors=True)
+        _sift_vectors(store, workspace.progress)
+        for folder in (store.folder, workspace.data_dir):
+            sync(folder)
+        store.erasing.unlink()
+        sync(store.ledger)
+
+
+def _replace_log(store: Store, progress: Progress) -> None:
+    """Reads go on while it is copied. Writes see the mark, and wait."""
+    new, length = store.ledger.with_suffix(".new"), store.head().seq
+    try:
+        copy_without_erased(store.read_log, length, new, lambda *at: progress("Erasing", *at))
+        with store.lock.exclusive():
+            assert store.head().seq == length
+            (new / "data.mdb").replace(store.ledger / "data.mdb")
+            sync(store.ledger)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
+
+
+def _sift_vectors(store: Store, progress: Progress) -> None:
+    """A vector gives its text away in part, and the rest would take hours to make again."""
+    if any(path.is_dir() for path in store.folder.glob("embeddings/*")):
+        from ...projections.vectors.sifting import sift
+
+        try:
+            sift(store.folder, _documents(store, progress))
+        except Damaged:
+            sift(store.folder, [])
+
+
+def _documents(store: Store, progress: Progress) -> Iterator[Document]:
+    """Every version of every document, since a question about the past needs the old ones."""
+    done, length = 0, store.head().seq
+    while done < length:
+        with store.read_log() as log:
+            records = log.commits(done, BATCH_EVENTS)
+        found = (*changes(store, records), *message_changes(records))
+        yield from (change.document for change in found if change.current)
+        done = records[-1].seq
+        progress("Sifting vectors", done, length)

@@ -1,0 +1,238 @@
+"""The `erase` operation: find the fields, append a receipt, and see the erasure through."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import Struct
+
+from ...ledger.erasure import BATCH_EVENTS
+from ...ledger.errors import InvalidInput, NotFound, StorageFailed, quoted
+from ...ledger.events import DatasetForgotten, ErasureKind, FieldsErased
+from ...ledger.log import Log
+from ...projections.graph.spelling import fold
+from ...projections.state import State
+from ..call import Call
+from ..draft import Draft
+from ..names import unknown_entity
+from ..narration import excerpt
+from ..operation import Name, Operation
+from ..results import DatasetResult, Item, Result
+from ..transcripts.sync import Sync
+from ..workspace import TRANSCRIPTS_DATASET, Dataset
+from .finishing import erasure_lock
+from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
+
+FIELDS_LISTED_MAX = 50
+RECEIPT_FIELDS_MAX = 10_000
+
+_CONTEXT_CHARS = 40
+
+
+class FieldRow(Item, kw_only=True):
+    seq: int
+    type: str
+    field: str
+    chars: int
+    excerpt: str | None = None
+    """In a preview only."""
+
+
+class Erasure(Item, kw_only=True):
+    dataset: str
+    field_count: int
+    event_count: int
+    fields: list[FieldRow]
+    """The first fifty."""
+    receipt: int | None = None
+    """The `seq` that ends its commit."""
+
+
+class Erased(DatasetResult, kw_only=True):
+    erased: bool
+    """False for a preview, and if nothing was found."""
+    field_count: int
+    datasets: list[Erasure]
+
+
+class _Plan(Struct):
+    dataset: Dataset
+    target: Target
+    seq: int
+    fields: list[Field]
+
+
+class Erase(Operation[Erased], frozen=True, kw_only=True):
+    """Destroy for good every field that holds a text, or belongs to an entity or a session, or all
+    fields. Without `yes` it only shows them. With no dataset named, `text` looks in every one."""
+
+    tool = "erase"
+    over_mcp = False
+    destructive = True
+
+    text: str | None = None
+    entity: Name | None = None
+    session_id: Name | None = None
+    whole_dataset: bool = False
+    yes: bool = False
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Erased:
+        kind, datasets = self._kind(), self._datasets(call)
+        if self.yes and TRANSCRIPTS_DATASET in datasets:
+            Sync(call).run()  # what is in a log and not in the ledger would arrive afterwards
+        plans = [plan for name in datasets if (plan := self._plan(call, name)).fields]
+        if not plans:
+            self._refuse_unknown(call, datasets)
+        rows = [self._row(plan) for plan in plans]
+        if self.yes:
+            _check_room(plans)
+            # All the receipts first: after that, a kill cannot leave a dataset out.
+            for plan, row in zip(plans, rows, strict=True):
+                row.receipt = self._record(call, plan, kind)
+            for plan in plans:
+                call.workspace.settle(plan.dataset)
+                plan.dataset.store.runner.catch_up(plan.dataset.text_index())
+        home = call.dataset(self.dataset)
+        return Erased(
+            dataset=home.name,
+            seq=home.store.head().seq if home.store.exists() else 0,
+            erased=self.yes and bool(plans),
+            field_count=sum(row.field_count for row in rows),
+            datasets=rows,
+            warnings=[*self._out_of_reach(call, datasets)],
+        )
+
+    def _kind(self) -> ErasureKind:
+        given: dict[ErasureKind, str | None] = {
+            "text": self.text,
+            "entity": self.entity,
+            "session": self.session_id,
+            "all": "all" if self.whole_dataset else None,
+        }
+        kinds: list[ErasureKind] = [kind for kind, value in given.items() if value is not None]
+        if len(kinds) != 1:
+            raise InvalidInput(
+                "erase takes exactly one of text, entity, session_id and whole_dataset; name one"
+            )
+        if not fold(given[kinds[0]] or ""):
+            raise InvalidInput(f"the {kinds[0]} to erase is blank; give it")
+        return kinds[0]
+
+    def _datasets(self, call: Call) -> list[str]:
+        """A secret has to go wherever it is, and a conversation is in two places."""
+        home, existing = call.dataset(self.dataset).name, call.workspace.existing()
+        if self.dataset is not None and home not in existing:
+            raise NotFound(f"there is no dataset {home}; `mnemolog datasets` lists them")
+        if self.dataset is None and self.text:
+            return existing
+        also = [TRANSCRIPTS_DATASET] if self.dataset is None and self.session_id else []
+        return [name for name in dict.fromkeys([home, *also]) if name in existing]
+
+    def _target(self, state: State) -> Target:
+        if self.entity:
+            return entity_target(state, self.entity)
+        if self.session_id:
+            return session_target(state, self.session_id)
+        return Target(phrases=frozenset([self.text])) if self.text else Target(everything=True)
+
+    def _plan(self, call: Call, name: str) -> _Plan:
+        dataset = call.dataset(name)
+        with call.reading(name) as reading:
+            plan = _Plan(dataset, self._target(reading.state), reading.seq, [])
+        for start in range(1, plan.seq + 1, BATCH_EVENTS):
+            seqs = range(start, min(start + BATCH_EVENTS, plan.seq + 1))
+            with dataset.store.read_log() as log:
+                plan.fields += _fields(log, seqs, plan.target)
+            call.workspace.progress(f"Searching {name}", seqs[-1], plan.seq)
+        return plan
+
+    def _refuse_unknown(self, call: Call, datasets: list[str]) -> None:
+        if self.entity:
+            with call.reading(self.dataset) as reading:
+                fix = "it may be erased already, and `erase --text` finds any mention"
+                raise unknown_entity(reading.graph, self.entity, fix)
+        if self.session_id:
+            raise NotFound(
+                f"there is no session or transcript {quoted(self.session_id)} in "
+                f"{' or '.join(datasets) or 'this project'}; it may be erased already"
+            )
+
+    def _row(self, plan: _Plan) -> Erasure:
+        with plan.dataset.store.read_log() as log:
+            listed = [self._listed(log, each) for each in islice(plan.fields, FIELDS_LISTED_MAX)]
+        return Erasure(
+            dataset=plan.dataset.name,
+            field_count=len(plan.fields),
+            event_count=len({field.seq for field in plan.fields}),
+            fields=listed,
+        )
+
+    def _listed(self, log: Log, field: Field) -> FieldRow:
+        stored = log.stored(field.seq).texts[field.slot]
+        text = "" if isinstance(stored, bytes) else stored[1]
+        start = max(0, text.lower().find((self.text or self.entity or "").lower()) - _CONTEXT_CHARS)
+        return FieldRow(
+            seq=field.seq,
+            type=log.envelope(field.seq).type,
+            field=field_name(log, field.seq, field.slot),
+            chars=len(text),
+            excerpt=None if self.yes else "…" * (start > 0) + excerpt(text[start:]),
+        )
+
+    def _record(self, call: Call, plan: _Plan, kind: ErasureKind) -> int:
+        def decide(draft: Draft) -> Result:
+            assert draft.log is not None
+            target = self._target(draft.state)
+            # Only what has been written since the search is read with writers locked out.
+            known, after = (plan.fields, plan.seq) if target == plan.target else ([], 0)
+            fields = [*known, *_fields(draft.log, range(after + 1, draft.seq + 1), target)]
+            record_erasure(draft, kind, target, fields)
+            return Result(seq=draft.seq)
+
+        with erasure_lock(plan.dataset.store).exclusive():
+            return call.write(plan.dataset.name, decide).seq
+
+    def _out_of_reach(self, call: Call, searched: list[str]) -> Iterator[str]:
+        if not self.text:
+            return
+        workspace, target = call.workspace, Target(phrases=frozenset([self.text]))
+        if others := [name for name in workspace.existing() if name not in searched]:
+            yield f"these datasets were not searched: {', '.join(others)}"
+        for name in searched:
+            store = workspace.dataset(name).store
+            with store.read_log() as log:
+                permanent = [name, log.envelope(log.length).actor]
+            with suppress(OSError):
+                permanent.append((store.folder / "project.json").read_text(errors="replace"))
+            if any(map(target.is_in, permanent)):
+                yield f"the text is in the name, project path or login name of {name}, which stay"
+
+
+def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list[Field]) -> None:
+    if target.everything:
+        draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind))
+        draft.emit(DatasetForgotten(id=draft.new_id()))
+        return
+    for start in range(0, len(fields), RECEIPT_FIELDS_MAX):
+        named = fields[start : start + RECEIPT_FIELDS_MAX]
+        seqs, slots = tuple(each.seq for each in named), tuple(each.slot for each in named)
+        draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind, seqs=seqs, slots=slots))
+    for event in hidings(draft.state, target, dict.fromkeys(each.subject for each in fields)):
+        draft.emit(event)
+
+
+def _fields(log: Log, seqs: range, target: Target) -> Iterator[Field]:
+    return (field for seq in seqs for field in fields_in(log, seq, target))
+
+
+def _check_room(plans: list[_Plan]) -> None:
+    """A dataset cannot be used between its receipt and the end of the erasure."""
+    for plan in plans:
+        size = (plan.dataset.store.ledger / "data.mdb").stat().st_size
+        if shutil.disk_usage(plan.dataset.store.folder).free < size:
+            raise StorageFailed(
+                f"erasing copies the ledger of {plan.dataset.name}, which takes "
+                f"{size / 1e6:,.0f} MB; free that much space. Nothing has been erased"
+            )
