@@ -15,7 +15,7 @@ from ..commands.findings import Finding, advice, problem
 from ..commands.health import Health, HealthReport
 from ..commands.workspace import Workspace
 from ..ledger.clock import iso_of
-from .hooks.failures import Failure, last_failure
+from .hooks.failures import FAILURE_FILE, Failure, last_failure
 from .hooks.request import EVENTS
 from .hooks.supervisor import SWITCH, all_off
 from .hooks.switches import switched_off
@@ -24,7 +24,6 @@ from .hosts.status import HostStatus, host_statuses
 FAILURE_MICROS_RECENT = 24 * 3600 * 1_000_000
 """A hook that still fails does so with each prompt, so an older failure is only advice."""
 
-_FAILURE_FILE = "hook-failure.json"
 _ENDING_IN_A_FIX = re.compile(r"(?:;|, or) run `(mnemolog [a-z ]+)`$")
 
 
@@ -91,7 +90,7 @@ def _of_hooks(workspace: Workspace, off: list[str], failure: Failure | None) -> 
         yield advice("hooks_off", message, "mnemolog", "hook", "on", *off)
     if failure:
         message = f"the {failure.event} hook failed at {failure.at}: {failure.cause}"
-        record = workspace.data_dir / _FAILURE_FILE
+        record = workspace.data_dir / FAILURE_FILE
         recent = failure.at > iso_of(workspace.clock() - FAILURE_MICROS_RECENT)
         finding = problem if recent else advice
         yield finding("hook_failed", f"{message}. Once that is mended, clear it", "rm", record)

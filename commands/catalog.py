@@ -8,6 +8,7 @@ from .datasets import ListDatasets
 from .diff import Diff
 from .erasure.operation import Erase
 from .forget import Forget
+from .health import Health
 from .history import History, ReadLog
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
@@ -81,6 +82,7 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Rebuild,
     Verify,
     Erase,
+    Health,
 )
 
 OPERATIONS = {operation.tool: operation for operation in _DECLARED}

@@ -152,6 +152,10 @@ def dataset_findings(workspace: Workspace, row: DatasetHealth, embeds: bool) -> 
         yield _ledger_finding(workspace, row)
         return
     command = ("mnemolog", "-d", row.name)
+    if untouched_store(workspace, row.name).erasing.exists():
+        message = f"an erasure in {row.name} is unfinished, so its text may still be on disk"
+        yield problem("erasure_unfinished", message, *command, "verify")
+        return
     states = {each.name: each.state for each in row.projections if embeds or each.name != "vectors"}
     if damaged := [name for name, state in states.items() if state == "damaged"]:
         message = f"{row.name} has damaged projections ({', '.join(damaged)}); nothing is lost"

@@ -14,6 +14,7 @@ from .diff import Diff
 from .erasure.operation import Erase
 from .execution import execute
 from .forget import Forget
+from .health import Health
 from .history import History, ReadLog
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
@@ -138,3 +139,4 @@ class Memory:
     rebuild = _method(Rebuild)
     verify = _method(Verify)
     erase = _method(Erase)
+    health = _method(Health)

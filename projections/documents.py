@@ -141,7 +141,11 @@ def dependents(state: State, id: Id) -> Iterator[Id]:
 
 
 def documents(state: State, id: Id) -> list[Document]:
-    """A subject's documents; none if it is forgotten, merged or folded."""
+    """A subject's documents; none if it is forgotten, merged, folded or erased."""
+    return [document for document in _documents(state, id) if document.text]
+
+
+def _documents(state: State, id: Id) -> list[Document]:
     graph = state.graph
     match state.row(id):
         case Entity(merged_into=None, forgotten=False) as entity:

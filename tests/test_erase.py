@@ -26,6 +26,14 @@ def triples(result):
     return {(row.source, row.relation, row.target) for row in result.facts}
 
 
+def turn_vectors(memory, text):
+    cache = dataset_of(memory).indexes.vectors().projection.cache
+    [slot], mapped = cache.slots([("turn", text)]), cache.mapped()
+    signs = mapped.signs.rows[slice(*mapped.signs.bounds[slot : slot + 2])]
+    assert len(signs)
+    return mapped.matrices["turn"][slot].tobytes(), signs.tobytes()
+
+
 def spill(memory):
     """The secret in every kind of place, in several spellings, and indexed."""
     tell(memory, "billing:System --uses--> mysql:Technology", description=f"password {SECRET}")
@@ -62,7 +70,7 @@ def test_the_bytes_are_in_no_file_and_the_rest_is_intact(semantic_memory, data_d
     memory.session_add_turn(session_id="s", role="user", text=f"not embedded yet: {SECRET}")
     memory.index()
     heads = {name: memory.verify(dataset=name).head for name in memory.list_datasets().datasets}
-    turns = memory.recall("cold tea", explain=True).session_turns
+    tea = turn_vectors(memory, "the tea is cold")
     places = " ".join(traces(data_dir, SECRET))
     for place in ("transcripts/ledger", "graph.v", "sessions.v", "fulltext.v", "continuations"):
         assert place in places
@@ -72,7 +80,7 @@ def test_the_bytes_are_in_no_file_and_the_rest_is_intact(semantic_memory, data_d
     assert result.erased and SECRET not in str(result).lower()
     assert traces(data_dir, SECRET) == []
     assert all(memory.verify(dataset=name, head=head).ok for name, head in heads.items())
-    assert memory.index().embedded == 1  # the fact that lost its description
+    assert memory.index().embedded == 2  # the facts that lost a description and a name
     assert triples(memory.get_graph()) == {
         ("billing", "uses", "mysql"),
         ("billing", "owned_by", "Ines"),
@@ -80,9 +88,8 @@ def test_the_bytes_are_in_no_file_and_the_rest_is_intact(semantic_memory, data_d
     [ines] = memory.recall("Ines", mode="lexical").entities
     assert [row.text for row in ines.observations] == ["likes tea"]
     assert memory.recall("when does billing deploy").chunks[0].text == "billing deploys on Friday"
-    again = memory.recall("cold tea", explain=True).session_turns
-    assert again[0].text == turns[0].text and again[0].explain["tokens"] > 0
-    assert again[0].explain["vector"] == turns[0].explain["vector"]
+    assert memory.recall("cold tea").session_turns[0].text == "the tea is cold"
+    assert turn_vectors(memory, "the tea is cold") == tea
     assert memory.session_start().standing_context == []
     assert [hit.role for hit in memory.search_sessions("tea").hits] == ["assistant"]
     assert traces(data_dir, SECRET) == []

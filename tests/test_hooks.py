@@ -63,7 +63,7 @@ def test_upkeep_is_mentioned_when_enough_is_due_and_then_not_again(memory):
     claude_session(Path.home(), "earlier", TALK, cwd=Path.cwd())
     memory.reindex()
     assert "Upkeep" not in context("session-start", source="compact")
-    assert "sessions to distil: 2, conversations to distil: 1" in context("session-start")
+    assert "sessions to distill: 2, conversations to distill: 1" in context("session-start")
     assert "Upkeep" not in context("session-start")
 
 
@@ -111,6 +111,13 @@ def test_stop_syncs_the_conversation_for_the_keeper(memory, host, write):
     assert answer("hook stop", sent(transcript_path=str(path))) is None
     (row,) = memory.maintain().undistilled_transcripts
     assert (row.agent, row.session_id, failure()) == (host, "c1", None)
+
+
+def test_stop_reads_the_log_that_it_is_given_wherever_that_lies(memory, tmp_path):
+    path = claude_session(tmp_path / "elsewhere", "c1", TALK, cwd=Path.cwd())
+    for _ in range(2):
+        answer("hook stop --host claude", sent(transcript_path=str(path)))
+    assert [row.messages for row in memory.list_recent_sessions().sessions] == [len(TALK)]
 
 
 def test_stop_leaves_out_what_is_excluded(memory):

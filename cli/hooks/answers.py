@@ -82,13 +82,14 @@ class _Hook:
 
         call, project = self._call, self._call.dataset()
         if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader
-            self._attempt(Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation).run)
+            sync = Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation)
+            self._attempt(lambda: sync.run(self._occasion.transcript))
         if project.store.exists():  # so that the next prompt does not have to
             self._attempt(lambda: call.dataset().indexes.text(project.store.head()))
 
     def _is_this_conversation(self, source: "Source") -> bool:
-        id = self._occasion.conversation
-        return source.path == self._occasion.transcript or bool(id and id in source.path)
+        id, path = self._occasion.conversation, self._occasion.transcript
+        return source.path == path or bool(id and id in source.path)
 
     def _attempt(self, work: Callable[[], T]) -> T | None:
         """One dataset's trouble must not cost what the others have to say."""

@@ -14,7 +14,7 @@ from ...ledger.files import write_atomically
 
 CAUSE_CHARS_MAX = 500
 
-_FILE = "hook-failure.json"
+FAILURE_FILE = "hook-failure.json"
 
 
 class Failure(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Failure(Struct, frozen=True):
 
 def last_failure(data_dir: Path) -> Failure | None:
     with suppress(OSError, ValueError, msgspec.DecodeError):
-        return msgspec.json.decode((data_dir / _FILE).read_bytes(), type=Failure)
+        return msgspec.json.decode((data_dir / FAILURE_FILE).read_bytes(), type=Failure)
     return None
 
 
@@ -36,7 +36,7 @@ def note_failure(event: str, cause: str | BaseException) -> None:
         # The other settings are given, since a bad one may be the very cause.
         workspace = Workspace(project_dir="/", model="none", half_life_days=1, confidence_floor=0)
         failure = Failure(iso_of(system_clock()), *kept)
-        write_atomically(workspace.data_dir / _FILE, msgspec.json.encode(failure))
+        write_atomically(workspace.data_dir / FAILURE_FILE, msgspec.json.encode(failure))
 
 
 def _told(error: BaseException) -> str:

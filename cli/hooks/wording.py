@@ -40,8 +40,8 @@ def briefing(datasets: Sequence["Standing"]) -> list[Section]:
 def reminder(due: "Upkeep") -> Section:
     counts = {
         "open contradictions": due.contradictions,
-        "sessions to distil": due.sessions,
-        "conversations to distil": due.transcripts,
+        "sessions to distill": due.sessions,
+        "conversations to distill": due.transcripts,
     }
     listed = ", ".join(f"{name}: {count}" for name, count in counts.items() if count)
     return (

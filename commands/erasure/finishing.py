@@ -8,6 +8,7 @@ therefore replaced after those that it is made from, and under the lock of whoev
 import shutil
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from ...ledger.erasure import copy_without_erased
 from ...ledger.errors import Damaged
@@ -39,6 +40,7 @@ def undisturbed(workspace: Workspace, dataset: Dataset) -> Generator[None]:
     """For a long pass over the log, in which every blank must have its receipt, and no more."""
     while True:
         workspace.settle(dataset)
+        dataset.store.head()  # a ledger that is refused gets no lock files
         with erasure_lock(dataset.store).shared():
             if not dataset.store.erasing.exists():
                 yield
@@ -69,7 +71,7 @@ def _replace_log(store: Store, progress: Progress) -> None:
     """Reads go on while it is copied. Writes see the mark, and wait."""
     new, length = store.ledger.with_suffix(".new"), store.head().seq
     try:
-        copy_without_erased(store.read_log, length, new, lambda *at: progress("Erasing", *at))
+        copy_without_erased(store.read_log, length, new, partial(progress, "Erasing"))
         with store.lock.exclusive():
             assert store.head().seq == length
             (new / "data.mdb").replace(store.ledger / "data.mdb")

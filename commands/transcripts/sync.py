@@ -24,6 +24,7 @@ from ..workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
 from .exclusions import AGENTS, exclusions, folders_in, is_within
+from .readers.folders import add_log
 from .readers.shape import Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
 from .rows import is_gone
@@ -96,8 +97,11 @@ class Sync:
         self.new = self.updated = self.vanished = self.messages = 0
         self.warnings: list[str] = []
 
-    def run(self) -> None:
+    def run(self, named_log: str | None = None) -> None:
+        """`named_log` is of the one agent that is being synced."""
         self._found = {agent: _reader(agent).discover(os.environ) for agent in self._agents}
+        for agent in self._agents if named_log else ():
+            add_log(self._found[agent], agent, named_log or "")
         self.state = "refreshed"
         if not (self._store.exists() or any(found.sources for found in self._found.values())):
             return

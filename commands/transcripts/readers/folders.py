@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -60,14 +61,26 @@ def add_logs(
                 if not path.isascii() and _printable(path) != path:
                     findings.problems[_printable(path)] = "its path is not UTF-8"
                     continue
-                stat = entry.stat()
-                stamp = f"{entry.inode()}:{stat.st_size}:{stat.st_mtime_ns}"
-                modified = stat.st_mtime_ns // 1000
-                findings.sources.append(Source(agent, path, stamp, stat.st_size, modified))
+                findings.sources.append(_source(agent, path, entry.stat()))
         except FileNotFoundError:
             continue  # The agent has just moved it.
         except OSError as error:
             findings.problems[_printable(path)] = error.strerror or str(error)
+
+
+def add_log(findings: Findings, agent: Agent, path: str) -> None:
+    """One that its agent has named, which may lie in a folder that only the agent knows of."""
+    with suppress(OSError, ValueError):
+        path = os.path.realpath(path)
+        if path.endswith(".jsonl") and Path(path).is_file() and _printable(path) == path:
+            source = _source(agent, path, Path(path).stat())
+            if all(each.stamp != source.stamp for each in findings.sources):
+                findings.sources.append(source)
+
+
+def _source(agent: Agent, path: str, stat: os.stat_result) -> Source:
+    stamp = f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}"
+    return Source(agent, path, stamp, stat.st_size, stat.st_mtime_ns // 1000)
 
 
 def _printable(path: str) -> str:
