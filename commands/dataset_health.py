@@ -112,9 +112,9 @@ def _index(store: Store, projection: Projection) -> ProjectionHealth:
 
 
 def _vectors(store: Store) -> tuple[ProjectionHealth, int | None]:
-    from .vectors_on_disk import VectorsOnDisk  # which imports numpy
+    from ..projections.vectors.projector import VectorRows  # which imports numpy
 
-    vectors = VectorsOnDisk(_Glance(store.folder, VectorsOnDisk.name))
+    vectors = VectorRows(_Glance(store.folder, VectorRows.name))
     row = _index(store, vectors)
     if row.state not in ("current", "behind"):
         return row, None

@@ -45,7 +45,7 @@ def worklist(result: Worklist) -> Iterator[str]:
         ),
     )
     yield from _section(
-        "Conversations with no lessons: `transcripts show POINTER --limit 30`, `session lessons ID`",
+        "Conversations to distill: `transcripts show POINTER --limit 30`, `session lessons ID`",
         map(_transcript, result.undistilled_transcripts),
     )
     yield from _section(

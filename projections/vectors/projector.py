@@ -38,14 +38,28 @@ _LATEST = b"l"  # kind, address -> number of its latest row
 _PENDING = b"p"  # kind, row number -> text
 
 
-class Vectors(LmdbProjection):
+class VectorRows(LmdbProjection):
+    """As much as can be seen without the model."""
+
     name = "vectors"
     version = 1
 
+    def __init__(self, lock: Lock) -> None:
+        self.lock = lock
+
+    def apply(self, folder: Path, records: Sequence[Record]) -> None:
+        raise NotImplementedError
+
+    def pending(self, folder: Path) -> int:
+        with self.lock.shared(), self.transaction(folder, "read") as txn:
+            return sum(1 for _ in _under(txn, _PENDING))
+
+
+class Vectors(VectorRows):
     def __init__(self, store: Store, embedder: Embedder) -> None:
+        super().__init__(Lock(store.folder / "locks" / self.name))
         self._store = store
         self.cache = VectorCache(store.folder, embedder)
-        self.lock = Lock(store.folder / "locks" / self.name)
 
     def create(self, folder: Path) -> None:
         super().create(folder)
