@@ -1,11 +1,11 @@
 """Whether `hook prompt` shows the right things, and what its process costs.
 
-    python benchmarks/hints.py [payments] [toolchain] [held_out] [speed] [--show] [--keep DIR]
+    python benchmarks/hints.py [PROJECT ...] [speed] [--show] [--quick] [--keep DIR]
 
 Precision is the share of the hints shown that are labelled relevant. Recall is the share of the
 labelled items that are shown, counting at most four for a prompt. Stores, prompts and labels are
-model-written. Fit on `payments` and `toolchain` alone, so that `held_out` says whether a change is
-general.
+model-written. Fit on `payments`, `toolchain` and `bare` alone, so that `held_out` says whether a
+change is general.
 """
 
 import argparse
@@ -35,6 +35,7 @@ FOLDER = Path(__file__).resolve().parent / "prompts"
 PROJECTS = {
     "payments": FACTS / "tuning",
     "toolchain": FACTS / "held_out",
+    "bare": FOLDER / "bare",
     "held_out": FOLDER / "held_out",
 }
 """Where the facts of each lie."""
@@ -62,7 +63,10 @@ class Reply:
 
 def fill(name: str, data_dir: Path) -> dict[str, str]:
     """Store the project's facts, rules and lessons. Gives the label of each id and rule."""
-    memory, project = Memory(data_dir, model="none", clock=lambda: NOW), read_project(PROJECTS[name])
+    memory, project = (
+        Memory(data_dir, model="none", clock=lambda: NOW),
+        read_project(PROJECTS[name]),
+    )
     memory.declare_functional_relations(names=project.functional)
     stored = memory.remember(entities=project.entities, relations=list(project.facts.values()))
     labels = {row.id: label for row, label in zip(stored.relations, project.facts, strict=True)}
@@ -104,7 +108,11 @@ def print_quality(name: str, replies: list[Reply]) -> None:
         "unrelated prompts left silent": (sum(not r.shown for r in unrelated), len(unrelated)),
     }
     for label, (part, whole) in shares.items():
-        print(f"{name + ': ' + label:58}{f'{part} of {whole}':>20}{part / (whole or 1):8.2f}")
+        print_share(f"{name}: {label}", part, whole)
+
+
+def print_share(label: str, part: int, whole: int) -> None:
+    print(f"{label:58}{f'{part} of {whole}':>20}{part / (whole or 1):8.2f}")
 
 
 def print_mistakes(replies: list[Reply]) -> None:
@@ -160,6 +168,14 @@ def compare(label: str, prompt_for: Callable[[int], tuple[str, str]]) -> None:
     print(f"{label:58}{f'{base:.0f} ms, {took:.0f} ms':>20}{took / base:8.2f}  {verdict}")
 
 
+def print_silence() -> None:
+    """Of the large store, which must be the current project."""
+    rows = [row for name in PROJECTS for row in read_rows(FOLDER / name / "prompts.tsv")]
+    unrelated = [row[0].replace("\\n", "\n") for row in rows if len(row) == 1]
+    silent = sum(not hints(Call(Workspace()), each) for each in unrelated)
+    print_share("unrelated prompts of every project left silent", silent, len(unrelated))
+
+
 def print_speed(folder: Path, count: int) -> None:
     facts = corpus.facts(count)
     memory = large_store(folder / str(count), facts)
@@ -185,6 +201,7 @@ def print_speed(folder: Path, count: int) -> None:
     compare("the prompts of `payments`", lambda number: (chatter[number * 4], ""))
     compare("a prompt with 100 KB pasted in", with_a_paste)
     compare("one write is waiting to be indexed", after_a_write)
+    print_silence()
 
 
 def main() -> None:
