@@ -72,6 +72,54 @@ def test_everyday_words_bring_nothing(small, shown, prompt):
     assert shown(prompt) == []
 
 
+@pytest.mark.parametrize(
+    ("prompt", "starts"),
+    [
+        ("who owns billing?", ["billing"]),
+        ("I'm about to change billing, who should review?", ["billing"]),
+        ("can I deploy this on Friday?", ["Never"]),
+        ("add partitions to the Kafka topic", ["Drain"]),
+        ("write a haiku", []),
+        ("who are you?", []),
+    ],
+)
+def test_one_item_of_each_kind_is_enough(memory, shown, prompt, starts):
+    tell(memory, "billing:System --owned_by--> Ines:Person")
+    rule(memory, "Never deploy on Fridays.")
+    memory.publish_lessons(lessons=[LESSON])
+    assert [text.split()[0] for text in shown(prompt)] == starts
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("I'm about to change search, who should review?", ["search owned by noor"]),
+        ("where is search?", ["search hosted in oslo"]),
+        ("what is search written in?", ["search written in go"]),
+        ("why is the cache so slow today?", ["cache runs on redis"]),
+        ("cache the result of this function", []),
+        ("implement binary search", []),
+        ("who wrote this, and where?", []),
+    ],
+)
+def test_bare_facts_with_everyday_names(memory, shown, prompt, expected):
+    facts = [f"search:System --calls--> {name}:System" for name in ("api", "db", "web", "auth")]
+    facts += [f"{name}:System --owned_by--> sam:Person" for name in ("api", "db", "web", "auth")]
+    facts += [
+        "search:System --owned_by--> noor:Person",
+        "search:System --hosted_in--> oslo:Place",
+        "search:System --written_in--> go:Technology",
+        "cache:System --runs_on--> redis:Technology",
+    ]
+    memory.remember(**arguments_for(*facts))
+    assert shown(prompt) == expected
+
+
+def test_a_name_alone_does_not_bring_a_crowd(memory, shown):
+    memory.remember(**arguments_for(*(f"billing:System --calls--> s{n}:System" for n in range(6))))
+    assert len(shown("look at billing")) == 1
+
+
 def test_no_memory_gives_no_hint_and_leaves_no_file(shown, data_dir):
     assert shown(ASKED) == []
     assert not data_dir.exists()

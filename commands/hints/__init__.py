@@ -12,7 +12,7 @@ from ..scene import Scene
 from ..workspace import USER_DATASET
 from .index import Index
 from .items import Hint, Item, items_among
-from .prompt import Prompt, is_distinctive
+from .prompt import Prompt
 from .relevance import HINTS_MAX, Match, choose, match, score_needed, weight_in_store
 
 __all__ = ["HINTS_MAX", "Hint", "hints"]
@@ -70,6 +70,6 @@ def _by_names(scene: Scene, prompt: Prompt) -> Iterator[list[Id]]:
     """The latest facts of each entity that is named. BM25 would miss it among many like names."""
     graph = scene.graph
     ids = (id for name in prompt.phrases for _, id in graph.links(rows.ENTITIES_BY_NAME, name))
-    entities = (each for each in map(graph.entity, ids) if each and is_distinctive(each.name))
+    entities = (each for each in map(graph.entity, ids) if each and prompt.means(each.name))
     for entity in islice(entities, NAMES_MAX):
         yield list(islice(graph.fact_ids_at(entity.id), FACTS_PER_NAME_MAX))

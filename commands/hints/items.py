@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...ledger.events import ERASED, Id
 from ...projections.documents import Kind
+from ...projections.fulltext.tokens import STOPWORDS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson, Note
 from ..contested import is_contested
@@ -19,6 +20,7 @@ EVIDENCE_CHARS_MAX = 120
 WORDING_CHARS_MAX = 1_000
 """A long text shares words with every prompt, so only its start is compared."""
 LESSON_TARGETS_MAX = 8
+QUESTION_BY_TYPE = {"Person": "who", "Organization": "who", "Place": "where", "Date": "when"}
 
 
 class Hint(Struct, frozen=True):
@@ -35,6 +37,8 @@ class Item(Struct, frozen=True):
     """The entities that it is about."""
     wording: str
     """What it says of them."""
+    asked_by: str = ""
+    """The words that ask for a fact once an end is named: `owned who` for `owned_by` a person."""
 
 
 def items_among(scene: Scene, kind: Kind, ids: Iterable[Id]) -> Iterator[Item]:
@@ -76,7 +80,9 @@ def _fact(scene: Scene, edge: Edge) -> Item:
         ending += " (contested)"
     hint = Hint("fact", scene.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
     wording = ". ".join((relation, *said.values(), evidence))
-    return Item(hint, names, _line(wording, WORDING_CHARS_MAX))
+    asked_by = [word for word in relation.split() if word not in STOPWORDS]
+    asked_by += (QUESTION_BY_TYPE.get(end.type, "") for end in (edge.source, edge.target))
+    return Item(hint, names, _line(wording, WORDING_CHARS_MAX), " ".join(asked_by))
 
 
 def _lesson(scene: Scene, id: Id) -> Iterator[Item]:

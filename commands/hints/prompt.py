@@ -21,9 +21,9 @@ INFORMATION: dict[Commonness, float] = {
     "filler": 0.0,
     "everyday": 3.0,
     "familiar": 4.5,
-    "special": 7.0,
+    "special": 8.5,
 }
-"""In nats: a word with 7 would turn up by chance in one text of a thousand."""
+"""In nats: a word with 8.5 would turn up by chance in one text of 5,000."""
 PASTED_SHARE = 0.7
 """Nobody chose the words of a log or a listing."""
 PART_SHARE = 0.5
@@ -41,6 +41,8 @@ class Passage(Struct, frozen=True):
     """Each with the share of its information that counts."""
     pairs: set[Pair]
     information: float
+    stems: set[str]
+    """Filler too."""
 
 
 class Prompt:
@@ -63,15 +65,15 @@ class Prompt:
                 if weight > self.weights.get(stem, 0.0):
                     self.weights[stem] = weight
 
+    def means(self, name: str) -> bool:
+        """Whether these words stand for the entity: `Redis` and `the cache`, but not `Go`."""
+        stems = [stem for whole, *parts in stemmed_words(name) for stem in parts or [whole]]
+        definite = any(f"{word} {fold(name)}" in self.phrases for word in ("the", "our"))
+        return definite or len(stems) > 1 or "special" in map(commonness, stems)
+
 
 def information(stem: str) -> float:
     return INFORMATION[commonness(stem)]
-
-
-def is_distinctive(name: str) -> bool:
-    """Whether somebody who writes these words means the entity: `Redis`, but not `Go`."""
-    stems = [stem for whole, *parts in stemmed_words(name) for stem in parts or [whole]]
-    return len(stems) > 1 or "special" in map(commonness, stems)
 
 
 def stemmed_words(text: str) -> list[Word]:
@@ -88,7 +90,8 @@ def pairs_in(words: Sequence[Word]) -> set[Pair]:
 def _passage(words: list[tuple[Word, float]]) -> Passage:
     telling = {word: share for word, share in reversed(words) if information(word[0])}
     total = sum(share * information(word[0]) for word, share in telling.items())
-    return Passage(telling, pairs_in([word for word, _ in words]), total)
+    every = [word for word, _ in words]
+    return Passage(telling, pairs_in(every), total, {word[0] for word in every})
 
 
 def _phrases(text: str) -> Iterator[str]:

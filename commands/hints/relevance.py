@@ -15,12 +15,17 @@ from .prompt import PART_SHARE, Passage, Prompt, information, pairs_in, stemmed_
 
 HINTS_MAX = 4
 
+UNSEEN_DOCUMENTS = 10_000
+"""Added to a store's size, since a word that five of fifty facts have is still a rare one."""
+
 PAIR_BONUS = 2.5
 """For two words that stand together in both, or are joined in one identifier."""
 NAME_BONUS = 2.0
 """For an entity that the prompt names in full."""
 POINTED_AT_BONUS = 3.0
 """More if that entity has few facts."""
+ASKED_BONUS = 3.0
+"""For a word that tells nothing until it stands with a name: `who`, `uses`, `written`."""
 GUIDANCE_BONUS = 2.0
 """Rules and lessons are few, and were written to apply to requests that do not name them."""
 PASSAGE_COVERAGE_BONUS = 4.0
@@ -29,9 +34,8 @@ ITEM_COVERAGE_BONUS = 2.0
 SCORE_MIN = 9.5
 PASSAGES_MARGIN = 1.5
 """A long prompt has more chances to match, and must match better."""
-STORE_MARGIN = 0.7
 ORDINARY_DOCUMENTS = 1_000
-"""Likewise for a store that holds more than this."""
+"""Likewise for a store that holds more than this: ten times the chances need ten times the odds."""
 
 SHARE_OF_BEST_MIN = 0.6
 FRESH_WORDS_MIN = 2
@@ -49,12 +53,12 @@ class Match(Struct, frozen=True):
 
 def weight_in_store(stem: str, having: int, documents: int) -> float:
     """A word tells little if it is common either in the language or in the store."""
-    return min(information(stem), log((documents + ORDINARY_DOCUMENTS) / having))
+    return min(information(stem), log((documents + UNSEEN_DOCUMENTS) / having))
 
 
 def score_needed(prompt: Prompt, documents: int) -> float:
     size = max(1.0, documents / ORDINARY_DOCUMENTS)
-    return SCORE_MIN + PASSAGES_MARGIN * log(len(prompt.passages)) + STORE_MARGIN * log(size)
+    return SCORE_MIN + PASSAGES_MARGIN * log(len(prompt.passages)) + log(size)
 
 
 def match(item: Item, prompt: Prompt, weights: Mapping[str, float], *, pointed_at: bool) -> Match:
@@ -64,21 +68,23 @@ def match(item: Item, prompt: Prompt, weights: Mapping[str, float], *, pointed_a
     pairs = {pair for text in texts for pair in pairs_in(text)}
     joined = {w[0] for text in texts for w in text if w[1:] and commonness(w[0]) == "special"}
     whole = sum(map(information, {word[0] for text in texts for word in text}))
+    named = [t for name, t in zip(item.names, texts, strict=False) if fold(name) in prompt.phrases]
+    asked_by = {word[0] for word in stemmed_words(item.asked_by)}
 
-    def fit(passage: Passage) -> tuple[float, dict[str, float]]:
+    def fit(passage: Passage) -> Match:
         shared = _shared(passage, known)
         told = sum(shared.values())
         coverage = PASSAGE_COVERAGE_BONUS * told / max(passage.information, told, 1.0)
         coverage += ITEM_COVERAGE_BONUS * told / max(whole, told, 1.0)
         together = len(pairs & passage.pairs) + len(joined & shared.keys())
-        return told + coverage + PAIR_BONUS * together, shared
+        names = sum(any(word[0] in shared for word in name) for name in named)
+        asking = asked_by & passage.stems if names else set[str]()
+        score = told + coverage + PAIR_BONUS * together + NAME_BONUS * names
+        score += ASKED_BONUS * bool(asking - shared.keys()) + POINTED_AT_BONUS * pointed_at
+        score += GUIDANCE_BONUS * (item.hint.kind != "fact")
+        return Match(item.hint, score, frozenset(asking.union(shared)), pointed_at)
 
-    score, shared = max(map(fit, prompt.passages), key=lambda each: each[0])
-    for name, words in zip(item.names, texts, strict=False):
-        if fold(name) in prompt.phrases and any(word[0] in shared for word in words):
-            score += NAME_BONUS
-    score += POINTED_AT_BONUS * pointed_at + GUIDANCE_BONUS * (item.hint.kind != "fact")
-    return Match(item.hint, score, frozenset(shared), pointed_at)
+    return max(map(fit, prompt.passages), key=lambda each: each.score)
 
 
 def _shared(passage: Passage, known: Mapping[str, float]) -> dict[str, float]:
@@ -100,8 +106,11 @@ def choose(matches: Iterable[Match]) -> list[Hint]:
     for each in ranked:
         share = each.score / ranked[0].score
         fresh = len(each.shared - covered)
-        adds = share >= SHARE_OF_BEST_MIN and (each.pointed_at or fresh >= FRESH_WORDS_MIN)
-        if adds or (share >= TIE_SHARE_MIN and each.shared >= ranked[0].shared):
+        near = share >= SHARE_OF_BEST_MIN or covered.isdisjoint(each.shared)
+        adds = near and (each.pointed_at or fresh >= FRESH_WORDS_MIN)
+        # To share one word with the best is to be about the same thing, not to say as much.
+        ties = share >= TIE_SHARE_MIN and each.shared >= ranked[0].shared and len(each.shared) > 1
+        if not chosen or adds or ties:
             chosen.setdefault(each.hint.text, each.hint)
             covered.update(each.shared)
     return list(chosen.values())[:HINTS_MAX]
