@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+_BLOCK_BYTES = 1 << 20
+
 
 def make_private_folder(folder: Path) -> None:
     """Like `mkdir -p`, with mode 0700 on every folder that it makes."""
@@ -18,6 +20,17 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def file_holds(path: Path, text: str) -> bool:
+    """In any letter case, whatever else the file holds."""
+    wanted, tail = text.casefold(), b""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            if wanted in (tail + block).decode(errors="replace").casefold():
+                return True
+            tail = block[-4 * len(wanted) :]  # a character has four bytes at most
+    return False
 
 
 def write_atomically(path: Path, content: bytes) -> None:

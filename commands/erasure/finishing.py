@@ -10,9 +10,11 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import lmdb
+
 from ...ledger.erasure import copy_without_erased
-from ...ledger.errors import Damaged
-from ...ledger.files import sync
+from ...ledger.errors import Damaged, StorageFailed
+from ...ledger.files import file_holds, sync
 from ...ledger.lock import Lock, about_to_wait
 from ...projections.documents import Document, changes, message_changes
 from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX, Progress
@@ -53,18 +55,42 @@ def finish(workspace: Workspace, dataset: Dataset, wait_seconds: float) -> None:
     with erasure_lock(store, wait_seconds).exclusive():
         if not store.erasing.exists():  # whoever we waited for has done it
             return
-        _replace_log(store, workspace.progress)
-        dataset.indexes.close()
-        for name, lock in _PROJECTIONS.items():
-            store.runner.discard(name, lock)
-        bookmarks.discard(store)
-        # They hold no memory, but the questions in them may have the text.
-        shutil.rmtree(paging.folder(workspace), ignore_errors=True)
-        _sift_vectors(store, workspace.progress)
-        for folder in (store.folder, workspace.data_dir):
-            sync(folder)
-        store.erasing.unlink()
-        sync(store.ledger)
+        try:
+            _purge(workspace, dataset)
+        except (OSError, lmdb.Error) as error:
+            raise StorageFailed(
+                f"an erasure in {dataset.name} has begun and cannot finish ({error}); free some "
+                f"space in {workspace.data_dir}, and the next command will finish it"
+            ) from error
+
+
+def purge_remains(workspace: Workspace, dataset: Dataset, text: str) -> None:
+    """A write that was killed or ran out of room is in no event, but may be in free pages."""
+    store = dataset.store
+    if file_holds(store.ledger / "data.mdb", text):
+        with erasure_lock(store).exclusive(), store.lock.exclusive():
+            store.mark_erasing()
+        workspace.settle(dataset)
+
+
+def discard_continuations(workspace: Workspace) -> None:
+    """They hold no memory, but the questions in them may have the text."""
+    shutil.rmtree(paging.folder(workspace), ignore_errors=True)
+
+
+def _purge(workspace: Workspace, dataset: Dataset) -> None:
+    store = dataset.store
+    _replace_log(store, workspace.progress)
+    dataset.indexes.close()
+    for name, lock in _PROJECTIONS.items():
+        store.runner.discard(name, lock)
+    bookmarks.discard(store)
+    discard_continuations(workspace)
+    _sift_vectors(store, workspace.progress)
+    for folder in (store.folder, workspace.data_dir):
+        sync(folder)
+    store.erasing.unlink()
+    sync(store.ledger)
 
 
 def _replace_log(store: Store, progress: Progress) -> None:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+import lmdb
 from msgspec import Struct
 
 from ...ledger.erasure import BATCH_EVENTS
-from ...ledger.errors import InvalidInput, NotFound, StorageFailed, quoted
+from ...ledger.errors import InvalidInput, MnemologError, NotFound, StorageFailed, quoted
 from ...ledger.events import DatasetForgotten, ErasureKind, FieldsErased
 from ...ledger.log import Log
 from ...projections.graph.spelling import fold
+from ...projections.runner import Unusable
 from ...projections.state import State
 from ..call import Call
 from ..draft import Draft
@@ -21,7 +23,7 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
-from .finishing import erasure_lock
+from .finishing import discard_continuations, erasure_lock, purge_remains
 from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -91,9 +93,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             # All the receipts first: after that, a kill cannot leave a dataset out.
             for plan, row in zip(plans, rows, strict=True):
                 row.receipt = self._record(call, plan, kind)
-            for plan in plans:
-                call.workspace.settle(plan.dataset)
-                plan.dataset.store.runner.catch_up(plan.dataset.text_index())
+            self._see_through(call, datasets, [plan.dataset for plan in plans])
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,
@@ -103,6 +103,19 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             datasets=rows,
             warnings=[*self._out_of_reach(call, datasets)],
         )
+
+    def _see_through(self, call: Call, searched: list[str], erased: list[Dataset]) -> None:
+        for dataset in erased:
+            call.workspace.settle(dataset)
+        if self.text:
+            discard_continuations(call.workspace)
+            for dataset in map(call.dataset, searched):
+                if dataset not in erased:
+                    purge_remains(call.workspace, dataset, self.text.strip())
+        for dataset in erased:
+            # The erasure has happened, and must say so. This only spares the next read the wait.
+            with suppress(MnemologError, Unusable, OSError, lmdb.Error):
+                dataset.store.runner.catch_up(dataset.text_index())
 
     def _kind(self) -> ErasureKind:
         given: dict[ErasureKind, str | None] = {
