@@ -17,6 +17,15 @@ AGENTS = ("CLAUDE_", "CODEX_", "OPENCODE_", "PI_", "GEMINI_")
 OVERRIDES = ("MNEMOLOG_", "XDG_", "HF_HUB_CACHE", *AGENTS)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the fault suite in full")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path, monkeypatch):
     """No test, and no process that it starts, sees the real home folder or the real project."""
