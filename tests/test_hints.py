@@ -115,6 +115,19 @@ def test_bare_facts_with_everyday_names(memory, shown, prompt, expected):
     assert shown(prompt) == expected
 
 
+def test_a_question_gets_its_answer_and_a_bare_name_its_few_facts(memory, shown):
+    tell(memory, STORAGE)
+    tell(memory, "billing:System --owned_by--> Ines:Person")
+    assert shown("who owns billing?") == ["billing owned by Ines"]
+    assert len(shown("look at billing")) == 2
+
+
+def test_a_fact_may_end_at_a_note(memory, shown):
+    memory.remember(source_text="Ship Friday.", note_key="plan")
+    tell(memory, "plan --concerns--> billing:System")
+    assert shown("what concerns billing?") == ["plan concerns billing"]
+
+
 def test_a_name_alone_does_not_bring_a_crowd(memory, shown):
     memory.remember(**arguments_for(*(f"billing:System --calls--> s{n}:System" for n in range(6))))
     assert len(shown("look at billing")) == 1

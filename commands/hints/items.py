@@ -81,7 +81,8 @@ def _fact(scene: Scene, edge: Edge) -> Item:
     hint = Hint("fact", scene.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
     wording = ". ".join((relation, *said.values(), evidence))
     asked_by = [word for word in relation.split() if word not in STOPWORDS]
-    asked_by += (QUESTION_BY_TYPE.get(end.type, "") for end in (edge.source, edge.target))
+    types = (end.type for end in (edge.source, edge.target) if not isinstance(end, Note))
+    asked_by += (QUESTION_BY_TYPE.get(each, "") for each in types)
     return Item(hint, names, _line(wording, WORDING_CHARS_MAX), " ".join(asked_by))
 
 

@@ -37,7 +37,6 @@ PASSAGES_MARGIN = 1.5
 ORDINARY_DOCUMENTS = 1_000
 """Likewise for a store that holds more than this: ten times the chances need ten times the odds."""
 
-SHARE_OF_BEST_MIN = 0.6
 FRESH_WORDS_MIN = 2
 """What a further hint must match that no better one has."""
 TIE_SHARE_MIN = 0.9
@@ -100,17 +99,15 @@ def _shared(passage: Passage, known: Mapping[str, float]) -> dict[str, float]:
 
 
 def choose(matches: Iterable[Match]) -> list[Hint]:
-    """The best, and those that tie with it, were asked for by name, or answer another part."""
+    """The best, those that fit the same words as well, and those that answer another part."""
     ranked = sorted(matches, key=lambda each: -each.score)
     chosen, covered = dict[str, Hint](), set[str]()
     for each in ranked:
-        share = each.score / ranked[0].score
-        fresh = len(each.shared - covered)
-        near = share >= SHARE_OF_BEST_MIN or covered.isdisjoint(each.shared)
-        adds = near and (each.pointed_at or fresh >= FRESH_WORDS_MIN)
-        # To share one word with the best is to be about the same thing, not to say as much.
-        ties = share >= TIE_SHARE_MIN and each.shared >= ranked[0].shared and len(each.shared) > 1
-        if not chosen or adds or ties:
+        # Many facts may share one word, unless it names an entity that has few.
+        specific = len(each.shared) > 1 or each.pointed_at
+        close = each.score >= TIE_SHARE_MIN * ranked[0].score and each.shared >= ranked[0].shared
+        fresh = len(each.shared - covered) >= (1 if each.pointed_at else FRESH_WORDS_MIN)
+        if not chosen or fresh or (close and specific):
             chosen.setdefault(each.hint.text, each.hint)
             covered.update(each.shared)
     return list(chosen.values())[:HINTS_MAX]
