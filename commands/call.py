@@ -4,16 +4,17 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..ledger import events
 from ..ledger.errors import InvalidInput
 from ..ledger.events import Micros
 from ..ledger.log import Head, Log
+from ..ledger.record import Entry
 from ..ledger.secrets import Masker
 from ..projections.state import State
 from ..projections.store import ErasureUnfinished, Snapshot
-from .clocks import Clocks, Point
+from .clocks import Clocks, Point, leap_warning, present
 from .decay import Decay
 from .draft import Draft
 from .evidence import Checkout
@@ -135,7 +136,8 @@ class Call:
             dataset.store.create(self.now, workspace.origin)
         origin = workspace.origin
         with self._writing(dataset) as snapshot:
-            now = max(workspace.clock(), snapshot.head.recorded_at)
+            head, clock = snapshot.head, workspace.clock()
+            now = present(snapshot.log, head, clock)
             draft = Draft(
                 dataset.name,
                 snapshot.state,
@@ -147,7 +149,8 @@ class Call:
             result = decide(draft)
             _check_belonging(draft)
             if draft.entries:
-                snapshot.commit(draft.entries, origin)
+                warnings += leap_warning(snapshot.log, head, clock)
+                snapshot.commit(_not_before(head, draft.entries), origin)
         workspace.note_write(dataset)
         return self._with_warnings(result, draft.warnings + warnings)
 
@@ -168,6 +171,13 @@ class Call:
             found = ", ".join(f"{kind} ({count})" for kind, count in self.masker.found.items())
             result.warnings.append(f"secrets were masked before storing: {found}")
         return result
+
+
+def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:
+    """`recorded_at` never decreases, even when the time that it has reached is a wrong one."""
+    if entries[0].recorded_at >= head.recorded_at:
+        return entries
+    return [structs.replace(entry, recorded_at=head.recorded_at) for entry in entries]
 
 
 def _check_belonging(draft: Draft) -> None:
