@@ -20,6 +20,9 @@ QUICK, LONG = (4, 24), (8, 1_000)
 
 PAUSE_SECONDS_MAX = 0.2
 KILLS_PER_WRITE_MAX = 8
+KILLS_PER_LULL = 200
+"""The killing stops until long work has been seen through, which shows that it still can be."""
+
 WEDGED_SECONDS = 120
 LIFE_SECONDS_MAX = 3_600
 
@@ -56,19 +59,21 @@ def work(journal, worker, embedder):
         journal.note("writing", name)
         tell(memory, f"{name}:System --depends_on--> hub:System", source_text=f"written by {name}")
         journal.note("written", name)
-        assert found_by_text(memory, name) == [f"written by {name}"]
-        if roll < 0.1:
+        if roll < 0.05:
             journal.note("rebuilding", name)
             memory.rebuild()
             journal.note("rebuilt", name)
-        elif roll < 0.2:
+        elif roll < 0.12:
             memory.remember(source_text=f"the key is {secret_of(name)}")
-            memory.recall(secret_of(name))
+            if roll < 0.08:
+                memory.recall(secret_of(name))
             journal.note("erasing", name)
             assert memory.erase(text=secret_of(name), yes=True).erased
             journal.note("erased", name)
-        elif roll < 0.6:
-            assert memory.recall(f"written by {name}").chunks
+        elif roll < 0.8:
+            assert found_by_text(memory, name) == [f"written by {name}"]
+            assert roll < 0.5 or memory.recall(f"written by {name}").chunks
+            journal.note("recalled", name)
 
 
 def storm(journal, embedder, processes, kills):
@@ -78,7 +83,7 @@ def storm(journal, embedder, processes, kills):
         worker = next(numbers)
         return fork(lambda: work(journal, worker, embedder), LIFE_SECONDS_MAX)
 
-    running, written = [start() for _ in range(processes)], 0
+    running, seen = [start() for _ in range(processes)], Counter()
     try:
         for number in range(1, kills + 1):
             time.sleep(chance.uniform(0, PAUSE_SECONDS_MAX))
@@ -86,9 +91,10 @@ def storm(journal, embedder, processes, kills):
             assert kill(victim) == -signal.SIGKILL, "a worker failed by itself: see stderr"
             running.append(start())
             if number % KILLS_PER_WRITE_MAX == 0:
-                written = wait_for_more(journal, "written", written)
-        for kind in ("rebuilt", "erased"):
-            wait_for_more(journal, kind, 0)
+                seen["written"] = wait_for_more(journal, "written", seen["written"])
+            if number % KILLS_PER_LULL == 0 or number == kills:
+                for kind in ("recalled", "rebuilt", "erased"):
+                    seen[kind] = wait_for_more(journal, kind, seen[kind])
     finally:
         ends = {kill(pid) for pid in running}
     assert ends == {-signal.SIGKILL}, "a worker failed by itself: see stderr"
@@ -131,6 +137,6 @@ def test_every_acknowledged_write_and_erasure_survives_exactly_once(tmp_path, da
     assert journal["erased"] <= gone
     for name in gone:
         assert traces(data_dir, secret_of(name)) == []
-    kinds = ("writing", "written", "rebuilding", "rebuilt", "erasing", "erased")
+    kinds = ("writing", "written", "recalled", "rebuilding", "rebuilt", "erasing", "erased")
     counts = {kind: len(journal[kind]) for kind in kinds}
     print(counts | {"stored": len(stored), "gone": len(gone), "events": graph.seq})

@@ -1,0 +1,95 @@
+"""A process is killed just before each of its effects on the file system, one after another.
+
+The steps are not marked in the source: a profile hook sees every call into C, and knows the
+effects by name. What Tantivy and LMDB do within one call is left to the storm.
+"""
+
+import os
+import random
+import signal
+import sys
+from itertools import count, pairwise
+
+import pytest
+
+from support import scenes
+from support.children import fork, wait
+
+EFFECTS = {
+    *("mkdir", "rmdir", "rename", "replace", "unlink", "fsync", "write", "flush"),
+    *("commit", "wait_merging_threads"),
+}
+QUICK_STEPS_MAX = 4
+"""Of a scene that has more, the quick form takes one step from each quarter."""
+
+
+def steps_of(work, on_step):
+    def hook(frame, event, function):
+        if event == "c_call" and function.__name__ in EFFECTS:
+            owner = function.__self__
+            if not isinstance(owner, str | bytes):  # which have a `replace` too
+                on_step(function.__name__)
+
+    sys.setprofile(hook)
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+
+
+def killed_at(step, scene):
+    """Whether it was killed. The number of steps varies a little, with Tantivy's merges."""
+
+    def work():
+        memory, steps = scenes.opened(), count()
+        steps_of(
+            lambda: scene.act(memory),
+            lambda _: next(steps) == step and os.kill(os.getpid(), signal.SIGKILL),
+        )
+
+    code = wait(fork(work))
+    assert code in (0, -signal.SIGKILL)
+    return code != 0
+
+
+def spread(total):
+    if total <= QUICK_STEPS_MAX:
+        return range(total)
+    chance, bounds = random.Random(7), range(QUICK_STEPS_MAX + 1)
+    ends = [total * number // QUICK_STEPS_MAX for number in bounds]
+    return [chance.randrange(*each) for each in pairwise(ends)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "steps_min", "commits_min"),
+    [
+        (scenes.FirstWrite, 30, 5),
+        (scenes.Append, 2, 2),
+        (scenes.AppendTurn, 3, 3),
+        (scenes.CatchUp, 15, 5),
+        (scenes.FirstIndex, 50, 8),
+        (scenes.Rebuild, 50, 8),
+        (scenes.Sync, 10, 3),
+        (scenes.Erasure, 80, 8),
+        (scenes.TranscriptErasure, 50, 5),
+    ],
+)
+def test_a_kill_at_any_step_loses_nothing(kind, steps_min, commits_min, data_dir, tmp_path, long):
+    scene, steps = kind(), []
+    stage, memory = scenes.Stage(scene, data_dir, tmp_path / "spare"), scenes.opened()
+    steps_of(lambda: scene.act(memory), steps.append)
+    scene.check(scenes.opened(), True)
+    print(kind.__name__, len(steps), "steps,", steps.count("commit"), "commits")
+    assert len(steps) >= steps_min and steps.count("commit") >= commits_min
+
+    chosen, kills = range(len(steps)) if long else spread(len(steps)), 0
+    for step in chosen:
+        stage.reset()
+        killed = killed_at(step, scene)
+        try:
+            scene.check(scenes.opened(), not killed)
+        except Exception as error:
+            error.add_note(f"after a kill before step {step}, {steps[step]}")
+            raise
+        kills += killed
+    assert kills >= 0.75 * len(chosen)

@@ -1,0 +1,47 @@
+"""A running server carries on through an erasure by another process."""
+
+import json
+import os
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from support.cli import COMMAND, spawned
+from support.scenes import SECRET
+from support.traces import traces
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.mark.anyio
+async def test_the_server_carries_on_and_no_longer_returns_the_text(real_model, data_dir):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=dict(os.environ)
+    )
+    async with Client(server) as client:
+
+        async def call(tool, **arguments):
+            reply = await client.call_tool(tool, arguments)
+            assert not reply.is_error, reply.content[0].text
+            return json.loads(reply.content[0].text)
+
+        async def notes(query):
+            return [row["text"] for row in (await call("recall", query=query)).get("chunks", [])]
+
+        secret = f"the database password is {SECRET}"
+        seq = (await call("remember", source_text=secret))["seq"]
+        await call("remember", source_text="releases go out on Fridays")
+        assert secret in await notes("credentials for postgres")  # no word in common
+
+        assert spawned(f"erase --text {SECRET} --yes").code == 0
+
+        assert secret not in [*await notes("credentials for postgres"), *await notes(SECRET)]
+        assert SECRET not in str(await call("recall", query="password", as_of=f"@{seq}"))
+        assert SECRET not in str(await call("history"))
+        assert "releases go out on Fridays" in await notes("which weekday do we ship")
+        await call("remember", source_text="the key was rotated")
+        assert "the key was rotated" in await notes("rotated")
+        assert traces(data_dir, SECRET) == []
