@@ -9,11 +9,11 @@ import click
 
 from ..commands.arguments import parse_json
 from ..commands.execution import execute
+from ..commands.limits import REQUEST_BYTES_MAX
 from ..commands.operation import Operation
 from ..commands.results import Result
 from ..commands.workspace import Workspace
 from ..ledger.errors import InvalidInput
-from ..ledger.log import COMMIT_BYTES_MAX
 from .terminal import ProgressDisplay, print_json, print_lines
 
 R = TypeVar("R", bound=Result)
@@ -117,9 +117,9 @@ def budget_option(verb: F) -> F:
 
 
 def stdin_text() -> str:
-    content = sys.stdin.buffer.read(COMMIT_BYTES_MAX + 1)
-    if len(content) > COMMIT_BYTES_MAX:
-        raise InvalidInput(f"stdin has over {COMMIT_BYTES_MAX >> 20} MiB; split it")
+    content = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
+    if len(content) > REQUEST_BYTES_MAX:
+        raise InvalidInput(f"stdin has over {REQUEST_BYTES_MAX >> 20} MiB; split it")
     # PowerShell pipes and Notepad write these marks.
     encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:

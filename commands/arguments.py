@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -31,6 +31,8 @@ def parse_json(text: str | bytes, what: str) -> object:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         cause = str(error).removeprefix("JSON is malformed: ")
+        if isinstance(error, RecursionError):
+            raise InvalidInput(f"{what} is nested over {NESTING_MAX} deep; flatten it") from None
         if re.search(_HALF_PAIR, text if isinstance(text, str) else text.decode("latin-1")):
             cause = "an escape such as \\ud83d lacks its second half"  # msgspec says "truncated"
         raise InvalidInput(
@@ -85,8 +87,6 @@ class _Preparer:
         self._mask = mask
 
     def prepare(self, value: object, shape: inspect.Type, path: str, depth: int) -> object:
-        if depth > NESTING_MAX:
-            raise InvalidInput(f"{path[:60]} is nested over {NESTING_MAX} deep; flatten it")
         if value is None:
             return None
         if isinstance(value, msgspec.Struct):
@@ -128,7 +128,7 @@ class _Preparer:
                 )
             if item is not None:
                 prepared[key] = self.prepare(
-                    item, fields[key].type, f"{path}.{key}".lstrip("."), depth + 1
+                    item, fields[key].type, f"{path}.{key}".lstrip("."), depth
                 )
         if missing := [
             key for key, field in fields.items() if field.required and key not in prepared
@@ -137,27 +137,25 @@ class _Preparer:
         return prepared
 
     def _items(self, items: list[object], shape: inspect.Type, path: str, depth: int) -> object:
-        if len(items) > ITEMS_MAX:
-            raise InvalidInput(
-                f"{path} has {len(items):,} items; send {ITEMS_MAX:,} a call at most"
-            )
-        return [
-            self.prepare(item, shape, f"{path}[{n}]", depth + 1) for n, item in enumerate(items)
-        ]
+        _check_count(items, path)
+        return [self.prepare(item, shape, f"{path}[{n}]", depth) for n, item in enumerate(items)]
 
     def _free(self, value: object, path: str, depth: int) -> object:
-        """Any JSON value: metadata."""
+        """Any JSON value: metadata. Only its own levels count, wherever it stands."""
         anything = inspect.AnyType()
+        if depth >= NESTING_MAX and isinstance(value, dict | list | tuple):
+            raise InvalidInput(f"{path[:60]} is nested over {NESTING_MAX} deep; flatten it")
         match value:
             case str():
                 return self._text(value, path)
             case dict():
+                _check_count(cast("Sized", value), path)
                 return {
                     self._text(str(key), path): self.prepare(item, anything, path, depth + 1)
                     for key, item in cast("dict[object, object]", value).items()
                 }
             case list() | tuple():
-                return self._items(list(cast("list[object]", value)), anything, path, depth)
+                return self._items(list(cast("list[object]", value)), anything, path, depth + 1)
             case float() if not math.isfinite(value):
                 raise InvalidInput(f"{path} holds {value}, which JSON cannot; use a finite number")
             case int() | float():
@@ -174,6 +172,11 @@ class _Preparer:
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise InvalidInput(f"{path} is not valid Unicode; send it as UTF-8")
         return self._mask(str.__str__(text))  # a subclass, such as an enum's, as plain text
+
+
+def _check_count(items: Sized, path: str) -> None:
+    if len(items) > ITEMS_MAX:
+        raise InvalidInput(f"{path} has {len(items):,} items; send {ITEMS_MAX:,} a call at most")
 
 
 def _bare(shape: inspect.Type) -> inspect.Type:

@@ -14,7 +14,16 @@ from .names import check_relation, clean_name, find_entity, require_edge, unknow
 from .operation import Name, Share, Write
 from .results import DatasetResult, Item
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
-from .statements import Stated, note_meant, state_entity, state_fact, state_note, state_observations
+from .statements import (
+    Repeats,
+    Stated,
+    check_copies,
+    note_meant,
+    state_entity,
+    state_fact,
+    state_note,
+    state_observations,
+)
 from .successions import Supersession, in_effect, record_successions, successions
 from .times import parse_validity
 from .upkeep.duplicates import Duplicate, near_duplicates
@@ -96,7 +105,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     retype: Annotated[bool, Meta(description="Let known entities change type")] = False
 
     def evidence_pointers(self) -> list[str]:
-        given = (relation.evidence or self.source for relation in self.relations)
+        given = dict.fromkeys(relation.evidence or self.source for relation in self.relations)
         return [each.strip() for each in given if each]
 
     def decide(self, draft: Draft) -> Remembered:
@@ -104,7 +113,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         note = self._state_note(draft, tuple(entities))
         if not (entities or note or self.relations):
             raise InvalidInput("there is nothing to remember; give facts, entities or a text")
-        facts = [self._state_fact(draft, relation, note) for relation in self.relations]
+        if self.source and not note:  # it is then copied to each fact that has no evidence
+            check_copies(self.source, sum(not each.evidence for each in self.relations))
+        repeats = Repeats()
+        facts = [self._state_fact(draft, each, note, repeats) for each in self.relations]
         said_more = note or facts or any(each.observations for each in self.entities)
         if draft.entries or not said_more:  # a mere repeat is no new mention
             for entity in entities.values():
@@ -114,9 +126,11 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
 
     def _state_entities(self, draft: Draft) -> dict[Id, Stated]:
         found: dict[Id, Stated] = {}
+        observed: dict[Id, set[str]] = {}
         for each in self.entities:
             stated = state_entity(draft, each.name, each.type, each.description, retype=self.retype)
-            state_observations(draft, stated.id, each.observations)
+            known = observed.setdefault(stated.id, set())
+            state_observations(draft, stated.id, each.observations, known)
             first = found.get(stated.id, stated)
             found[stated.id] = Stated(stated.id, first.new, first.changed or stated.changed)
         return found
@@ -144,7 +158,9 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             note = structs.replace(note, text=known.text)
         return state_note(draft, note, known)
 
-    def _state_fact(self, draft: Draft, relation: RelationInput, note: Stated | None) -> Stated:
+    def _state_fact(
+        self, draft: Draft, relation: RelationInput, note: Stated | None, repeats: Repeats
+    ) -> Stated:
         name = check_relation(relation.name)
         source, target = _endpoint(draft, relation.source), _endpoint(draft, relation.target)
         if source.id == target.id:
@@ -157,6 +173,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
                 f"make {quoted(source.name)} and {quoted(target.name)} Procedures"
             )
         start, end = parse_validity(relation.valid_from, relation.valid_to, draft.now)
+        repeats.count((source.id, name, target.id), f"{source.name} {name} {target.name}")
+        if (per := draft.graph.functional.get(name)) and (start is None or start.at == draft.now):
+            holder = source if per == "source" else target  # to see what holds, all terms are read
+            repeats.count((holder.id, name), f"{holder.name} {name}, from now on,")
         # With no note to hold it, the call's source is the best evidence there is.
         evidence = (relation.evidence or (None if note else self.source) or "").strip()
         statement = FactAsserted(

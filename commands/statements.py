@@ -1,6 +1,7 @@
 """What it means to state an entity, a note or a fact: make it, or add to the one that is there."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -9,8 +10,10 @@ from ..ledger import events
 from ..ledger.clock import DAY
 from ..ledger.errors import InvalidInput, quoted, with_article
 from ..ledger.events import FactAsserted, FactReinforced, Id
+from ..ledger.log import check_commit_size
 from ..projections.graph.rows import Edge, Note
 from .draft import Draft
+from .limits import REPEATS_MAX
 from .names import clean_name, find_entity
 from .ontology.types import require_type
 
@@ -26,6 +29,25 @@ class Stated(Struct, frozen=True):
     id: Id
     new: bool
     changed: bool
+
+
+class Repeats:
+    """Counts one call's statements about each thing."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[Hashable]()
+
+    def count(self, thing: Hashable, name: str) -> None:
+        self._counts[thing] += 1
+        if self._counts[thing] > REPEATS_MAX:
+            raise InvalidInput(
+                f"{quoted(name)} is stated over {REPEATS_MAX} times; split it into smaller calls"
+            )
+
+
+def check_copies(text: str, copies: int) -> None:
+    """A small call can make a huge commit, which must be refused before it is built."""
+    check_commit_size(copies, copies * len(text.encode()))
 
 
 def state_entity(
@@ -57,13 +79,16 @@ def state_entity(
     return Stated(known.id, new=False, changed=changed)
 
 
-def state_observations(draft: Draft, entity: Id, texts: Sequence[str]) -> None:
-    known = {row.text for row in draft.graph.observations(entity)} if texts else set[str]()
+def state_observations(draft: Draft, entity: Id, texts: Sequence[str], known: set[str]) -> None:
+    """`known` starts empty, and spares a call that lists an entity again from reading it again."""
+    if texts and not known:
+        known.update(row.text for row in draft.graph.observations(entity))
     for text in dict.fromkeys(each.strip() for each in texts):
         if not text:
             raise InvalidInput("an observation cannot be blank; give its text")
         if text not in known:
             draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text))
+            known.add(text)
 
 
 def note_meant(draft: Draft, note: events.NoteWritten) -> Note | None:

@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+from .requests import Line
+
 _READ_BYTES = 1 << 16
 
 
@@ -24,33 +26,43 @@ class Wire:
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.dup(1)
+        self._writing = anyio.Lock(fast_acquire=True)
         os.set_blocking(self._output, False)
         with open(os.devnull) as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        """Each line that the client sends."""
-        partial: list[bytes] = []
+        """Each line that the client sends. One that is over a limit is answered here."""
+        async for line in self._lines():
+            if refusal := line.refusal():
+                await self.write(refusal + "\n")
+            else:
+                yield line.content.decode(errors="replace")
+
+    async def _lines(self) -> AsyncIterator[Line]:
+        line = Line()
         while True:
             await anyio.wait_readable(self._input)
             if not (block := os.read(self._input, _READ_BYTES)):
                 break
             *ends, rest = block.split(b"\n")
             for end in ends:
-                yield b"".join([*partial, end]).decode(errors="replace")
-                partial.clear()
-            partial.append(rest)
-        if last := b"".join(partial):
-            yield last.decode(errors="replace")
+                line.add(end)
+                yield line
+                line = Line()
+            line.add(rest)
+        if line.content:
+            yield line
 
     async def write(self, text: str) -> None:
         unsent = memoryview(text.encode())
-        while unsent:
-            try:
-                unsent = unsent[os.write(self._output, unsent) :]
-            except BlockingIOError:
-                await anyio.wait_writable(self._output)
+        async with self._writing:  # a refusal must not land inside a reply that is half sent
+            while unsent:
+                try:
+                    unsent = unsent[os.write(self._output, unsent) :]
+                except BlockingIOError:
+                    await anyio.wait_writable(self._output)
 
     async def flush(self) -> None:
         """Nothing is buffered."""

@@ -14,6 +14,7 @@ from ..commands.operation import Read, WideRead
 from ..commands.schema import description, input_schema
 from ..commands.workspace import Workspace
 from ..ledger.errors import InvalidInput, MnemologError, quoted
+from .abridging import abridged
 
 
 class Tools:
@@ -50,9 +51,8 @@ class Tools:
                 raise InvalidInput(f"there is no tool {quoted(name)}; {hint}see tools/list")
             if issubclass(operation, WideRead) and arguments.get("max_bytes") is None:
                 arguments = {**arguments, "max_bytes": BUDGET_BYTES_DEFAULT}
-            return _reply(
-                execute(self._workspace, operation, arguments, [*_sessions_in(meta or {})])
-            )
+            result = execute(self._workspace, operation, arguments, [*_sessions_in(meta or {})])
+            return _reply(result if issubclass(operation, Read) else abridged(result))
         except MnemologError as error:
             return _reply(error.as_json(), is_error=True)
 

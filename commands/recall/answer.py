@@ -28,6 +28,8 @@ from .hits import Hit
 from .question import Question
 from .routing import Mode, Route
 
+_DATES_ECHOED_MAX = 20
+
 S = TypeVar("S", bound=Scored)
 
 Kept = tuple[str, Kind, Address]
@@ -106,7 +108,8 @@ class Answer:
             result.summaries = list({row.id: row for row in self._best(SummaryRow)}.values())
         if self.question.mode == "temporal":
             dates = self.question.dates
-            result.query_dates = [time.iso for time in dates.times] if dates else []
+            distinct = dict.fromkeys(time.iso for time in dates.times) if dates else ()
+            result.query_dates = list(distinct)[:_DATES_ECHOED_MAX]
         if by_date:
             result.facts.sort(key=lambda row: (row.when is None, self._starts[row.id]))
         return result

@@ -71,6 +71,7 @@ def _absolute(text: str) -> list[_Found]:
     if not re.search(r"\d{4}", text):
         return found
     for shape in _SHAPES:
+        rest = list(text)
         for match in re.finditer(rf"(?<![\w#:./-]){shape}(?![\w/-]|\.\d)", text, re.ASCII):
             parts = match.groupdict()
             month = month_number(parts["name"]) if "name" in parts else parts.get("month")
@@ -80,7 +81,8 @@ def _absolute(text: str) -> list[_Found]:
                     int(parts["year"]), int(month or 1), int(parts.get("day") or 1), tzinfo=UTC
                 )
                 found.append((match.span(), Time(start, precision)))
-                text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+                rest[match.start() : match.end()] = " " * len(match[0])
+        text = "".join(rest)
     return found
 
 

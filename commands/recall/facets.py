@@ -27,6 +27,7 @@ DAYS_AFTER = 7
 DAYS_BEFORE = 2
 """How fast a date's pull fades. Things are told after they happen more often than before."""
 
+_DATES_MAX = 20
 _DATED_DAYS_MAX = 45
 _DATED_TURNS_MAX = 200
 _WORDS_MAX = 60
@@ -45,7 +46,10 @@ _TELLS_WHEN = re.compile(
 class Facets:
     def __init__(self, sessions: Sessions, question: Question) -> None:
         self._sessions = sessions
-        self._dates = question.dates
+        times = question.dates.times if question.dates else []
+        self._periods = list(dict.fromkeys(time.period for time in times))
+        self._start = min((period.start for period in self._periods), default=0)
+        self._end = max((period.end for period in self._periods), default=0)
         self.spans = list(question.dates.spans) if question.dates else []
         """The parts of the query that are facets, and so no part of its topic."""
         self.speakers: list[str] = []
@@ -72,8 +76,8 @@ class Facets:
 
     def dated_turns(self) -> Iterator[Turn]:
         """Those from the days asked about and just after, whatever they say."""
-        for time in self._dates.times if self._dates else ():
-            days = range(time.period.start // DAY, time.period.end // DAY + DAYS_AFTER + 1)
+        for period in self._periods[:_DATES_MAX]:
+            days = range(period.start // DAY, period.end // DAY + DAYS_AFTER + 1)
             if len(days) <= _DATED_DAYS_MAX:
                 turns = (turn for day in days for turn in self._sessions.turns_on(day))
                 yield from islice(turns, _DATED_TURNS_MAX)
@@ -86,7 +90,7 @@ class Facets:
             found["speaker"] = first * (turn.speaker == self.speakers[0]) + SELF_WEIGHT * of_self
         elif self._asker and turn.role == "user":
             found["speaker"] = ASKER_WEIGHT
-        if self._dates:
+        if self._periods:
             found["date"] = DATE_WEIGHT * self.nearness(turn)
         if self._when and _TELLS_WHEN.search(turn.text[:_TEXT_CHARS_MAX].lower()):
             found["date"] = found.get("date", 0.0) + WHEN_WEIGHT
@@ -94,9 +98,7 @@ class Facets:
 
     def nearness(self, turn: Turn) -> float:
         """1 within the dates of the query, and less with each day outside."""
-        if self._dates is None:
+        if not self._periods:
             return 0.0
-        start = min(time.period.start for time in self._dates.times)
-        end = max(time.period.end for time in self._dates.times)
-        before, after = (start - turn.created_at) / DAY, (turn.created_at - end) / DAY
+        before, after = (self._start - turn.created_at) / DAY, (turn.created_at - self._end) / DAY
         return exp(-max(0.0, before / DAYS_BEFORE, after / DAYS_AFTER))

@@ -8,6 +8,7 @@ from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
 from ..draft import Draft
+from ..limits import ITEMS_MAX
 from ..names import find_entity
 from ..operation import Name, Share, Write
 from ..results import DatasetResult
@@ -95,6 +96,10 @@ def _retire(draft: Draft, number: int) -> None:
 
 def _rate(draft: Draft, feedback: str) -> Iterator[tuple[str, float]]:
     _, *pieces = re.split(_SIGN, feedback)
+    if len(pieces) > 2 * ITEMS_MAX:
+        raise InvalidInput(
+            f"the feedback has {len(pieces) // 2:,} names; rate {ITEMS_MAX:,} at most"
+        )
     for sign, text in zip(pieces[::2], pieces[1::2], strict=True):
         entity = _named_first(draft.graph, text)
         if entity is None:

@@ -5,8 +5,16 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ...ledger.clock import moment_at
 from ...ledger.errors import Conflict, InvalidInput, MnemologError, quoted, with_article
-from ...ledger.events import FactAsserted, Id, LessonPublished, NoteWritten, SessionDistilled
+from ...ledger.events import (
+    FactAsserted,
+    FactReinforced,
+    Id,
+    LessonPublished,
+    NoteWritten,
+    SessionDistilled,
+)
 from ...projections.graph import rows
 from ...projections.graph.rows import Lesson
 from ...projections.graph.spelling import fold
@@ -17,7 +25,7 @@ from ..names import clean_name, find_entity, require_entity
 from ..narration import excerpt
 from ..operation import Name, Write
 from ..results import DatasetResult, Item
-from ..statements import state_entity, state_fact, state_note
+from ..statements import Repeats, check_copies, state_entity, state_fact, state_note
 from ..transcripts.distilling import has_transcript, mark_distilled
 from .rows import require_session
 
@@ -29,7 +37,7 @@ class LessonInput(Struct, frozen=True):
     title: Name
     text: str
     evidence: str | None = None
-    applies_to: Sequence[Name] = ()
+    applies_to: Sequence[Name] | None = None
     entity_types: (
         Annotated[dict[str, str], Meta(description="Name to type, for new ones")] | None
     ) = None
@@ -80,7 +88,8 @@ class PublishLessons(Write[Published], frozen=True, kw_only=True):
 
     def _decide(self, draft: Draft, key: str | None) -> Published:
         session = draft.sessions.session_keyed(key) if key else None
-        published = [_publish(draft, each, key) for each in self.lessons]
+        repeats = Repeats()
+        published = [_publish(draft, each, key, repeats) for each in self.lessons]
         if session and session.distilled_at is None:
             draft.emit(SessionDistilled(id=session.id))
         return Published(dataset=draft.dataset, seq=draft.seq, published=published)
@@ -93,7 +102,9 @@ def _transcribed(call: Call, session_id: str) -> bool:
         return False
 
 
-def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> PublishedLesson:
+def _publish(
+    draft: Draft, lesson: LessonInput, session: str | None, repeats: Repeats
+) -> PublishedLesson:
     graph, title, text = draft.graph, clean_name(lesson.title, "a title"), lesson.text.strip()
     if not text:
         raise InvalidInput(f"the lesson {quoted(title)} has no text; say what was learned")
@@ -103,6 +114,7 @@ def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> Publishe
             "give the lesson a title that states it"
         )
     entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
+    repeats.count(entity, title)
     known = graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
     written = NoteWritten(
         id=draft.new_id(),
@@ -118,7 +130,20 @@ def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> Publishe
         draft.emit(
             LessonPublished(id=id, entity=entity, note=note.id, evidence=evidence, session=session)
         )
-    targets = dict(_target(draft, name, lesson.entity_types or {}) for name in lesson.applies_to)
+    targets = _apply(draft, entity, lesson, evidence)
+    return PublishedLesson(id=id, title=title, entity_id=entity, applies_to=targets)
+
+
+def _apply(draft: Draft, entity: Id, lesson: LessonInput, evidence: str | None) -> list[str]:
+    """A list replaces what the lesson applied to until now. With none, that stays as it is."""
+    links = list(filter(draft.holds, draft.graph.edges_sharing("source", entity, "applies_to")))
+    if lesson.applies_to is None:
+        return [link.target.name for link in reversed(links)]
+    check_copies(evidence or "", len(lesson.applies_to))
+    types = {fold(name): type for name, type in (lesson.entity_types or {}).items()}
+    targets = dict(_target(draft, name, types) for name in lesson.applies_to)
+    for dropped in (link for link in links if link.target.id not in targets):
+        draft.emit(FactReinforced(id=dropped.fact.id, valid_to=moment_at(draft.now)))
     for target in (each for each in targets if each != entity):
         link = FactAsserted(
             id=draft.new_id(),
@@ -128,11 +153,11 @@ def _publish(draft: Draft, lesson: LessonInput, session: str | None) -> Publishe
             evidence=(evidence,) if evidence else (),
         )
         state_fact(draft, link)
-    return PublishedLesson(id=id, title=title, entity_id=entity, applies_to=[*targets.values()])
+    return [*targets.values()]
 
 
 def _target(draft: Draft, name: str, types: dict[str, str]) -> tuple[Id, str]:
-    if type := {fold(each): type for each, type in types.items()}.get(fold(name)):
+    if type := types.get(fold(name)):
         state_entity(draft, name, type)
     entity = require_entity(draft.graph, name, "if it is new, give its type in entity_types")
     return entity.id, entity.name

@@ -110,7 +110,8 @@ class _Parser(Parser):
             reasoning = [thought.get(f) for thought in thoughts for f in ("subject", "description")]
             reasoning += [part for part in parts if fields(part).get("thought")]
             drafts.add("thoughts", "assistant", "reasoning", reasoning)
-            drafts.add("text", "assistant", "text", [p for p in parts if p not in reasoning])
+            said = [part for part in parts if not fields(part).get("thought")]
+            drafts.add("text", "assistant", "text", said)
         for index, call in enumerate(_tool_uses(record, parts)):
             # A result can be repeated in the next user message, under the call's id.
             call_id = string(call.get("id"))
