@@ -17,7 +17,7 @@ from .workspace import Workspace
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
 
-REPAIRS_MAX = 4
+REPAIRS_MAX = 5
 """One for each projection."""
 
 

@@ -1,10 +1,11 @@
 """An event as a permanent skeleton and a list of erasable texts, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, cast, get_args
 
 import msgspec
+from msgspec import Struct
 
 from .errors import NewerFormat
 from .events import EVENT_TYPES, ID_MARK, TEXT_MARK, Event, Id
@@ -17,6 +18,27 @@ def tag_of(event_type: type[Event]) -> str:
 
 
 _BY_TAG = {tag_of(event_type): event_type for event_type in EVENT_TYPES}
+
+
+class Upcast(Struct, frozen=True):
+    """How to read an event that is no longer written."""
+
+    old: type[Event]
+    step: Callable[[Any], Event]
+    """To the next version. It moves texts whole, since any of them may be `ERASED`."""
+
+
+UPCASTS: dict[str, Upcast] = {}
+"""By the old tag. Stored bytes never change, so neither do hashes or the slots of texts."""
+
+
+def stored_type(tag: str) -> type[Event]:
+    """The struct that a record was written from."""
+    if tag in UPCASTS:
+        return UPCASTS[tag].old
+    if tag not in _BY_TAG:
+        raise NewerFormat(f"this release does not know the event {tag!r}; upgrade mnemolog")
+    return _BY_TAG[tag]
 
 
 def text_fields(event_type: type[Event]) -> tuple[str, ...]:
@@ -56,10 +78,8 @@ def split(event: Event) -> tuple[str, Skeleton, list[str]]:
 
 
 def join(tag: str, skeleton: Skeleton, texts: Sequence[str]) -> Event:
-    """The inverse of `split`."""
-    event_type = _BY_TAG.get(tag)
-    if event_type is None:
-        raise NewerFormat(f"this release does not know the event {tag!r}; upgrade mnemolog")
+    """The inverse of `split`, and then each step to the event's present version."""
+    event_type = stored_type(tag)
     fields = dict(skeleton)
     for name in text_fields(event_type):
         slots = fields.get(name)
@@ -67,4 +87,8 @@ def join(tag: str, skeleton: Skeleton, texts: Sequence[str]) -> Event:
             fields[name] = texts[slots]
         elif slots is not None:
             fields[name] = [texts[slot] for slot in cast("list[int]", slots)]
-    return msgspec.convert(fields, event_type)
+    event = msgspec.convert(fields, event_type)
+    while upcast := UPCASTS.get(tag):
+        event = upcast.step(event)
+        tag = tag_of(type(event))
+    return event

@@ -4,7 +4,8 @@ A fact's document has its endpoints' names in it, and a note's goes when a fact 
 forgotten. So documents are read off the state before and after a commit, not off its events.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import groupby
 from typing import Literal
 
@@ -81,13 +82,30 @@ def message_changes(records: Sequence[Record]) -> Iterator[Change]:
             yield Change(record.envelope.last, document, True)
 
 
+States = Callable[[], AbstractContextManager[State]]
+"""Opens the tables that an index is read off: the live ones, or a replay's."""
+
+
+def states_of(store: Store) -> States:
+    @contextmanager
+    def opened() -> Generator[State]:
+        # Reopening the files often lets go of their mapped pages, which a rebuild would pile up.
+        with store.reading(hold_seconds=0) as snapshot:
+            yield snapshot.state
+
+    return opened
+
+
 def changes(store: Store, records: Sequence[Record]) -> list[Change]:
+    return changes_in(states_of(store), records)
+
+
+def changes_in(states: States, records: Sequence[Record]) -> list[Change]:
     found: list[Change] = []
-    # Reopening the files often lets go of their mapped pages, which a rebuild would pile up.
-    with store.reading(hold_seconds=0) as snapshot:
+    with states() as state:
         for last, group in groupby(records, key=lambda record: record.envelope.last):
             commit = list(group)
-            before, after = snapshot.state.at(commit[0].seq - 1), snapshot.state.at(last)
+            before, after = state.at(commit[0].seq - 1), state.at(last)
             found.extend(_changes(before, after, [record.event for record in commit]))
     return found
 

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from ..ledger.errors import Conflict, ModelUnavailable
-from ..ledger.files import write_atomically
 from ..ledger.log import Head
 from .runner import Checkpoint
+from .seals import Watch
 from .store import Store
 from .vectors.models import DEFAULT_MODEL, NO_MODEL, Models
+from .vectors.pin import Pin
 from .vectors.spec import is_endpoint
 
 if TYPE_CHECKING:
@@ -26,15 +27,16 @@ class ModelMismatch(Conflict):
 
 
 class Indexes:
-    """Keeps each index open between reads, for as long as the ledger's head stays the same."""
+    """Keeps each index open between reads, while the ledger's head and its files stay the same."""
 
     def __init__(self, store: Store, models: Models, model_setting: str | None) -> None:
         self._store = store
         self._models = models
         self._setting = model_setting
-        self._pin = store.folder / "embeddings" / "model"
+        self._pin = Pin(store.folder)
         self._text: TextSearch | None = None
         self._messages: MessageSearch | None = None
+        self._text_files = self._messages_files = Watch(())
         self._vectors: VectorIndex | None = None
 
     def fulltext(self) -> "FullText":
@@ -47,8 +49,11 @@ class Indexes:
         from .fulltext.search import TextSearch
 
         search = self._text
-        if search is None or search.checkpoint != Checkpoint.at(head):
-            search = self._text = TextSearch(*self.fulltext().current())
+        if search and search.checkpoint == Checkpoint.at(head) and self._text_files.unchanged():
+            return search
+        index = self.fulltext()
+        search = TextSearch(*index.current())
+        self._text, self._text_files = search, index.watch
         return search
 
     def messages_index(self) -> "Messages":
@@ -61,8 +66,11 @@ class Indexes:
         from .fulltext.messages import MessageSearch
 
         search = self._messages
-        if search is None or search.checkpoint != Checkpoint.at(head):
-            search = self._messages = MessageSearch(*self.messages_index().current())
+        if search and search.checkpoint == Checkpoint.at(head) and self._messages_files.unchanged():
+            return search
+        index = self.messages_index()
+        search = MessageSearch(*index.current())
+        self._messages, self._messages_files = search, index.watch
         return search
 
     def model(self) -> str:
@@ -72,7 +80,7 @@ class Indexes:
     def embedder(self, *, insist: bool = False) -> "Embedder":
         """Raises `ModelUnavailable`. It neither pins the model nor needs the dataset to exist."""
         model = self.model()
-        if is_endpoint(model) and model != self._setting and self._pin_text() != model + _CHOSEN:
+        if is_endpoint(model) and model != self._setting and self._pin.read() != model + _CHOSEN:
             raise ModelUnavailable(
                 f"dataset {self._store.folder.name} is indexed with the endpoint {model}, which "
                 "gets no text unless you say so; set MNEMOLOG_MODEL to it, or run "
@@ -95,8 +103,9 @@ class Indexes:
             from .vectors.index import VectorIndex
 
             vectors = self._vectors = VectorIndex(self._store, embedder)
+            self._pin.mend()
         if pinned is None:  # only now, so that a mistyped name is never pinned
-            write_atomically(self._pin, model.encode())
+            self._pin.write(model)
         return vectors
 
     def has_vectors(self) -> bool:
@@ -104,7 +113,7 @@ class Indexes:
 
     def switch_model(self, model: str) -> None:
         self._models.load(model, insist=True)
-        write_atomically(self._pin, (model + _CHOSEN if is_endpoint(model) else model).encode())
+        self._pin.write(model + _CHOSEN if is_endpoint(model) else model)
         self._setting = self._setting and model
 
     def close(self) -> None:
@@ -117,10 +126,4 @@ class Indexes:
         return f"`mnemolog -d {self._store.folder.name} rebuild --model {quote(model)}`"
 
     def _pinned(self) -> str | None:
-        return self._pin_text().removesuffix(_CHOSEN) or None
-
-    def _pin_text(self) -> str:
-        try:
-            return self._pin.read_text(errors="replace").strip("\0\n ")
-        except FileNotFoundError:
-            return ""
+        return self._pin.read().removesuffix(_CHOSEN) or None

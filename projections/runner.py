@@ -1,8 +1,9 @@
 """The protocol that every projection follows, and the one runner that keeps them current."""
 
 import shutil
+import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,9 @@ BATCH_EVENTS = 12_000
 """Events applied under one hold of a lock, rounded up to a whole commit."""
 
 REBUILD_WAIT_SECONDS_MAX = 3_600.0
+
+RETIRE_AFTER_SECONDS = 24 * 3_600
+"""An older version's folder goes once nothing has written to it for this long."""
 
 _UNFINISHED = ".new"
 
@@ -45,6 +49,7 @@ class Unusable(Exception):
     def __init__(self, name: str, cause: object) -> None:
         super().__init__(f"the {name} projection is unusable: {cause}")
         self.name = name
+        self.cause = str(cause)
 
 
 class Projection(Protocol):
@@ -104,11 +109,28 @@ class Runner:
                     self._advance(projection, self.folder(projection), projection.lock.exclusive)
                 except Unusable:
                     self._rebuild(projection)
+        self.retire(projection)
 
     def rebuild(self, projection: Projection) -> None:
         about_to_wait()
         with self._rebuilding(projection):
             self._rebuild(projection)
+            self.retire(projection, idle_seconds=0)
+
+    def retire(self, projection: Projection, idle_seconds: float = RETIRE_AFTER_SECONDS) -> None:
+        """Remove older versions that are out of use. A process that needs one builds it again."""
+        for version in range(1, projection.version):
+            for suffix in ("", _UNFINISHED, ".old"):
+                path = self.folder(projection).with_name(f"{projection.name}.v{version}{suffix}")
+                with suppress(FileNotFoundError):
+                    written = max(each.stat().st_mtime for each in (path, *path.iterdir()))
+                    if abs(time.time() - written) >= idle_seconds:
+                        with projection.lock.exclusive():
+                            _remove(path)
+
+    def scratch(self, name: str) -> Path:
+        """For a replay that is only compared. `discard` removes it with the projection."""
+        return self._dataset / "projections" / f"{name}.replay{_UNFINISHED}"
 
     def discard(self, name: str, lock: str) -> None:
         """Remove every version of a projection, once nobody is building or writing one."""
@@ -142,8 +164,6 @@ class Runner:
             if live.exists():
                 live.rename(old)
             new.rename(live)
-            for version in range(projection.version):
-                _remove(live.with_name(f"{projection.name}.v{version}"))
         _remove(old)
 
     def _advance(

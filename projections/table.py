@@ -74,6 +74,11 @@ class BufferedTable(MemoryTable):
         )
 
 
+def seq_in(stored_key: bytes) -> int:
+    """Of a key as an `LmdbTable` stores it."""
+    return _SEQ_MAX - int.from_bytes(stored_key[-6:])
+
+
 class LmdbTable:
     """Stores `key + inverted seq`, so that a key's newest version comes first.
 

@@ -12,6 +12,7 @@ from ..ledger.database import Access, Transaction
 from ..ledger.lock import Lock
 from ..ledger.record import Record
 from .runner import Checkpoint, Unusable, is_unfinished
+from .sessions import Sessions
 from .table import BufferedTable, LmdbTable
 from .view import View
 
@@ -59,12 +60,17 @@ class LmdbProjection:
 
 
 def vouch(txn: Transaction, other: Checkpoint, head: Checkpoint) -> None:
-    """Note that another projection, though it stands at `other`, lacks nothing up to `head`."""
-    txn.put(_VOUCHER, msgspec.msgpack.encode((other, head)))
+    """Note that the sessions, though they stand at `other`, lack nothing up to `head`."""
+    txn.put(_VOUCHER, _voucher(other, head))
 
 
 def vouches(txn: Transaction, other: Checkpoint, head: Checkpoint) -> bool:
-    return txn.get(_VOUCHER) == msgspec.msgpack.encode((other, head))
+    return txn.get(_VOUCHER) == _voucher(other, head)
+
+
+def _voucher(other: Checkpoint, head: Checkpoint) -> bytes:
+    # Another version of the sessions may take in events that this one passes over.
+    return msgspec.msgpack.encode((Sessions.version, other, head))
 
 
 class ViewProjection(LmdbProjection):

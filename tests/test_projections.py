@@ -175,11 +175,13 @@ def test_damage_is_mended_by_the_next_read(subject):
         assert list(subject.folder.parent.glob(f"{subject.projection.name}.*")) == [subject.folder]
 
 
-def test_another_version_is_built_anew_and_the_old_one_removed(subject):
+def test_another_version_is_built_anew_and_a_rebuild_removes_the_old_one(subject):
     old, contents = subject.folder, subject.contents()
     subject.projection.version += 1
     subject.runner.catch_up(subject.projection)
     assert subject.contents() == contents
+    assert old.exists()
+    subject.runner.rebuild(subject.projection)
     assert not old.exists()
 
 

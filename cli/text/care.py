@@ -43,6 +43,12 @@ def erased(result: Erased) -> Iterator[str]:
 def verified(result: Verified) -> Iterator[str]:
     if result.ok:
         yield f"{result.dataset} is sound: {count(result.seq, 'event')}, head {result.head}"
+        if names := [each.name for each in result.projections]:
+            yield f"These match a replay: {', '.join(names)}."
+    elif result.fix:
+        yield f"The ledger of {result.dataset} is sound, so nothing is lost."
+        yield from (f"{p.name} is DAMAGED: {p.problem}" for p in result.projections if not p.ok)
+        yield f"Run `{result.fix}`."
     else:
         yield f"{result.dataset} is DAMAGED: {result.problem}"
         yield f"It is sound up to @{result.seq}."

@@ -25,6 +25,7 @@ def rebuild(**arguments: object) -> None:
 
 @click.command(cls=Verb)
 @click.option("--head", metavar="HASH", help="A head noted earlier, which must still be there.")
+@click.option("--projections", is_flag=True, help="Also compare each projection with a replay.")
 def verify(**arguments: object) -> int:
     """Check the ledger's hash chain; exit 1 on damage."""
     return 0 if run(Verify, arguments, text.verified).ok else 1

@@ -11,7 +11,7 @@ from tantivy import FieldType, Occur, Query, Schema, Searcher
 
 from ...ledger.events import ERASED, Agent, Id, MessageKind, MessagesRecorded, Micros
 from ...ledger.record import Record
-from ..documents import number_of
+from ..documents import States, number_of
 from ..runner import Checkpoint
 from ..store import Store
 from ..transcripts import Spot, Transcript
@@ -43,14 +43,15 @@ def _schema() -> Schema:
 class Messages(TantivyProjection):
     name = "messages"
     version = 1
+    columns = ("spot", "at")
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store, _schema())
+    def __init__(self, store: Store, states: States | None = None) -> None:
+        super().__init__(store, _schema(), states)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         batches = [(r.seq, r.event) for r in records if isinstance(r.event, MessagesRecorded)]
-        with self._store.reading() as snapshot:
-            view = snapshot.state.at(records[-1].seq, below_floor=True).sessions
+        with self._states() as state:
+            view = state.at(records[-1].seq, below_floor=True).sessions
             rows = {batch.id: view.row(batch.id, Transcript) for _, batch in batches}
         with self.writing(folder, Checkpoint.at(records[-1])) as writer:
             for seq, batch in batches:

@@ -7,7 +7,16 @@ import tantivy
 from tantivy import Occur, Query, Searcher
 
 from ...ledger.record import Record
-from ..documents import STILL_CURRENT, Address, Change, Document, Kind, changes, number_of
+from ..documents import (
+    STILL_CURRENT,
+    Address,
+    Change,
+    Document,
+    Kind,
+    States,
+    changes_in,
+    number_of,
+)
 from ..runner import Checkpoint, Unusable
 from ..store import Store
 from .schema import TAGS, WORDS, current_tag, open_index, schema, stemmed, term
@@ -19,12 +28,13 @@ _Version = tuple[Document, int, int]  # since, until
 class FullText(TantivyProjection):
     name = "fulltext"
     version = 1
+    columns = ("since", "until", "subject", "part")
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store, schema())
+    def __init__(self, store: Store, states: States | None = None) -> None:
+        super().__init__(store, schema(), states)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        found = changes(self._store, records)
+        found = changes_in(self._states, records)
         with tantivy_errors(self.name):
             versions, replaced = _versions(open_index(folder).searcher(), found)
         with self.writing(folder, Checkpoint.at(records[-1])) as writer:

@@ -12,8 +12,11 @@ from ...ledger.errors import StorageFailed
 from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
 from ...ledger.record import Record
+from ..documents import States, states_of
 from ..runner import Checkpoint, Unusable
+from ..seals import Watch
 from ..store import Store
+from . import segments
 from .schema import TAGS, open_index
 
 WRITER_HEAP_BYTES = 48_000_000
@@ -27,17 +30,22 @@ class TantivyProjection:
 
     name: str
     version: int
+    columns: tuple[str, ...]
+    """Its fast fields. The first grows with `seq`."""
 
-    def __init__(self, store: Store, schema: Schema) -> None:
+    def __init__(self, store: Store, schema: Schema, states: States | None) -> None:
         self._store = store
-        self._schema = schema
+        self._states = states or states_of(store)
+        self.schema = schema
+        self.watch = Watch(())
+        """The files behind the searcher that was opened last."""
         self._marker = Query.term_query(schema, TAGS, _MARKER, "basic")
         self.lock = Lock(store.folder / "locks" / self.name)
 
     def create(self, folder: Path) -> None:
         make_private_folder(folder)
         with tantivy_errors(self.name):
-            tantivy.Index(self._schema, str(folder))
+            tantivy.Index(self.schema, str(folder))
 
     def checkpoint(self, folder: Path) -> Checkpoint:
         return self.open(folder)[0]
@@ -45,6 +53,7 @@ class TantivyProjection:
     def open(self, folder: Path) -> tuple[Checkpoint, Searcher]:
         """The searcher stays good without the lock: it maps files that are never rewritten."""
         with tantivy_errors(self.name):
+            self.watch = segments.check(folder)
             searcher = open_index(folder).searcher()
             for _, marker in searcher.search(self._marker, 1).hits:
                 stored = searcher.doc(marker)["checkpoint"][0]
@@ -56,6 +65,8 @@ class TantivyProjection:
     def current(self) -> tuple[Checkpoint, Searcher]:
         """Caught up with the log."""
         self._store.runner.catch_up(self)
+        for table in self._store.projections:  # writes keep them current, so they never catch up
+            self._store.runner.retire(table)
         with self.lock.shared():
             return self.open(self._store.runner.folder(self))
 
@@ -77,6 +88,7 @@ class TantivyProjection:
                 writer.commit()
             finally:
                 writer.wait_merging_threads()  # or short-lived writers pile up segments
+            segments.check(folder)  # which seals the new files, so that no reader has to
 
 
 @contextmanager

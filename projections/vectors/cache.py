@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -24,11 +25,13 @@ from ...ledger.lock import Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
 from ..runner import Unusable
+from ..seals import Watch, checksum, is_sealed, seal
 from .embedder import Embedder, Embedding, Floats
 
 NO_SLOT = -1
 
 _CONTENTS = b"contents"
+_KEY_BYTES = 16
 
 # Models differ in how alike they find texts that have nothing in common: these measure it.
 UNRELATED = (
@@ -44,10 +47,13 @@ class Contents(Struct):
     id: str
     """New whenever the cache starts again, which voids every slot that was handed out."""
     dimensions: int
-    counts: dict[Kind, int]
+    counts: dict[str, int]
+    """By kind. Another release may know other kinds, and shares the cache all the same."""
     cosine_floor: float
     """What to take off this model's cosines, so that unrelated texts score as with the default."""
     sign_rows: int = 0
+    checksums: dict[str, int] = {}
+    """Of each file, as far as its rows are committed."""
 
 
 class Signs(Struct, frozen=True):
@@ -66,6 +72,7 @@ class Mapped(Struct, frozen=True):
     cosine_floor: float
     graphs: Path
     """The folder for HNSW graphs of these very vectors."""
+    files: Watch
 
 
 class VectorFiles:
@@ -89,6 +96,14 @@ class VectorFiles:
         with self._transaction("read") as (_, contents):
             return contents
 
+    def check(self) -> str:
+        """Read all of it, trusting no seal. Returns its id, or raises `Unusable`."""
+        with self._transaction("read", trust_seals=False) as (txn, contents):
+            slots = sum(len(key) == _KEY_BYTES for key in txn.cursor().iternext(values=False))
+            if slots != sum(contents.counts.values()):
+                raise database.Unreadable("it has lost keys")
+            return contents.id
+
     def slots_of(self, keys: Iterable[bytes]) -> list[int]:
         with self._transaction("read") as (txn, _):
             return [
@@ -109,7 +124,7 @@ class VectorFiles:
                     fresh.setdefault(kind, []).append(embedding)
             for kind, added in fresh.items():
                 vectors = np.stack([each.vector for each in added]).astype(np.float32)
-                self._write(f"{kind}.f32", contents.counts[kind], vectors)
+                self._write(contents, f"{kind}.f32", contents.counts[kind], vectors)
                 if kind == "turn":
                     self._add_signs(contents, added)
                 contents.counts[kind] += len(added)
@@ -120,10 +135,10 @@ class VectorFiles:
         none = np.empty((0, contents.dimensions), np.float32)
         tokens = [none if each.tokens is None else each.tokens for each in added]
         bounds = contents.sign_rows + np.cumsum([0, *map(len, tokens)], dtype=np.int64)
-        self._write(
-            "turn.signs", contents.sign_rows, np.packbits(np.concatenate(tokens) > 0, axis=1)
-        )
-        self._write("turn.bounds", contents.counts["turn"], bounds[:, None])
+        signs, turns = np.packbits(np.concatenate(tokens) > 0, axis=1), contents.counts["turn"]
+        self._write(contents, "turn.signs", contents.sign_rows, signs)
+        known = 1 if turns else 0  # where these start, the last one ended
+        self._write(contents, "turn.bounds", turns + known, bounds[known:, None])
         contents.sign_rows = int(bounds[-1])
 
     def mapped(self) -> Mapped:
@@ -131,6 +146,8 @@ class VectorFiles:
             files = {
                 name: self._map(name, *layout) for name, layout in self._files(contents).items()
             }
+            paths = [self.folder / name for name, rows in files.items() if len(rows)]
+            watch = Watch((str(path), path.stat()) for path in paths)
         signs = (
             Signs(files["turn.signs"], files["turn.bounds"][:, 0]) if contents.sign_rows else None
         )
@@ -140,6 +157,7 @@ class VectorFiles:
             signs,
             contents.cosine_floor,
             self.folder / f"hnsw-{contents.id}",
+            watch,
         )
 
     def _files(self, contents: Contents) -> dict[str, tuple[str, int, int]]:
@@ -156,7 +174,7 @@ class VectorFiles:
             return np.empty((0, columns), dtype)
         return np.asarray(np.memmap(self.folder / name, dtype, "r", shape=(rows, columns)))
 
-    def _write(self, name: str, row: int, rows: NDArray[Any]) -> None:
+    def _write(self, contents: Contents, name: str, row: int, rows: NDArray[Any]) -> None:
         """On disk before the slots are committed. What a killed writer left is written over."""
         descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT, 0o600)
         with os.fdopen(descriptor, "wb") as file:
@@ -164,25 +182,38 @@ class VectorFiles:
             file.write(rows.tobytes())
             file.flush()
             os.fsync(descriptor)
+        contents.checksums[name] = crc32(rows.tobytes(), contents.checksums.get(name, 0))
+        seal(self.folder / name)
 
     @contextmanager
-    def _transaction(self, access: Access) -> Generator[tuple[Transaction, Contents]]:
+    def _transaction(
+        self, access: Access, *, trust_seals: bool = True
+    ) -> Generator[tuple[Transaction, Contents]]:
         hold = self._lock.shared() if access == "read" else self._lock.exclusive()
         try:
             with hold, database.transaction(self.folder, access) as txn:
                 contents = msgspec.msgpack.decode(txn.get(_CONTENTS) or b"", type=Contents)
-                self._check(contents)
+                contents.counts = dict.fromkeys(KINDS, 0) | contents.counts
+                self._check(contents, trust_seals)
                 yield txn, contents
         except (database.Unreadable, msgspec.DecodeError, *database.CORRUPTION) as error:
             raise Unusable("vectors", f"its cache is damaged: {error}") from error
 
-    def _check(self, contents: Contents) -> None:
-        if contents.counts.keys() != set(KINDS):
-            raise database.Unreadable("it is of another release")
+    def _check(self, contents: Contents, trust_seals: bool) -> None:
         for name, (dtype, rows, columns) in self._files(contents).items():
             path, size = self.folder / name, rows * columns * int(dtype[1])
-            if size and (not path.exists() or path.stat().st_size < size):
+            if not size:
+                continue
+            try:
+                status = path.stat()
+            except FileNotFoundError:
+                raise database.Unreadable(f"{name} is missing") from None
+            if status.st_size < size:
                 raise database.Unreadable(f"{name} is cut short")
+            if not (trust_seals and is_sealed(status)):
+                if checksum(path, size) != contents.checksums.get(name):
+                    raise database.Unreadable(f"{name} does not match its checksum")
+                seal(path)
 
 
 class VectorCache(VectorFiles):
@@ -194,13 +225,18 @@ class VectorCache(VectorFiles):
     def repair(self) -> str:
         """Start again if the cache is missing or damaged. Returns its id."""
         with suppress(Unusable):
-            return self.contents().id
+            return self._tried()
         probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
         usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
         with self._lock.exclusive():
             with suppress(Unusable):  # another process may have been quicker
-                return self.contents().id
+                return self._tried()
             return self.start(self._embedder.dimensions, max(0.0, usual - _UNRELATED_COSINE_USUAL))
+
+    def _tried(self) -> str:
+        id = self.check()
+        self.put(id, [], [])  # only a write meets the pages that list free space
+        return id
 
     def slots(self, texts: Sequence[tuple[Kind, str]]) -> list[int]:
         return self.slots_of(key_of(*text) for text in texts)
@@ -209,11 +245,11 @@ class VectorCache(VectorFiles):
         embeddings = self._embedder.embed([text for _, text in texts])
         self.put(id, [(kind, key_of(kind, text)) for kind, text in texts], embeddings)
 
-    def _check(self, contents: Contents) -> None:
+    def _check(self, contents: Contents, trust_seals: bool) -> None:
         if contents.dimensions != self._embedder.dimensions:
             raise database.Unreadable("the model's vectors have changed their size")
-        super()._check(contents)
+        super()._check(contents, trust_seals)
 
 
 def key_of(kind: Kind, text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=16, person=kind.encode()).digest()
+    return blake2b(text.encode(), digest_size=_KEY_BYTES, person=kind.encode()).digest()

@@ -9,12 +9,12 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...ledger.files import make_private_folder, sync
+from ..seals import checksum
 from .embedder import Floats
 
 TAIL_SLOTS_MAX = 2_000
@@ -128,8 +128,4 @@ def _empty(dimensions: int) -> Any:
 
 
 def _checksum(path: Path) -> str:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = crc32(block, checksum)
-    return f"{checksum:08x}"
+    return f"{checksum(path, path.stat().st_size):08x}"

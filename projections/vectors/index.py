@@ -4,6 +4,7 @@ from ...ledger.lock import Lock
 from ...ledger.log import Head
 from ..documents import KINDS, Kind
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress
+from ..seals import Watch
 from ..store import Store
 from . import hnsw
 from .embedder import Embedder
@@ -26,21 +27,22 @@ class VectorIndex:
         self._store = store
         self._folder = store.runner.folder(self.projection)
         self._search: VectorSearch | None = None
+        self._files = Watch(())
         self._graphs: dict[Kind, hnsw.Hnsw | None] = {}
         self._searches = 0
         self._draining = False
 
     def search(self, head: Head) -> VectorSearch:
         """The index at `head` or later."""
-        search = self._search
+        search = self._search if self._files.unchanged() else None
         self._searches += 1
         if search is None or search.checkpoint != Checkpoint.at(head) or search.pending:
             self._store.runner.catch_up(self.projection)
             if not self._draining:  # or two threads would embed the same texts
                 self.projection.drain(self._folder, READ_BACKLOG_MAX)
-            search = self._search = self._load()
+            search = self._load()
         elif self._searches == _SEARCHES_BEFORE_GRAPHS + 1:
-            search = self._search = self._load()
+            search = self._load()
         return search
 
     def drain(self, progress: Progress) -> tuple[int, int]:
@@ -59,8 +61,7 @@ class VectorIndex:
             for kind in KINDS:
                 while self._extend_graph(kind):
                     progress("Embedding", total, total)  # by which the caller can stop us
-        self._search = self._load()
-        return embedded, self._search.pending
+        return embedded, self._load().pending
 
     def _extend_graph(self, kind: Kind) -> bool:
         mapped = self.projection.cache.mapped()  # anew for each shard, to let go of the last one's
@@ -74,4 +75,6 @@ class VectorIndex:
             if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.TAIL_SLOTS_MAX:
                 graph = hnsw.load(mapped.graphs, kind, matrix.shape[1], self._graphs.get(kind))
                 shelves[kind].graph = self._graphs[kind] = graph
-        return VectorSearch(checkpoint, shelves, mapped.signs)
+        search = VectorSearch(checkpoint, shelves, mapped.signs)
+        self._search, self._files = search, mapped.files
+        return search

@@ -11,11 +11,21 @@ from pathlib import Path
 from ...ledger.database import Transaction
 from ...ledger.lock import Lock
 from ...ledger.record import Record
-from ..documents import KINDS, STILL_CURRENT, Document, Kind, changes, message_changes, number_of
+from ..documents import (
+    KINDS,
+    STILL_CURRENT,
+    Document,
+    Kind,
+    States,
+    changes_in,
+    message_changes,
+    number_of,
+    states_of,
+)
 from ..runner import Checkpoint, Unusable
 from ..store import Store
 from ..tabled import LmdbProjection
-from .cache import NO_SLOT, Mapped, VectorCache
+from .cache import NO_SLOT, Mapped, VectorCache, VectorFiles, key_of
 from .embedder import Embedder
 
 ROW = struct.Struct("<qqqii")
@@ -50,9 +60,24 @@ class VectorRows(LmdbProjection):
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         raise NotImplementedError
 
+    def take_in(
+        self, folder: Path, records: Sequence[Record], states: States, cache: VectorFiles
+    ) -> None:
+        found = [*changes_in(states, records), *message_changes(records)]
+        slots = cache.slots_of([key_of(each.document.kind, each.document.text) for each in found])
+        with self.transaction(folder, "write derived") as txn:
+            rows = _Rows(txn)
+            for change, slot in zip(found, slots, strict=True):
+                if change.current:
+                    rows.add(change.document, change.seq, slot)
+                else:
+                    rows.end(change.document, change.seq)
+            rows.flush()
+            self.commit(txn, Checkpoint.at(records[-1]))
+
     def pending(self, folder: Path) -> int:
         with self.lock.shared(), self.transaction(folder, "read") as txn:
-            return sum(1 for _ in _under(txn, _PENDING))
+            return pending_in(txn)
 
 
 class Vectors(VectorRows):
@@ -68,31 +93,17 @@ class Vectors(VectorRows):
             txn.commit()
 
     def checkpoint_in(self, txn: Transaction) -> Checkpoint:
-        if _cache_id(txn) != self.cache.contents().id:
+        if cache_id_in(txn) != self.cache.contents().id:
             raise Unusable(self.name, "it was built on other vectors")
         return super().checkpoint_in(txn)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        found = [*changes(self._store, records), *message_changes(records)]
-        slots = self.cache.slots([(each.document.kind, each.document.text) for each in found])
-        with self.transaction(folder, "write derived") as txn:
-            rows = _Rows(txn)
-            for change, slot in zip(found, slots, strict=True):
-                if change.current:
-                    rows.add(change.document, change.seq, slot)
-                else:
-                    rows.end(change.document, change.seq)
-            rows.flush()
-            self.commit(txn, Checkpoint.at(records[-1]))
+        self.take_in(folder, records, states_of(self._store), self.cache)
 
     def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes], Mapped]:
         with self.lock.shared(), self.transaction(folder, "read") as txn:
-            rows: dict[Kind, bytes] = {
-                kind: b"".join(block for _, block in _under(txn, _BLOCK + _code(kind)))
-                for kind in KINDS
-            }
-            checkpoint, mapped = self.checkpoint_in(txn), self.cache.mapped()
-            if mapped.id != _cache_id(txn):
+            rows, checkpoint, mapped = rows_in(txn), self.checkpoint_in(txn), self.cache.mapped()
+            if mapped.id != cache_id_in(txn):
                 raise Unusable(self.name, "its cache has been replaced")
             return checkpoint, rows, mapped
 
@@ -100,7 +111,7 @@ class Vectors(VectorRows):
         """Embed some of the queue, with no lock held. Returns texts taken, and texts embedded."""
         with self.lock.shared(), self.transaction(folder, "read") as txn:
             queue = dict(islice(_under(txn, _PENDING), texts_max))
-            cache_id = _cache_id(txn)
+            cache_id = cache_id_in(txn)
         if not queue:
             return 0, 0
         texts: list[tuple[Kind, str]] = [(KINDS[key[1]], t.decode()) for key, t in queue.items()]
@@ -175,7 +186,17 @@ class _Rows:
         return int.from_bytes(cursor.key()[2:]) * _BLOCK_ROWS + len(cursor.value()) // ROW.size
 
 
-def _cache_id(txn: Transaction) -> str:
+def rows_in(txn: Transaction) -> dict[Kind, bytes]:
+    return {
+        kind: b"".join(block for _, block in _under(txn, _BLOCK + _code(kind))) for kind in KINDS
+    }
+
+
+def pending_in(txn: Transaction) -> int:
+    return sum(1 for _ in _under(txn, _PENDING))
+
+
+def cache_id_in(txn: Transaction) -> str:
     return (txn.get(_CACHE_ID) or b"").decode(errors="replace")
 
 

@@ -1,0 +1,1 @@
+"""Compares the live projections with a replay of the log. It never catches one up, or mends one."""

@@ -1,0 +1,36 @@
+"""Which model a dataset is indexed with. The ledger does not say, so it is written down twice."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ...ledger.files import write_atomically
+
+
+class Pin:
+    def __init__(self, dataset: Path) -> None:
+        self._copies = [dataset / "embeddings" / name for name in ("model", "model.spare")]
+
+    def read(self) -> str:
+        """Empty if there is none."""
+        return next(filter(None, map(_whole, self._copies)), "")
+
+    def write(self, text: str) -> None:
+        for path in self._copies:
+            if _whole(path) != text:
+                write_atomically(path, f"{text}\n".encode())
+
+    def mend(self) -> None:
+        """Only a damaged copy is written, so that a switch of model under way is not undone."""
+        texts = [*map(_whole, self._copies)]
+        if any(texts) and not all(texts):
+            with suppress(OSError):
+                write_atomically(self._copies[texts.index("")], f"{max(texts)}\n".encode())
+
+
+def _whole(path: Path) -> str:
+    """A name that is cut short could be another model's, so only a finished line counts."""
+    try:
+        text = path.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
+    return text.strip() if text.endswith("\n") and "\0" not in text else ""
