@@ -24,6 +24,7 @@ _TOPICS = (
     "hosts",
     "hook",
     "care",
+    "backups",
     "doctor",
     "tools",
 )

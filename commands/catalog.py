@@ -2,6 +2,7 @@
 
 from ..ledger.errors import InvalidInput, quoted
 from .arguments import nearest
+from .backups.exporting import Export
 from .care import Index, Rebuild, Verify
 from .continuing import ContinueResult
 from .datasets import ListDatasets
@@ -10,6 +11,7 @@ from .erasure.operation import Erase
 from .forget import Forget
 from .health import Health
 from .history import History, ReadLog
+from .importing.operation import Import
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
 from .ontology.functional import DeclareFunctionalRelations
@@ -82,6 +84,8 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Rebuild,
     Verify,
     Erase,
+    Export,
+    Import,
     Health,
 )
 

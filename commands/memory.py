@@ -1,11 +1,13 @@
 """The Python API: one method for each operation, typed by its declaration."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import msgspec
 
 from ..ledger.clock import Clock, system_clock
+from .backups.exporting import Export
 from .care import Index, Rebuild, Verify
 from .catalog import operation_named
 from .continuing import ContinueResult
@@ -16,6 +18,7 @@ from .execution import execute
 from .forget import Forget
 from .health import Health
 from .history import History, ReadLog
+from .importing.operation import Import
 from .merge import MergeEntities
 from .ontology.describe import DescribeOntology
 from .ontology.functional import DeclareFunctionalRelations
@@ -57,6 +60,8 @@ def _method(constructor: Callable[P, Operation[R]]) -> "Callable[Concatenate[Mem
             raise TypeError(f"{declared.tool}() takes these by name, once each: {names}")
         # Passed on as plain values: a constructor checks no types, and does not say what to mend.
         arguments = dict(zip(positional, args, strict=True)) | kwargs
+        if isinstance(path := arguments.get("path"), os.PathLike):
+            arguments["path"] = os.fspath(cast("os.PathLike[str]", path))
         return execute(self._workspace, declared, arguments)  # pyright: ignore[reportPrivateUsage]
 
     method.__name__, method.__doc__ = declared.tool, declared.__doc__
@@ -139,4 +144,6 @@ class Memory:
     rebuild = _method(Rebuild)
     verify = _method(Verify)
     erase = _method(Erase)
+    export = _method(Export)
+    import_ = _method(Import)
     health = _method(Health)

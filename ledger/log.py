@@ -32,7 +32,7 @@ COMMIT_BYTES_MAX = 128 << 20
 READ_CHARS_MAX = 16 << 20
 
 _STORED = msgspec.msgpack.Decoder(Stored)
-_MALFORMED = (ValueError, msgspec.DecodeError, IndexError, TypeError, *database.CORRUPTION)
+MALFORMED = (ValueError, msgspec.DecodeError, IndexError, TypeError, *database.CORRUPTION)
 
 
 class Head(Struct, frozen=True):
@@ -73,19 +73,19 @@ class Log:
     def stored(self, seq: int) -> Stored:
         try:
             return _STORED.decode(unpacked(self.value(seq)))
-        except _MALFORMED as error:
+        except MALFORMED as error:
             raise DamagedRecord(seq, "cannot be decoded") from error
 
     def envelope(self, seq: int) -> Envelope:
         try:
             return envelope_of(self.stored(seq))
-        except _MALFORMED as error:
+        except MALFORMED as error:
             raise DamagedRecord(seq, "cannot be decoded") from error
 
     def record(self, seq: int) -> Record:
         try:
             record = unseal(self.stored(seq))
-        except _MALFORMED as error:
+        except MALFORMED as error:
             raise DamagedRecord(seq, "cannot be decoded") from error
         if record.seq != seq:
             raise DamagedRecord(seq, f"is out of order: it says it is event {record.seq}")
@@ -128,14 +128,22 @@ class Log:
             stored = seal(entry, head.hash, commit=commit, last=last, origin=origin)
             value = msgspec.msgpack.encode(stored)
             size += len(value)
-            if isinstance(entry.event, MessagesRecorded):
-                value = packed(value)
             check_commit_size(len(entries), size)
-            if not self._txn.put(entry.seq.to_bytes(8), value, append=True):
-                raise DamagedRecord(entry.seq, "exists already")
+            self.put(entry, value)
             head = Head(entry.seq, stored.hash, entry.recorded_at)
-        self._txn.commit()
+        self.commit()
         return head
+
+    def put(self, entry: Entry, value: bytes) -> int:
+        """Add the entry's sealed record, unchecked. Returns the bytes that it takes."""
+        if isinstance(entry.event, MessagesRecorded):
+            value = packed(value)
+        if not self._txn.put(entry.seq.to_bytes(8), value, append=True):
+            raise DamagedRecord(entry.seq, "exists already")
+        return len(value)
+
+    def commit(self) -> None:
+        self._txn.commit()
 
 
 def check_commit_size(events: int, size_bytes: int = 0) -> None:
@@ -153,6 +161,10 @@ def create_log(folder: Path, now: Micros, origin: Origin) -> None:
     database.create(partial)
     with database.transaction(partial, "write") as txn:
         Log(txn).append([Entry(1, now, now, LedgerCreated(id=random_id(), format=FORMAT))], origin)
+    publish_log(partial, folder)
+
+
+def publish_log(partial: Path, folder: Path) -> None:
     sync(partial)
     partial.rename(folder)
     for parent in folder.parents[:3]:  # the dataset's folder and those above may be new too

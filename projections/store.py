@@ -1,7 +1,7 @@
 """One dataset on disk: its log, graph and sessions, opened together under one lock."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from ..ledger.events import FieldsErased, Micros
 from ..ledger.files import make_private_folder, sync, write_atomically
 from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
-from ..ledger.record import Entry, Origin
+from ..ledger.record import Entry, Origin, Stored
+from ..ledger.sealed import extend_log, restore_log
 from .graph.reads import Graph
 from .runner import Checkpoint, Progress, Runner, Unusable, no_progress
 from .sessions import Sessions
@@ -50,6 +51,20 @@ class Store:
         with self.lock.exclusive():
             if not self.exists():
                 create_log(self.ledger, now, origin)
+
+    def append_sealed(self, records: Iterable[Stored]) -> Head:
+        """Verify and append whole commits that were sealed elsewhere, all or none. They follow
+        the head, or start the ledger. A receipt among them leaves an erasure to be finished."""
+        make_private_folder(self.folder)
+        with self.lock.exclusive():
+            if not self.exists():
+                # What was derived from a lost ledger may hold text that this one has erased.
+                derived = any((self.folder / n).exists() for n in ("projections", "embeddings"))
+                return restore_log(self.ledger, records, self.erasing.name if derived else None)
+            if self.erasing.exists():
+                raise ErasureUnfinished
+            with open_log(self.ledger, write=True) as log:
+                return extend_log(log, records, self.mark_erasing)
 
     def mark_erasing(self) -> None:
         """With the lock held exclusively, before a receipt is appended."""

@@ -1,0 +1,120 @@
+"""The current memory as Markdown. Everything is sorted by what it says, and no id is shown, so
+two datasets that know the same give the same page."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...ledger.events import ERASED
+from ...projections.documents import RULE_SECTIONS
+from ...projections.graph.rows import Edge, Entity, Node, Note
+from ..contested import is_contested
+from ..scene import Scene
+from ..sessions.rows import LessonRow, lessons
+
+TITLE_CHARS_MAX = 60
+
+Block = tuple[str, ...]
+"""The lines about one thing."""
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# An underscore within a word means nothing, and a dash or a number only at the start of a line.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+def markdown(scene: Scene) -> Iterator[str]:
+    graph = scene.graph
+    edges = [edge for edge in graph.edges() if scene.holds(edge)]
+    learned = [*lessons(scene.state, scene.dataset)]
+    of_lessons = {lesson.chunk_id.partition(".")[0] for lesson in learned}
+    notes = (note for note in graph.notes() if note.id not in of_lessons and note.text != ERASED)
+    rules = {
+        (f"- {entry.section}: {_inline(entry.content)}",)
+        for entry in scene.sessions.entries_in(RULE_SECTIONS)
+        if entry.content != ERASED
+    }
+    yield "# Memory"
+    yield from _section("Entities", (_entity(scene, entity) for entity in graph.entities()))
+    yield from _section("Facts", (_fact(scene, e) for e in edges if not e.is_transition))
+    yield from _section("Procedures", (_fact(scene, e) for e in edges if e.is_transition))
+    yield from _section("Rules", rules)
+    yield from _section("Lessons", map(_lesson, learned), spaced=True)
+    yield from _section("Notes", (_note(scene, note) for note in notes), spaced=True)
+
+
+def _section(title: str, blocks: Iterable[Block], *, spaced: bool = False) -> Iterator[str]:
+    for number, block in enumerate(sorted(blocks, key=lambda each: (each[0].casefold(), each))):
+        if number == 0:
+            yield from ("", f"## {title}")
+        if number == 0 or spaced:
+            yield ""
+        yield from block
+
+
+def _entity(scene: Scene, entity: Entity) -> Block:
+    graph = scene.graph
+    line = f"- {_inline(entity.name)} ({_inline(entity.type)})"
+    aliases = _details("also called", (row.name for row in graph.absorbed(entity.id)))
+    seen = _details("observed", (row.text for row in graph.observations(entity.id)))
+    return (_described(line, graph.description(entity)), *aliases, *seen)
+
+
+def _fact(scene: Scene, edge: Edge) -> Block:
+    fact = edge.fact
+    parts = (_name(edge.source), fact.relation, _name(edge.target))
+    end = scene.graph.standing(edge, scene.valid).span.end
+    return (
+        _described(f"- {' → '.join(map(_inline, parts))}", fact.description),
+        *_details("from", [fact.valid_from.iso if fact.valid_from else None]),
+        *_details("until", [end.iso if end else None]),
+        *_details("when", [fact.condition]),
+        *_details("do", [fact.advice]),
+        *_details("avoid", [fact.pitfall]),
+        *_details("evidence", fact.evidence),
+        *(["  - contested"] if is_contested(scene, fact.id) else []),
+    )
+
+
+def _lesson(lesson: LessonRow) -> Block:
+    evidence = _details("evidence", [lesson.evidence], indent="")
+    return _titled(lesson.title, evidence, lesson.text)
+
+
+def _note(scene: Scene, note: Note) -> Block:
+    details = [
+        *_details("summary", [note.summary], indent=""),
+        *_details("source", [note.source], indent=""),
+        *(["- outdated in part"] if scene.graph.stale(note.id, scene.valid) else []),
+    ]
+    return _titled(_name(note), details, note.text)
+
+
+def _name(node: Node) -> str:
+    if isinstance(node, Entity):
+        return node.name
+    return node.key or node.text.strip().partition("\n")[0][:TITLE_CHARS_MAX]
+
+
+def _described(line: str, description: str) -> str:
+    return line if description in ("", ERASED) else f"{line}: {_inline(description)}"
+
+
+def _details(label: str, texts: Iterable[str | None], indent: str = "  ") -> list[str]:
+    return sorted({f"{indent}- {label}: {_inline(t)}" for t in texts if t and t != ERASED})
+
+
+def _titled(title: str, details: list[str], text: str) -> Block:
+    """The text keeps its lines, within a fence longer than any that it holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    lines = _visible(text.replace("\r\n", "\n")).strip("\n").split("\n")
+    listed = [*details, ""] if details else []
+    return (f"### {_inline(title)}", "", *listed, f"{fence}text", *lines, fence)
+
+
+def _inline(text: str) -> str:
+    escaped = _MARKUP.sub(r"\\\g<0>", _visible(" ".join(text.split())))
+    return _NUMBERING.sub(r"\1\\\2", escaped)
+
+
+def _visible(text: str) -> str:
+    return _UNSAFE.sub(lambda match: repr(match[0])[1:-1], text)

@@ -1,0 +1,1 @@
+"""The `import` operation, for every kind of file."""
