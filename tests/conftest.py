@@ -81,5 +81,11 @@ def real_model(scratch_home, monkeypatch):
 
 
 @pytest.fixture
+def with_graphs(monkeypatch):
+    """Even a few vectors get an HNSW graph, so that its files meet a fault too."""
+    monkeypatch.setattr("mnemolog.projections.vectors.hnsw.TAIL_SLOTS_MAX", 1)
+
+
+@pytest.fixture
 def semantic_memory(real_model, clock):
     return Memory(clock=clock)

@@ -14,6 +14,7 @@ import lmdb
 
 from ...ledger.erasure import copy_without_erased
 from ...ledger.errors import Damaged, StorageFailed
+from ...ledger.events import FieldsErased
 from ...ledger.files import file_holds, sync
 from ...ledger.lock import Lock, about_to_wait
 from ...projections.documents import Document, changes, message_changes
@@ -47,6 +48,23 @@ def undisturbed(workspace: Workspace, dataset: Dataset) -> Generator[None]:
             if not dataset.store.erasing.exists():
                 yield
                 return
+
+
+@contextmanager
+def recording(workspace: Workspace, dataset: Dataset) -> Generator[None]:
+    """Around the append of a receipt. If there is no room for it, the mark must not stay: it would
+    close the dataset for the sake of an erasure that is not going to happen."""
+    store = dataset.store
+    with erasure_lock(store).exclusive():
+        workspace.settle(dataset)
+        try:
+            yield
+        except (OSError, lmdb.Error):
+            with store.read_log() as log:
+                latest = log.record(log.commit_holding(log.length).start)
+                if not isinstance(latest.event, FieldsErased):
+                    store.erasing.unlink(missing_ok=True)
+            raise
 
 
 def finish(workspace: Workspace, dataset: Dataset, wait_seconds: float) -> None:

@@ -23,7 +23,7 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
-from .finishing import discard_continuations, erasure_lock, purge_remains
+from .finishing import discard_continuations, purge_remains, recording
 from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -204,7 +204,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             record_erasure(draft, kind, target, fields)
             return Result(seq=draft.seq)
 
-        with erasure_lock(plan.dataset.store).exclusive():
+        with recording(call.workspace, plan.dataset):
             return call.write(plan.dataset.name, decide).seq
 
     def _out_of_reach(self, call: Call, searched: list[str]) -> Iterator[str]:

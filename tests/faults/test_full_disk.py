@@ -92,6 +92,7 @@ def rooms(long):
     return [0, 6 * PAGE_BYTES, 14 * PAGE_BYTES, ROOM_BYTES_MAX]
 
 
+@pytest.mark.usefixtures("with_graphs")
 @pytest.mark.parametrize(
     "kind",
     [
@@ -143,6 +144,18 @@ def test_a_stuck_erasure_shows_nothing_and_spares_other_datasets(squeezed, data_
 
     in_a_child(work)
     assert memory.verify().ok and traces(data_dir, SECRET) == []
+
+
+def test_an_erasure_with_no_room_for_its_receipt_leaves_the_dataset_open(data_dir):
+    scenes.opened().remember(source_text=f"the key is {SECRET}")
+
+    def work():
+        with size_limit(PAGE_BYTES, data_dir):
+            with pytest.raises(StorageFailed):
+                scenes.opened().erase(text=SECRET, yes=True)
+            assert SECRET in str(scenes.opened().log())
+
+    in_a_child(work)
 
 
 def test_erase_finds_what_a_refused_write_left_in_free_pages(squeezed, data_dir):

@@ -60,6 +60,7 @@ def spread(total):
     return [chance.randrange(*each) for each in pairwise(ends)]
 
 
+@pytest.mark.usefixtures("with_graphs")
 @pytest.mark.parametrize(
     ("kind", "steps_min", "commits_min"),
     [

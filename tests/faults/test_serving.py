@@ -6,7 +6,9 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
+from mnemolog.commands import Memory
 from support.cli import COMMAND, spawned
+from support.ledgers import dataset_of
 from support.scenes import SECRET
 from support.traces import traces
 
@@ -45,3 +47,15 @@ async def test_the_server_carries_on_and_no_longer_returns_the_text(real_model, 
         await call("remember", source_text="the key was rotated")
         assert "the key was rotated" in await notes("rotated")
         assert traces(data_dir, SECRET) == []
+
+
+def test_an_index_that_was_opened_in_mid_erasure_is_let_go(memory, monkeypatch):
+    memory.session_add_turn(session_id="s", role="user", text=f"try {SECRET}")
+    assert memory.recall(SECRET).session_turns
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr("mnemolog.commands.erasure.finishing._replace_log", lambda *_: 1 / 0)
+        Memory().erase(text=SECRET, yes=True)
+    dataset = dataset_of(memory)
+    dataset.indexes.text(dataset.store.head())  # as a call does that began before the receipt
+    assert Memory().verify().ok
+    assert memory.recall(SECRET).session_turns == []  # a hit would confirm a guess

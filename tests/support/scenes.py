@@ -117,7 +117,7 @@ class CatchUp(Scene):
         Append().act(memory)
         AppendTurn().act(memory)
         shutil.rmtree(live)
-        behind.rename(live)
+        shutil.move(behind, live)
 
     def act(self, memory):
         assert NEW_FACT in triples(memory.recall("who owns billing, Ines?").facts)
@@ -190,8 +190,12 @@ class Erasure(Scene):
         memory.get_graph(dataset="another")  # any call at all
         if self.stored(memory):
             assert traces(data_dir, SECRET) == []
-            key = key_of("chunk", self.NOTE)
-            assert not any(key in content for content in files_in(data_dir).values())
+            made_of_it = (
+                key_of("chunk", self.NOTE),
+                EMBEDDER.embed_query(self.NOTE).vector.tobytes(),
+            )
+            for content in files_in(data_dir).values():
+                assert not any(each in content for each in made_of_it)
         else:
             assert not acknowledged
             found = memory.recall(SECRET, mode="lexical")
