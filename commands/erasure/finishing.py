@@ -91,6 +91,14 @@ def purge_remains(workspace: Workspace, dataset: Dataset, text: str) -> None:
         workspace.settle(dataset)
 
 
+def discard_unborn_ledgers(workspace: Workspace) -> None:
+    """What a killed import leaves belongs to no dataset, so no search would find it."""
+    for folder in [*workspace.datasets_dir.glob("*/ledger.new")]:
+        store = Store(folder.parent)
+        with erasure_lock(store).exclusive(), store.lock.exclusive():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def discard_continuations(workspace: Workspace) -> None:
     """They hold no memory, but the questions in them may have the text."""
     shutil.rmtree(paging.folder(workspace), ignore_errors=True)

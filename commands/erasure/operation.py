@@ -23,7 +23,7 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
-from .finishing import discard_continuations, purge_remains, recording
+from .finishing import discard_continuations, discard_unborn_ledgers, purge_remains, recording
 from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -107,6 +107,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     def _see_through(self, call: Call, searched: list[str], erased: list[Dataset]) -> None:
         for dataset in erased:
             call.workspace.settle(dataset)
+        discard_unborn_ledgers(call.workspace)
         if self.text:
             discard_continuations(call.workspace)
             for dataset in map(call.dataset, searched):

@@ -12,8 +12,10 @@ from itertools import count, pairwise
 
 import pytest
 
+from mnemolog.commands import Memory
 from support import scenes
 from support.children import fork, wait
+from support.traces import traces
 
 EFFECTS = {
     *("mkdir", "rmdir", "rename", "replace", "unlink", "fsync", "write", "flush"),
@@ -94,3 +96,18 @@ def test_a_kill_at_any_step_loses_nothing(kind, steps_min, commits_min, data_dir
             raise
         kills += killed
     assert kills >= 0.75 * len(chosen)
+
+
+def test_erase_takes_what_a_killed_import_left(memory, data_dir, tmp_path):
+    elsewhere, backup = Memory(tmp_path / "elsewhere"), str(tmp_path / "backup.jsonl")
+    elsewhere.remember(source_text=scenes.SECRET)
+    elsewhere.export(backup)
+
+    def on_step(name):
+        if name == "rename":
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    assert wait(fork(lambda: steps_of(lambda: memory.import_(backup), on_step))) == -signal.SIGKILL
+    assert traces(data_dir, scenes.SECRET)
+    memory.erase(text=scenes.SECRET, yes=True)
+    assert traces(data_dir, scenes.SECRET) == []
