@@ -85,6 +85,6 @@ def _check_values(record: Record) -> None:
 
 def _check_metadata(text: str) -> None:
     try:
-        msgspec.json.decode(text, type=dict)
+        msgspec.json.decode(text, type=dict[str, object])
     except (msgspec.DecodeError, RecursionError):
         raise ValueError("its metadata is not a JSON object") from None
