@@ -175,6 +175,15 @@ def test_damage_is_mended_by_the_next_read(subject):
         assert list(subject.folder.parent.glob(f"{subject.projection.name}.*")) == [subject.folder]
 
 
+def test_a_copy_with_new_times_is_checked_and_kept(subject, tmp_path):
+    answers, copy = subject.answers(), tmp_path / "copy"
+    shutil.copytree(subject.data_dir, copy, copy_function=shutil.copyfile)
+    mark = copy / subject.folder.relative_to(subject.data_dir) / "mark"
+    mark.touch()  # which a rebuild would lose
+    subject.data_dir = copy
+    assert subject.answers() == answers and mark.exists()
+
+
 def test_another_version_is_built_anew_and_a_rebuild_removes_the_old_one(subject):
     old, contents = subject.folder, subject.contents()
     subject.projection.version += 1

@@ -12,7 +12,7 @@ class Pin:
 
     def read(self) -> str:
         """Empty if there is none."""
-        return next(filter(None, map(_whole, self._copies)), "")
+        return next((text for path in self._copies if (text := _whole(path))), "")
 
     def write(self, text: str) -> None:
         for path in self._copies:
