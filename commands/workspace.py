@@ -39,16 +39,6 @@ class Dataset:
         self.name = name
         self.store = Store(workspace.datasets_dir / name, workspace.progress)
         self.indexes = Indexes(self.store, workspace.models, workspace.model)
-        self._ledger_inode = 0
-
-    def drop_stale_indexes(self) -> None:
-        """An erasure by another process replaces the ledger's file, and leaves its head as it is.
-        An index that is kept open would go on answering from the deleted files."""
-        with suppress(OSError):
-            inode = (self.store.ledger / "data.mdb").stat().st_ino
-            if inode != self._ledger_inode:
-                self.indexes.close()
-                self._ledger_inode = inode
 
     def text_index(self) -> Projection:
         of_messages = self.name == TRANSCRIPTS_DATASET
@@ -122,7 +112,6 @@ class Workspace:
             for mark in others:
                 with suppress(MnemologError, OSError):  # to be met again by whoever opens it
                     finish(self, self.dataset(mark.parents[1].name), 0)
-        dataset.drop_stale_indexes()
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))
