@@ -57,16 +57,17 @@ class Backlog:
     def _drain(self, name: str) -> bool:
         """Whether nothing is left to do. A failure here is for the next recall to report."""
         call = Call(self._workspace)
-        dataset = call.dataset(name)
 
         def drain() -> None:
+            dataset = call.dataset(name)
+            if not dataset.store.exists() or name == TRANSCRIPTS_DATASET:  # its vectors are opt-in
+                return
             dataset.indexes.text(dataset.store.head())
             if vectors := dataset.indexes.vectors():
                 vectors.drain(self._check_stopping)
 
         with suppress(MnemologError, _Interrupted):
-            if dataset.store.exists() and name != TRANSCRIPTS_DATASET:  # its vectors are opt-in
-                repairing(call, drain)
+            repairing(call, drain)
             return True
         return False
 

@@ -13,7 +13,7 @@ from ..projections.graph import rows
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Entity, Fact, Note
 from .call import Call, Reading
-from .clocks import Seq, commit_end, parse_mark
+from .clocks import Seq, commit_end, parse_mark, seq_at
 from .limits import EVENTS_MAX
 from .names import unknown_entity
 from .narration import EventRow, event_row
@@ -141,6 +141,6 @@ class ReadLog(WideRead[Events], frozen=True, kw_only=True):
             if isinstance(since, Seq):
                 after = commit_end(log, length, since.seq)
             else:
-                after = log.seq_at(since.start - 1) if log else 0
+                after = seq_at(log, since.start - 1, call.now) if log else 0
             events, more = _rows(reading, range(reading.seq, after, -1), self.limit)
             return Events(dataset=reading.dataset, seq=reading.seq, events=events, more=more)

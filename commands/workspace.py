@@ -153,12 +153,18 @@ class Workspace:
 
     def _machine_id(self) -> str:
         path = self.data_dir / "machine-id"
-        if not path.exists():
-            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with Lock(self.data_dir / "locks" / "machine-id").exclusive():
-                if not path.exists():
-                    write_atomically(path, random_id().encode())
-        return path.read_text(errors="replace").strip()
+
+        def stored() -> str | None:
+            id = path.read_text(errors="replace").strip() if path.exists() else ""
+            return id if re.fullmatch("[0-9a-f]{16}", id) else None
+
+        if id := stored():
+            return id
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with Lock(self.data_dir / "locks" / "machine-id").exclusive():
+            if not (id := stored()):
+                write_atomically(path, (id := random_id()).encode())
+        return id
 
 
 def dataset_name(given: str) -> str:

@@ -111,6 +111,10 @@ class Runner:
                     self._rebuild(projection)
         self.retire(projection)
 
+    def advance(self, projection: Projection) -> None:
+        """Like `catch_up`, but it never rebuilds, so the caller may hold the projection's lock."""
+        self._advance(projection, self.folder(projection), projection.lock.exclusive)
+
     def rebuild(self, projection: Projection) -> None:
         about_to_wait()
         with self._rebuilding(projection):
@@ -154,8 +158,12 @@ class Runner:
         new, old = live.with_name(live.name + _UNFINISHED), live.with_name(live.name + ".old")
         for leftover in (new, old):
             _remove(leftover)
-        projection.create(new)
-        self._advance(projection, new, nullcontext)
+        try:
+            projection.create(new)
+            self._advance(projection, new, nullcontext)
+        except Exception:  # it may be the disk that is full
+            shutil.rmtree(new, ignore_errors=True)
+            raise
         _sync_files(new)  # most of it, before anybody has to wait
         with projection.lock.exclusive():
             # Again, or we could swap in less than a reader has just caught the live copy up to.

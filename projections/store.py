@@ -136,8 +136,12 @@ class Snapshot:
         return head
 
     def _open(self) -> Head:
-        for _ in range(CATCH_UP_ATTEMPTS_MAX):
+        for attempt in range(CATCH_UP_ATTEMPTS_MAX):
             with suppress(Unusable):
+                if attempt > 1:  # another release keeps writing, and not to these tables
+                    self._held.enter_context(self._store.lock.exclusive())
+                    for projection in self._store.projections:
+                        self._store.runner.advance(projection)
                 if head := self._open_if_current():
                     self._since = time.monotonic()
                     return head

@@ -2,6 +2,7 @@
 
 import enum
 import json
+import keyword
 import re
 
 import pytest
@@ -90,9 +91,9 @@ def test_only_close_names_are_suggested(given, meant):
 
 
 def test_memory_has_a_documented_method_for_each_operation():
-    methods = {name: each.__doc__ for name, each in vars(Memory).items() if name in OPERATIONS}
-    assert methods == {name: operation.__doc__ for name, operation in OPERATIONS.items()}
-    assert all(getattr(Memory, name).__name__ == name for name in OPERATIONS)
+    for name, operation in OPERATIONS.items():
+        method = getattr(Memory, name + "_" * keyword.iskeyword(name))
+        assert (method.__name__, method.__doc__) == (name, operation.__doc__)
 
 
 def test_memory_takes_structs_or_dicts_and_gives_typed_results(memory):

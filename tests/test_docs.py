@@ -57,3 +57,9 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_each_guarantee_names_tests_that_exist():
+    named = set(re.findall(r"`(test_\w+)`", (REPOSITORY / "docs" / "guarantees.md").read_text()))
+    sources = "".join(path.read_text() for path in (REPOSITORY / "tests").rglob("test_*.py"))
+    assert named and named - set(re.findall(r"def (test_\w+)", sources)) == set()

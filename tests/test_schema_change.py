@@ -11,6 +11,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from mnemolog.commands import Memory
 from mnemolog.ledger import codec
 from mnemolog.ledger.codec import Upcast, tag_of
 from mnemolog.ledger.errors import NewerFormat
@@ -216,3 +217,18 @@ def test_a_chain_that_is_not_in_the_table_is_refused(aged):
     del codec.UPCASTS[tag_of(Oldest)]
     with pytest.raises(NewerFormat, match=tag_of(Oldest)):
         aged.get_graph()
+
+
+def test_a_release_that_writes_without_pause_does_not_starve_another(memory, monkeypatch):
+    """The other release gets a write in whenever this one has just caught up and let go."""
+    memory.remember(source_text="first")
+    runner, written = dataset_of(memory).store.runner, []
+    catch_up, graph = runner.catch_up, dataset_of(memory).store.projections[0]
+
+    def overtaken(projection):
+        catch_up(projection)
+        written.append(Memory().remember(source_text=f"note {len(written)}").seq)
+
+    monkeypatch.setattr(graph, "version", graph.version + 1)
+    monkeypatch.setattr(runner, "catch_up", overtaken)
+    assert memory.remember(source_text="last").seq == written[-1] + 1

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from ...ledger import events
-from ...ledger.codec import text_fields
+from ...ledger.codec import stored_type, text_fields
 from ...ledger.events import ERASED, Event, Id
 from ...ledger.log import Log
 from ...projections import sessions
@@ -130,12 +130,13 @@ def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
 
 
 def field_name(log: Log, seq: int, slot: int) -> str:
-    record = log.record(seq)
-    for name in text_fields(type(record.event)):
-        slots: int | list[int] | None = record.envelope.body.get(name)
-        if slots == slot or (isinstance(slots, list) and slot in slots):
-            return name
-    return "text"  # an older version of the event had a field that this one lacks
+    envelope = log.envelope(seq)
+
+    def holds(slots: int | list[int] | None) -> bool:
+        return slots == slot or (isinstance(slots, list) and slot in slots)
+
+    names = text_fields(stored_type(envelope.type))
+    return next((name for name in names if holds(envelope.body.get(name))), "text")
 
 
 def hidings(state: State, target: Target, subjects: Iterable[Id]) -> Iterator[Event]:
