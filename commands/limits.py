@@ -6,6 +6,8 @@ QUERY_CHARS_MAX = 100_000
 ITEMS_MAX = 10_000
 REPEATS_MAX = 200
 """Statements about one thing in one call, each of which must read all those before it."""
+NAMES_PER_ENTITY_MAX = 100
+"""Each read of an entity follows all its merges."""
 NESTING_MAX = 32
 RESULTS_MAX = 1_000
 EVENTS_MAX = 100_000

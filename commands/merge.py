@@ -8,6 +8,7 @@ from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Fact
 from ..projections.graph.spelling import fold
 from .draft import Draft
+from .limits import NAMES_PER_ENTITY_MAX
 from .names import require_entity
 from .operation import Name, Write
 from .results import DatasetResult
@@ -41,6 +42,11 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
         moved = [] if keep.id == drop.id else [edge.fact.id for edge in graph.edges_at(drop.id)]
         before, folded = successions(graph, _edges(graph, moved)), 0
         if keep.id != drop.id:
+            if len(graph.family(keep.id)) + len(graph.family(drop.id)) > NAMES_PER_ENTITY_MAX:
+                raise InvalidInput(
+                    f"an entity may have {NAMES_PER_ENTITY_MAX} names at most; forget "
+                    f"{quoted(drop.name)}, or link the two with a fact"
+                )
             before |= successions(graph, graph.edges_at(keep.id) if graph.functional else ())
             draft.emit(EntityMerged(id=drop.id, into=keep.id))
             if keep.type != drop.type:

@@ -50,7 +50,8 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     if page.truncated:
         saved = Continuation(tool, msgspec.to_builtins(operation), call.pins)
         _prune(folder(workspace))
-        write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
+        with suppress(OSError):  # on a full disk, the first page is better than a refusal
+            write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
     return page
 
 

@@ -4,6 +4,7 @@ LMDB's own locking is off. On macOS it is not released when its holder dies, and
 stays open cannot be swapped for a rebuilt or compacted one.
 """
 
+import resource
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,12 @@ def transaction(folder: Path, access: Access) -> Generator[Transaction]:
             txn.abort()
 
 
+def _growth_bytes() -> int:
+    """A write has three files open, and the model needs room too."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return GROWTH_BYTES_MAX if limit < 0 else min(GROWTH_BYTES_MAX, limit >> 24 << 20)
+
+
 def _open(folder: Path, access: Access) -> lmdb.Environment:
     try:
         size = (folder / "data.mdb").stat().st_size
@@ -57,7 +64,7 @@ def _open(folder: Path, access: Access) -> lmdb.Environment:
             raise Unreadable("the file is empty")
         environment = lmdb.open(
             str(folder),
-            map_size=size if access == "read" else size + GROWTH_BYTES_MAX,
+            map_size=size if access == "read" else size + _growth_bytes(),
             readonly=access == "read",
             sync=access != "write scratch",
             metasync=access == "write",

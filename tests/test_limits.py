@@ -16,6 +16,7 @@ from mnemolog.commands.ontology.importing import DEPTH_MAX
 from mnemolog.commands.recall.operation import DATASETS_MAX
 from mnemolog.commands.transcripts.search import HITS_MAX
 from mnemolog.commands.workspace import Workspace
+from mnemolog.ledger.errors import MnemologError
 from mnemolog.ledger.log import COMMIT_BYTES_MAX, COMMIT_EVENTS_MAX
 from mnemolog.mcp_server.tools import Tools
 from support.agent_logs import claude_session
@@ -178,6 +179,7 @@ def test_the_docs_state_the_limits_that_the_code_has():
         "undated values for one functional slot in a call": [limits.REPEATS_MAX],
         "stdin, or a request piped to the server": [limits.REQUEST_BYTES_MAX >> 20],
         "one commit": [COMMIT_EVENTS_MAX, COMMIT_BYTES_MAX >> 20],
+        "names of one entity, after merges": [limits.NAMES_PER_ENTITY_MAX],
         "nesting of metadata": [limits.NESTING_MAX],
         "rows of each kind in a recall": [limits.RESULTS_MAX],
         "datasets in a recall": [DATASETS_MAX],
@@ -266,8 +268,17 @@ def test_the_worst_calls_within_the_limits_end_within_the_caps(stored, long):
         assert_usable(server.call)
 
 
+def test_a_chain_of_merges_ends_at_its_limit(memory):
+    memory.remember(entities=alike(limits.NAMES_PER_ENTITY_MAX + 1))
+    for n in range(limits.NAMES_PER_ENTITY_MAX - 1):
+        memory.merge_entities(keep=f"service {n + 1}", drop=f"service {n}")
+    with pytest.raises(MnemologError, match="100 names at most"):
+        memory.merge_entities(keep="service 100", drop="service 0")
+    assert len(memory.recall("service 0").entities[0].aliases) == 99
+
+
 def test_ordinary_use_needs_little_address_space(real_model):
-    caps = {resource.RLIMIT_CPU: 100, resource.RLIMIT_AS: 4 << 30}
+    caps = {resource.RLIMIT_CPU: 100, resource.RLIMIT_AS: 2 << 30}
     assert through_cli("remember", arguments_for(FACT), caps)["relations"]
     found = through_cli("recall", {"query": "which cache does invoicing need"}, caps)
     assert ([fact["target"] for fact in found["facts"]], found["pending"]) == (["Redis"], 0)

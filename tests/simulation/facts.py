@@ -89,6 +89,11 @@ def state_fact(world, now, triple, valid_from=None, evidence=None, note=None, **
     return fact
 
 
+def end_fact(world, now, fact):
+    world.put(fact, counts_as="statement", valid_to=now.isoformat().replace("+00:00", "Z"))
+    world.step(lambda: setattr(fact, "stated_at", now), uses=[fact], writes=[(fact, "statement")])
+
+
 def _meant(world, said, now):
     terms = [f for f in reversed(world.facts) if f.shown and f.triple == said.triple]
     terms = [f for f in terms if not (said.end and f.valid_from and f.start >= said.end)]

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .facts import forget, state_entity, state_fact, state_note
+from .facts import end_fact, forget, state_entity, state_fact, state_note
 from .things import Entry, Lesson, Refused, Session, Turn
 
 
@@ -83,6 +83,10 @@ def publish(world, now, key, title, text, target):
             world.lessons.sort(key=lambda each: each is lesson)
 
         world.step(do, uses=(lesson, entity, note), writes=[(lesson, "note")])
+    links = [f for f in reversed(world.facts) if f.shown and f.triple[:2] == (entity, "applies_to")]
+    held = [link for link in links if world.standing(link, now)[0] == "current"]
+    for link in (each for each in held if each.triple[2] is not require(world.entity(target))):
+        end_fact(world, now, link)
     if require(world.entity(target)) is not entity:
         state_fact(world, now, (entity, "applies_to", world.entity(target)))
     world.put(session, distilled=True)

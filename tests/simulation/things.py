@@ -11,7 +11,9 @@ class Refused(Exception):
 
 
 def period(date):
-    """The start and end of `2025`, `2025-06` or `2025-06-03`."""
+    """The start and end of `2025`, `2025-06` or `2025-06-03`, or an instant twice."""
+    if "T" in date:
+        return (datetime.fromisoformat(date),) * 2
     parts = [int(part) for part in date.split("-")]
     year, month, day = [*parts, 1, 1][:3]
     start = datetime(year, month, day, tzinfo=UTC)
