@@ -109,6 +109,11 @@ PROFILES: dict[str, frozenset[str]] = {
 }
 """What an MCP server offers. Every tool that is listed costs context in every conversation."""
 
+PEER_PROFILES = ("memory", "memento", "mnestic")
+"""Other servers' tools, each from the module of that name in `mcp_server/profiles/`."""
+
+PROFILE_NAMES = (*PROFILES, *PEER_PROFILES)
+
 
 def operation_named(name: str) -> type[Operation[Result]]:
     if name not in OPERATIONS:

@@ -1,0 +1,141 @@
+"""Serves a peer's tools: its arguments in, our operations, its result shapes out."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
+
+import msgspec
+from mcp import types
+from msgspec import Struct
+
+from ...commands.execution import execute
+from ...commands.operation import Operation
+from ...commands.results import Result
+from ...commands.workspace import Workspace
+from ...ledger.errors import MnemologError, NotFound, quoted
+from ..tools import json_reply, unknown_tool
+from .arguments import Arguments, flat_schema, parse
+
+R = TypeVar("R", bound=Result)
+
+WARNINGS_MAX = 10
+
+
+class Reply(Struct, frozen=True):
+    content: object
+    """A string is sent as it is, a tuple as one block for each item, anything else as JSON."""
+    structured: dict[str, Any] | None = None
+
+
+class _Queued(Exception):  # noqa: N818
+    """The write waits in the outbox, so there is no result to translate."""
+
+
+class Runner:
+    """Runs the operations of one call, and gathers their warnings."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.warnings: list[str] = []
+
+    def __call__(self, operation: type[Operation[R]], /, **arguments: object) -> R:
+        result = execute(self.workspace, operation, arguments)
+        self.warnings += result.warnings
+        if getattr(result, "queued", False):
+            raise _Queued
+        return result
+
+
+class PeerTool(Arguments):
+    """Its fields are the peer's arguments, and its docstring is the description."""
+
+    tool: ClassVar[str]
+    read_only: ClassVar[bool] = False
+    destructive: ClassVar[bool] = False
+    brief: ClassVar[bool] = False
+
+    def answer(self, run: Runner) -> Reply:
+        """A write runs one operation, so that it is one commit."""
+        raise NotImplementedError
+
+
+class PeerResource(Struct, frozen=True):
+    uri: str
+    name: str
+    description: str
+    read: Callable[[Runner], object]
+    """Its result is sent as JSON."""
+
+
+class Profile(Struct, frozen=True):
+    instructions: str
+    tools: Sequence[type[PeerTool]]
+    resources: Sequence[PeerResource] = ()
+
+
+class PeerTools:
+    def __init__(self, workspace: Workspace, profile: Profile) -> None:
+        self.instructions = profile.instructions
+        self._workspace = workspace
+        self._offered = {each.tool: each for each in profile.tools}
+        self._resources = {each.uri: each for each in profile.resources}
+
+    def listing(self) -> list[types.Tool]:
+        return [
+            types.Tool(
+                name=name,
+                description=" ".join(inspect.cleandoc(tool.__doc__ or "").split()),
+                input_schema=flat_schema(tool),
+                annotations=types.ToolAnnotations(
+                    read_only_hint=tool.read_only,
+                    destructive_hint=tool.destructive,
+                    idempotent_hint=tool.read_only or tool.destructive,
+                    open_world_hint=False,
+                ),
+            )
+            for name, tool in self._offered.items()
+        ]
+
+    def is_brief(self, name: str) -> bool:
+        return name in self._offered and self._offered[name].brief
+
+    def call(
+        self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None
+    ) -> types.CallToolResult:
+        run = Runner(self._workspace)
+        try:
+            if name not in self._offered:
+                raise unknown_tool(name, self._offered)
+            reply = parse(self._offered[name], name, arguments).answer(run)
+        except _Queued:
+            return json_reply({"queued": True, "warnings": run.warnings})
+        except MnemologError as error:
+            return json_reply(error.as_json(), is_error=True)
+        content: Any = reply.content
+        blocks: list[object] = [*content] if type(content) is tuple else [content]
+        if run.warnings:  # the peer's shape has no room for them
+            blocks.append({"warnings": run.warnings[-WARNINGS_MAX:]})
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=_text(block)) for block in blocks],
+            structured_content=reply.structured,
+        )
+
+    def resources(self) -> list[types.Resource]:
+        return [
+            types.Resource(
+                uri=uri, name=each.name, description=each.description, mime_type="application/json"
+            )
+            for uri, each in self._resources.items()
+        ]
+
+    def read_resource(self, uri: str) -> types.ReadResourceResult:
+        if uri not in self._resources:
+            raise NotFound(f"there is no resource {quoted(uri)}; see resources/list")
+        text = _text(self._resources[uri].read(Runner(self._workspace)))
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=uri, mime_type="application/json", text=text)]
+        )
+
+
+def _text(content: object) -> str:
+    return content if isinstance(content, str) else msgspec.json.encode(content).decode()
