@@ -25,6 +25,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.CommitUndone: ("undo", "commit"),
     events.EventReversed: ("reverse", "event"),
     events.FieldsErased: ("erase", "fields"),
+    events.ItemsImported: ("import", "file"),
     events.OntologyImported: ("import_ontology", "ontology"),
     events.TypeDefined: ("add_entity_type", "ontology"),
     events.EntityRated: ("rate", "entity"),
@@ -104,6 +105,8 @@ def event_row(state: State, record: Record) -> EventRow:
 def _payload(event: Event) -> dict[str, Any]:
     if isinstance(event, events.MessagesRecorded):  # `get_session` has the messages themselves
         return {"place": event.place, "count": len(event.texts)}
+    if isinstance(event, events.ItemsImported):
+        return {"kind": event.kind}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
     return {k: v.iso if isinstance(v, Moment) else v for k, v in fields.items() if k != "id"}
 
@@ -132,6 +135,8 @@ class _Narrator:
                 return _with(f"@{event.seq}", subject if subject != event.id else None)
             case events.FieldsErased():
                 return _erasure(event)
+            case events.ItemsImported():
+                return f"items of a {event.kind} file"
             case events.OntologyImported():
                 return f"{event.name}, with {event.class_count} classes"
             case events.TypeDefined():

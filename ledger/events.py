@@ -27,6 +27,7 @@ Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
 MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
 ErasureKind = Literal["text", "entity", "session", "all"]
+FileKind = Literal["memoose", "server-memory", "memento", "mnestic", "csv"]
 OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
 Section = Literal[
     "goals",
@@ -81,6 +82,15 @@ class FieldsErased(Event, frozen=True, kw_only=True, tag="fields_erased.v1"):
     seqs: tuple[int, ...] = ()
     slots: tuple[int, ...] = ()
     """For each `seq`, a place among that record's texts."""
+
+
+class ItemsImported(Event, frozen=True, kw_only=True, tag="items_imported.v1"):
+    """Ends each commit of an import, and names the items that are never to be taken again."""
+
+    kind: FileKind
+    digests: tuple[Text, ...]
+    subjects: tuple[Id, ...]
+    """For each digest, what the item became; this event's own id if it became nothing."""
 
 
 class OntologyImported(Event, frozen=True, kw_only=True, tag="ontology_imported.v1"):
@@ -336,6 +346,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     CommitUndone,
     EventReversed,
     FieldsErased,
+    ItemsImported,
     OntologyImported,
     TypeDefined,
     RelationDeclared,

@@ -12,6 +12,37 @@ def exported(result: Exported) -> Iterator[str]:
 
 
 def imported(result: Imported) -> Iterator[str]:
+    if result.kind == "ledger":
+        yield from _restored(result)
+        return
+    if added := _counts(result.added):
+        verb = "Would import" if result.dry_run else "Imported"
+        yield f"{verb} {added} into {result.dataset}, from a {result.kind} file"
+    else:
+        yield f"Nothing to import into {result.dataset} from this {result.kind} file"
+    if present := _counts(result.present):
+        yield f"Present already: {present}"
+    for label, remarks in (("Changed", result.changed), ("Skipped", result.skipped)):
+        for remark in remarks:
+            yield f"{label} {remark.count:,}: {remark.reason}"
+            yield from (f"  {example}" for example in remark.examples)
+            if more := remark.count - len(remark.examples):
+                yield f"  and {more:,} more"
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(
+        f"{number:,} {_singular(plural) if number == 1 else plural}"
+        for plural, number in counts.items()
+        if number
+    )
+
+
+def _singular(plural: str) -> str:
+    return plural[:-3] + "y" if plural.endswith("ies") else plural.removesuffix("s")
+
+
+def _restored(result: Imported) -> Iterator[str]:
     added, present = result.added["events"], result.present["events"]
     if not added:
         later = f", and {result.seq - present:,} more" if result.seq > present else ""

@@ -18,8 +18,9 @@ START_BYTES = 4_096
 class Source(io.RawIOBase):
     """A file whose start can be looked at before it is read, once. It may be a pipe."""
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
+    def __init__(self, file: BinaryIO, name: str, path: Path | None = None) -> None:
         self.name = name
+        self.path = path
         self._position = 0
         self._file = file
         self.start = file.read(START_BYTES)
@@ -69,7 +70,8 @@ def opened(path: str) -> Generator[Source]:
             if path == STDIN:
                 source = Source(sys.stdin.buffer, name)
             else:
-                source = Source(held.enter_context(Path(path).expanduser().open("rb")), name)
+                place = Path(path).expanduser()
+                source = Source(held.enter_context(place.open("rb")), name, place)
         except (OSError, ValueError, RuntimeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InvalidInput(f"cannot read {name} ({cause}); check the path") from None

@@ -1,6 +1,5 @@
-"""`import`: tells what kind of file it is by its content, and hands it on."""
+"""`import`: restores an export of ours, and takes in any other file by its plan."""
 
-from ...ledger.errors import InvalidInput
 from ..backups.reading import is_export
 from ..backups.restoring import restore
 from ..call import Call
@@ -10,8 +9,8 @@ from .result import Imported
 
 
 class Import(Operation[Imported], frozen=True):
-    """Restore a file that `export` wrote, into a new dataset or one that it continues. Any other
-    is refused, and nothing changes. `dry_run` only checks."""
+    """Restore a file that `export` wrote, or take in a store of memoose, server-memory, Memento
+    or mnestic, or a CSV of facts. A bad file changes nothing. `dry_run` only checks and counts."""
 
     tool = "import"
     over_mcp = False
@@ -25,7 +24,8 @@ class Import(Operation[Imported], frozen=True):
         with opened(self.path) as source:
             if is_export(source):
                 return restore(call.workspace, dataset, source, dry_run=self.dry_run)
-            cause = "is no kind of file that can be imported" if source.start else "is empty"
-            raise InvalidInput(
-                f"{source.name} {cause}; give the JSON Lines of `mnemolog export`, uncompressed"
-            )
+            from .kinds import plan_for  # which loads pydantic
+            from .running import run_plan
+
+            plan = plan_for(source)
+        return run_plan(call, dataset, plan, dry_run=self.dry_run)

@@ -80,6 +80,8 @@ def project(view: View, entry: Entry) -> None:
             view.link(event.id, rows.LESSONS_BY_ENTITY, event.entity)
         case events.CommitUndone():
             _set(view, entry, rows.Undoing, rows.COMMITS_UNDONE, str(event.commit))
+        case events.ItemsImported():
+            _note_import(view, entry, event)
         case _:
             pass
 
@@ -101,6 +103,14 @@ def _set(view: View, entry: Entry, kind: type[Row], index: bytes, *key: str) -> 
     """For a row that is its event, field for field."""
     view.save(kind(**born(entry) | structs.asdict(entry.event)))
     view.link(entry.event.id, index, *key)
+
+
+def _note_import(view: View, entry: Entry, event: events.ItemsImported) -> None:
+    view.save(rows.ImportReceipt(**born(entry)))
+    for digest, subject in zip(event.digests, event.subjects, strict=True):
+        if digest != ERASED:
+            view.link(event.id, rows.IMPORTS_BY_DIGEST, digest)
+            view.link(subject, rows.SUBJECTS_BY_DIGEST, digest)
 
 
 def _create_entity(view: View, entry: Entry, event: events.EntityCreated) -> None:

@@ -24,6 +24,8 @@ ALL_DISMISSALS = b"X"
 ALL_SUMMARIES = b"B"
 ALL_LESSONS = b"L"
 COMMITS_UNDONE = b"u"  # the commit's last seq
+IMPORTS_BY_DIGEST = b"g"  # an imported item's digest
+SUBJECTS_BY_DIGEST = b"w"  # the same
 TYPES_BY_NAME = b"p"  # folded name or alias
 OBSERVATIONS_BY_ENTITY = b"v"  # entity
 CONTRADICTIONS_BY_FACT = b"q"  # either side
@@ -159,6 +161,10 @@ class Undoing(Row, frozen=True, kw_only=True, tag=12):
     commit: int
 
 
+class ImportReceipt(Row, frozen=True, kw_only=True, tag=13):
+    """Undoing its commit removes it, so that the items can be imported again."""
+
+
 GraphRow = (
     Entity
     | Note
@@ -172,6 +178,7 @@ GraphRow = (
     | Summary
     | Lesson
     | Undoing
+    | ImportReceipt
 )
 Node = Entity | Note
 

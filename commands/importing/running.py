@@ -1,0 +1,92 @@
+"""Runs a plan commit by commit: on the dataset or, for a dry run, on a state thrown away."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+
+from ...ledger.errors import InvalidInput
+from ...projections.state import State
+from ...projections.table import BufferedTable, Table, Version
+from ..call import Call
+from ..draft import Draft
+from ..results import Result
+from ..workspace import TRANSCRIPTS_DATASET, Dataset
+from .plan import Plan
+from .result import Imported
+from .stage import Stage, Tally
+
+WARNINGS_MAX = 20
+
+
+class _Commit(Result, kw_only=True):
+    tally: Tally
+
+
+_Writer = Callable[[Callable[[Draft], _Commit]], _Commit]
+
+
+def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Imported:
+    if dataset.name == TRANSCRIPTS_DATASET:
+        raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
+    total, warnings, store = Tally(), dict[str, None](), dataset.store
+    total.changed, total.skipped = plan.changed, plan.skipped
+
+    def decide(draft: Draft) -> _Commit:
+        return _Commit(tally=Stage(plan, draft).run(total.steps), seq=draft.seq)
+
+    with _writer(call, dataset, dry_run) as write:
+        while total.steps < len(plan.steps):
+            commit = write(decide)
+            total.extend(commit.tally)
+            warnings |= dict.fromkeys(commit.warnings[: WARNINGS_MAX - len(warnings)])
+            label = "Checking" if dry_run else "Importing"
+            call.workspace.progress(label, total.steps, len(plan.steps))
+    if not dry_run and store.exists():
+        # Now, with progress, and not in the first recall or in a hook that has no time for it.
+        store.runner.catch_up(dataset.text_index())
+    counted = dict.fromkeys(step.counted_as for step in plan.steps if step.counted_as)
+    return Imported(
+        dataset=dataset.name,
+        seq=store.head().seq if store.exists() else 0,
+        kind=plan.kind,
+        dry_run=dry_run,
+        added={what: total.added[what] for what in counted},
+        present={what: total.present[what] for what in counted},
+        changed=total.changed.listed(),
+        skipped=total.skipped.listed(),
+        warnings=list(warnings),
+    )
+
+
+@contextmanager
+def _writer(call: Call, dataset: Dataset, dry_run: bool) -> Generator[_Writer]:
+    if not dry_run:
+        yield lambda decide: call.write(dataset.name, decide)
+        return
+    with call.reading(dataset.name) as reading:
+        stored = reading.state._tables  # pyright: ignore[reportPrivateUsage]
+        graph, sessions = (BufferedTable(_AsOf(table, reading.seq)) for table in stored)
+        state = State(graph, sessions, reading.seq)
+
+        def rehearse(decide: Callable[[Draft], _Commit]) -> _Commit:
+            draft = Draft(dataset.name, state, call.now)
+            commit = decide(draft)
+            commit.warnings += draft.warnings
+            return commit
+
+        yield rehearse
+
+
+class _AsOf:
+    """Hides what others write during a dry run, whose own events take the same `seq`s."""
+
+    def __init__(self, table: Table, seq: int) -> None:
+        self._table, self._seq = table, seq
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        raise AssertionError("a dry run writes only to its buffer")
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return self._table.latest(key, min(seq, self._seq))
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        return self._table.versions(key, min(seq, self._seq))
