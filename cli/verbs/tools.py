@@ -3,13 +3,15 @@
 import click
 
 from ...commands.care import Verified
-from ...commands.catalog import OPERATIONS, PROFILES, operation_named
+from ...commands.catalog import OPERATIONS, PROFILE_NAMES, operation_named
 from ...commands.continuing import ContinueResult
 from ...commands.schema import description, input_schema
 from ...commands.workspace import Workspace
 from ..invocation import Invocation, Verb, budget_option, json_object, run, stdin_text
 from ..terminal import print_json, print_lines
 from ..text import pages
+
+PORT_DEFAULT = 8737
 
 
 @click.command(cls=Verb)
@@ -46,17 +48,47 @@ def continue_(**arguments: object) -> None:
 @click.command(cls=Verb)
 @click.option(
     "--profile",
-    type=click.Choice(list(PROFILES)),
+    type=click.Choice(PROFILE_NAMES),
     default="full",
     show_default=True,
     help="Which tools.",
 )
+@click.option("--http", is_flag=True, help="Listen on 127.0.0.1, for hosts that connect by URL.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    metavar="N",
+    help=f"For --http: {PORT_DEFAULT} unless given, and 0 for any free one.",
+)
 @click.pass_obj
-def serve(invocation: Invocation, profile: str) -> None:
-    """Run the MCP server on stdio."""
+def serve(invocation: Invocation, profile: str, http: bool, port: int | None) -> None:
+    """Run the MCP server, on stdio or HTTP."""
+    if port is not None and not http:
+        raise click.UsageError("--port needs --http.")
+    workspace = Workspace(channel="mcp", default_dataset=invocation.dataset)
+    if http:
+        _serve_http(workspace, profile, PORT_DEFAULT if port is None else port, invocation.json)
+        return
     from ...mcp_server.server import serve_stdio  # a second of imports that no other verb needs
 
-    serve_stdio(Workspace(channel="mcp", default_dataset=invocation.dataset), profile)
+    serve_stdio(workspace, profile)
+
+
+def _serve_http(workspace: Workspace, profile: str, port: int, as_json: bool) -> None:
+    from ...mcp_server.http import serve_http
+    from ...mcp_server.loopback import TOKEN_VARIABLE, random_token, stable_token
+
+    stable = stable_token()  # it outlives this run, so it is kept out of whatever logs stdout
+    token = stable or random_token()
+
+    def announce(url: str) -> None:
+        if as_json:
+            print_json({"url": url} if stable else {"url": url, "token": token})
+        else:
+            shown = f"${TOKEN_VARIABLE}" if stable else token
+            print_lines([f"{url}  Authorization: Bearer {shown}"])
+
+    serve_http(workspace, profile, port, token, announce)
 
 
 VERBS = (tool, continue_, serve)
