@@ -34,7 +34,7 @@ def add_observations(
     draft: Draft, entity: Id, texts: Iterable[str], at: Micros | None = None
 ) -> list[str]:
     """Returns those that were new."""
-    known = {row.text for row in draft.graph.observations(entity)}
+    known = {row.text for row in draft.graph.observations(entity)} | _described(draft, entity)
     added = [text for text in dict.fromkeys(texts) if text not in known]
     for text in added:
         draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text), at)
@@ -90,7 +90,9 @@ def delete_observations(
     found = [row for row in draft.graph.observations(entity) if row.text in unwanted]
     for row in found:
         draft.emit(events.ObservationForgotten(id=row.id), at)
-    return len(found)
+    if described := unwanted & _described(draft, entity):
+        draft.emit(events.EntityMentioned(id=entity, description=""), at)
+    return len(found) + len(described)
 
 
 def delete_relation(
@@ -108,6 +110,12 @@ def _new_entity(draft: Draft, name: str, type: str, at: Micros | None) -> Id:
     if name == ERASED:
         raise InvalidInput(f"{quoted(name)} is what an erased name reads as; give another")
     return draft.emit(events.EntityCreated(id=draft.new_id(), name=name, type=type), at)
+
+
+def _described(draft: Draft, id: Id) -> set[str]:
+    """The peers have no descriptions, so an entity's counts as one of its observations."""
+    entity = draft.graph.entity(id)
+    return {entity.description} if entity and entity.description else set()
 
 
 def _end(draft: Draft, name: str, at: Micros | None) -> Id:

@@ -27,7 +27,7 @@ class Reply(Struct, frozen=True):
     structured: dict[str, Any] | None = None
 
 
-class _Queued(Exception):  # noqa: N818
+class _Queued(Exception):
     """The write waits in the outbox, so there is no result to translate."""
 
 
