@@ -1,0 +1,73 @@
+"""Budgets and continuations for the reads of memories."""
+
+from typing import TypeVar
+
+import msgspec
+
+from ...ledger.errors import NotFound, quoted
+from .. import paging
+from ..arguments import parse_arguments
+from ..call import Call
+from ..execution import repairing
+from ..limits import BUDGET_BYTES_DEFAULT
+from ..operation import Budget, Name, Read
+from ..results import Item, Result
+
+CUT_NOTE = "for the rest, call continue_result"
+
+
+class Page(Result, kw_only=True):
+    note: str | None = None
+
+
+P = TypeVar("P", bound=Page, covariant=True)
+
+
+class PagedRead(Read[P], frozen=True, kw_only=True):
+    """A wide read whose cut pages carry a `note`, for which the budget must leave room."""
+
+    max_bytes: Budget = BUDGET_BYTES_DEFAULT
+
+    def whole(self, call: Call) -> P:
+        raise NotImplementedError
+
+    def run(self, call: Call) -> P:
+        result = self.whole(call)
+        if len(msgspec.json.encode(result)) <= self.max_bytes:
+            return result
+        result.note = CUT_NOTE
+        return _noted(paging.first_page(call, self.tool, self, result, self.max_bytes))
+
+
+class ContinueMemories(Read[Page], frozen=True, kw_only=True):
+    """The next page, without the memories that have been deleted since the first."""
+
+    tool = "continue_memories"
+
+    token: Name
+    max_bytes: Budget = BUDGET_BYTES_DEFAULT
+
+    def run(self, call: Call) -> Page:
+        from .notes_reads import PAGED  # which are made of this module's classes
+
+        saved, id, sent = paging.load(call.workspace, self.token)
+        if saved.tool not in PAGED:
+            raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
+        operation = parse_arguments(PAGED[saved.tool], saved.tool, saved.arguments)
+        again = Call(call.workspace, saved.pins)
+        result = repairing(again, lambda: operation.whole(again))
+        with call.reading(saved.pins.default_dataset) as reading:
+            gone = {
+                (name, index)
+                for name, items in paging.item_lists(result).items()
+                for index, item in enumerate(items)
+                if isinstance(item, Item) and not item.remembered(reading.state)
+            }
+        result.note = CUT_NOTE
+        return _noted(paging.cut(result, self.max_bytes, id, sent, gone))
+
+
+def _noted(page: P) -> P:
+    if not page.truncated:
+        page.note = None
+    return page
