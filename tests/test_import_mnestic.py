@@ -64,7 +64,7 @@ def test_the_sample_has_its_counts_its_present_and_its_past(name, tmp_path):
     copy = Path(shutil.copyfile(shared(f"data/stores/{name}"), name))
     before = copy.read_bytes()
     report, server = imported(copy), Mnestic()
-    counts = {"memories": 5, "earlier_versions": 2, "deletions": 1, "links": 2}
+    counts = {"memories": 5, "earlier versions": 2, "deletions": 1, "links": 2}
     assert report["added"] == counts
     assert reasons(report, "skipped") == reasons(report, "changed") == {}
     assert [server.stats()[key] for key in ("memories", "links", "history_rows")] == [5, 2, 8]

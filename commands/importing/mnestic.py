@@ -100,7 +100,7 @@ def read_export(document: Mapping[str, object], plan: Plan) -> None:
     refs = {v.id: ("memory", v.id, v.created_at) for _, v in reversed(history)}
     for where, version in history:
         ref, (_, alive) = refs[version.id], version.at
-        kind = "memories" if version is last[version.id] else "earlier_versions"
+        kind = "memories" if version is last[version.id] else "earlier versions"
         step = partial(_replay, version, ref)
         plan.add(kind if alive else "deletions", where, (*ref, *version.at), step, ref)
     for where, link in _rows(document, "links", _Link, plan):
