@@ -7,6 +7,7 @@ from typing import IO
 import click
 
 from ...commands.backups.exporting import Export, Format, exported
+from ...commands.importing.dates import ORDERS
 from ...commands.importing.operation import Import
 from ...commands.workspace import Workspace
 from ...ledger.errors import StorageFailed
@@ -54,8 +55,13 @@ def _copy_to_stdout(file: IO[bytes]) -> None:
 @click.command("import", cls=Verb)
 @click.argument("path", metavar="FILE")
 @click.option("--dry-run", is_flag=True, help="Check the file and count; change nothing.")
+@click.option(
+    "--dates",
+    type=click.Choice(ORDERS),
+    help="How to read a date such as 03/06/2025 in a CSV: dmy is 3 June.",
+)
 def import_(**arguments: object) -> None:
-    """Restore an export, or add what is new in it; - is stdin."""
+    """Take in an export, another server's store or a CSV of facts; - is stdin."""
     run(Import, arguments, text.imported)
 
 

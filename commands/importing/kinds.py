@@ -1,25 +1,43 @@
 """Tells what kind of file it is by its content, and has that kind's reader make a plan."""
 
-import json
 from typing import Any, cast
 
 from ...ledger.errors import InvalidInput
+from ...ledger.events import Micros
+from . import facts, graphs
 from .databases import copied, is_database, tables_of
+from .dates import Order
+from .decoding import WINDOWS, is_json, json_values, text_of
 from .files import Source
 from .plan import Plan
+from .tables import find_table
+
+WRAPPERS_MAX = 8
+
+_PACKED = (b"PK\3\4", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")
+"""How zip (and so xlsx), gzip, zstd and xls files start."""
 
 
-def plan_for(source: Source) -> Plan:
+def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
     if is_database(source):
         return _of_database(source)
-    if source.opening.startswith("{"):
-        document = cast("dict[str, Any]", json.loads("".join(t for _, t in source.lines(1 << 28))))
-        if {"memories", "memories_hist"} & set(document):
-            from . import mnestic
-
-            mnestic.read_export(document, plan := Plan("mnestic", source.name))
-            return plan
-    raise unknown(source)
+    if source.start.startswith(_PACKED):
+        raise InvalidInput(
+            f"{source.name} is compressed, or a workbook; unpack it, or save the sheet as CSV"
+        )
+    text, encoding = text_of(source)
+    if not text.strip():
+        raise _unknown(source, "is empty")
+    if is_json(text):
+        plan = _of_json(source, text)
+    else:
+        plan = Plan("csv", source.name)
+        if (table := find_table(text, facts.COLUMNS, facts.REQUIRED, plan)) is None:
+            raise _unknown(source)
+        facts.read(table, plan, now, dates)
+    if encoding == WINDOWS:
+        plan.warnings.append(f"{source.name} is not UTF-8, so it was read as {WINDOWS}")
+    return plan
 
 
 def _of_database(source: Source) -> Plan:
@@ -34,13 +52,51 @@ def _of_database(source: Source) -> Plan:
 
             mnestic.read_database(copy, plan := Plan("mnestic", source.name))
         else:
-            raise unknown(source, "is a SQLite file of neither memoose nor mnestic")
+            raise _unknown(source, "is a SQLite file of neither memoose nor mnestic")
     return plan
 
 
-def unknown(source: Source, cause: str = "is no kind of file that can be imported") -> InvalidInput:
+def _of_json(source: Source, text: str) -> Plan:
+    values = [(f"line {line}", value) for line, value in json_values(text, source.name)]
+    match whole := _unwrapped(values[0][1], source.name) if len(values) == 1 else None:
+        case {"memories": _} | {"memories_hist": _}:
+            from . import mnestic
+
+            mnestic.read_export(cast("dict[str, Any]", whole), plan := Plan("mnestic", source.name))
+            return plan
+        case {"entities": _} | {"relations": _}:
+            dump = cast("dict[str, Any]", whole)
+            plan = Plan("memento" if graphs.is_mementos(dump) else "server-memory", source.name)
+            graphs.read_dump(dump, plan)
+            return plan
+        case list():
+            values = [(f"item {n}", item) for n, item in enumerate(cast("list[object]", whole), 1)]
+        case _:
+            pass
+    if not any(graphs.is_line(value) for _, value in values):
+        raise _unknown(source)
+    graphs.read_lines(values, plan := Plan("server-memory", source.name))
+    return plan
+
+
+def _unwrapped(value: Any, file: str) -> object:
+    """What a tool answered, out of the JSON-RPC reply, MCP result or string that holds it."""
+    for _ in range(WRAPPERS_MAX):
+        match value:
+            case {"result": inner} | {"content": [inner]} | {"contents": [{"text": inner}]}:
+                value = cast("Any", inner)
+            case {"type": "text", "text": inner} | [{"type": "text", "text": inner}]:
+                value = cast("Any", inner)
+            case str() if is_json(value):
+                found = [each for _, each in json_values(value, f"the text inside {file}")]
+                value = found[0] if len(found) == 1 else found
+            case _:
+                break
+    return cast("object", value)
+
+
+def _unknown(source: Source, cause: str = "is no kind of file that can be imported") -> Exception:
     return InvalidInput(
-        f"{source.name} {cause if source.start else 'is empty'}; give the JSON Lines of `mnemolog "
-        "export`, a store of memoose, server-memory, Memento or mnestic, or a CSV of facts, "
-        "uncompressed"
+        f"{source.name} {cause}; give an export of ours, a store of memoose, server-memory, "
+        "Memento or mnestic, or a CSV whose header has source, relation and target"
     )

@@ -1,9 +1,14 @@
 """`import`: restores an export of ours, and takes in any other file by its plan."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from ..backups.reading import is_export
 from ..backups.restoring import restore
 from ..call import Call
 from ..operation import Operation
+from .dates import Order
 from .files import opened
 from .result import Imported
 
@@ -17,6 +22,7 @@ class Import(Operation[Imported], frozen=True):
 
     path: str
     dry_run: bool = False
+    dates: Annotated[Order, Meta(description="How to read 03/06/2025 in a CSV")] | None = None
     dataset: str | None = None
 
     def run(self, call: Call) -> Imported:
@@ -27,5 +33,5 @@ class Import(Operation[Imported], frozen=True):
             from .kinds import plan_for  # which loads pydantic
             from .running import run_plan
 
-            plan = plan_for(source)
+            plan = plan_for(source, call.now, self.dates)
         return run_plan(call, dataset, plan, dry_run=self.dry_run)

@@ -64,6 +64,7 @@ class Plan:
         self.file = file
         self.steps: list[Step] = []
         self.changed, self.skipped = Remarks(), Remarks()
+        self.warnings: list[str] = []
         self._masker = Masker()
 
     def add(

@@ -27,7 +27,7 @@ _Writer = Callable[[Callable[[Draft], _Commit]], _Commit]
 def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Imported:
     if dataset.name == TRANSCRIPTS_DATASET:
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
-    total, warnings, store = Tally(), dict[str, None](), dataset.store
+    total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store
     total.changed, total.skipped = plan.changed, plan.skipped
 
     def decide(draft: Draft) -> _Commit:

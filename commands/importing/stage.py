@@ -16,6 +16,8 @@ EVENTS_PER_COMMIT = 2_000
 BYTES_PER_COMMIT = 4 << 20
 """A commit ends with the step that reaches any of these, and other writers get their turn."""
 
+FORGOTTEN = "it needs what has been forgotten, erased or superseded since an earlier import"
+
 
 class Tally:
     def __init__(self) -> None:
@@ -36,6 +38,8 @@ class Stage:
 
     def __init__(self, plan: Plan, draft: Draft) -> None:
         self.draft = draft
+        self.observed: dict[Id, dict[str, Id]] = {}
+        """For steps to keep each entity's observations by text, while this commit lasts."""
         self._plan, self._tally, self._where = plan, Tally(), ""
         self._receipt = draft.new_id()
         self._taken: dict[str, Id] = {}

@@ -1,0 +1,143 @@
+"""Finds the table in a CSV or TSV file: its separator, its header and its rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from ...ledger.errors import quoted
+from .decoding import FILE_BYTES_MAX
+from .plan import Plan
+
+TITLE_LINES_MAX = 100
+_SEPARATORS = ",;\t|"
+_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
+
+Columns = Mapping[str, Sequence[str]]
+"""Each column's other names, the best first. Its own is the best, unless it is among them."""
+
+
+class Row(Struct, frozen=True):
+    where: str
+    cells: dict[str, str]
+    """By our name for the column. Empty ones are left out."""
+
+
+def find_table(
+    text: str, columns: Columns, required: Sequence[str], plan: Plan
+) -> list[Row] | None:
+    """`None` if no line near the top is anything like the header."""
+    csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES_MAX))  # ours names the line
+    top = [line.rstrip("\n") for line in islice(io.StringIO(text), TITLE_LINES_MAX)]
+    stated = re.match(r'\s*"?sep=(.)', text, re.IGNORECASE)
+    nearly: tuple[int, set[str]] | None = None
+    for number, line in enumerate(top, 1):
+        for separator in (stated[1] if stated else "") + _SEPARATORS:
+            header = _cells_of(line, separator)
+            missing = set(required) - set(_named(header, columns).values())
+            if not missing:
+                for above, title in enumerate(top[: number - 1], 1):
+                    if sum(map(bool, _cells_of(title, separator))) >= len(required):
+                        plan.skip("it stands above the header", f"line {above}")
+                body = "".join(text.split("\n", number)[number:])
+                return _Table(header, number, columns, plan).rows(body, separator)
+            if len(missing) == 1:
+                nearly = nearly or (number, missing)
+    if nearly:
+        cause = f"the header has no column {nearly[1].pop()}; add it, or give a column that name"
+        raise plan.refusal(f"line {nearly[0]}", cause)
+    return None
+
+
+def _cells_of(line: str, separator: str) -> list[str]:
+    if separator == '"':
+        return []
+    return _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return [_PADDING.sub("", cell) for cell in cells]
+
+
+def _plain(name: str) -> str:
+    """`Valid From`, `validFrom` and `valid_from (date)` are one name."""
+    return re.sub(r"\(.*|[\W_]", "", name.casefold())
+
+
+def _named(header: list[str], columns: Columns) -> dict[int, str]:
+    """A column goes by its best name in the header: beside `source`, `from` is not the source."""
+    plain, found = [_plain(cell) for cell in header], dict[int, str]()
+    for column, others in columns.items():
+        for name in map(_plain, others if column in others else (column, *others)):
+            places = [at for at, each in enumerate(plain) if each == name and at not in found]
+            if places:
+                found |= dict.fromkeys(places, column)
+                break
+    return found
+
+
+class _Table:
+    def __init__(self, header: list[str], line: int, columns: Columns, plan: Plan) -> None:
+        self._header, self._line, self._plan = header, line, plan
+        self._named = _named(header, columns)
+        for column, count in Counter(self._named.values()).items():
+            if count > 1:
+                raise plan.refusal(f"line {line}", f"{count} columns are {column}; keep one")
+
+    def rows(self, body: str, separator: str) -> list[Row]:
+        records = [each for each in self._records(body, separator) if self._is_data(*each)]
+        usual = Counter(len(cells) for _, cells in records).most_common(1)
+        width = len(self._header)
+        for where, cells in records:
+            # Empty cells at the end are harmless only if that is how the file writes every row.
+            if any(cells[width:]) or len(cells) > max(width, usual[0][0]):
+                raise self._plan.refusal(
+                    where,
+                    f"it has {len(cells)} cells and the header has {width}; put double quotes "
+                    f"round a cell that holds {quoted(separator)}",
+                )
+        for at, name in enumerate(self._header):
+            filled = name or any(any(cells[at : at + 1]) for _, cells in records)
+            if at not in self._named and filled:
+                detail = quoted(name) if name else f"column {at + 1}"
+                self._plan.skip("the column is not known", f"line {self._line}", detail)
+        return [
+            Row(where, {c: cells[at] for at, c in self._named.items() if any(cells[at : at + 1])})
+            for where, cells in records
+        ]
+
+    def _is_data(self, where: str, cells: list[str]) -> bool:
+        if cells and cells[0].startswith("#") and not any(cells[1:]):
+            self._plan.skip("it is a comment", where)
+            return False
+        ruled = all(re.fullmatch(r"(?::?-{3,}:?)?", cell) for cell in cells)
+        return not ruled and cells != self._header
+
+    def _records(self, body: str, separator: str) -> list[tuple[str, list[str]]]:
+        # Spaces after a closing quote are padding, but the reader would take them for a fault.
+        unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', body, flags=re.MULTILINE)
+        line = 0
+        for text in (body, unpadded):
+            found: list[tuple[str, list[str]]] = []
+            line = self._line + 1
+            try:
+                for cells, lines_read in _parsed(text, separator):
+                    found.append((f"line {line}", _trimmed(cells)))
+                    line = self._line + lines_read + 1
+            except csv.Error:
+                continue
+            return found
+        raise self._plan.refusal(
+            f"line {line}",
+            'a double quote is not closed where its cell ends; quote the whole cell, and write "" '
+            "for each quote inside it",
+        )
+
+
+def _parsed(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    return ((cells, reader.line_num) for cells in reader)
