@@ -255,8 +255,9 @@ async def test_the_weight_and_the_threshold_steer_a_semantic_search(real_model, 
         assert await search("dog", entity_types=["pet"]) == ["Rex"]
         assert await search("dog", hybrid_search=False, min_similarity=0.95) == []
         assert len(await search("dog", min_similarity=0)) == 3
-        await peer.add_observations(**observing("Ledger", "named after the office cat"))
-        assert (await search("kitten"))[0] == "Ledger"
+        assert await search("erupting lava", min_similarity=0.65) == []
+        await peer.add_observations(**observing("Ledger", "named after a volcano"))
+        assert await search("erupting lava", min_similarity=0.65) == ["Ledger"]
         found = await peer.get_entity_embedding(entity_name="Rex")
         assert len(found["embedding"]) == found["dimensions"]
         assert math.hypot(*found["embedding"]) == pytest.approx(1, abs=1e-3)
