@@ -1,6 +1,7 @@
 """Reads a table's dates, where the others can tell what 03/06/2025 means."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
@@ -92,7 +93,7 @@ class DateColumn:
 
 
 def _respelt(cell: str) -> str:
-    text = " ".join(cell.split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).split())
     for pattern, replacement in _RESPELLINGS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.ASCII)
     return text

@@ -45,6 +45,14 @@ def _is_western(data: bytearray) -> bool:
     return not re.search(rb"[\x80-\xff]{4}", data)
 
 
+def unfenced(text: str) -> str:
+    """Without the code fence in which a chat shows a file. Each line keeps its number."""
+    opening, inside = re.match(r"(\s*)```\w*", text), text.rstrip()
+    if opening and inside.endswith("\n```"):
+        return opening[1] + inside[opening.end() : -3]
+    return text
+
+
 def is_json(text: str) -> bool:
     """A table may start with a quote or a bracket too."""
     return bool(re.match(r'\s*(?:\{|\[\s*[{\]]|"\{(?:\\[nrt]|\s)*\\")', text))

@@ -50,6 +50,7 @@ _OPEN_ENDS = {"present", "ongoing", "current", "open"}
 
 
 def _share(cell: str) -> float:
+    cell = unicodedata.normalize("NFKC", cell)
     match = re.fullmatch(r"\+?(\d*[.,]?\d+(?:e[-+]?\d{1,3})?)\s*(%?)", cell, re.IGNORECASE)
     share = Decimal(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
     if share is None or share > 1:

@@ -7,7 +7,7 @@ from ...ledger.events import Micros
 from . import facts, graphs
 from .databases import copied, is_database, tables_of
 from .dates import Order
-from .decoding import WINDOWS, is_json, json_values, text_of
+from .decoding import WINDOWS, is_json, json_values, text_of, unfenced
 from .files import Source
 from .plan import Plan
 from .tables import find_table
@@ -26,6 +26,7 @@ def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
             f"{source.name} is compressed, or a workbook; unpack it, or save the sheet as CSV"
         )
     text, encoding = text_of(source)
+    text = unfenced(text)
     if not text.strip():
         raise _unknown(source, "is empty")
     if is_json(text):
@@ -58,21 +59,19 @@ def _of_database(source: Source) -> Plan:
 
 def _of_json(source: Source, text: str) -> Plan:
     values = [(f"line {line}", value) for line, value in json_values(text, source.name)]
-    match whole := _unwrapped(values[0][1], source.name) if len(values) == 1 else None:
-        case {"memories": _} | {"memories_hist": _}:
-            from . import mnestic
+    whole = _unwrapped(values[0][1], source.name) if len(values) == 1 else None
+    document = cast("dict[str, Any]", whole) if isinstance(whole, dict) else {}
+    if document.keys() & {"memories", "memories_hist"}:
+        from . import mnestic
 
-            mnestic.read_export(cast("dict[str, Any]", whole), plan := Plan("mnestic", source.name))
-            return plan
-        case {"entities": _} | {"relations": _}:
-            dump = cast("dict[str, Any]", whole)
-            plan = Plan("memento" if graphs.is_mementos(dump) else "server-memory", source.name)
-            graphs.read_dump(dump, plan)
-            return plan
-        case list():
-            values = [(f"item {n}", item) for n, item in enumerate(cast("list[object]", whole), 1)]
-        case _:
-            pass
+        mnestic.read_export(document, plan := Plan("mnestic", source.name))
+        return plan
+    if document.keys() & {"entities", "relations"} and not graphs.is_line(document):
+        plan = Plan("memento" if graphs.is_mementos(document) else "server-memory", source.name)
+        graphs.read_dump(document, plan)
+        return plan
+    if isinstance(whole, list):
+        values = [(f"item {n}", item) for n, item in enumerate(cast("list[object]", whole), 1)]
     if not any(graphs.is_line(value) for _, value in values):
         raise _unknown(source)
     graphs.read_lines(values, plan := Plan("server-memory", source.name))
@@ -84,9 +83,9 @@ def _unwrapped(value: Any, file: str) -> object:
     for _ in range(WRAPPERS_MAX):
         match value:
             case {"result": inner} | {"content": [inner]} | {"contents": [{"text": inner}]}:
-                value = cast("Any", inner)
+                value = inner
             case {"type": "text", "text": inner} | [{"type": "text", "text": inner}]:
-                value = cast("Any", inner)
+                value = inner
             case str() if is_json(value):
                 found = [each for _, each in json_values(value, f"the text inside {file}")]
                 value = found[0] if len(found) == 1 else found

@@ -56,7 +56,7 @@ def find_table(
 def _cells_of(line: str, separator: str) -> list[str]:
     if separator == '"':
         return []
-    return _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+    return _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
 
 
 def _trimmed(cells: list[str]) -> list[str]:

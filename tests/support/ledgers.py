@@ -1,6 +1,7 @@
 """Ways into a dataset's files, and a history that holds every type of event."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -81,6 +82,7 @@ def live_a_little(memory):
     memory.forget(session_id="dropped")
     _keep_up(memory)
     _follow_a_procedure(memory)
+    _import_a_table(memory)
     memory.undo(seq=memory.remember(source_text="billing was a mistake").seq)
 
 
@@ -99,6 +101,13 @@ def _keep_up(memory):
     memory.mark_contradiction(first_relation_id=first, second_relation_id=second, reason="billing")
     memory.dismiss_candidate(key="bucket:Place:0", reason="billing has few places")
     memory.set_bucket_summary(bucket_id="bucket:System:0", summary="billing sends invoices")
+
+
+def _import_a_table(memory):
+    with TemporaryDirectory() as folder:
+        table = Path(folder, "facts.csv")
+        table.write_text("source,relation,target,evidence\nbilling,runs_in,Oslo,the lease\n")
+        memory.import_(table)
 
 
 def _follow_a_procedure(memory):
