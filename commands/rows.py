@@ -92,6 +92,14 @@ class FactRow(Scored, kw_only=True):
         return state.graph.edge(self.id) is not None
 
 
+class GuidedFactRow(FactRow, kw_only=True):
+    """One with any of the three has all three keys, as memoose's callers expect."""
+
+    condition: str | None  # pyright: ignore[reportGeneralTypeIssues]
+    advice: str | None  # pyright: ignore[reportGeneralTypeIssues]
+    pitfall: str | None  # pyright: ignore[reportGeneralTypeIssues]
+
+
 class ChunkRow(Scored, kw_only=True):
     id: str
     note_id: str
@@ -158,7 +166,8 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
     end = span.end
     if end and fact.valid_from and end.at < fact.valid_from.at:  # replaced before it began
         end = fact.valid_from
-    return FactRow(
+    row = GuidedFactRow if fact.condition or fact.advice or fact.pitfall else FactRow
+    return row(
         dataset=scene.dataset,
         id=fact.id,
         fact=fact_text(edge),

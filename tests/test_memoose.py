@@ -128,6 +128,12 @@ def test_an_error_over_mcp_is_not_a_success(theirs, tools):
     assert set(theirs["error_keys"]) <= set(json.loads(reply.content[0].text))
 
 
+def test_a_transition_with_advice_alone_has_the_other_two_keys(memory):
+    tell(memory, STEPS, advice="tag it")
+    (row,) = memory.call("recall", {"query": "ship"})["facts"]
+    assert (row["condition"], row["advice"], row["pitfall"]) == (None, "tag it", None)
+
+
 def holding(memory, **when):
     return triples(memory.get_graph(**when).facts)
 
