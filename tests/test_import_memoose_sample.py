@@ -162,6 +162,6 @@ def test_sessions_context_and_the_lesson(memory, imported):
     assert "Deploy only on Tuesdays." in str(memory.log(limit=200))
     assert sorted(facts(memory, LESSON, "applies_to")) == ["PostgreSQL", "billing-service"]
     memory.forget(entity="PostgreSQL")
-    assert [(row.title, row.session_id) for row in memory.session_start().lessons] == [
+    assert [(row.title, row.session_id) for row in memory.session_start().recent_lessons] == [
         (LESSON, "s2")
     ]
