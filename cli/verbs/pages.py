@@ -1,0 +1,3 @@
+"""The verbs that show pages."""
+
+VERBS = ()
