@@ -11,7 +11,7 @@ from ..commands.arguments import parse_json
 from ..commands.execution import execute
 from ..commands.limits import REQUEST_BYTES_MAX
 from ..commands.operation import Operation
-from ..commands.results import Result
+from ..commands.results import DatasetResult, Result
 from ..commands.workspace import Workspace
 from ..ledger.errors import InvalidInput
 from .terminal import ProgressDisplay, print_json, print_lines
@@ -46,7 +46,8 @@ class Invocation:
         if self.json or render is None:
             print_json(result)
         else:
-            print_lines(map(self._clipped, render(result)))
+            undecided = result.queued and type(result) is DatasetResult
+            print_lines(["queued"] if undecided else map(self._clipped, render(result)))
             print_lines(_notices(result), error=True)
         return result
 

@@ -25,6 +25,7 @@ _TOPICS = (
     "hook",
     "care",
     "backups",
+    "sharing",
     "doctor",
     "tools",
 )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from typing import TypeVar
 
+import msgspec
 from msgspec import Struct, structs
 
 from ..ledger import events
-from ..ledger.errors import InvalidInput
+from ..ledger.errors import InvalidInput, Offline
 from ..ledger.events import Micros
-from ..ledger.log import Head, Log
-from ..ledger.record import Entry
+from ..ledger.log import Head, Log, sealing
+from ..ledger.record import Entry, Origin, Stored, random_id
 from ..ledger.secrets import Masker
 from ..projections.state import State
 from ..projections.store import ErasureUnfinished, Snapshot
@@ -46,6 +48,15 @@ class Pins(Struct):
     """The ids that a search found, in order, since its scores shift as the indexes grow."""
 
 
+class Authorship(Struct, frozen=True):
+    """What a write takes from its author. One that has waited in an outbox brings all of it."""
+
+    commit: str = msgspec.field(default_factory=random_id)
+    origin: Origin | None = None
+    at: Micros | None = None
+    digests: dict[str, str] | None = None
+
+
 class Reading(Scene):
     def __init__(
         self, dataset: str, state: State, point: Point, decay: Decay, snapshot: Snapshot | None
@@ -61,15 +72,27 @@ class Reading(Scene):
 
 class Call:
     def __init__(
-        self, workspace: Workspace, pins: Pins | None = None, sessions: Sequence[str] = ()
+        self,
+        workspace: Workspace,
+        pins: Pins | None = None,
+        sessions: Sequence[str] = (),
+        *,
+        authorship: Authorship | None = None,
+        current: Sequence[str] = (),
     ) -> None:
+        """`current` names the datasets that have just been brought up to date."""
         self.sessions = sessions
         """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
         self.pins = pins or Pins(workspace.clock())
         self.masker = Masker()
         self.last_used: Dataset | None = None
-        self._settled: set[str] = set()
+        self.authorship = authorship or Authorship()
+        self.offline: dict[str, Offline] = {}
+        """Why each shared dataset that could not catch up could not."""
+        self.in_doubt: Stored | None = None
+        """The first record of a commit that was sent, with no word of what became of it."""
+        self._settled = set(current)
 
     @property
     def now(self) -> Micros:
@@ -83,6 +106,8 @@ class Call:
         dataset = self.last_used = self.workspace.dataset(name)
         if dataset.name not in self._settled:  # only at first, while none of its locks is held
             self.workspace.settle(dataset)
+            if cause := self.workspace.refresh(dataset):
+                self.offline[dataset.name] = cause
             self._settled.add(dataset.name)
         return dataset
 
@@ -124,8 +149,11 @@ class Call:
     ) -> R:
         """Lock, catch up, decide, append, project, unlock."""
         workspace, dataset = self.workspace, self.dataset(name)
-        checkout = self.checkout(dataset.name) if evidence else None
-        digests, warnings = checkout.digests(evidence) if checkout else ({}, list[str]())
+        if cause := self.offline.get(dataset.name):
+            raise cause
+        digests, warnings = self.authorship.digests or {}, list[str]()
+        if evidence and not self.authorship.at and (checkout := self.checkout(dataset.name)):
+            digests, warnings = checkout.digests(evidence)
         if not dataset.store.exists():
             # A call that is refused, or changes nothing, must not leave an empty dataset behind.
             trial = Draft(dataset.name, State.empty(), self.now)
@@ -134,9 +162,20 @@ class Call:
             if not trial.entries:
                 return self._with_warnings(result, trial.warnings)
             dataset.store.create(self.now, workspace.origin)
-        origin = workspace.origin
+        races = count()
+        while True:
+            result, told, unpublished = self._decide(dataset, decide, digests)
+            if not unpublished or self._publish(dataset, unpublished, next(races)):
+                workspace.note_write(dataset)
+                return self._with_warnings(result, told + warnings)
+
+    def _decide(
+        self, dataset: Dataset, decide: Callable[[Draft], R], digests: dict[str, str]
+    ) -> tuple[R, list[str], list[Stored]]:
+        """A dataset's own ledger takes the commit at once. For a shared one it is returned."""
+        origin = self.authorship.origin or self.workspace.origin
         with self._writing(dataset) as snapshot:
-            head, clock = snapshot.head, workspace.clock()
+            head, clock = snapshot.head, self.workspace.clock()
             now = present(snapshot.log, head, clock)
             draft = Draft(
                 dataset.name,
@@ -145,14 +184,28 @@ class Call:
                 masker=self.masker,
                 digests=digests,
                 log=snapshot.log,
+                occurred_at=min(self.authorship.at or now, now),
             )
             result = decide(draft)
             _check_belonging(draft)
-            if draft.entries:
-                warnings += leap_warning(snapshot.log, head, clock)
-                snapshot.commit(_not_before(head, draft.entries), origin)
-        workspace.note_write(dataset)
-        return self._with_warnings(result, draft.warnings + warnings)
+            if not draft.entries:
+                return result, draft.warnings, []
+            warnings = draft.warnings + leap_warning(snapshot.log, head, clock)
+            entries = _not_before(head, draft.entries)
+            if dataset.store.share.exists():
+                sealed = sealing(entries, head, origin, self.authorship.commit)
+                return result, warnings, [stored for stored, _ in sealed]
+            snapshot.commit(entries, origin)
+            return result, warnings, []
+
+    def _publish(self, dataset: Dataset, commit: list[Stored], races: int) -> bool:
+        from .sharing.exchange import publish
+
+        self.in_doubt = commit[0]
+        if published := publish(self.workspace, dataset, commit, races):
+            self.authorship = structs.replace(self.authorship, commit=random_id())
+        self.in_doubt = None
+        return published
 
     @contextmanager
     def _writing(self, dataset: Dataset) -> Generator[Snapshot]:
@@ -166,10 +219,7 @@ class Call:
             yield snapshot
 
     def _with_warnings(self, result: R, warnings: list[str]) -> R:
-        result.warnings += warnings
-        if self.masker.found:
-            found = ", ".join(f"{kind} ({count})" for kind, count in self.masker.found.items())
-            result.warnings.append(f"secrets were masked before storing: {found}")
+        result.warnings += warnings + self.masker.warnings()
         return result
 
 

@@ -17,7 +17,7 @@ from .ontology.describe import DescribeOntology
 from .ontology.functional import DeclareFunctionalRelations
 from .ontology.importing import ImportOntology
 from .ontology.types import AddEntityType
-from .operation import Operation
+from .operation import Operation, Write
 from .procedures import Guidance
 from .recall.operation import Recall
 from .remember import CrossConnect, Remember
@@ -26,6 +26,7 @@ from .sessions.context import SessionSetContext
 from .sessions.lessons import PublishLessons
 from .sessions.reads import ListSessions, SessionGet, SessionTimeline
 from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
+from .sharing.operations import Join, Share, SyncShared, Unshare
 from .supersede import Supersede
 from .transcripts.exclusions import ExcludeTranscripts
 from .transcripts.keeping import ForgetTranscript, Reindex
@@ -87,6 +88,10 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Export,
     Import,
     Health,
+    Share,
+    Join,
+    SyncShared,
+    Unshare,
 )
 
 OPERATIONS = {operation.tool: operation for operation in _DECLARED}
@@ -113,6 +118,13 @@ PEER_PROFILES = ("memory", "memento", "mnestic")
 """Other servers' tools, each from the module of that name in `mcp_server/profiles/`."""
 
 PROFILE_NAMES = (*PROFILES, *PEER_PROFILES)
+
+
+def write_named(name: str) -> type[Write[Result]]:
+    """For a call that has waited in an outbox."""
+    if not issubclass(operation := operation_named(name), Write):
+        raise InvalidInput(f"{name} is not a write")
+    return operation
 
 
 def operation_named(name: str) -> type[Operation[Result]]:

@@ -18,6 +18,7 @@ from ..projections.store import Store
 from ..projections.tabled import vouches
 from .findings import Finding, advice, problem
 from .results import Item
+from .sharing.health import SharingHealth, sharing_findings, sharing_health
 from .workspace import TRANSCRIPTS_DATASET, Workspace
 
 LOCK_WAIT_SECONDS = 2.0
@@ -42,6 +43,7 @@ class DatasetHealth(Item, kw_only=True):
     pending_embeddings: int | None = None
     """Among the events that its vectors have reached."""
     projections: list[ProjectionHealth]
+    shared: SharingHealth | None = None
 
 
 class _Glance(Lock):
@@ -67,6 +69,7 @@ def dataset_health(workspace: Workspace, name: str) -> DatasetHealth:
     indexes = Indexes(store, workspace.models, None)
     row = DatasetHealth(name=name, ledger="ok", projections=[])
     try:
+        row.shared = sharing_health(store) if store.share.exists() else None
         row.model = indexes.model() if indexes.has_vectors() else None
         with store.read_log() as log:
             row.seq = log.head().seq
@@ -156,6 +159,8 @@ def dataset_findings(workspace: Workspace, row: DatasetHealth, embeds: bool) -> 
         message = f"an erasure in {row.name} is unfinished, so its text may still be on disk"
         yield problem("erasure_unfinished", message, *command, "verify")
         return
+    if row.shared:
+        yield from sharing_findings(row.name, row.shared)
     states = {each.name: each.state for each in row.projections if embeds or each.name != "vectors"}
     if damaged := [name for name, state in states.items() if state == "damaged"]:
         message = f"{row.name} has damaged projections ({', '.join(damaged)}); nothing is lost"

@@ -1,11 +1,11 @@
 """Runs an operation for any surface: check it, run it, mend what is damaged, cut the result."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import lmdb
 
-from ..ledger.errors import Damaged, StorageFailed
+from ..ledger.errors import Damaged, Offline, StorageFailed
 from ..projections.runner import Unusable
 from . import paging
 from .arguments import parse_arguments
@@ -32,7 +32,17 @@ def execute(
     operation = parse_arguments(declared, declared.tool, arguments, mask)
 
     def run() -> R:
-        result = operation.run(call)
+        try:
+            result = operation.run(call)
+        except Offline as cause:
+            if not isinstance(operation, Write):
+                raise
+            from .sharing.exchange import queue
+
+            return cast("R", queue(call, operation, cause))
+        result.warnings += (
+            f"{name} may be out of date: {cause}" for name, cause in call.offline.items()
+        )
         if isinstance(operation, WideRead) and operation.max_bytes:
             return paging.first_page(call, declared.tool, operation, result, operation.max_bytes)
         return result

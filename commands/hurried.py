@@ -39,6 +39,9 @@ class HurriedWorkspace(Workspace):
             dataset.store.runner = _HurriedRunner(dataset.store, self._events_max // cost)
         return dataset
 
+    def refresh(self, dataset: Dataset) -> None:
+        """It never waits for the network."""
+
     def settle(self, dataset: Dataset) -> None:
         if dataset.store.erasing.exists():
             name = dataset.name

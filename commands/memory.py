@@ -33,6 +33,7 @@ from .sessions.context import SessionSetContext
 from .sessions.lessons import PublishLessons
 from .sessions.reads import ListSessions, SessionGet, SessionTimeline
 from .sessions.turns import SessionAddTurn, SessionEnd, SessionStart
+from .sharing.operations import Join, Share, SyncShared, Unshare
 from .supersede import Supersede
 from .transcripts.exclusions import ExcludeTranscripts
 from .transcripts.keeping import ForgetTranscript, Reindex
@@ -147,3 +148,7 @@ class Memory:
     export = _method(Export)
     import_ = _method(Import)
     health = _method(Health)
+    share = _method(Share)
+    join = _method(Join)
+    sync = _method(SyncShared)
+    unshare = _method(Unshare)

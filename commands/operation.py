@@ -58,5 +58,9 @@ class Write(Operation[R], frozen=True, kw_only=True):
         """Evidence whose files are read beforehand, since `decide` reads none."""
         return []
 
+    def postponed(self, call: Call) -> "tuple[Write[R], R | None]":
+        """What to queue while a shared dataset is offline, and what can be answered meanwhile."""
+        return self, None
+
     def run(self, call: Call) -> R:
         return call.write(self.dataset, self.decide, self.evidence_pointers())

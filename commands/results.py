@@ -19,6 +19,8 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     seq: int
     """Where the dataset stood; 0 if it does not exist."""
     warnings: list[str] = []
+    queued: bool = False
+    """The write waits for a shared dataset's stream, so its result is not known yet."""
     truncated: bool = False
     remaining: int = 0
     continuation: str | None = None

@@ -7,9 +7,10 @@ import unicodedata
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..ledger.clock import Clock, system_clock
-from ..ledger.errors import InvalidInput, MnemologError, quoted
+from ..ledger.errors import InvalidInput, MnemologError, Offline, quoted
 from ..ledger.files import write_atomically
 from ..ledger.lock import Lock
 from ..ledger.record import Channel, Origin, random_id
@@ -27,6 +28,9 @@ from .project import (
     working_tree,
 )
 
+if TYPE_CHECKING:
+    from .sharing.replica import Replica
+
 USER_DATASET = "user"
 TRANSCRIPTS_DATASET = "transcripts"
 DATASET_BYTES_MAX = 200
@@ -39,6 +43,7 @@ class Dataset:
         self.name = name
         self.store = Store(workspace.datasets_dir / name, workspace.progress)
         self.indexes = Indexes(self.store, workspace.models, workspace.model)
+        self.replica: Replica | None = None
 
     def text_index(self) -> Projection:
         of_messages = self.name == TRANSCRIPTS_DATASET
@@ -112,6 +117,14 @@ class Workspace:
             for mark in others:
                 with suppress(MnemologError, OSError):  # to be met again by whoever opens it
                     finish(self, self.dataset(mark.parents[1].name), 0)
+
+    def refresh(self, dataset: Dataset) -> Offline | None:
+        """Catch a shared dataset up, within a time bound. Returns why that failed, if it did."""
+        if not dataset.store.share.exists():
+            return None
+        from .sharing.exchange import refresh
+
+        return refresh(self, dataset)
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))

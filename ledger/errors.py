@@ -43,6 +43,17 @@ class Busy(MnemologError):
     retryable = True
 
 
+class Offline(MnemologError):
+    """A shared dataset's stream cannot be used just now."""
+
+    code = "offline"
+    retryable = True
+
+
+class TimedOut(Offline):
+    """As opposed to being refused at once. What was sent may have arrived."""
+
+
 class StorageFailed(MnemologError):
     """The file system refused: a full disk, say, or no permission."""
 

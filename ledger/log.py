@@ -2,7 +2,7 @@
 
 import shutil
 from bisect import bisect_left, bisect_right
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -122,13 +122,8 @@ class Log:
 
     def append(self, entries: Sequence[Entry], origin: Origin) -> Head:
         """Write one commit to disk, all or nothing. This ends the transaction."""
-        head, commit, last, size = self.head(), random_id(), entries[-1].seq, 0
-        for entry in entries:
-            assert entry.seq == head.seq + 1 and entry.recorded_at >= head.recorded_at
-            stored = seal(entry, head.hash, commit=commit, last=last, origin=origin)
-            value = msgspec.msgpack.encode(stored)
-            size += len(value)
-            check_commit_size(len(entries), size)
+        head = self.head()
+        for entry, (stored, value) in zip(entries, sealing(entries, head, origin), strict=True):
             self.put(entry, value)
             head = Head(entry.seq, stored.hash, entry.recorded_at)
         self.commit()
@@ -144,6 +139,20 @@ class Log:
 
     def commit(self) -> None:
         self._txn.commit()
+
+
+def sealing(
+    entries: Sequence[Entry], head: Head, origin: Origin, commit: str | None = None
+) -> Iterator[tuple[Stored, bytes]]:
+    """Each record of a commit that follows `head`, with its encoding."""
+    commit, last, size = commit or random_id(), entries[-1].seq, 0
+    for entry in entries:
+        assert entry.seq == head.seq + 1 and entry.recorded_at >= head.recorded_at
+        stored = seal(entry, head.hash, commit=commit, last=last, origin=origin)
+        value = msgspec.msgpack.encode(stored)
+        check_commit_size(len(entries), size := size + len(value))
+        yield stored, value
+        head = Head(entry.seq, stored.hash, entry.recorded_at)
 
 
 def check_commit_size(events: int, size_bytes: int = 0) -> None:

@@ -21,9 +21,11 @@ APPEND_BYTES_MAX = database.GROWTH_BYTES_MAX // 4
 
 class Chain:
     """Checks the records that follow a head. They are sound only once `close` has returned,
-    since a blank comes before its receipt."""
+    since a blank comes before its receipt. A `replica` gets its records as they come, so for it a
+    receipt may be still to come, or not yet carried out."""
 
-    def __init__(self, head: Head) -> None:
+    def __init__(self, head: Head, *, replica: bool = False) -> None:
+        self._replica = replica
         self.head = head
         self.erases = False
         self._start = head.seq
@@ -54,7 +56,7 @@ class Chain:
     def close(self) -> Head:
         if self._open_commit:
             raise DamagedRecord(self.head.seq + 1, "is missing from the last commit")
-        for seq, blanks in enumerate(self._blanks, self._start + 1):
+        for seq, blanks in enumerate(() if self._replica else self._blanks, self._start + 1):
             for slot, blank in enumerate(blanks):
                 if blank and not self._receipts.name(seq, slot):
                     raise DamagedRecord(seq, "has a field that was blanked with no receipt")
@@ -86,9 +88,10 @@ def check_format(written: int) -> None:
         )
 
 
-def extend_log(log: Log, records: Iterable[Stored], before_receipt: Callable[[], None]) -> Head:
+def extend_log(
+    log: Log, checked: Chain, records: Iterable[Stored], before_receipt: Callable[[], None]
+) -> Head:
     """In the one transaction, so that no blank is ever on disk without its receipt."""
-    checked = Chain(log.head())
     for stored in records:
         log.put(checked.add(stored), msgspec.msgpack.encode(stored))
     head = checked.close()
@@ -98,10 +101,10 @@ def extend_log(log: Log, records: Iterable[Stored], before_receipt: Callable[[],
     return head
 
 
-def restore_log(folder: Path, records: Iterable[Stored], mark: str | None) -> Head:
+def restore_log(folder: Path, checked: Chain, records: Iterable[Stored], mark: str | None) -> Head:
     """A new ledger, which appears whole or not at all. If it holds a receipt, it appears with a
     file named `mark` in it."""
-    partial, checked, rest = folder.with_suffix(".new"), Chain(Head()), iter(records)
+    partial, rest = folder.with_suffix(".new"), iter(records)
     shutil.rmtree(partial, ignore_errors=True)
     try:
         database.create(partial)

@@ -98,6 +98,10 @@ class Masker:
                     text = self._replace(text, kind, pattern)
         return text
 
+    def warnings(self) -> list[str]:
+        found = ", ".join(f"{kind} ({count})" for kind, count in self.found.items())
+        return [f"secrets were masked before storing: {found}"] if found else []
+
     def event(self, event: E) -> E:
         changes: dict[str, object] = {}
         for name in text_fields(type(event)):

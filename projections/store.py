@@ -13,7 +13,7 @@ from ..ledger.files import make_private_folder, sync, write_atomically
 from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.record import Entry, Origin, Stored
-from ..ledger.sealed import extend_log, restore_log
+from ..ledger.sealed import Chain, extend_log, restore_log
 from .graph.reads import Graph
 from .runner import Checkpoint, Progress, Runner, Unusable, no_progress
 from .sessions import Sessions
@@ -42,6 +42,8 @@ class Store:
         self.ledger = folder / "ledger"
         self.erasing = self.ledger / "erasing"
         """Exists from before a receipt is appended until the text is out of every file."""
+        self.share = folder / "share.json"
+        """Exists if a stream keeps the ledger's order. Commits then come by `append_sealed`."""
 
     def exists(self) -> bool:
         return self.ledger.exists()
@@ -52,7 +54,7 @@ class Store:
             if not self.exists():
                 create_log(self.ledger, now, origin)
 
-    def append_sealed(self, records: Iterable[Stored]) -> Head:
+    def append_sealed(self, records: Iterable[Stored], *, replica: bool = False) -> Head:
         """Verify and append whole commits that were sealed elsewhere, all or none. They follow
         the head, or start the ledger. A receipt among them leaves an erasure to be finished."""
         make_private_folder(self.folder)
@@ -60,11 +62,14 @@ class Store:
             if not self.exists():
                 # What was derived from a lost ledger may hold text that this one has erased.
                 derived = any((self.folder / n).exists() for n in ("projections", "embeddings"))
-                return restore_log(self.ledger, records, self.erasing.name if derived else None)
+                mark = self.erasing.name if derived or replica else None
+                return restore_log(self.ledger, Chain(Head(), replica=replica), records, mark)
             if self.erasing.exists():
                 raise ErasureUnfinished
             with open_log(self.ledger, write=True) as log:
-                return extend_log(log, records, self.mark_erasing)
+                return extend_log(
+                    log, Chain(log.head(), replica=replica), records, self.mark_erasing
+                )
 
     def mark_erasing(self) -> None:
         """With the lock held exclusively, before a receipt is appended."""

@@ -26,6 +26,11 @@ _EVENTS_PER_BATCH = 2_000
 
 def restore(workspace: Workspace, dataset: Dataset, source: Source, *, dry_run: bool) -> Imported:
     store = dataset.store
+    if store.share.exists():
+        raise Conflict(
+            f"{dataset.name} is shared, and takes its events from its stream; import under another "
+            "name with `-d`, or run `mnemolog unshare` first"
+        )
     with closing(Spool(workspace.data_dir)) as spool:
         end = ExportReader(workspace, source, dataset.name, spool).read()
         restoring = _Restoring(workspace, dataset, spool, end)

@@ -55,6 +55,9 @@ def recording(workspace: Workspace, dataset: Dataset) -> Generator[None]:
     """Around the append of a receipt. If there is no room for it, the mark must not stay: it would
     close the dataset for the sake of an erasure that is not going to happen."""
     store = dataset.store
+    if store.share.exists():  # a replica takes the lock itself, and its receipt is in the stream
+        yield
+        return
     with erasure_lock(store).exclusive():
         workspace.settle(dataset)
         try:

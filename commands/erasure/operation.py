@@ -23,6 +23,7 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
+from . import shared
 from .finishing import discard_continuations, discard_unborn_ledgers, purge_remains, recording
 from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
 
@@ -84,16 +85,20 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         kind, datasets = self._kind(), self._datasets(call)
         if self.yes and TRANSCRIPTS_DATASET in datasets:
             Sync(call).run()  # what is in a log and not in the ledger would arrive afterwards
-        plans = [plan for name in datasets if (plan := self._plan(call, name)).fields]
+        searched, warnings = [self._plan(call, name) for name in datasets], list[str]()
+        plans = [plan for plan in searched if plan.fields]
         if not plans:
             self._refuse_unknown(call, datasets)
         rows = [self._row(plan) for plan in plans]
         if self.yes:
             _check_room(plans)
+            shared.check_online(call, [plan.dataset for plan in plans])
             # All the receipts first: after that, a kill cannot leave a dataset out.
             for plan, row in zip(plans, rows, strict=True):
                 row.receipt = self._record(call, plan, kind)
             self._see_through(call, datasets, [plan.dataset for plan in plans])
+            for plan in searched:
+                warnings += shared.see_through(call, plan.dataset, plan.target)
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,
@@ -101,7 +106,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             erased=self.yes and bool(plans),
             field_count=sum(row.field_count for row in rows),
             datasets=rows,
-            warnings=[*self._out_of_reach(call, datasets)],
+            warnings=[*warnings, *self._out_of_reach(call, datasets)],
         )
 
     def _see_through(self, call: Call, searched: list[str], erased: list[Dataset]) -> None:

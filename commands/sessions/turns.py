@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from ...ledger.errors import InvalidInput
 from ...ledger.events import Id, Moment, Outcome, Role, Section, SessionEnded, TurnAdded
+from ...ledger.record import random_id
 from ...projections.sessions import Session
 from ..call import Call
 from ..draft import Draft
+from ..names import clean_name
 from ..operation import Name, Write
 from ..outcomes import ending_seq, moves, trace
 from ..procedures import NOTE, TransitionRow, require_step, transitions, ways_on
@@ -73,15 +75,30 @@ class SessionStart(Write[Started], frozen=True, kw_only=True):
     session_id: Name | None = None
 
     def run(self, call: Call) -> Started:
-        entries, learned = list[EntryRow](), list[LessonRow]()
-        if call.dataset(self.dataset).name != USER_DATASET:
-            # First, since nothing may fail after the write.
-            with call.reading(USER_DATASET) as user:
-                entries, learned = standing_context(user), recent_lessons(user)
+        entries, learned = self._of_the_user(call)  # first, since nothing may fail after the write
         result = super().run(call)
         result.standing_context += entries
         result.recent_lessons += learned
         return result
+
+    def postponed(self, call: Call) -> "tuple[SessionStart, Started]":
+        key = clean_name(self.session_id, "session_id") if self.session_id else random_id()[:12]
+        entries, learned = self._of_the_user(call)
+        with call.reading(self.dataset) as reading:
+            return structs.replace(self, session_id=key), Started(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                session_id=key,
+                new=reading.sessions.session_keyed(key) is None,
+                standing_context=standing_context(reading) + entries,
+                recent_lessons=recent_lessons(reading) + learned,
+            )
+
+    def _of_the_user(self, call: Call) -> tuple[list[EntryRow], list[LessonRow]]:
+        if call.dataset(self.dataset).name == USER_DATASET:
+            return [], []
+        with call.reading(USER_DATASET) as user:
+            return standing_context(user), recent_lessons(user)
 
     def decide(self, draft: Draft) -> Started:
         session = open_session(draft, self.session_id or draft.new_id()[:12])

@@ -1,0 +1,31 @@
+"""A shared dataset's exchanges with its stream."""
+
+from collections.abc import Iterator
+from shlex import quote
+
+from ...commands.results import DatasetResult
+from ...commands.sharing.operations import Exchanged
+from .rows import count
+
+
+def shared(result: Exchanged) -> Iterator[str]:
+    yield from exchanged(result)
+    yield f"On another machine: mnemolog join {quote(result.url)}"
+
+
+def exchanged(result: Exchanged) -> Iterator[str]:
+    done = [f"{count(result.received, 'event')} received"]
+    done += [f"{count(result.sent, 'event')} sent"] if result.sent else []
+    done += [f"{count(result.decided, 'waiting write')} decided"] if result.decided else []
+    yield f"{result.dataset} is level with {result.url}: {', '.join(done)}."
+    yield f"It is at @{result.seq}, head {result.head}"
+    for row in result.refused:
+        yield f"REFUSED {row.tool} of {row.queued_at[:19].replace('T', ' ')} UTC  [{row.id}]"
+        yield f"  {row.arguments}"
+        yield f"  {row.refusal}"
+    if result.refused:
+        yield "They are kept until `mnemolog sync --retry ID` or `mnemolog sync --discard ID`."
+
+
+def unshared(result: DatasetResult) -> Iterator[str]:
+    yield f"{result.dataset} is no longer shared here. Once it is written to, it cannot join again."

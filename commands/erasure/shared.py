@@ -1,0 +1,39 @@
+"""What an erasure has to do beyond the ledger, in a dataset that is shared."""
+
+from collections.abc import Iterator
+
+from ...ledger.errors import MnemologError, Offline
+from ..call import Call
+from ..sharing.outbox import Outbox
+from ..workspace import Dataset
+from .targets import Target
+
+
+def check_online(call: Call, datasets: list[Dataset]) -> None:
+    """An erasure is never queued: the outbox would have to keep the very text."""
+    for name in call.offline.keys() & {dataset.name for dataset in datasets}:
+        raise Offline(
+            f"{name} is shared, and erasing needs its stream: {call.offline[name]}. Nothing has "
+            "been erased; run `mnemolog sync` and try again, or name another dataset with -d"
+        )
+
+
+def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
+    """Yields what the caller must know."""
+    if not dataset.store.share.exists():
+        return
+    from ..sharing.exchange import exchange, replica_of
+
+    quoted = f'"{target.session}"' if target.session else None
+
+    def holds(call: str) -> bool:
+        return target.everything or target.is_in(call) or bool(quoted and quoted in call)
+
+    if dropped := Outbox(dataset.store).erase(holds):
+        yield f"writes that were waiting or refused in {dataset.name} went too: {dropped}"
+    if dataset.name not in call.offline:
+        try:
+            with (replica := replica_of(call.workspace, dataset)).exchanging(None):
+                exchange(call.workspace, dataset, replica)
+        except MnemologError as error:
+            yield f"the stream may still hold the text ({error}); `mnemolog sync` finishes that"

@@ -1,0 +1,1 @@
+"""Datasets that several machines write: the replica, the outbox, and their operations."""

@@ -1,0 +1,75 @@
+"""The state of a shared dataset as it lies on disk. It asks nothing of the network."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ...ledger.clock import iso_of
+from ...ledger.errors import Damaged
+from ...projections.store import Store
+from ..findings import Finding, advice, problem
+from ..narration import excerpt
+from ..results import Item
+from .membership import address_of, place_of
+from .outbox import Outbox, Waiting
+
+ARGUMENTS_CHARS_MAX = 300
+
+
+class WaitingRow(Item, kw_only=True):
+    id: str
+    tool: str
+    queued_at: str
+    arguments: str
+    """An excerpt; the whole call is in the dataset's `outbox` folder."""
+    refusal: str | None
+
+
+def waiting_row(waiting: Waiting) -> WaitingRow:
+    given = {name: each for name, each in waiting.arguments.items() if each and name != "dataset"}
+    return WaitingRow(
+        id=waiting.id,
+        tool=waiting.tool,
+        queued_at=iso_of(waiting.authorship.at or 0),
+        arguments=excerpt(msgspec.json.encode(given).decode(), ARGUMENTS_CHARS_MAX),
+        refusal=waiting.refusal,
+    )
+
+
+class SharingHealth(Item, kw_only=True):
+    url: str | None
+    """`None` if its file is damaged."""
+    reached_at: str | None
+    waiting: int
+    refused: list[WaitingRow]
+    erasure_unchecked: bool
+
+
+def sharing_health(store: Store) -> SharingHealth:
+    place, writes = place_of(store), Outbox(store).all()
+    try:
+        url = address_of(store).url
+    except Damaged:
+        url = None
+    return SharingHealth(
+        url=url,
+        reached_at=iso_of(place.reached_at) if place.reached_at else None,
+        waiting=sum(each.refusal is None for each in writes),
+        refused=[waiting_row(each) for each in writes if each.refusal],
+        erasure_unchecked=place.scrub_from is not None,
+    )
+
+
+def sharing_findings(name: str, health: SharingHealth) -> Iterator[Finding]:
+    sync = ("mnemolog", "-d", name, "sync")
+    if health.url is None:
+        yield problem("share_damaged", f"the address of {name}'s stream is lost; join it again")
+    if health.waiting:
+        yield advice("writes_waiting", f"writes wait for {name}'s stream: {health.waiting}", *sync)
+    if health.erasure_unchecked:
+        yield problem("stream_unerased", f"{name}'s stream may still hold erased text", *sync)
+    for row in health.refused:
+        message = (
+            f"a queued {row.tool} in {name} was refused: {row.refusal}. It was {row.arguments}"
+        )
+        yield problem("write_refused", message, *sync, "--discard", row.id)

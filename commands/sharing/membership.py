@@ -1,0 +1,66 @@
+"""What a shared dataset keeps beside its ledger: the stream's address, and how far it has read."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from ...ledger.errors import Damaged
+from ...ledger.events import Micros
+from ...ledger.files import sync, write_atomically
+from ...ledger.sharing.address import Address
+from ...projections.store import Store
+
+_PLACE = "share-place"
+
+
+class Place(Struct):
+    """Only a cache: without it, the stream is read again from its start."""
+
+    number: int = 0
+    """Of the last message read."""
+    seq: int = 0
+    """Where the stream's ledger ended then."""
+    uploading: bool = False
+    scrub_from: int | None = None
+    """From this `seq` on, the stream may still hold text that has been erased."""
+    reached_at: Micros | None = None
+    timed_out_at: Micros | None = None
+
+
+def address_of(store: Store) -> Address:
+    try:
+        return msgspec.json.decode(store.share.read_bytes(), type=Address)
+    except (ValueError, msgspec.DecodeError) as error:
+        raise Damaged(
+            f"{store.share} cannot be read ({error}); run `mnemolog join` again"
+        ) from None
+
+
+def enrol(store: Store, address: Address) -> None:
+    with store.lock.exclusive():  # so that a write is either in the ledger by now, or sees this
+        write_atomically(store.share, msgspec.json.format(msgspec.json.encode(address)))
+        sync(store.folder)
+
+
+def withdraw(store: Store) -> None:
+    for path in (store.share, store.folder / _PLACE):
+        path.unlink(missing_ok=True)
+
+
+def place_of(store: Store) -> Place:
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        return msgspec.json.decode((store.folder / _PLACE).read_bytes(), type=Place)
+    return Place()
+
+
+def keep_place(store: Store, place: Place) -> None:
+    """With the share's lock held. It is not synced, which would cost each write as much again."""
+    partial = store.folder / f"{_PLACE}.new"
+    with suppress(OSError):
+        with os.fdopen(
+            os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
+        ) as file:
+            file.write(msgspec.json.encode(place))
+        partial.replace(store.folder / _PLACE)

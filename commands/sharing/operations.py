@@ -1,0 +1,211 @@
+"""`share`, `join`, `sync` and `unshare`. For people, so not offered over MCP."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, structs
+
+from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, quoted
+from ...ledger.files import make_private_folder
+from ...ledger.sharing.address import Address, parse_url
+from ..call import Call
+from ..operation import Name, Operation
+from ..results import DatasetResult
+from ..workspace import TRANSCRIPTS_DATASET, Dataset
+from .exchange import exchange, replica_of
+from .health import WaitingRow, waiting_row
+from .membership import address_of, enrol, withdraw
+from .outbox import Outbox
+
+Url = Annotated[str, Meta(max_length=4_000)]
+
+
+class Exchanged(DatasetResult, kw_only=True):
+    url: str
+    """For `join`, less any password."""
+    head: str
+    received: int
+    sent: int
+    """Events that the stream lacked."""
+    decided: int
+    """Writes that were waiting."""
+    refused: list[WaitingRow]
+
+
+class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
+    over_mcp = False
+
+    url: Url
+    credentials: Annotated[str, Meta(description="A .creds file or NKey seed")] | None = None
+    ca: Annotated[str, Meta(description="The authority of the servers' certificates")] | None = None
+    cert: Annotated[str, Meta(description="A client certificate")] | None = None
+    key: str | None = None
+    dataset: str | None = None
+
+    def address(self, dataset: Dataset) -> Address:
+        if dataset.name == TRANSCRIPTS_DATASET:
+            raise InvalidInput(
+                "transcripts stay on their machine; `mnemolog remote add` finds them"
+            )
+        servers, name = parse_url(self.url)
+        known = address_of(dataset.store) if _is_readable(dataset) else None
+        if known and name not in (None, known.name):
+            raise Conflict(f"{dataset.name} is shared at {known.url}; run `mnemolog unshare` first")
+        return Address(
+            servers=servers,
+            name=name or (known.name if known else dataset.name),
+            **{
+                each: _file(each, getattr(self, each))
+                for each in ("credentials", "ca", "cert", "key")
+            },
+        )
+
+    def enrolled(self, call: Call, dataset: Dataset, address: Address) -> Exchanged:
+        """Only once the ledger is known to be the stream's, so that a refusal changes nothing."""
+        replica = replica_of(call.workspace, dataset, address)
+        with replica.exchanging(None):
+            replica.meet()
+            enrol(dataset.store, address)
+            result = _exchanged(call, dataset)
+        call.workspace.note_write(dataset)
+        return result
+
+
+class Share(_Enrolling, frozen=True, kw_only=True):
+    """Publish a dataset to a NATS JetStream stream, for other machines to join. A name may follow
+    the servers in `url`; by default it is the dataset's."""
+
+    tool = "share"
+
+    replicas: Annotated[int, Meta(ge=1, le=5)] | None = None
+
+    def run(self, call: Call) -> Exchanged:
+        dataset = _dataset(call, self.dataset)
+        address = self.address(dataset)
+        replica = replica_of(call.workspace, dataset, address)
+        replica.stream.patient = True
+        replica.stream.create(self.replicas)
+        if not dataset.store.exists():
+            if replica.stream.end():
+                raise Conflict(f"{address.url} is shared already; use `mnemolog join`")
+            dataset.store.create(call.now, call.workspace.origin)
+        return self.enrolled(call, dataset, address)
+
+
+class Join(_Enrolling, frozen=True, kw_only=True):
+    """Clone a shared dataset, and write to it from now on."""
+
+    tool = "join"
+
+    def run(self, call: Call) -> Exchanged:
+        dataset = _dataset(call, self.dataset)
+        address, folder = self.address(dataset), dataset.store.folder
+        replica, new = replica_of(call.workspace, dataset, address), not folder.exists()
+        replica.stream.patient = True
+        if not replica.stream.end():
+            raise NotFound(f"nothing has been shared at {address.url}; `mnemolog share` does that")
+        make_private_folder(folder)
+        try:
+            return self.enrolled(call, dataset, address)
+        finally:
+            if new and not dataset.store.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):
+    """Catch a shared dataset up now, decide the writes that are waiting, and list those that were
+    refused. `retry` and `discard` take their ids."""
+
+    tool = "sync"
+    over_mcp = False
+
+    retry: Sequence[Name] = ()
+    discard: Sequence[Name] = ()
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Exchanged:
+        dataset = _shared(call, self.dataset)
+        outbox = Outbox(dataset.store)
+        waiting = {each.id: each for each in outbox.all()}
+        if unknown := [id for id in (*self.retry, *self.discard) if id not in waiting]:
+            raise NotFound(
+                f"no write {quoted(unknown[0])} is waiting; `mnemolog doctor` lists them"
+            )
+        replica = replica_of(call.workspace, dataset)
+        with replica.exchanging(None):
+            for id in self.retry:
+                outbox.update(structs.replace(waiting[id], refusal=None))
+            for id in self.discard:
+                outbox.remove(id)
+            return _exchanged(call, dataset)
+
+
+class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
+    """Stop sharing a dataset on this machine. The ledger stays here, and the stream stays there."""
+
+    tool = "unshare"
+    over_mcp = False
+
+    dataset: str | None = None
+
+    def run(self, call: Call) -> DatasetResult:
+        dataset = _shared(call, self.dataset)
+        if waiting := Outbox(dataset.store).all():
+            raise Conflict(
+                f"writes are waiting or refused ({len(waiting)}); `mnemolog sync` sends them, and "
+                "`mnemolog sync --discard ID` drops one"
+            )
+        withdraw(dataset.store)
+        return DatasetResult(dataset=dataset.name, seq=dataset.store.head().seq)
+
+
+def _exchanged(call: Call, dataset: Dataset) -> Exchanged:
+    replica, outbox = replica_of(call.workspace, dataset), Outbox(dataset.store)
+    decided = exchange(call.workspace, dataset, replica)
+    head = dataset.store.head()
+    return Exchanged(
+        dataset=dataset.name,
+        seq=head.seq,
+        url=replica.address.url,
+        head=head.hash.hex(),
+        received=replica.pulled,
+        sent=replica.pushed,
+        decided=decided,
+        refused=[waiting_row(each) for each in outbox.all() if each.refusal],
+        warnings=[f"{path} is damaged, and cannot be sent" for path in outbox.unreadable()],
+    )
+
+
+def _dataset(call: Call, name: str | None) -> Dataset:
+    """Without the brief catching up that `call.dataset` does."""
+    dataset = call.workspace.dataset(name or call.workspace.default_dataset)
+    call.workspace.settle(dataset)
+    call.last_used = dataset
+    return dataset
+
+
+def _shared(call: Call, name: str | None) -> Dataset:
+    dataset = _dataset(call, name)
+    if not dataset.store.share.exists():
+        raise NotFound(
+            f"{dataset.name} is not shared; see `mnemolog share` and `mnemolog join`, or, for the "
+            "agents' logs, `mnemolog transcripts sync`"
+        )
+    return dataset
+
+
+def _is_readable(dataset: Dataset) -> bool:
+    try:
+        return bool(address_of(dataset.store))
+    except (OSError, MnemologError):
+        return False
+
+
+def _file(argument: str, path: str | None) -> str | None:
+    if path is None:
+        return None
+    if not (whole := Path(path).expanduser().absolute()).is_file():
+        raise InvalidInput(f"{argument} names {quoted(path, 200)}, which is not a file")
+    return str(whole)

@@ -1,0 +1,1 @@
+"""A ledger whose order is kept by a NATS JetStream stream, for several machines to write."""
