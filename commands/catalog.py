@@ -122,7 +122,9 @@ PROFILE_NAMES = (*PROFILES, *PEER_PROFILES)
 
 def write_named(name: str) -> type[Write[Result]]:
     """For a call that has waited in an outbox."""
-    if not issubclass(operation := operation_named(name), Write):
+    from .verbatim.table import VERBATIM
+
+    if not issubclass(operation := VERBATIM.get(name) or operation_named(name), Write):
         raise InvalidInput(f"{name} is not a write")
     return operation
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..ledger.errors import NotFound, quoted
 from . import paging
 from .arguments import parse_arguments
 from .call import Call
@@ -24,6 +25,8 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
         from .catalog import OPERATIONS  # which lists this operation too
 
         saved, id, sent = paging.load(call.workspace, self.token)
+        if saved.tool not in OPERATIONS:
+            raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
         operation = parse_arguments(OPERATIONS[saved.tool], saved.tool, saved.arguments)
         again = Call(call.workspace, saved.pins)
         result = repairing(again, lambda: operation.run(again))

@@ -64,7 +64,7 @@ def state_entity(
             id=draft.new_id(), name=name, type=type, description=description
         )
         return Stated(draft.emit(created), new=True, changed=True)
-    if type and type != known.type and not retype:
+    if type and known.type and type != known.type and not retype:
         old, new = with_article(known.type), with_article(type)
         draft.warn(f"{known.name} stays {old}; pass retype to make it {new}")
         type = None

@@ -103,14 +103,14 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return
+            return None
         request = Request(scope, receive)
         if refused := self._refusal(request):
             return await refused(scope, receive, send)
         try:
             body = await self._body(request)
         except ClientDisconnect:
-            return
+            return None
         if body is None:
             message = f"the request has over {self.body_bytes_max:,} bytes; split it"
             return await refusal(413, "invalid_input", message)(scope, receive, send)

@@ -8,9 +8,6 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from mnemolog.commands.workspace import Workspace
-from mnemolog.mcp_server.profiles import translation
-from mnemolog.mcp_server.toolset import tools_for
 from mnemolog.projections.graph import rows
 from mnemolog.projections.view import View
 from support.cli import COMMAND, mnemolog
@@ -188,15 +185,6 @@ async def test_bad_arguments_are_named(peer, tool, arguments, saying):
     refusal = await peer.refusal(tool, **arguments)
     assert refusal.startswith("invalid_input")
     assert saying in refusal
-
-
-def test_a_queued_write_says_so(monkeypatch):
-    class Waiting:
-        queued, warnings = True, ["offline"]
-
-    monkeypatch.setattr(translation, "execute", lambda *_: Waiting)
-    reply = tools_for(Workspace(), "memory").call("create_entities", {"entities": ENTITIES})
-    assert json.loads(reply.content[0].text) == {"queued": True, "warnings": ["offline"]}
 
 
 async def test_servers_on_stdio_keep_every_concurrent_write():

@@ -11,11 +11,12 @@ from mnemolog.commands import Memory
 from mnemolog.ledger.compression import unpacked
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound, Offline
 from mnemolog.ledger.sharing.parcels import Parcel, SharedLog
+from mnemolog.mcp_server.toolset import tools_for
 from support import nats
 from support.cli import imported, mnemolog, output_of, spawned
 from support.facts import tell
 from support.hooks import sent
-from support.ledgers import live_a_little, records_of
+from support.ledgers import live_a_little, records_of, workspace_of
 from support.traces import traces
 
 SECRET = "zq7hunter2x"
@@ -315,3 +316,12 @@ def test_the_verbs(server, tmp_path, monkeypatch):
     for url in ("http://x", "nats://", "nats://x:port", "nats://u:hush@[", "x"):
         refusal = mnemolog("share", url)
         assert "nats://HOST:4222" in refusal.err and "hush" not in refusal.err
+
+
+def test_a_peers_profile_queues_too(server, first):
+    server.stop()
+    tools = tools_for(workspace_of(first), "memory")
+    thing = {"name": "Tea", "entityType": "drink", "observations": ["hot"]}
+    assert '"queued":true' in tools.call("create_entities", {"entities": [thing]}).content[0].text
+    server.start()
+    assert "hot" in tools.call("open_nodes", {"names": ["Tea"]}).content[0].text

@@ -13,8 +13,10 @@ from mnemolog.commands.verbatim.writes import NewEntity, NewRelation, Observatio
 from mnemolog.ledger import events
 from mnemolog.ledger.clock import DAY
 from mnemolog.ledger.errors import InvalidInput, NotFound
+from mnemolog.mcp_server.toolset import tools_for
 from mnemolog.projections.state import State
 from support.histories import NEW, NOW, entities, fact, functional, given, id_of
+from support.ledgers import workspace_of
 
 API, DB, F1 = id_of("api"), id_of("db"), id_of("f1")
 DANGLING = events.EntityCreated(id=DB, name="db", type="")
@@ -133,3 +135,11 @@ def test_the_writes_can_be_found_by_name_and_are_no_public_operations():
     write = VERBATIM["verbatim_delete_entities"]
     stored = parse_arguments(write, write.tool, {"names": ["api"]})
     given(*entities("api")).when(stored).then(events.EntityForgotten(id=API))
+
+
+def test_remember_gives_a_dangling_end_its_type(memory):
+    relation = {"from": "billing", "to": "auth", "relationType": "calls"}
+    tools_for(workspace_of(memory), "memory").call("create_relations", {"relations": [relation]})
+    assert memory.maintain().stale_summaries == []
+    result = memory.remember(entities=[{"name": "auth", "type": "System"}])
+    assert (result.entities[0].type, result.warnings) == ("System", [])

@@ -29,7 +29,8 @@ def noted(line: str, *notes: str | None) -> str:
 
 
 def entity_line(row: EntityRow) -> str:
-    line = f"{row.name}:{row.type}" + (f"  {one_line(row.description)}" if row.description else "")
+    name = f"{row.name}:{row.type}" if row.type else row.name  # a peer's dangling end has none
+    line = name + (f"  {one_line(row.description)}" if row.description else "")
     return noted(line, f"also {', '.join(row.aliases)}" if row.aliases else None)
 
 

@@ -56,7 +56,7 @@ def buckets(graph: Graph) -> list[Bucket]:
     members: dict[tuple[str, int], list[Entity]] = {}
     for _, id in reversed(list(graph.links(rows.ALL_ENTITIES))):
         if entity := graph.row(id, Entity):
-            if not (entity.forgotten or entity.merged_into):
+            if entity.type and not (entity.forgotten or entity.merged_into):
                 part = made[entity.type] // BUCKET_ENTITIES
                 members.setdefault((entity.type, part), []).append(entity)
             made[entity.type] += 1
