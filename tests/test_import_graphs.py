@@ -40,7 +40,8 @@ AS_TEXT = {"content": [{"type": "text", "text": json.dumps(DUMP, indent=2)}]}
 def test_the_sample_has_its_counts_and_traps(memory):
     result = memory.import_(shutil.copy(shared("data/stores/server-memory.jsonl"), "memory.json"))
     assert result.added == {"entities": 5, "observations": 7, "relations": 5}
-    assert result.changed == result.skipped == []
+    assert not result.skipped
+    assert [remark.examples for remark in result.changed] == [["line 9: 'auth-service'"]]
     graph = memory.get_graph()
     entities = {each.name: each for each in graph.entities}
     assert entities["Billing-Service"].type == "software project"
@@ -69,6 +70,7 @@ SAVED = {
     "Windows-1252": LINES.encode("cp1252"),
     "CRLF and blank lines": "\r\n" + LINES.replace("\n", "\r\n \r\n") + "\r\n",
     "in a code fence": f"```json\n{LINES}\n```",
+    "under a comment": "// from the laptop\n" + LINES,
     "relations first": jsonl(*ITEMS[2:], *ITEMS[:2]),
     "indented": "\n".join(json.dumps(item, indent=2) for item in ITEMS),
     "one array": json.dumps(ITEMS),
@@ -107,6 +109,7 @@ WRAPPED = {
     "its content": AS_TEXT["content"],
     "a JSON-RPC reply": {"jsonrpc": "2.0", "id": 1, "result": AS_TEXT},
     "a string": json.dumps(DUMP),
+    "with times in seconds": json.loads(json.dumps(DUMP).replace("000,", ",")),
 }
 
 

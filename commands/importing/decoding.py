@@ -12,7 +12,8 @@ from .files import Source
 FILE_BYTES_MAX = 256 << 20
 WINDOWS = "Windows-1252"
 
-_BLANK = re.compile(r"[\s\ufeff]*")
+_BLANK = re.compile(r"(?:[\s\ufeff]++|(?://|#).*+)*+")
+"""What may stand between values: space, a joined file's BOM, a comment."""
 
 
 def text_of(source: Source) -> tuple[str, str]:
@@ -55,7 +56,7 @@ def unfenced(text: str) -> str:
 
 def is_json(text: str) -> bool:
     """A table may start with a quote or a bracket too."""
-    return bool(re.match(r'\s*(?:\{|\[\s*[{\]]|"\{(?:\\[nrt]|\s)*\\")', text))
+    return bool(re.match(_BLANK.pattern + r'(?:\{|\[\s*[{\]]|"\{(?:\\[nrt]|\s)*\\")', text))
 
 
 def json_values(text: str, file: str) -> Iterator[tuple[int, object]]:

@@ -14,6 +14,7 @@ from ..verbatim.lookup import end_named
 from .plan import Name, Plan, Skip
 from .stage import FORGOTTEN, Stage
 
+_MILLIS_MIN = 100_000_000_000  # in 1973, so a smaller number counts seconds
 _MILLIS_MAX = 253_402_300_799_000  # the end of the year 9999
 _BOOKKEEPING = {"type", "id", "version"}
 
@@ -140,7 +141,9 @@ def _checked(plan: Plan, model: type[T], value: object, where: str) -> T:
 
 
 def _micros(millis: float | None) -> Micros | None:
-    return round(millis * 1_000) if millis else None
+    if not millis:
+        return None
+    return round(millis * (1_000 if millis >= _MILLIS_MIN else 1_000_000))
 
 
 def _plan_entities(entities: Placed[Entity], plan: Plan) -> None:
@@ -200,6 +203,9 @@ def _relate(relation: Relation, stage: Stage) -> Id:
         edge = draft.graph.edge(earlier)
         if not (edge and draft.holds(edge)):
             raise Skip(FORGOTTEN)
+    for name in dict.fromkeys((relation.source, relation.target)):
+        if end_named(draft.graph, name) is None:
+            stage.change("a relation's end has no entity, so it got one with no type", quoted(name))
     at = changed if earlier else made
     stated = state_relation(draft, *relation.triple, at, **relation.details)
     if stated.new and changed and made and changed > made:

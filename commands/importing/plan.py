@@ -149,6 +149,5 @@ def _in_words(error: ValidationError) -> str:
         return f"{field} is missing; add it"
     rule = "must be an object" if first["type"] == "model_type" else first["msg"]
     rule = rule.removeprefix("Value error, ").replace("Input should", "must")
-    return (
-        f"{field} is {quoted(str(first['input']), 40)}, and {rule.replace('String should', 'must')}"
-    )
+    given = "null" if first["input"] is None else quoted(str(first["input"]), 40)
+    return f"{field} is {given}, and {rule.replace('String should', 'must')}"
