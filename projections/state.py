@@ -5,7 +5,7 @@ from ..ledger.record import Entry
 from .graph.reads import Graph
 from .row import Row
 from .sessions import Sessions
-from .table import MemoryTable, Table
+from .table import BufferedTable, FrozenTable, MemoryTable, Table
 
 
 class State:
@@ -34,6 +34,11 @@ class State:
         """The state at an earlier `seq`. History looks `below_floor`, past a forgotten dataset."""
         assert seq <= self.seq
         return State(*self._tables, seq, below_floor=below_floor)
+
+    def scratch(self) -> "State":
+        """The same state, to which events can be applied in memory and to no effect."""
+        graph, sessions = (BufferedTable(FrozenTable(each, self.seq)) for each in self._tables)
+        return State(graph, sessions, self.seq)
 
     def row(self, id: Id) -> Row | None:
         return self.graph.row(id, Row) or self.sessions.row(id, Row)

@@ -79,6 +79,22 @@ def seq_in(stored_key: bytes) -> int:
     return _SEQ_MAX - int.from_bytes(stored_key[-6:])
 
 
+class FrozenTable:
+    """Hides what is written after a `seq`, so that a buffer over it can use the later ones."""
+
+    def __init__(self, table: Table, seq: int) -> None:
+        self._table, self._seq = table, seq
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        raise AssertionError("only the buffer over it is written to")
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return self._table.latest(key, min(seq, self._seq))
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        return self._table.versions(key, min(seq, self._seq))
+
+
 class LmdbTable:
     """Stores `key + inverted seq`, so that a key's newest version comes first.
 

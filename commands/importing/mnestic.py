@@ -69,8 +69,8 @@ def read_database(copy: Path, plan: Plan) -> None:
         engine = import_module("mnestic")
     except ImportError:
         raise InvalidInput(
-            f"{plan.file} is a mnestic database, which only the `mnestic` package can read; run "
-            "`pip install 'mnemolog[mnestic]'`, or import the JSON of the engine's "
+            f"{plan.file} is a mnestic database, which only the `mnestic` package can read; "
+            "install Mnemolog with the extra `mnestic`, or import the JSON of the engine's "
             f"`export_relations({_RELATIONS})`"
         ) from None
     try:

@@ -1,11 +1,9 @@
 """Runs a plan commit by commit: on the dataset or, for a dry run, on a state thrown away."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 
 from ...ledger.errors import InvalidInput
-from ...projections.state import State
-from ...projections.table import BufferedTable, Table, Version
 from ..call import Call
 from ..draft import Draft
 from ..results import Result
@@ -63,9 +61,7 @@ def _writer(call: Call, dataset: Dataset, dry_run: bool) -> Generator[_Writer]:
         yield lambda decide: call.write(dataset.name, decide)
         return
     with call.reading(dataset.name) as reading:
-        stored = reading.state._tables  # pyright: ignore[reportPrivateUsage]
-        graph, sessions = (BufferedTable(_AsOf(table, reading.seq)) for table in stored)
-        state = State(graph, sessions, reading.seq)
+        state = reading.state.scratch()
 
         def rehearse(decide: Callable[[Draft], _Commit]) -> _Commit:
             draft = Draft(dataset.name, state, call.now)
@@ -74,19 +70,3 @@ def _writer(call: Call, dataset: Dataset, dry_run: bool) -> Generator[_Writer]:
             return commit
 
         yield rehearse
-
-
-class _AsOf:
-    """Hides what others write during a dry run, whose own events take the same `seq`s."""
-
-    def __init__(self, table: Table, seq: int) -> None:
-        self._table, self._seq = table, seq
-
-    def put(self, key: bytes, seq: int, value: bytes) -> None:
-        raise AssertionError("a dry run writes only to its buffer")
-
-    def latest(self, key: bytes, seq: int) -> Version | None:
-        return self._table.latest(key, min(seq, self._seq))
-
-    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
-        return self._table.versions(key, min(seq, self._seq))

@@ -78,7 +78,7 @@ def _facts(scene: Scene, bucket: Bucket) -> list[Edge]:
     return list({edge.fact.id: edge for tier in tiers for edge in tier if edge}.values())
 
 
-def _inputs(scene: Scene, bucket: Bucket) -> tuple[Id, ...]:
+def inputs_of(scene: Scene, bucket: Bucket) -> tuple[Id, ...]:
     members = [member.id for member in bucket.members]
     observations = (row.id for id in members for row in scene.graph.observations(id))
     return (*members, *observations, *(edge.fact.id for edge in _facts(scene, bucket)))
@@ -118,7 +118,7 @@ def _known_of(member: Id, then: Graph, now: Graph) -> Iterator[Id]:
 
 def _is_stale(scene: Scene, bucket: Bucket) -> bool:
     summary = _written(scene.state, bucket.summary)
-    if summary is None or set(summary.inputs) != set(_inputs(scene, bucket)):
+    if summary is None or set(summary.inputs) != set(inputs_of(scene, bucket)):
         return True
     then = scene.state.at(summary.seq).graph
     return any(_wording(then, id) != _wording(scene.graph, id) for id in summary.inputs)
@@ -256,6 +256,6 @@ class SetBucketSummary(Write[Summarized], frozen=True, kw_only=True):
         if not text:
             raise InvalidInput("a summary cannot be blank; give its text")
         if known is None or known.summary != text or _is_stale(draft, bucket):
-            id, inputs = known.id if known else draft.new_id(), _inputs(draft, bucket)
+            id, inputs = known.id if known else draft.new_id(), inputs_of(draft, bucket)
             draft.emit(BucketSummarized(id=id, bucket=bucket.id, summary=text, inputs=inputs))
         return Summarized(dataset=draft.dataset, seq=draft.seq, bucket_id=bucket.id, updated=True)

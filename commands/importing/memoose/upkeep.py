@@ -124,7 +124,7 @@ def _summarize(row: Bucket, members: Sequence[Entity], at: Micros, stage: Stage)
     if {member.id for member in bucket.members} != ids:
         stage.change("a summary is stale, as its bucket has other members here", bucket.id)
     elif not row.summary_stale:
-        ids = set(buckets._inputs(draft, bucket))  # pyright: ignore[reportPrivateUsage]
+        ids = set(buckets.inputs_of(draft, bucket))
     event = BucketSummarized(
         id=known.id if known else draft.new_id(),
         bucket=bucket.id,
