@@ -18,7 +18,7 @@ from .ontology.functional import DeclareFunctionalRelations
 from .ontology.importing import ImportOntology
 from .ontology.types import AddEntityType
 from .operation import Operation, Write
-from .procedures import Guidance
+from .procedures import Guidance, ListProcedures
 from .recall.operation import Recall
 from .remember import CrossConnect, Remember
 from .results import Result
@@ -30,6 +30,7 @@ from .sharing.operations import Join, Share, SyncShared, Unshare
 from .supersede import Supersede
 from .transcripts.exclusions import ExcludeTranscripts
 from .transcripts.keeping import ForgetTranscript, Reindex
+from .transcripts.outline import MarkMatches, OutlineSession
 from .transcripts.reads import GetContext, GetSession, ListRecentSessions
 from .transcripts.search import SearchSessions
 from .travel import GetGraph, Replay
@@ -73,10 +74,13 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     SessionEnd,
     ListSessions,
     Guidance,
+    ListProcedures,
     SearchSessions,
     GetContext,
     GetSession,
     ListRecentSessions,
+    OutlineSession,
+    MarkMatches,
     Reindex,
     ForgetTranscript,
     ExcludeTranscripts,

@@ -25,7 +25,7 @@ from .ontology.functional import DeclareFunctionalRelations
 from .ontology.importing import ImportOntology
 from .ontology.types import AddEntityType
 from .operation import Operation
-from .procedures import Guidance
+from .procedures import Guidance, ListProcedures
 from .recall.operation import Recall
 from .remember import CrossConnect, Remember
 from .results import Result
@@ -37,6 +37,7 @@ from .sharing.operations import Join, Share, SyncShared, Unshare
 from .supersede import Supersede
 from .transcripts.exclusions import ExcludeTranscripts
 from .transcripts.keeping import ForgetTranscript, Reindex
+from .transcripts.outline import MarkMatches, OutlineSession
 from .transcripts.reads import GetContext, GetSession, ListRecentSessions
 from .transcripts.search import SearchSessions
 from .travel import GetGraph, Replay
@@ -133,10 +134,13 @@ class Memory:
     session_end = _method(SessionEnd)
     list_sessions = _method(ListSessions)
     guidance = _method(Guidance)
+    list_procedures = _method(ListProcedures)
     search_sessions = _method(SearchSessions)
     get_context = _method(GetContext)
     get_session = _method(GetSession)
     list_recent_sessions = _method(ListRecentSessions)
+    outline_session = _method(OutlineSession)
+    mark_matches = _method(MarkMatches)
     reindex = _method(Reindex)
     forget_transcript = _method(ForgetTranscript)
     exclude_transcripts = _method(ExcludeTranscripts)

@@ -1,5 +1,6 @@
-"""`guidance`: the ways on from a step, and how they have turned out before."""
+"""`guidance` and `list_procedures`: the ways on from a step, and how they have turned out."""
 
+from heapq import nsmallest
 from itertools import islice
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from .arguments import nearest
 from .call import Call
 from .limits import HOPS_MAX, RESULTS_MAX
 from .names import SUGGESTED_FROM_MAX, find_entity
-from .operation import AsOf, Limit, Name, WideRead
+from .operation import AsOf, Limit, Name, Read, WideRead
 from .outcomes import Outcomes, outcomes_from, outcomes_to
 from .results import DatasetResult, Item
 from .scene import Scene
@@ -21,6 +22,7 @@ from .upkeep.dismissals import DismissalRow, dismissal_of
 
 HOPS = 2
 PER_HOP = 6
+PER_STEP_MAX = 50
 EDGES_READ_PER_STEP_MAX = 1_000
 
 NOTE = "This is what earlier sessions recorded, not an order. Weigh it against the case at hand."
@@ -81,6 +83,44 @@ class Guidance(WideRead[Guided], frozen=True):
                 transitions=found,
                 dismissed=[row for row in dismissed if row],
                 note=NOTE,
+            )
+
+
+class ProcedureRow(StepRow, kw_only=True):
+    transitions: list[TransitionRow]
+
+
+class Procedures(DatasetResult, kw_only=True):
+    procedures: list[ProcedureRow]
+    count: int
+    """Of all the steps, listed or not."""
+
+
+class ListProcedures(Read[Procedures], frozen=True, kw_only=True):
+    """The steps by name, each with the transitions that lead on from it and their outcomes."""
+
+    tool = "list_procedures"
+    over_mcp = False
+
+    limit: Limit = 100
+    per_step: Annotated[int, Meta(ge=1, le=PER_STEP_MAX)] = PER_STEP_MAX
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Procedures:
+        with call.reading(self.dataset) as reading:
+            graph = reading.graph
+            steps = [entity for entity in graph.entities() if entity.type == PROCEDURE]
+            rows = [
+                ProcedureRow(
+                    id=step.id,
+                    name=step.name,
+                    description=graph.description(step),
+                    transitions=transitions(reading, step, 1, self.per_step),
+                )
+                for step in nsmallest(self.limit, steps, key=lambda step: step.name.casefold())
+            ]
+            return Procedures(
+                dataset=reading.dataset, seq=reading.seq, procedures=rows, count=len(steps)
             )
 
 

@@ -193,3 +193,21 @@ def test_guidance_from_a_forgotten_step_has_no_later_pages(memory):
     assert memory.continue_result(token=token).transitions
     memory.forget(entity="build")
     assert memory.continue_result(token=token).transitions == []
+
+
+def test_the_steps_are_listed_by_name_with_their_own_ways_on(memory):
+    tell(memory, "test --uses--> pytest:Technology")
+    walk(memory, "one", "build test fix", "failed")
+    listed = {row.name: row.transitions for row in memory.list_procedures().procedures}
+    assert list(listed) == ["announce", "build", "deploy", "fix", "test"]
+    assert listed["announce"] == []
+    assert [(row.target, row.outcomes.failed) for row in listed["test"]] == [
+        *(("deploy", 0), ("fix", 1))
+    ]
+
+
+def test_the_list_of_steps_is_bounded_and_leaves_out_the_forgotten(memory):
+    memory.forget(entity="announce")
+    listed = memory.list_procedures(limit=2)
+    assert ([row.name for row in listed.procedures], listed.count) == (["build", "deploy"], 4)
+    assert len(memory.list_procedures(per_step=1).procedures[-1].transitions) == 1
