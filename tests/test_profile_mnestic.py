@@ -208,6 +208,7 @@ def test_the_past_has_the_phrase_first_then_shared_words(server):
     assert ids(server.recall_as_of(t=then, query="friday DEPLOYS")) == ["b", "a"]
     assert "d" in ids(server.recall_as_of(t=then, query="deploys"))
     assert server.recall_as_of(t="2001-01-01") == {"as_of": "2001-01-01T00:00:00Z", "memories": []}
+    assert server.recall_as_of(t="2001-01-01T09:00+02:00")["as_of"] == "2001-01-01T09:00:00+02:00"
 
 
 def test_a_walk_gives_the_cheapest_path_within_its_depth(server):

@@ -5,6 +5,7 @@ off the graph's rows and ranked here.
 """
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
@@ -69,9 +70,8 @@ class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
         with call.reading(None) as reading:
             notes = [reading.graph.row_at(id, Note, seq) for id, seq in ranking.versions]
         rows = [PastRow(**row_fields(note)) for note in notes if note]
-        return Past(
-            seq=reading.seq, warnings=ranking.warnings, as_of=iso_of(instant), memories=rows
-        )
+        as_of = _with_its_offset(self.t) or iso_of(instant)
+        return Past(seq=reading.seq, warnings=ranking.warnings, as_of=as_of, memories=rows)
 
     def _rank(self, call: Call, instant: Micros) -> _Ranking:
         with call.reading(None) as reading:
@@ -84,6 +84,15 @@ class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
             found = sorted((v for v in found if v[1].id in scores), key=lambda v: -scores[v[1].id])
             warnings = shortfalls(legs)
         return _Ranking([(note.id, seq) for seq, note in found[: self.k]], warnings)
+
+
+def _with_its_offset(time: str) -> str | None:
+    """mnestic-mcp answers in the zone that it was asked in."""
+    try:
+        given = datetime.fromisoformat(time.strip())
+    except ValueError:
+        return None
+    return given.isoformat() if given.utcoffset() else None
 
 
 def _newest_first(version: Version) -> tuple[Micros, str]:

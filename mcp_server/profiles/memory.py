@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from ...commands.verbatim import reads, writes
+from .arguments import Arguments
 from .graph_shapes import (
     Addition,
     Deletion,
@@ -16,10 +17,37 @@ from .graph_shapes import (
 from .translation import PeerResource, PeerTool, Profile, Reply, Runner
 
 
+class _Entities(Arguments):
+    entities: list[EntityArgument]
+
+
+class _Relations(Arguments):
+    relations: list[RelationArgument]
+
+
+class _Graph(_Relations, _Entities):
+    pass
+
+
+class _Added(Arguments):
+    entity: str = Field(alias="entityName")
+    added: list[str] = Field(alias="addedObservations")
+
+
+class _Additions(Arguments):
+    results: list[_Added]
+
+
+class _Done(Arguments):
+    success: bool
+    message: str
+
+
 class CreateEntities(PeerTool):
     """Store new entities. A name that exists is passed over: use add_observations for it."""
 
     tool = "create_entities"
+    output = _Entities
     brief = True
 
     entities: list[EntityArgument]
@@ -34,6 +62,7 @@ class CreateRelations(PeerTool):
     """Store directed relations between entities. Returns those that are new."""
 
     tool = "create_relations"
+    output = _Relations
     brief = True
 
     relations: list[RelationArgument]
@@ -47,6 +76,7 @@ class AddObservations(PeerTool):
     """Store statements about entities that exist. Returns those that are new."""
 
     tool = "add_observations"
+    output = _Additions
     brief = True
 
     observations: list[Addition]
@@ -60,6 +90,7 @@ class DeleteEntities(PeerTool):
     """Take entities out of the graph, with their relations. History keeps them."""
 
     tool = "delete_entities"
+    output = _Done
     destructive = True
 
     names: list[str] = Field(alias="entityNames")
@@ -73,6 +104,7 @@ class DeleteObservations(PeerTool):
     """Take statements off entities. History keeps them."""
 
     tool = "delete_observations"
+    output = _Done
     destructive = True
 
     deletions: list[Deletion]
@@ -86,6 +118,7 @@ class DeleteRelations(PeerTool):
     """Take relations out of the graph. History keeps them."""
 
     tool = "delete_relations"
+    output = _Done
     destructive = True
 
     relations: list[RelationArgument]
@@ -99,6 +132,7 @@ class ReadGraph(PeerTool):
     """Every entity and relation. For a large graph, search_nodes costs less."""
 
     tool = "read_graph"
+    output = _Graph
     read_only = True
 
     def answer(self, run: Runner) -> Reply:
@@ -109,6 +143,7 @@ class SearchNodes(PeerTool):
     """Entities with this text in their name, type or observations, and their relations."""
 
     tool = "search_nodes"
+    output = _Graph
     read_only = True
 
     query: str = Field(description="One substring, in any case")
@@ -121,6 +156,7 @@ class OpenNodes(PeerTool):
     """The entities with exactly these names, and their relations."""
 
     tool = "open_nodes"
+    output = _Graph
     read_only = True
 
     names: list[str]

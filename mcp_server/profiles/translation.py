@@ -53,6 +53,8 @@ class PeerTool(Arguments):
     read_only: ClassVar[bool] = False
     destructive: ClassVar[bool] = False
     brief: ClassVar[bool] = False
+    output: ClassVar[type[Arguments] | None] = None
+    """The shape of its structured content, where the peer lists one."""
 
     def answer(self, run: Runner) -> Reply:
         """A write runs one operation, so that it is one commit."""
@@ -86,6 +88,7 @@ class PeerTools:
                 name=name,
                 description=" ".join(inspect.cleandoc(tool.__doc__ or "").split()),
                 input_schema=flat_schema(tool),
+                output_schema=_output_schema(tool),
                 annotations=types.ToolAnnotations(
                     read_only_hint=tool.read_only,
                     destructive_hint=tool.destructive,
@@ -108,7 +111,8 @@ class PeerTools:
                 raise unknown_tool(name, self._offered)
             reply = parse(self._offered[name], name, arguments).answer(run)
         except _Queued:
-            return json_reply({"queued": True, "warnings": run.warnings})
+            queued = {"queued": True, "warnings": run.warnings}
+            return json_reply(queued).model_copy(update={"structured_content": queued})
         except MnemologError as error:
             return json_reply(error.as_json(), is_error=True)
         content: Any = reply.content
@@ -135,6 +139,15 @@ class PeerTools:
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, mime_type="application/json", text=text)]
         )
+
+
+def _output_schema(tool: type[PeerTool]) -> dict[str, Any] | None:
+    if tool.output is None:
+        return None
+    schema = flat_schema(tool.output)
+    if not tool.read_only:  # a queued write has none of the keys, and clients check
+        del schema["required"]
+    return schema
 
 
 def _text(content: object) -> str:
