@@ -11,6 +11,7 @@ import secrets
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import uvicorn
@@ -102,19 +103,17 @@ class Guard:
     body_bytes_max: int = REQUEST_BYTES_MAX
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return None
+        if scope["type"] != "http":  # a WebSocket would pass unchecked
+            return
         request = Request(scope, receive)
-        if refused := self._refusal(request):
-            return await refused(scope, receive, send)
-        try:
-            body = await self._body(request)
-        except ClientDisconnect:
-            return None
-        if body is None:
-            message = f"the request has over {self.body_bytes_max:,} bytes; split it"
-            return await refusal(413, "invalid_input", message)(scope, receive, send)
-        await self.app(scope, replaying(body, receive), send)
+        with suppress(ClientDisconnect):
+            if refused := self._refusal(request):
+                await refused(scope, receive, send)
+            elif (body := await self._body(request)) is None:
+                message = f"the request has over {self.body_bytes_max:,} bytes; split it"
+                await refusal(413, "invalid_input", message)(scope, receive, send)
+            else:
+                await self.app(scope, replaying(body, receive), send)
 
     def _refusal(self, request: Request) -> Response | None:
         names = (ADDRESS, "localhost")

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from mcp import Client, MCPError
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from starlette.requests import Request
 from starlette.responses import Response
@@ -64,7 +64,9 @@ class Running:
         return reply
 
     def client(self, mode="auto"):
-        http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {self.token}"}, trust_env=False)
+        http = httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {self.token}"}, trust_env=False
+        )
         return Client(streamable_http_client(self.url, http_client=http), mode=mode)
 
 
@@ -106,6 +108,9 @@ async def test_a_peers_profile_is_served_with_its_resource():
     with running("--profile", "memory", "--json") as server:
         async with server.client() as client:
             await client.call_tool("create_entities", {"entities": [ann]})
+            listed = {tool.name: tool.output_schema for tool in (await client.list_tools()).tools}
+            assert set(listed["read_graph"]["required"]) == {"entities", "relations"}
+            assert "required" not in listed["create_entities"]  # its reply may be `queued`
             (resource,) = (await client.list_resources()).resources
             (graph,) = (await client.read_resource(resource.uri)).contents
             assert json.loads(graph.text) == {"entities": [ann], "relations": []}
@@ -205,3 +210,26 @@ async def test_a_page_may_bring_the_token_in_a_header_or_a_cookie(status, header
     async with httpx2.AsyncClient(transport=guarded) as client:  # no socket is opened
         reply = await client.post("http://localhost/", content="body", headers=headers)
     assert (reply.status_code, reply.text == "body") == (status, status == 200)
+
+
+@pytest.mark.anyio
+@pytest.mark.filterwarnings("ignore:resources/")
+async def test_only_a_client_on_stdio_can_subscribe_and_it_hears_of_each_write():
+    with running("--profile", "memory") as server:
+        async with server.client("legacy") as client:
+            assert not client.server_capabilities.resources.subscribe
+
+    heard, uri = [], "memory://knowledge-graph"
+
+    async def hear(message):
+        heard.append(message.params.uri)
+
+    arguments = [*COMMAND[1:], "serve", "--profile", "memory"]
+    stdio = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
+    async with Client(stdio, mode="legacy", message_handler=hear) as client:
+        for change in (client.subscribe_resource, client.unsubscribe_resource):
+            await change(uri)
+            await client.call_tool("delete_entities", {"entityNames": ["Ann"]})
+            await client.call_tool("create_entities", {})
+            await client.call_tool("read_graph", {})
+    assert heard == [uri]
