@@ -8,6 +8,7 @@ from .continuing import ContinueResult
 from .datasets import ListDatasets
 from .diff import Diff
 from .erasure.operation import Erase
+from .exploring import Explore
 from .forget import Forget
 from .health import Health
 from .history import History, ReadLog
@@ -50,6 +51,7 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     History,
     GetGraph,
     Replay,
+    Explore,
     Diff,
     ReadLog,
     DescribeOntology,

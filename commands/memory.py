@@ -15,6 +15,7 @@ from .datasets import ListDatasets
 from .diff import Diff
 from .erasure.operation import Erase
 from .execution import execute
+from .exploring import Explore
 from .forget import Forget
 from .health import Health
 from .history import History, ReadLog
@@ -110,6 +111,7 @@ class Memory:
     history = _method(History)
     get_graph = _method(GetGraph)
     replay = _method(Replay)
+    explore = _method(Explore)
     diff = _method(Diff)
     log = _method(ReadLog)
     describe_ontology = _method(DescribeOntology)
