@@ -21,6 +21,7 @@ _TOPICS = (
     "sessions",
     "upkeep",
     "transcripts",
+    "pages",
     "hosts",
     "hook",
     "care",

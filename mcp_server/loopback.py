@@ -91,8 +91,8 @@ class Listener:
 class Guard:
     """ASGI middleware: the right Host, no foreign Origin, the token, and a bounded body.
 
-    The token comes as a bearer token, or in the `header` or `cookie` of that name. No CORS header
-    is ever sent, so a browser lets no other page read a reply.
+    The token comes as a bearer token, or in the `header`, `cookie` or query `parameter` of that
+    name. No CORS header is ever sent, so a browser lets no other page read a reply.
     """
 
     app: ASGIApp
@@ -100,6 +100,7 @@ class Guard:
     token: str
     header: str | None = None
     cookie: str | None = None
+    parameter: str | None = None
     body_bytes_max: int = REQUEST_BYTES_MAX
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -126,8 +127,9 @@ class Guard:
             return refusal(403, "wrong_origin", "a page from another origin may not call this")
         expected = self.token.encode()
         if not any(hmac.compare_digest(each.encode(), expected) for each in self._tokens(request)):
-            message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`"
-            response = refusal(401, "unauthorized", message)
+            fix = "open the link that was printed at the start, or " if self.parameter else ""
+            fix += "send `Authorization: Bearer TOKEN`"
+            response = refusal(401, "unauthorized", f"the token is missing or wrong; {fix}")
             response.headers["WWW-Authenticate"] = "Bearer"
             return response
         return None
@@ -137,6 +139,8 @@ class Guard:
         tokens = [bearer.strip()] if scheme.lower() == "bearer" else []
         if self.header:
             tokens += request.headers.getlist(self.header)
+        if self.parameter:
+            tokens += request.query_params.getlist(self.parameter)
         # A browser sends the cookie for a page on another port too, and a GET has no Origin.
         if self.cookie and request.headers.get("sec-fetch-site", "none") in ("none", "same-origin"):
             tokens.append(request.cookies.get(self.cookie, ""))

@@ -7,6 +7,7 @@ from mnemolog.commands import Memory
 from mnemolog.ledger.errors import ModelUnavailable
 from mnemolog.projections.vectors import hub
 from mnemolog.projections.vectors.models import DEFAULT_MODEL
+from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
 from support.needs import REPOSITORY, missing
 

@@ -1,0 +1,1 @@
+"""Memory as pages: the dashboard, and the single file of `view`."""
