@@ -22,6 +22,7 @@ from .operation import Operation, Write
 from .procedures import Guidance, ListProcedures
 from .recall.operation import Recall
 from .remember import CrossConnect, Remember
+from .remotes.listing import ListRemotes
 from .results import Result
 from .sessions.context import SessionSetContext
 from .sessions.lessons import PublishLessons
@@ -94,6 +95,7 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Export,
     Import,
     Health,
+    ListRemotes,
     Share,
     Join,
     SyncShared,

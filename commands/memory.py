@@ -29,6 +29,7 @@ from .operation import Operation
 from .procedures import Guidance, ListProcedures
 from .recall.operation import Recall
 from .remember import CrossConnect, Remember
+from .remotes.listing import ListRemotes
 from .results import Result
 from .sessions.context import SessionSetContext
 from .sessions.lessons import PublishLessons
@@ -154,6 +155,7 @@ class Memory:
     export = _method(Export)
     import_ = _method(Import)
     health = _method(Health)
+    list_remotes = _method(ListRemotes)
     share = _method(Share)
     join = _method(Join)
     sync = _method(SyncShared)

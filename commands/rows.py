@@ -23,6 +23,23 @@ class Scored(Item, kw_only=True):
     dataset: str
     score: float | None = None
     explain: dict[str, float] | None = None
+    host: str | None = None
+    """Of another machine's row: its `route`, joined by slashes."""
+    route: list[str] | None = None
+
+
+class Absent(Scored, kw_only=True):
+    """Keeps the place, in a continued result, of a row that another machine gives no longer."""
+
+
+class MachineRow(Item, kw_only=True):
+    host: str
+    route: list[str]
+    status: str
+    """ok, duplicate, unreachable, timeout, missing, outdated, refused, too_far or failed."""
+    latency_ms: int | None
+    version: str | None
+    problem: str | None
 
 
 class ObservationRow(Item, kw_only=True):

@@ -17,6 +17,7 @@ T = TypeVar("T", bound=str)
 
 SCHEME = "transcript://"
 LOCAL = "local"
+REMOTES_FILE = "remotes.json"
 
 POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?"
 

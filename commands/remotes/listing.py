@@ -1,0 +1,28 @@
+"""`list_remotes`: which machines answer, by which route and how fast."""
+
+from ..call import Call
+from ..operation import Read
+from ..results import Result
+from ..rows import MachineRow
+
+
+class Machines(Result, kw_only=True):
+    machines: list[MachineRow]
+    relay: bool
+    """Whether this machine asks its remotes for others."""
+
+
+class ListRemotes(Read[Machines], frozen=True, kw_only=True):
+    """Ask every other machine, through relays too, for its version, and time the answer."""
+
+    tool = "list_remotes"
+    over_mcp = False
+
+    def run(self, call: Call) -> Machines:
+        from .network import Network
+        from .protocol import ALL, PING
+
+        network = Network(call.workspace)
+        _, reports = network.gather(network.request(PING, {}, [ALL]), lambda: None)
+        rows = [report.row() for report in reports]
+        return Machines(seq=0, machines=rows, relay=network.settings.relay)

@@ -1,0 +1,96 @@
+"""What two machines say to each other. Releases differ between them: see docs/machines.md."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from ..rows import MachineRow
+from ..transcripts.rows import LOCAL
+from .settings import SECONDS_MAX, MachineId, RemoteName
+
+PROTOCOL = 1
+HOPS_MAX = 3
+REPORTS_MAX = 1_000
+REPLY_BYTES_MAX = 32 << 20
+PROBLEM_CHARS_MAX = 500
+
+MARK = b"mnemolog-reply "
+"""Starts the reply's line, which tells it from whatever a login script prints."""
+
+ALL = "all"
+PING = "ping"
+OK, DUPLICATE = "ok", "duplicate"
+
+Word = Annotated[str, Meta(pattern=r"^[\w.+!-]{1,64}\Z")]
+Milliseconds = Annotated[int, Meta(ge=0, le=10**9)]
+
+
+class Versioned(Struct):
+    protocol: int
+
+
+class Sought(Struct, frozen=True, omit_defaults=True):
+    """A dataset, by all that another machine might know it by."""
+
+    name: str
+    ledger: str | None = None
+    """The hash of its first event, which every replica has."""
+    first_commit: str | None = None
+
+
+class Request(Versioned, kw_only=True):
+    tool: str
+    arguments: dict[str, Any] = {}
+    datasets: list[Sought] = []
+    hosts: list[str] = msgspec.field(default_factory=lambda: [LOCAL])
+    """Who is to answer, as the receiver sees it: `local`, `all`, `@ID`, or `NAME/` before one."""
+    seen: list[MachineId] = []
+    """Machines that somebody else is asking."""
+    hops: Annotated[int, Meta(ge=0)] = 0
+    """How much further it may travel."""
+    seconds: Annotated[float, Meta(ge=0, le=SECONDS_MAX)] = 0
+
+
+class Report(Struct, kw_only=True, omit_defaults=True):
+    """What became of a request at one machine."""
+
+    route: Annotated[list[RemoteName], Meta(max_length=HOPS_MAX + 1)] = []
+    status: Word
+    machine: MachineId | None = None
+    version: Word | None = None
+    latency_ms: Milliseconds | None = None
+    problem: Annotated[str, Meta(max_length=PROBLEM_CHARS_MAX)] | None = None
+    code: Word | None = None
+    """Of the operation's refusal."""
+    result: Raw = Raw(b"null")
+
+    @property
+    def host(self) -> str:
+        return "/".join(self.route) or LOCAL
+
+    def row(self) -> MachineRow:
+        return MachineRow(
+            host=self.host,
+            route=self.route,
+            status=self.status,
+            latency_ms=self.latency_ms,
+            version=self.version,
+            problem=self.problem,
+        )
+
+
+class Reply(Versioned, kw_only=True):
+    reports: Annotated[list[Report], Meta(max_length=REPORTS_MAX)]
+    spent_ms: Milliseconds = 0
+
+
+def failure(status: str, problem: str, code: str | None = None) -> Report:
+    """The cause may be another machine's words, so it is kept short and on one line."""
+    printable = "".join(c if c.isprintable() else " " for c in problem[: 4 * PROBLEM_CHARS_MAX])
+    return Report(status=status, problem=" ".join(printable.split())[:PROBLEM_CHARS_MAX], code=code)
+
+
+def marked_line(output: bytes) -> bytes | None:
+    _, mark, rest = (b"\n" + output).rpartition(b"\n" + MARK)
+    return rest.partition(b"\n")[0] if mark else None
