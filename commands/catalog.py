@@ -4,6 +4,7 @@ from ..ledger.errors import InvalidInput, quoted
 from .arguments import nearest
 from .backups.exporting import Export
 from .care import Index, Rebuild, Verify
+from .commits import ListCommits, ListErasures
 from .continuing import ContinueResult
 from .datasets import ListDatasets
 from .diff import Diff
@@ -55,6 +56,8 @@ _DECLARED: tuple[type[Operation[Result]], ...] = (
     Explore,
     Diff,
     ReadLog,
+    ListCommits,
+    ListErasures,
     DescribeOntology,
     AddEntityType,
     ImportOntology,

@@ -10,6 +10,7 @@ from ..ledger.clock import Clock, system_clock
 from .backups.exporting import Export
 from .care import Index, Rebuild, Verify
 from .catalog import operation_named
+from .commits import ListCommits, ListErasures
 from .continuing import ContinueResult
 from .datasets import ListDatasets
 from .diff import Diff
@@ -115,6 +116,8 @@ class Memory:
     explore = _method(Explore)
     diff = _method(Diff)
     log = _method(ReadLog)
+    list_commits = _method(ListCommits)
+    list_erasures = _method(ListErasures)
     describe_ontology = _method(DescribeOntology)
     add_entity_type = _method(AddEntityType)
     import_ontology = _method(ImportOntology)
