@@ -1,4 +1,4 @@
-"""`/api/<tool>`: the read-only operations, with the arguments and results that they have over MCP."""
+"""`/api/<tool>`: the read-only operations, with the same arguments and results as anywhere."""
 
 import msgspec
 from anyio import to_thread

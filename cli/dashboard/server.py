@@ -12,6 +12,7 @@ import anyio
 from ...commands.backlog import Backlog
 from ...commands.workspace import Workspace
 from ...mcp_server.loopback import Listener, random_token
+from ...projections.vectors.models import Models
 from .api import TOKEN_PARAMETER
 from .app import make_app
 
@@ -20,6 +21,7 @@ def serve_dashboard(
     workspace: Workspace, port: int, announce: Callable[[str], None], *, browse: bool
 ) -> None:
     """Serve until SIGINT or SIGTERM. `announce` is given the URL once it can be called."""
+    workspace.models = Models(workspace.data_dir, fetch_in_background=True)  # no page waits for it
     listener, token = Listener(port), random_token()
     url = f"{listener.url}/?{TOKEN_PARAMETER}={token}"
     with ExitStack() as held:
@@ -40,7 +42,8 @@ def _browsing(url: str) -> Generator[None]:
     """Every account can read a browser's command line, so it names a private file that leads on."""
     with NamedTemporaryFile("w", prefix="mnemolog-", suffix=".html") as file:
         file.write(
-            f'<!doctype html><title>Mnemolog</title><meta http-equiv="refresh" content="0;url={url}">'
+            "<!doctype html><title>Mnemolog</title>"
+            f'<meta http-equiv="refresh" content="0;url={url}">'
             f'<a href="{url}">Open the dashboard</a>'
         )
         file.flush()

@@ -5,6 +5,7 @@ import click
 from ...commands.workspace import Workspace
 from ..invocation import Invocation, Verb
 from ..terminal import print_json, print_lines
+from .view import view
 
 
 @click.command(cls=Verb)
@@ -27,4 +28,4 @@ def dashboard(invocation: Invocation, port: int, no_open: bool) -> None:
     serve_dashboard(workspace, port, announce, browse=not no_open)
 
 
-VERBS = (dashboard,)
+VERBS = (view, dashboard)

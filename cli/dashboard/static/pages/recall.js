@@ -1,1 +1,95 @@
-export function mount() {}
+// Recall: what an agent would be told, and why each row ranks where it does.
+
+import { call, region } from "../lib/api.js";
+import { badge, empty, field, h, warnings } from "../lib/dom.js";
+import { stateForm } from "../lib/form.js";
+import { count } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { legend, scaleOf, scoreBar } from "./recall-bars.js";
+import { KINDS } from "./recall-rows.js";
+
+const MODES = "hybrid facts neighbourhood lexical temporal rules summaries session".split(" ");
+
+export function mount(root, { dataset }) {
+  const { form, sync } = stateForm({ class: "toolbar", role: "search" }, controls());
+  const results = h("div", { class: "stack", "aria-live": "polite" });
+  const show = region(results);
+  root.append(h("div", { class: "stack" }, form, results));
+  return (state) => {
+    sync(state);
+    show(async () => (state.q ? answer(await ask(dataset, state), state) : invitation()));
+  };
+}
+
+function controls() {
+  const select = (name, usual, others) =>
+    h(
+      "select",
+      { name },
+      h("option", { value: "" }, usual),
+      others.map((value) => h("option", {}, value)),
+    );
+  const clock = (name, placeholder) => h("input", { name, placeholder, size: 12 });
+  const query = h("input", { type: "search", name: "q", placeholder: "Who owns billing?" });
+  return [
+    h("div", { class: "recall-query" }, field("Query", query)),
+    field("Mode", select("mode", "automatic", MODES)),
+    field("Known at", clock("as_of", "time or @seq")),
+    field("True at", clock("valid_at", "time")),
+    field("Limit", select("limit", "10", ["25", "50", "100"])),
+    h("label", { class: "check" }, h("input", { type: "checkbox", name: "ended" }), "Superseded"),
+    h("button", { class: "primary" }, "Recall"),
+  ];
+}
+
+function ask(dataset, { q, mode, limit, as_of, valid_at, ended }) {
+  const chosen = { query: q, mode, limit, as_of, valid_at, include_superseded: Boolean(ended) };
+  return call("recall", { ...chosen, datasets: [dataset, "user"], explain: true });
+}
+
+function invitation() {
+  return empty(
+    "Ask what an agent would ask",
+    "Each result shows how much its words, its meaning and the graph gave to its score.",
+  );
+}
+
+function answer(result, state) {
+  const kinds = KINDS.filter(([key]) => result[key]?.length);
+  const rows = kinds.flatMap(([key]) => result[key]);
+  if (!rows.length) return [warnings(result), nothing(state)];
+  const scale = scaleOf(rows);
+  const link = (row, entity, fact) => {
+    const as_of = row.dataset === result.datasets[0] && state.as_of && `@${result.seq}`;
+    return href("graph", { dataset: row.dataset, entity, fact, as_of, valid_at: state.valid_at });
+  };
+  const cards = kinds.map(([key, title, describe]) => {
+    const hit = (row) =>
+      h("li", { class: "hit" }, h("div", {}, describe(row, link)), scoreBar(row, scale));
+    return h(
+      "section",
+      { class: "card", "aria-label": title },
+      h("header", {}, h("h2", {}, title), badge(result[key].length)),
+      h("ol", { class: "rows" }, result[key].map(hit)),
+    );
+  });
+  const summary = h("div", { class: "recall-summary" }, about(result, rows.length), legend(rows));
+  return [warnings(result), summary, cards];
+}
+
+function about(result, found) {
+  const parts = [
+    `${count(found, "result")} in ${result.mode} mode, at @${result.seq}`,
+    result.embedder === "none" ? "no embedding model" : result.embedder,
+    result.pending > 0 && `${count(result.pending, "text")} not embedded yet`,
+  ];
+  return h("p", { class: "muted small" }, parts.filter(Boolean).join(" · "));
+}
+
+function nothing(state) {
+  if (state.as_of || state.valid_at || state.mode) {
+    return empty("Nothing matches", "Try other words, or clear the mode and the clocks.");
+  }
+  const command = h("code", {}, "mnemolog remember");
+  return empty("Nothing matches", "Try other words, or store something with ", command, ".");
+}

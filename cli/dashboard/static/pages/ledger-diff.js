@@ -1,0 +1,72 @@
+// What changed between two points.
+
+import { call } from "../lib/api.js";
+import { badge, empty, h, warnings } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { href } from "../lib/route.js";
+
+const REPLY_BYTES_MAX = 400_000;
+const GROUPS = [
+  ["removed", "Removed", "bad"],
+  ["added", "Added", "good"],
+  ["changed", "Changed", "warn"],
+];
+
+export async function difference(dataset, from, to) {
+  if (!from) {
+    const how = "Press From on one commit and To on another, or type a time or an @seq.";
+    return empty("Choose two points", how);
+  }
+  const result = await call("diff", { dataset, start: from, end: to, max_bytes: REPLY_BYTES_MAX });
+  const span = `@${result.from_seq} to @${result.seq}`;
+  const groups = GROUPS.filter(([key]) => result[key].length).map(([key, title, tone]) =>
+    h(
+      "section",
+      { "aria-label": title },
+      h("h3", {}, title, " ", badge(number(result[key].length), tone)),
+      h("ul", { class: "changes" }, result[key].map((row) => change(row, key, result))),
+    ),
+  );
+  if (!groups.length) return empty("No difference", `Entities, facts and notes are the same from ${span}.`);
+  const rest = `${count(result.remaining ?? 0, "more difference")} not shown. Choose closer points.`;
+  return [
+    warnings(result),
+    h("p", { class: "muted small" }, span),
+    result.truncated && h("div", { class: "notice", "data-tone": "warn" }, rest),
+    groups,
+  ];
+}
+
+function change(row, key, result) {
+  const [held, seq] = key === "removed" ? [row.before, result.from_seq] : [row.after, result.seq];
+  const fact = row.kind === "fact" && row.id;
+  const target = href("graph", { entity: fact ? held.source : held.name, fact, as_of: `@${seq}` });
+  const text = fact ? [held.source, " ", h("code", {}, held.relation), " ", held.target] : row.text;
+  return h(
+    "li",
+    { "data-change": key },
+    row.kind === "note" ? ["Note: ", text] : h("a", { href: target }, text),
+    key === "removed" && row.after && [" ", badge(row.after.status)],
+    key === "changed" && fields(row),
+  );
+}
+
+function fields({ before, after }) {
+  const names = [...new Set([...Object.keys(before), ...Object.keys(after)])];
+  return names
+    .filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]))
+    .map((name) =>
+      h(
+        "p",
+        { class: "muted small" },
+        `${name.replaceAll("_", " ")}: `,
+        [h("del", {}, plain(before[name])), " → ", h("ins", {}, plain(after[name]))],
+      ),
+    );
+}
+
+function plain(value) {
+  if (Array.isArray(value)) return value.map((each) => plain(each.text ?? each)).join("; ") || "none";
+  if (value == null || value === "") return "none";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}

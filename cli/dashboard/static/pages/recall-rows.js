@@ -1,0 +1,74 @@
+// What each kind of result says.
+
+import { badge, h } from "../lib/dom.js";
+import { count, moment } from "../lib/format.js";
+
+/** Each list of a result, with its heading. `link(row, entity, fact)` leads into the graph. */
+export const KINDS = [
+  ["facts", "Facts", fact],
+  ["entities", "Entities", entity],
+  ["rules", "Rules", (row) => [line(row.content), details(row, row.section, row.session_id)]],
+  ["lessons", "Lessons", (row) => [line(h("b", {}, row.title)), line(row.text), details(row)]],
+  ["summaries", "Summaries", (row) => [line(row.summary), details(row, row.source)]],
+  ["global_context", "Overview", bucket],
+  ["chunks", "Notes", note],
+  ["session_turns", "Session turns", turn],
+];
+
+function line(...parts) {
+  return h("p", { class: "hit-line" }, parts);
+}
+
+function details(row, ...parts) {
+  const shown = [...parts, row.dataset === "user" && "from user"].filter(Boolean);
+  const spaced = shown.map((part, index) => [index > 0 && " · ", part]);
+  return shown.length > 0 && h("p", { class: "muted small" }, spaced);
+}
+
+function fact(row, link) {
+  const end = (name) => h("a", { href: link(row, name) }, name);
+  const relation = h("a", { class: "hit-relation", href: link(row, row.source, row.id) }, row.relation);
+  const until = row.held_until ?? row.valid_to;
+  const term = [row.valid_from && `from ${row.valid_from}`, until && `until ${until}`];
+  return [
+    line(
+      [end(row.source), " ", relation, " ", end(row.target), " "],
+      row.status !== "current" && badge(row.status, "warn"),
+      row.contested && badge("contested", "bad"),
+    ),
+    row.description && line(row.description),
+    row.condition && line(`When: ${row.condition}`),
+    row.advice && line(`Do: ${row.advice}`),
+    row.pitfall && line(`Avoid: ${row.pitfall}`),
+    details(row, term.filter(Boolean).join(" "), row.evidence),
+  ];
+}
+
+function entity(row, link) {
+  return [
+    line(h("a", { href: link(row, row.name) }, row.name), " ", badge(row.type)),
+    row.description && line(row.description),
+    details(row, ...(row.observations ?? []).map((each) => each.text)),
+  ];
+}
+
+function note(row) {
+  return [
+    line(row.summary && h("b", {}, row.summary, " "), row.stale && badge("stale", "warn")),
+    line(row.text),
+    details(row, row.source, row.key),
+  ];
+}
+
+function bucket(row) {
+  return [
+    line(h("b", {}, row.label), " ", row.stale && badge("stale", "warn")),
+    line(row.summary ?? "No summary yet."),
+    details(row, count(row.members, "entity", "entities")),
+  ];
+}
+
+function turn(row) {
+  const where = `session ${row.session_id}`;
+  return [line(row.text), details(row, row.speaker ?? row.role, where, moment(row.occurred_at))];
+}
