@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import lmdb
 
@@ -102,9 +103,17 @@ def discard_unborn_ledgers(workspace: Workspace) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def views_folder(workspace: Workspace) -> Path:
+    return workspace.data_dir / "views"
+
+
 def discard_continuations(workspace: Workspace) -> None:
     """They hold no memory, but the questions in them may have the text."""
     shutil.rmtree(paging.folder(workspace), ignore_errors=True)
+
+
+def discard_views(workspace: Workspace) -> None:
+    shutil.rmtree(views_folder(workspace), ignore_errors=True)
 
 
 def _purge(workspace: Workspace, dataset: Dataset) -> None:
@@ -115,6 +124,7 @@ def _purge(workspace: Workspace, dataset: Dataset) -> None:
         store.runner.discard(name, lock)
     bookmarks.discard(store)
     discard_continuations(workspace)
+    discard_views(workspace)
     _sift_vectors(store, workspace.progress)
     for folder in (store.folder, workspace.data_dir):
         sync(folder)

@@ -1,0 +1,164 @@
+// The drawing itself, by Cytoscape. Stored text reaches it only as a label's data.
+
+import { LABEL_PIXELS_MAX, layOut, makeRoom } from "./layout.js";
+import { colourOf } from "./shapes.js";
+
+const FIT_ZOOM_MAX = 1.3;
+const LABELLED_EDGES_MAX = 25;
+
+export class Canvas {
+  #cy;
+  #container;
+  #watchers;
+  #moved = false;
+
+  constructor(container, { select, expand }) {
+    // Cytoscape adds a style element, which the content policy forbids, unless this id is taken.
+    const marker = "__________cytoscape_stylesheet";
+    if (!document.getElementById(marker)) {
+      document.head.append(Object.assign(document.createElement("template"), { id: marker }));
+    }
+    this.#container = container;
+    const options = { minZoom: 0.1, maxZoom: 3, autounselectify: true, boxSelectionEnabled: false };
+    const cy = globalThis.cytoscape({ container, style: styleOf(container), ...options });
+    cy.on("tap", ({ target }) => select(target === cy ? null : target.id()));
+    cy.on("dbltap", "node", ({ target }) => expand(target.id()));
+    cy.on("mouseover mouseout", "node, edge", ({ target, type }) => {
+      target.union(target.connectedEdges()).toggleClass("pointed", type === "mouseover");
+    });
+    cy.on("dragpan scrollzoom pinchzoom", () => (this.#moved = true));
+    cy.on("resize", () => this.#moved || this.fit());
+    this.#cy = cy;
+    this.#watchTheme();
+  }
+
+  #watchTheme() {
+    const restyle = () => this.#cy.style(styleOf(this.#container));
+    const [observer, stop] = [new MutationObserver(restyle), new AbortController()];
+    observer.observe(document.documentElement, { attributes: true });
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    system.addEventListener("change", restyle, { signal: stop.signal });
+    this.#watchers = [() => observer.disconnect(), () => stop.abort()];
+  }
+
+  /** Gives a place to whatever has none. Returns whether anything needed one. */
+  place(picture) {
+    const cy = this.#cy;
+    const first = cy.nodes().empty();
+    const isNew = ({ id }) => !cy.hasElementWithId(id);
+    const nodes = [...picture.nodes.values()].filter(isNew);
+    const newcomers = cy.add(nodes.map(({ id, name }) => ({ data: { id, label: name } })));
+    for (const { id, source, target, relation } of picture.facts.values()) {
+      const edge = cy.getElementById(id);
+      if (edge.empty()) cy.add({ data: { id, source, target, label: relation } });
+      else if (edge.data("source") !== source || edge.data("target") !== target) {
+        edge.move({ source, target }); // a merge
+      }
+    }
+    if (newcomers.empty()) return false;
+    if (first) layOut(cy);
+    else makeRoom(cy, newcomers);
+    return true;
+  }
+
+  /** `looks` has the classes of each element that is to be seen. */
+  paint(picture, looks) {
+    const cy = this.#cy;
+    const few = cy.edges().length <= LABELLED_EDGES_MAX;
+    cy.batch(() => {
+      cy.elements().forEach((element) => {
+        const classes = looks.get(element.id()) ?? ["absent"];
+        element.classes(few ? [...classes, "named"] : classes);
+        const node = picture.nodes.get(element.id());
+        const size = node && 14 + 3 * Math.sqrt(Math.min(element.degree(), 40));
+        if (node) element.data({ colour: colourOf(node.type), size });
+      });
+    });
+  }
+
+  fit() {
+    const cy = this.#cy;
+    this.#moved = false;
+    cy.fit(undefined, 24);
+    if (cy.zoom() > FIT_ZOOM_MAX) cy.zoom(FIT_ZOOM_MAX).center();
+  }
+
+  zoom(factor) {
+    const cy = this.#cy;
+    this.#moved = true;
+    const renderedPosition = { x: cy.width() / 2, y: cy.height() / 2 };
+    cy.zoom({ level: cy.zoom() * factor, renderedPosition });
+  }
+
+  /** Brings it into view, if it is outside. */
+  reveal(id) {
+    const element = this.#cy.getElementById(id);
+    if (element.empty()) return;
+    const [box, view] = [element.boundingBox(), this.#cy.extent()];
+    if (box.x2 < view.x1 || box.x1 > view.x2 || box.y2 < view.y1 || box.y1 > view.y2) {
+      this.#cy.center(element);
+    }
+  }
+
+  clear() {
+    this.#cy.elements().remove();
+  }
+
+  close() {
+    for (const stop of this.#watchers) stop();
+    this.#cy.destroy();
+  }
+}
+
+/** A canvas cannot read CSS variables, so graph.css puts the theme's colours on its container. */
+function styleOf(container) {
+  const css = getComputedStyle(container);
+  const [ink, paper, line, accent, alarm] = [
+    css.color,
+    css.backgroundColor,
+    css.columnRuleColor,
+    css.caretColor,
+    css.textDecorationColor,
+  ];
+  const text = { "font-family": css.fontFamily, color: ink, "min-zoomed-font-size": 5 };
+  const tinted = (colour) => ({ "line-color": colour, "target-arrow-color": colour });
+  const rules = {
+    node: {
+      ...text,
+      label: "data(label)",
+      "font-size": 12,
+      "text-valign": "bottom",
+      "text-margin-y": 3,
+      "text-wrap": "ellipsis",
+      "text-max-width": LABEL_PIXELS_MAX,
+      "text-outline-color": paper,
+      "text-outline-width": 2,
+    },
+    "node[size]": { width: "data(size)", height: "data(size)", "background-color": "data(colour)" },
+    edge: {
+      ...text,
+      ...tinted(line),
+      width: 1.2,
+      "curve-style": "bezier",
+      "target-arrow-shape": "triangle",
+      "arrow-scale": 0.8,
+      "font-size": 10.5,
+      "text-rotation": "autorotate",
+      "text-background-color": paper,
+      "text-background-opacity": 1,
+      "text-background-padding": 1,
+    },
+    "edge.named, edge.near, edge.pointed, edge.chosen": { label: "data(label)" },
+    "edge.near, edge.chosen": { ...tinted(accent), width: 1.8, "z-index": 2 },
+    "edge.contested": tinted(alarm),
+    "edge.chosen": { width: 3.5 },
+    "edge.idle": { "line-style": "dashed", "line-opacity": 0.55, "text-opacity": 0.6 },
+    "node.idle": { opacity: 0.35 },
+    "node.near, node.chosen, node.pointed": { "font-weight": "bold", "z-index": 2 },
+    "node.chosen": { "outline-color": accent, "outline-width": 2.5, "outline-offset": 2 },
+    ".unmatched": { opacity: 0.15 },
+    // Not `display`, with which the frame would fit only what is shown at one time.
+    ".absent": { visibility: "hidden" },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}

@@ -1,0 +1,42 @@
+// Valid time, in microseconds since 1970. When a fact holds is worked out in Python; this only
+// looks its spans up.
+
+export function holds(fact, at) {
+  return fact.spans.some(([start, end]) => (start ?? -Infinity) <= at && at < (end ?? Infinity));
+}
+
+export function standing(fact, at) {
+  if (holds(fact, at)) return "holds";
+  return fact.spans.some(([, end]) => end !== null && end <= at) ? "ended" : "not yet";
+}
+
+/** Every instant at which one of the facts begins or ends. */
+export function turningPoints(facts) {
+  return facts.flatMap((fact) => fact.spans.flat()).filter((at) => at !== null);
+}
+
+export function isoOf(at) {
+  const millis = Math.floor(at / 1000);
+  const rest = String(at - millis * 1000).padStart(3, "0");
+  return new Date(millis).toISOString().replace("Z", `${rest}Z`).replace("T00:00:00.000000Z", "");
+}
+
+/** Null for what is no time. `Date` alone would drop the last three digits. */
+export function microsOf(iso) {
+  const millis = /^\d{4}-/.test(iso ?? "") ? Date.parse(iso) : NaN;
+  const rest = /\.\d{3}(\d{3})/.exec(iso)?.[1] ?? 0;
+  return Number.isNaN(millis) ? null : millis * 1000 + Number(rest);
+}
+
+export function dayOf(at) {
+  return isoOf(at).slice(0, 10);
+}
+
+export function minuteOf(at) {
+  return isoOf(at).slice(0, 16).replace("T", " ");
+}
+
+export function spanText([start, end]) {
+  if (end === null) return `since ${dayOf(start)}`;
+  return start === null ? `until ${dayOf(end)}` : `${dayOf(start)} to ${dayOf(end)}`;
+}
