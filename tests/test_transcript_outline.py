@@ -27,7 +27,7 @@ def shown(parts):
         ("flak", "🙂 a «flaky» test"),
         ("configurat", "the «configuration»"),
         ("delay", "call «maxDelay» or «max_delay»"),
-        ("retry", "if [[ -f x ]]; see [[wiki]] and [[«retry»]], a[«retry»]]"),
+        ("retry", "[[ [[wiki]] [[«retry»]], a[«retry»]] if [[ -f x ]]"),
         ("缓存", "清除«缓存»以后"),
         ("the retry", "the «retry»"),
         ("", "nothing [[here]]"),

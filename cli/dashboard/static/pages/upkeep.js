@@ -1,1 +1,32 @@
-export function mount() {}
+// What needs a judgement, and how the store is doing. Each part loads by itself.
+
+import { call, region } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { datasets, findings, machines, setup, sharing } from "./upkeep-health.js";
+import { procedures } from "./upkeep-procedures.js";
+import { worklist } from "./upkeep-worklist.js";
+
+const ITEMS_DEFAULT = 10;
+const ITEMS_MAX = 100;
+
+export function mount(root, { dataset }) {
+  const part = () => h("div", { class: "stack" });
+  const [work, steps, state, remotes] = [part(), part(), part(), part()];
+  const section = (title, content) =>
+    h("section", { class: "stack upkeep-section", "aria-label": title }, h("h1", {}, title), content);
+  fill(root,
+    h("div", { class: "upkeep-column" }, section("Worklist", work), section("Procedures", steps)),
+    h("div", { class: "upkeep-column" }, section("Health", state), section("Machines", remotes)));
+  region(steps)(async () => procedures(await call("list_procedures", { dataset })));
+  region(state)(async () => {
+    const report = await call("health");
+    return [findings, datasets, sharing, setup].map((card) => card(report));
+  });
+  region(remotes)(async () => machines(await call("list_remotes")));
+  const showWork = region(work);
+  return ({ kind, all }) =>
+    showWork(async () => {
+      const limit = all ? ITEMS_MAX : ITEMS_DEFAULT;
+      return worklist(await call("maintain", { dataset, limit }), { kind, limit, canGrow: !all });
+    });
+}

@@ -1,0 +1,93 @@
+// The latest conversations, or the hits of a search.
+
+import { call } from "../lib/api.js";
+import { badge, empty, h, warnings } from "../lib/dom.js";
+import { count, moment } from "../lib/format.js";
+import { current, href, hrefWith, update } from "../lib/route.js";
+import { folderOf, marked, speaker } from "./transcripts-message.js";
+
+const ROWS_DEFAULT = 30;
+const ROWS_MAX = 100;
+
+export function listing(state) {
+  const limit = Math.min(Number(state.limit) || ROWS_DEFAULT, ROWS_MAX);
+  const scope = { source: state.agent, since: state.since, limit };
+  return state.q || state.file ? hits(state, scope) : recent(scope);
+}
+
+/** The row of the open message, or else the first of its conversation. */
+export function markOpen(list) {
+  const { open = "", host = "" } = current().state;
+  const conversation = (pointer) => pointer.split("/")[2];
+  const rows = [...list.querySelectorAll(".talk-row")];
+  const near = rows.filter(
+    ({ dataset }) => dataset.host === host && conversation(dataset.pointer) === conversation(open),
+  );
+  const chosen = near.find((row) => row.dataset.pointer === open) ?? near[0];
+  for (const row of rows) row.setAttribute("aria-current", row === chosen);
+}
+
+async function recent(scope) {
+  const result = await call("list_recent_sessions", scope);
+  const rows = result.sessions.map((session) =>
+    row(session, session.started_ts, count(session.messages, "message"), session.title || "Untitled"),
+  );
+  const none = scope.source || scope.since
+    ? empty("No conversation fits these filters", "Try all agents, or an earlier date.")
+    : empty("No conversations yet",
+      "Those of Claude Code, Codex, OpenCode, Pi and Gemini CLI appear here by themselves. ",
+      h("code", {}, "mnemolog doctor"), " shows whose logs were found.");
+  return [warnings(result), rows.length ? card("Recent conversations", rows, scope.limit) : none];
+}
+
+async function hits({ q, kind, file }, scope) {
+  const result = await call("search_sessions", {
+    ...scope, query: q, kinds: kind, file, include_current_session: true,
+  });
+  const texts = result.hits.map((hit) => hit.snippet);
+  const { parts } = await call("mark_matches", { query: q || " ", texts, snippets: true });
+  const rows = result.hits.map((hit, index) => row(hit, hit.ts, speaker(hit), marked(parts[index])));
+  const none = empty("No message matches", "Try fewer words or fewer filters, or see the ",
+    h("a", { href: href("transcripts") }, "recent conversations"), ".");
+  return [
+    warnings({ warnings: [...new Set([...result.warnings, ...result.coverage.flatMap(gaps)])] }),
+    rows.length ? card(count(rows.length, "hit"), rows, scope.limit) : none,
+  ];
+}
+
+/** What a search could not look at, on one machine. */
+function gaps({ host, status, index_warnings: notes, agents }) {
+  const skipped = (agents ?? []).flatMap(({ agent, unreadable, bad_lines: bad }) => [
+    unreadable > 0 && `${count(unreadable, "log")} of ${agent} could not be read`,
+    bad > 0 && `${count(bad, "bad line")} in ${agent}'s logs skipped`,
+  ]);
+  const told = notes?.length ? notes : [status !== "searched" && status, ...skipped];
+  return told.filter(Boolean).map((text) => (host === "local" ? text : `${host}: ${text}`));
+}
+
+function card(title, rows, limit) {
+  const more = () => update({ limit: ROWS_MAX }, { replace: true });
+  return h("div", { class: "card" },
+    h("header", {}, h("h2", {}, title)),
+    h("ul", { class: "rows" }, rows),
+    rows.length >= limit && limit < ROWS_MAX &&
+      h("button", { type: "button", class: "talk-more", onclick: more }, "Show more"));
+}
+
+function row(found, time, detail, text) {
+  const host = found.host === "local" ? "" : (found.host ?? "");
+  const link = {
+    class: "talk-row",
+    href: hrefWith({ open: found.pointer, host }),
+    "data-pointer": found.pointer,
+    "data-host": host,
+  };
+  return h("li", {}, h("a", link,
+    h("span", { class: "talk-about" },
+      badge(found.source),
+      host !== "" && badge(host, "accent"),
+      h("span", { class: "grow", title: found.cwd },
+        [folderOf(found.cwd), detail, found.archived && "archived"].filter(Boolean).join(" · ")),
+      time && h("time", {}, moment(time))),
+    h("span", { class: "talk-snippet" }, text)));
+}

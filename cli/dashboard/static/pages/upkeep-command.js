@@ -1,0 +1,10 @@
+// A command to copy. The dashboard changes nothing itself.
+
+import { h } from "../lib/dom.js";
+import { copyButton } from "./transcripts-copy.js";
+
+export function command(label, line) {
+  const code = h("code", {}, line);
+  return h("div", { class: "upkeep-command" },
+    h("span", {}, label), code, copyButton(code, `Copy the command: ${label}`));
+}
