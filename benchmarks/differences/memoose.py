@@ -2,6 +2,8 @@
 
 import re
 
+from mnemolog.commands.remember import HOTSPOT_FACTS_REPORTED_MAX
+
 from .comparison import ABSENT, Difference, Noise, Rules, refusal
 from .memoose_calls import PROBES, script
 from .pairing import Peer
@@ -28,6 +30,7 @@ NOISE = Noise(
         "history.events": ("action", "ref_id"),
     },
 )
+_THEIR_FACTS_MAX = 15
 _FOUND = "recall.(entities|facts|chunks|summaries|rules|lessons|session_turns)[]"
 _PROSE = (
     "*.(guidance|note|next|curator_rules|writer_rules|summary_shape|why|relation_name_rule)",
@@ -72,6 +75,8 @@ def _wider(d: Difference) -> bool:
     """A turn, or a row in a list that memoose leaves empty in that mode."""
     if d.is_only_ours("recall.session_turns[]"):
         return True
+    if d.is_only_theirs(_FOUND) and d.call.ours["mode"] == "session":  # so we did not fall back
+        return not d.call.theirs["session_turns"] and bool(d.call.ours["session_turns"])
     return d.is_only_ours(_FOUND) and not d.call.theirs[d.path[len("recall.") : -len("[]")]]
 
 
@@ -82,8 +87,20 @@ def _lesson_summary(d: Difference) -> object:
     return d.at("recall.(chunks[].summary|summaries[])") and re.match(r"Lesson \d+$", str(summary))
 
 
+def _fuller(d: Difference) -> bool:
+    if d.is_only_ours("history.events[]"):
+        return d.ours["action"] == "mark_contradiction"
+    if d.is_only_ours("contradiction_candidates.(facts|hotspots|hotspots[].facts)[]"):
+        return d.ours.get("relation") == "mentions" or len(d.call.ours["facts"]) > _THEIR_FACTS_MAX
+    return False
+
+
 def _other_hotspot(d: Difference) -> bool:
-    """One that the call did not add to, or the warning when all of them are such."""
+    """An older value, a hotspot that the call did not add to, or the warning if all are such."""
+    if d.is_only_theirs("remember.hotspots[].facts[]"):
+        spot = f"{d.theirs['subject']} --{d.theirs['relation']}"
+        shown = {each["subject_relation"]: len(each["facts"]) for each in d.call.ours["hotspots"]}
+        return shown[spot] == HOTSPOT_FACTS_REPORTED_MAX
     if not d.is_only_theirs("(remember|cross_connect).(hotspots|warnings)[]"):
         return False
     relations = d.call.arguments.get("relations", [])
@@ -108,13 +125,11 @@ RULES: Rules = {
         d.at("*.evidence") and re.fullmatch(r"meeting \d+|memify:cross_connect", str(d.ours))
     ),
     "lesson-summary": _lesson_summary,
-    "fuller-answers": lambda d: (
-        (d.is_only_ours("history.events[]") and d.ours["action"] == "mark_contradiction")
-        or (d.is_only_ours("contradiction_candidates.facts[]") and d.ours["relation"] == "mentions")
-    ),
+    "fuller-answers": _fuller,
     "own-hotspots": _other_hotspot,
     "what-was-used": lambda d: (
         (d.at("*.embedder") and d.theirs == "fastembed")
+        or (d.at("*.applies_to[]") and d.ours.lower() == d.theirs)
         or (d.at("recall.mode") and (d.ours, d.theirs) == ("hybrid", "session"))
         or (d.at("*.ontology_sources[].format") and (d.ours, d.theirs) == ("turtle", "auto"))
     ),
@@ -136,6 +151,9 @@ RULES: Rules = {
         _in(d, "upkeep", "remember.(hotspots|warnings)[]")
         and d.ours == ABSENT
         and d.call.arguments["entities"][-1]["name"] == "Cy"
+    ),
+    "forgotten-outcomes": lambda d: (
+        _in(d, "ends", "*.outcomes.succeeded") and (d.ours, d.theirs) == (0, 2)
     ),
     "outcome-counts-once": lambda d: (
         _in(d, "ends", "*.outcomes.succeeded") and (d.ours, d.theirs) == (1, 2)

@@ -120,13 +120,14 @@ class _History:
             await call("session_add_turn", role=role, text=self.sentence(), position=step)
         section = self.rng.choice(SECTIONS)
         await call("session_set_context", section=section, content=self.sentence(), confidence=0.5)
-        await call("session_end", outcome=self.rng.choice(("succeeded", "failed", "abandoned")))
+        outcome = self.rng.choice(("succeeded", "failed", "abandoned", None))
+        await call("session_end", outcome=outcome)
         await call("session_timeline", batch_chars=self.rng.choice((200, 6000)))
         if self.rng.random() < 0.5:
             lesson = {"title": self.fresh("Lesson"), "text": self.sentence()}
             await call("publish_lessons", lessons=[lesson | {"applies_to": ["billing"]}])
         await call("session_get", include_turns=self.rng.random() < 0.8)
-        if self.rng.random() < 0.2:
+        if outcome is None:
             await call("forget")
 
     async def forget(self) -> None:
@@ -234,6 +235,8 @@ async def _ending_twice(pair: Pair) -> None:
         await call("session_add_turn", role="user", text=step, position=step)
     for _ in range(2):
         await call("session_end", outcome="succeeded")
+    await pair.call("guidance", procedure="a", dataset="ends")
+    await call("forget")
     await pair.call("guidance", procedure="a", dataset="ends")
 
 
