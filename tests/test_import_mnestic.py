@@ -165,7 +165,7 @@ def empty_database():
 
 def test_a_database_without_the_package_names_the_ways_out(monkeypatch):
     monkeypatch.setitem(sys.modules, "mnestic", None)
-    with pytest.raises(InvalidInput, match=r"mnemolog\[mnestic\].*export_relations"):
+    with pytest.raises(InvalidInput, match=r"extra `mnestic`.*export_relations"):
         imported(empty_database())
 
 
