@@ -27,6 +27,7 @@ _TOPICS = (
     "care",
     "backups",
     "sharing",
+    "remote",
     "doctor",
     "tools",
 )

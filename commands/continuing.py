@@ -10,7 +10,7 @@ from .execution import repairing
 from .limits import BUDGET_BYTES_DEFAULT
 from .operation import Budget, Name, Read
 from .results import DatasetResult, Item, Result
-from .rows import EntityRow
+from .rows import Absent, EntityRow
 
 
 class ContinueResult(Read[Result], frozen=True, kw_only=True):
@@ -35,6 +35,8 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
             for name, seq in saved.pins.heads.items()
             for place in _gone(call, result, name, seq)
         }
+        for name, items in paging.item_lists(result).items():
+            gone |= {(name, index) for index, item in enumerate(items) if isinstance(item, Absent)}
         return paging.cut(result, self.max_bytes, id, sent, gone)
 
 
@@ -52,7 +54,7 @@ def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[pagi
         subject_gone = gone(result)
         for name, items in paging.item_lists(result).items():
             for index, item in enumerate(items):
-                if getattr(item, "dataset", default) != dataset:
+                if getattr(item, "dataset", default) != dataset or getattr(item, "route", None):
                     continue
                 if subject_gone or (isinstance(item, Item) and gone(item)):
                     yield name, index

@@ -16,6 +16,9 @@ from .outcomes import Outcomes, outcomes_from, outcomes_to
 from .results import Item
 from .scene import Scene
 
+MERGED = b"merged:"
+"""Starts a pinned ranking that has other machines' rows in it."""
+
 
 class Scored(Item, kw_only=True):
     """A row that recall can return. Elsewhere it has no score."""

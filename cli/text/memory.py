@@ -10,6 +10,7 @@ from ...commands.remember import Remembered
 from ...commands.rows import EntityRow, Scored
 from ...commands.supersede import Superseded
 from ...commands.undo import Undone
+from ...commands.workspace import USER_DATASET
 from .rows import (
     bucket_line,
     chunk_line,
@@ -41,14 +42,16 @@ def remembered(result: Remembered) -> Iterator[str]:
 
 
 def recalled(result: Recalled) -> Iterator[str]:
-    def origin(dataset: str) -> str:
+    def origin(dataset: str, host: str | None = None) -> str:
+        if host:
+            return f"{host} {dataset}: " if dataset == USER_DATASET else f"{host}: "
         return "" if dataset == result.datasets[0] else f"{dataset}: "
 
     def section(title: str, rows: Sequence[S] | None, line: Callable[[S], str]) -> Iterator[str]:
         if rows:
             yield title
         for row in rows or ():
-            yield f"  {origin(row.dataset)}{line(row)}"
+            yield f"  {origin(row.dataset, row.host)}{line(row)}"
             for each in row.observations if isinstance(row, EntityRow) else ():
                 yield f"    - {one_line(each.text)}  [{each.id}]"
             if row.explain:

@@ -31,16 +31,21 @@ def hits(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
     for hit in result.hits:
         what = hit.role if hit.kind == "text" else hit.kind.replace("_", " ")
         heading = f"{_minute(hit.ts)}  {hit.source}  {hit.cwd or '-'}  {hit.pointer}"
-        yield noted(heading, "log deleted" if hit.archived else None)
+        machine = f"on {hit.host}" if hit.route else None
+        yield noted(heading, machine, "log deleted" if hit.archived else None)
         yield f"  {what}: {hit.snippet}"
     if not result.hits:
         yield "No message matches."
-    if with_coverage or not result.hits:
-        yield from _coverage(result.coverage[0])
+    for each in result.coverage if with_coverage or not result.hits else ():
+        if each.route or len(result.coverage) > 1:
+            latency = None if each.latency_ms is None else f"{each.latency_ms:,} ms"
+            yield noted(f"{each.host}: {each.status}", latency, each.problem)
+        yield from _coverage(each)
 
 
 def conversation(result: Around) -> Iterator[str]:
-    yield f"{result.source} session {result.session_id}  {result.path}"
+    title = f"{result.source} session {result.session_id}  {result.path}"
+    yield noted(title, result.host and f"on {result.host}")
     flag = "--raw" if isinstance(result, Whole) else "--full"
     for message in result.messages:
         kind = None if message.kind == "text" else message.kind.replace("_", " ")

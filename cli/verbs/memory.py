@@ -120,6 +120,7 @@ def _facts(
 @as_of_option
 @valid_at_option
 @click.option("--explain", is_flag=True, help="Show each score by leg.")
+@click.option("--host", metavar="HOSTS", help="Of all, local, remotes and routes. Default: local.")
 @budget_option
 def recall(query: tuple[str, ...], no_user: bool, **options: object) -> None:
     """Search this project's memory and your own.

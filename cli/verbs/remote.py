@@ -1,3 +1,79 @@
-"""Verbs for other machines."""
+"""Verbs for other machines. Each imports its work, so that `--help` does not."""
 
-VERBS = ()
+import sys
+
+import click
+
+from ...commands.limits import REQUEST_BYTES_MAX
+from ...commands.remotes.listing import ListRemotes
+from ...commands.workspace import Workspace
+from ..invocation import Invocation, Verbs, run
+from ..terminal import print_json, print_lines
+from ..text import remote as text
+
+
+@click.group(cls=Verbs)
+def remote() -> None:
+    """Search other machines through ssh."""
+
+
+@remote.command()
+@click.argument("name")
+@click.argument("destination", required=False)
+@click.option("--install", is_flag=True, help="First put this Mnemolog there, in its own venv.")
+@click.option("--command", metavar="PATH", help="Where mnemolog is there, if it is not found.")
+def add(name: str, destination: str | None, install: bool, command: str | None) -> None:
+    """Add a machine, if it answers. DESTINATION is what you give ssh; by default, NAME."""
+    from ...commands.remotes import membership
+    from ...commands.remotes.settings import Remote
+
+    if install and sys.stderr.isatty():
+        print_lines(["Installing; the first time takes a few minutes."], error=True)
+    wanted = Remote(name, name if destination is None else destination, command)
+    row = membership.add(Workspace(channel="cli"), wanted, install=install).row()
+    _show(row, text.added(row))
+
+
+@remote.command("list")
+def list_() -> None:
+    """Show each machine's route, status and latency."""
+    run(ListRemotes, {}, text.machines)
+
+
+@remote.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Stop asking a machine. Nothing changes there."""
+    from ...commands.remotes import membership
+
+    membership.remove(Workspace(channel="cli"), name)
+    _show({"removed": name}, f"Removed {name}.")
+
+
+@remote.command()
+@click.argument("state", type=click.Choice(["on", "off"]))
+def relay(state: str) -> None:
+    """Let whoever may ask this machine also ask its remotes. Default: off."""
+    from ...commands.remotes import membership
+
+    membership.set_relay(Workspace(channel="cli"), state == "on")
+    _show({"relay": state == "on"}, f"Relaying is {state}.")
+
+
+@remote.command(hidden=True)
+def answer() -> None:
+    """Answer one read-only request from stdin. Other machines run this."""
+    from ...commands.remotes import answering
+
+    request = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
+    sys.stdout.buffer.write(answering.answer(Workspace(channel="cli"), request))
+
+
+def _show(value: object, line: str) -> None:
+    if click.get_current_context().ensure_object(Invocation).json:
+        print_json(value)
+    else:
+        print_lines([line])
+
+
+VERBS = (remote,)

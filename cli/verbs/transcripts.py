@@ -14,7 +14,7 @@ _cwd = click.option("--cwd", metavar="TEXT", help="A part of the working folder.
 _since = click.option("--since", metavar="T", help="From that time on.")
 _no_sync = click.option("--no-sync", is_flag=True, help="Do not catch up first.")
 _raw = click.option("--raw", "--show-envelope", is_flag=True, help="With what the host injected.")
-_host = click.option("--host", hidden=True)
+_host = click.option("--host", metavar="HOST", help="The hit's machine, for a path.")
 
 
 @click.group(cls=Verbs)
@@ -50,7 +50,7 @@ def sync(**arguments: object) -> None:
 )
 @click.option("--coverage", is_flag=True, help="Say what was searched.")
 @_no_sync
-@_host
+@click.option("--host", metavar="HOSTS", help="Of local, remotes and routes. Default: all.")
 @budget_option
 def search(
     query: tuple[str, ...],

@@ -14,6 +14,7 @@ from ..rows import (
     ChunkRow,
     EntityRow,
     FactRow,
+    MachineRow,
     Scored,
     TurnRow,
     chunk_row,
@@ -65,6 +66,10 @@ class Recalled(Result, kw_only=True):
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
     query_dates: list[str] | None = None
+    coverage: list[MachineRow] | None = None
+    """The other machines that were asked."""
+
+    unpaged = ("coverage",)
 
 
 class Answer:

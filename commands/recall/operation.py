@@ -12,7 +12,7 @@ from ...projections.vectors.models import NO_MODEL
 from ..call import Call
 from ..clocks import Clocks
 from ..limits import HOPS_MAX, QUERY_CHARS_MAX
-from ..operation import AsOf, Limit, ValidAt, WideRead
+from ..operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from .answer import Answer, Kept, Recalled
 from .dates import dates_in
@@ -57,36 +57,49 @@ class Recall(WideRead[Recalled], frozen=True):
     as_of: AsOf | None = None
     valid_at: ValidAt | None = None
     explain: Annotated[bool, Meta(description="Give each score by leg")] = False
+    host: Name | None = None
 
     def run(self, call: Call) -> Recalled:
         if not self.query.strip():
             raise InvalidInput("the query is blank; say what to look for")
-        clocks, suggestion = self._clocks(call), route(self.query)
+        clocks = self._clocks(call)
         if TRANSCRIPTS_DATASET in clocks:
             raise InvalidInput(
                 "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
                 "search`"
             )
-        saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
-        mode = saved.mode if saved else self.mode or suggestion.suggested
-        ranking, answer = self._search(call, clocks, mode, saved or None)
-        if mode == "session" and not any(ranking.hits.values()):
-            ranking, answer = self._search(call, clocks, "hybrid", None)
-        call.pins.ranking = msgspec.msgpack.encode(ranking)
-        result = Recalled(
-            seq=answer.seqs[0],
+        if self.host in (None, "local"):
+            return self.here(call, clocks)
+        from ..remotes.recalling import recall
+
+        return recall(self, call, clocks)
+
+    def blank(self, clocks: dict[str, Clocks]) -> Recalled:
+        suggestion = route(self.query)
+        return Recalled(
+            seq=0,
             query=self.query[:_QUERY_ECHO_CHARS_MAX],
-            mode=ranking.mode,
+            mode=self.mode or suggestion.suggested,
             route=suggestion,
             datasets=list(clocks),
-            embedder=ranking.embedder,
-            pending=ranking.pending,
-            warnings=ranking.warnings,
+            embedder=NO_MODEL,
+            pending=0,
             entities=[],
             facts=[],
             chunks=[],
             session_turns=[],
         )
+
+    def here(self, call: Call, clocks: dict[str, Clocks]) -> Recalled:
+        result = self.blank(clocks)
+        saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
+        mode = saved.mode if saved else result.mode
+        ranking, answer = self._search(call, clocks, mode, saved or None)
+        if mode == "session" and not any(ranking.hits.values()):
+            ranking, answer = self._search(call, clocks, "hybrid", None)
+        call.pins.ranking = msgspec.msgpack.encode(ranking)
+        result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
+        result.embedder, result.pending = ranking.embedder, ranking.pending
         by_date = ranking.mode == "temporal" and bool(self.mode or not answer.question.dates)
         return answer.finish(result, _share_out(ranking.hits, answer.question), by_date=by_date)
 

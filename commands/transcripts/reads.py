@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import islice, takewhile
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
@@ -21,13 +21,14 @@ from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .messages import Messages
 from .rows import (
+    LOCAL,
     SCHEME,
     MessageRow,
     Pointed,
     account_of,
-    check_host,
     choices,
     is_archived,
+    machine_in,
     message_row,
     require_transcript,
     timestamp,
@@ -49,6 +50,20 @@ class Around(DatasetResult, kw_only=True):
     source: Agent
     session_id: str
     messages: list[MessageRow]
+    host: str | None = None
+    """With `route`, if it was read on another machine."""
+    route: list[str] | None = None
+
+
+A = TypeVar("A", bound=Around)
+
+
+def _elsewhere(operation: "GetContext | GetSession", call: Call, shape: type[A]) -> A | None:
+    if operation.host in (None, LOCAL, "all") and not machine_in(operation.path)[1]:
+        return None
+    from ..remotes.transcripts import read
+
+    return read(operation, call, shape)
 
 
 class GetContext(WideRead[Around], frozen=True):
@@ -66,10 +81,11 @@ class GetContext(WideRead[Around], frozen=True):
     max_chars: Annotated[int, Meta(ge=0)] = 2_000
 
     def run(self, call: Call) -> Around:
-        check_host(self.host)
+        if found := _elsewhere(self, call, Around):
+            return found
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
-            transcript, place = require_transcript(messages.transcripts, self.path)
+            transcript, place = require_transcript(messages.transcripts, machine_in(self.path)[0])
             hits = self._hits(messages, transcript, place)
             before = _shown(messages.walk(transcript, hits[0].place - 1, -1), self.raw)
             after = _shown(messages.walk(transcript, hits[-1].place + 1), self.raw)
@@ -148,13 +164,14 @@ class GetSession(WideRead[Whole], frozen=True):
     raw: Annotated[bool, Meta(description="Unclipped, with injected text")] = False
 
     def run(self, call: Call) -> Whole:
-        check_host(self.host)
         paged = bool(self.limit or self.cursor or self.anchor_line)
         if bool(self.head) + bool(self.tail) + paged > 1:
             raise InvalidInput("head, tail and paging exclude each other; give one of them")
+        if whole := _elsewhere(self, call, Whole):
+            return whole
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
-            transcript, place = require_transcript(messages.transcripts, self.path)
+            transcript, place = require_transcript(messages.transcripts, machine_in(self.path)[0])
             page = None
             if paged:
                 found, page = self._page(messages, transcript, place)

@@ -19,7 +19,8 @@ SCHEME = "transcript://"
 LOCAL = "local"
 REMOTES_FILE = "remotes.json"
 
-POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?"
+POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?(?:@([0-9a-f]{{16}}))?"
+"""A transcript, a message's place in it, and the id of the machine if that is another."""
 
 
 class Pointed(Item, kw_only=True):
@@ -91,6 +92,8 @@ def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcr
         return sorted(found, key=lambda each: each.parent is not None), None
     if not (match := re.fullmatch(POINTER, name)):
         raise InvalidInput(f"{quoted(name)} is not a pointer; copy one whole from a search hit")
+    if match[3]:
+        raise InvalidInput(f"{quoted(name)} names a machine; do this there, without the @ part")
     return [*filter(None, [transcripts.get(match[1])])], int(match[2]) if match[2] else None
 
 
@@ -114,5 +117,7 @@ def choices(given: str | None, known: Sequence[T], argument: str) -> list[T]:
     return [each for each in known if each in named]
 
 
-def check_host(host: str | None) -> None:
-    choices(host, (LOCAL, "all"), "host")
+def machine_in(name: str) -> tuple[str, str | None]:
+    """A pointer as its own machine knows it, and that machine's id if it has one."""
+    match = re.fullmatch(POINTER, name)
+    return (name.rpartition("@")[0], match[3]) if match and match[3] else (name, None)

@@ -16,6 +16,7 @@ from ..clocks import Clocks
 from ..limits import QUERY_CHARS_MAX
 from ..operation import Name, WideRead
 from ..results import DatasetResult
+from ..rows import MERGED
 from ..times import parse_time
 from ..workspace import TRANSCRIPTS_DATASET
 from . import ranking
@@ -23,9 +24,9 @@ from .exclusions import AGENTS
 from .messages import Messages
 from .rows import (
     LOCAL,
+    REMOTES_FILE,
     Pointed,
     account_of,
-    check_host,
     choices,
     is_archived,
     pointer_to,
@@ -62,6 +63,8 @@ class Hit(Pointed, kw_only=True):
     archived: bool
     host: str
     node: str
+    route: list[str] | None = None
+    """The remotes through which another machine's hit came."""
 
 
 class Hits(DatasetResult, kw_only=True):
@@ -80,8 +83,8 @@ class _Found(Struct):
 
 
 class SearchSessions(WideRead[Hits], frozen=True):
-    """Search the past conversations of all coding agents on this machine, deleted ones too. A
-    hit's pointer opens in get_context, and serves as evidence."""
+    """Search the past conversations of all coding agents here and on remotes, deleted ones too.
+    A hit's pointer opens in get_context, and serves as evidence."""
 
     tool = "search_sessions"
 
@@ -104,7 +107,27 @@ class SearchSessions(WideRead[Hits], frozen=True):
     def run(self, call: Call) -> Hits:
         if not (self.query.strip() or self.file):
             raise InvalidInput("the query is blank; say what to look for, or name a file")
-        check_host(self.host)
+        if self._stays_here(call):
+            return self.here(call)
+        from ..remotes.transcripts import search
+
+        choices(self.source, AGENTS, "source")  # a mistake is refused here, and not by each machine
+        choices(self.kinds, KINDS, "kinds")
+        return search(self, call)
+
+    def _stays_here(self, call: Call) -> bool:
+        if call.pins.ranking:
+            return not call.pins.ranking.startswith(MERGED)
+        if self.host in (None, "all"):
+            return not (call.workspace.data_dir / REMOTES_FILE).exists()
+        return self.host == LOCAL
+
+    def excluded(self, call: Call) -> list[str]:
+        own = [*call.sessions, *map(os.environ.get, _OWN_SESSION)]
+        ids = (*self.exclude_session_ids, *([] if self.include_current_session else own))
+        return [each for each in dict.fromkeys(ids) if each]
+
+    def here(self, call: Call) -> Hits:
         agents, kinds = choices(self.source, AGENTS, "source"), choices(self.kinds, KINDS, "kinds")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
         sync = Sync(call, agents, CATCH_UP_SECONDS)
@@ -131,14 +154,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
         from ...projections.fulltext.messages import Scope
         from ...projections.fulltext.search import stems
 
-        own = (
-            []
-            if self.include_current_session
-            else [*call.sessions, *map(os.environ.get, _OWN_SESSION)]
-        )
-        found = _Found(
-            [], [each for each in dict.fromkeys((*self.exclude_session_ids, *own)) if each], []
-        )
+        found = _Found([], self.excluded(call), [])
         dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, HITS_MAX)
         head, words = call.locate(dataset, Clocks())[0], stems(self.query)
         if not head.seq or (self.query.strip() and not words):

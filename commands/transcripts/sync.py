@@ -66,6 +66,10 @@ class Coverage(Item, kw_only=True):
     body_char_limit: int
     bodies_may_be_truncated: bool
     agents: list[AgentCoverage]
+    route: list[str] | None = None
+    latency_ms: int | None = None
+    problem: str | None = None
+    """Why another machine was not searched."""
 
 
 class Sync:

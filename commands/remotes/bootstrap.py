@@ -1,0 +1,44 @@
+"""Runs on the other machine, from stdin, with nothing but Python's own library."""
+
+import base64
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def install(mark: str, wheel_name: str, wheel: str) -> None:
+    """Prints the new command's path after `mark`, or exits with the cause."""
+    folder = _data_dir()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    python = str(folder / "venv" / "bin" / "python")
+    pip = (python, "-m", "pip", "--disable-pip-version-check", "--no-input")
+    if _trouble(*pip, "--version") and (
+        cause := _trouble(sys.executable, "-m", "venv", "--clear", str(folder / "venv"))
+    ):
+        sys.exit(f"its Python cannot make a venv; on Debian, install python3-venv ({cause})")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, wheel_name)
+        path.write_bytes(base64.b64decode(wheel))
+        # The first brings the dependencies, but leaves other code of the same version in place.
+        for options in ((), ("--force-reinstall", "--no-deps")):
+            if cause := _trouble(*pip, "install", "--quiet", *options, str(path)):
+                sys.exit(f"its pip failed; hnswlib needs a C++ compiler and an index ({cause})")
+    print(f"\n{mark}{folder / 'venv' / 'bin' / 'mnemolog'}")
+
+
+def _data_dir() -> Path:
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    default = Path(os.environ.get("XDG_DATA_HOME") or usual, "mnemolog")
+    return Path(os.environ.get("MNEMOLOG_DATA_DIR") or default).expanduser().absolute()
+
+
+def _trouble(*command: str) -> str | None:
+    """The end of what a command said, if it failed."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError as error:
+        return str(error)
+    said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+    return (said[-300:] or f"code {done.returncode}") if done.returncode else None

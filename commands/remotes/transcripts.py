@@ -1,0 +1,140 @@
+"""Searches conversations on several machines, and opens one where it lies."""
+
+import re
+from typing import TypeVar
+
+from msgspec import structs
+
+from ...ledger.clock import iso_of
+from ...ledger.errors import InvalidInput, MnemologError, NotFound, Offline
+from ..call import Call
+from ..times import parse_time
+from ..transcripts.reads import Around, GetContext, GetSession
+from ..transcripts.rows import LOCAL, POINTER, Pointed, machine_in
+from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
+from ..transcripts.sync import Coverage
+from ..workspace import TRANSCRIPTS_DATASET
+from .merging import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
+from .network import Network
+from .protocol import ALL, OK, Report, Request
+
+A = TypeVar("A", bound=Around)
+
+_REFUSALS: dict[str | None, type[MnemologError]] = {e.code: e for e in (InvalidInput, NotFound)}
+
+
+def search(operation: SearchSessions, call: Call) -> Hits:
+    network, limit = Network(call.workspace), min(operation.limit, HITS_MAX)
+    hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
+    since = operation.since and parse_time(operation.since, "since", call.now).period.start
+    with pinned(call) as order:
+        arguments = arguments_of(
+            operation,
+            since=iso_of(since) if isinstance(since, int) else None,  # by this machine's clock
+            exclude_session_ids=excluded,
+            limit=HITS_MAX if order.continued else limit,  # newer hits may have come first
+            sync=operation.sync and not order.continued,
+        )
+        here, reports = network.gather(
+            network.request(operation.tool, arguments, hosts),
+            lambda: operation.here(call) if {LOCAL, ALL} & {*hosts} else None,
+        )
+        results = results_in(reports, Hits)
+        lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
+        hits = by_rank([keyed(each, _same) for each in lists], lambda n, hit: (hit.rank, n))
+        if not operation.query.strip():  # the calls on a file have no rank, and go by time
+            hits = dict(sorted(hits.items(), key=lambda each: each[1].ts or "", reverse=True))
+        theirs = {report.host: result.coverage for report, result in results}
+        return Hits(
+            dataset=TRANSCRIPTS_DATASET,
+            seq=here.seq if here else 0,
+            hits=order.settle("hits", hits, limit),
+            coverage=(here.coverage if here else [])
+            + [_coverage(report, theirs.get(report.host)) for report in reports],
+            warnings=(here.warnings if here else []) + warnings_in(reports, results),
+            excluded_sessions=excluded,
+        )
+
+
+def _same(hit: Hit) -> object:
+    """A log that was copied between machines has another path, and so another pointer."""
+    return hit.source, hit.session_id, hit.lineno, hit.ts, hit.role, hit.kind, hit.snippet
+
+
+def _hits_of(report: Report, result: Hits) -> list[Hit]:
+    hits = [hit for hit in result.hits[:HITS_MAX] if _point_to(report, hit)]
+    for hit in hits:
+        hit.host, hit.route, hit.node = report.host, report.route, report.machine or ""
+    return hits
+
+
+def _point_to(report: Report, row: Pointed) -> bool:
+    """Adds the machine's id, which outlasts names and routes. False if it was no pointer."""
+    row.pointer += f"@{report.machine}"
+    return bool(re.fullmatch(POINTER, row.pointer))
+
+
+def _coverage(report: Report, theirs: list[Coverage] | None) -> Coverage:
+    unsearched = Coverage(
+        host=report.host,
+        status=report.status,
+        index_refresh="skipped",
+        last_sync=None,
+        index_warnings=[],
+        body_char_limit=0,
+        bodies_may_be_truncated=False,
+        agents=[],
+    )
+    return structs.replace(
+        theirs[0] if theirs else unsearched,
+        host=report.host,
+        status="searched" if report.status == OK else report.status,
+        route=report.route,
+        latency_ms=report.latency_ms,
+        problem=report.problem,
+    )
+
+
+def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | None:
+    """From the machine that the host or the pointer names. None if that is this one."""
+    network = Network(call.workspace)
+    path, machine = machine_in(operation.path)
+    hosts = network.hosts(operation.host or ALL)
+    if len(hosts) > 1:
+        raise InvalidInput("a conversation is read on one machine; give the hit's host")
+    if machine == network.machine or (machine is None and hosts[0] in (LOCAL, ALL)):
+        return None
+    if machine:  # so that a name which has passed to another machine opens nothing there
+        hosts = [f"@{machine}" if hosts[0] in (LOCAL, ALL) else f"{hosts[0]}/@{machine}"]
+    request = network.request(operation.tool, arguments_of(operation, path=path), hosts)
+    reports = _reach(network, request, machine)
+    if not (results := results_in(reports, shape)):
+        raise _refusal(reports, machine)
+    report, result = results[0]
+    messages = [row for row in result.messages if _point_to(report, row)]
+    with pinned(call) as order:
+        result.messages = order.settle("messages", keyed(messages, lambda row: row.pointer))
+    result.host, result.route = report.host, report.route
+    result.warnings = warnings_in([], results[:1])
+    result.truncated, result.remaining, result.continuation = False, 0, None
+    return result
+
+
+def _reach(network: Network, request: Request, machine: str | None) -> list[Report]:
+    """A neighbour is asked directly. If that way is broken, a relay may have another."""
+    _, reports = network.gather(request, lambda: None)
+    if machine and any(r.machine == machine and not r.version and not r.route[1:] for r in reports):
+        others = (each.name for each in network.settings.remotes if each.machine != machine)
+        detours = structs.replace(request, hosts=[f"{name}/@{machine}" for name in others])
+        reports += network.gather(detours, lambda: None)[1]
+    return reports
+
+
+def _refusal(reports: list[Report], machine: str | None) -> MnemologError:
+    for report in reports:
+        if report.code in _REFUSALS:
+            return _REFUSALS[report.code](f"{report.host}: {report.problem}")
+    if not reports:
+        return NotFound(f"no remote leads to the machine {machine}; `mnemolog remote add` it")
+    causes = "; ".join(f"{each.host} ({each.status}): {each.problem}" for each in reports)
+    return Offline(f"the machine that has it did not answer: {causes}")
