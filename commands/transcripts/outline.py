@@ -13,6 +13,7 @@ from ..narration import excerpt
 from ..operation import Name, Read
 from ..results import Result
 from .reads import PAGE_MESSAGES_MAX, GetSession, Where, Whole
+from .rows import machine_in
 
 if TYPE_CHECKING:
     from ...projections.fulltext.search import Word
@@ -56,7 +57,7 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
         for page in self._pages(call, outline.warnings):
             outline.seq = page.seq
             for row in (each for each in page.messages if not each.envelope):
-                place = int(row.pointer.rpartition("/")[2])
+                place = int(machine_in(row.pointer)[0].rpartition("/")[2])
                 outline.places.append(place)
                 outline.times.append(_seconds(row.ts))
                 if words and _matcher(words, row.text).words_in(row.text):
@@ -67,8 +68,9 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
 
     def _pages(self, call: Call, warnings: list[str]) -> Iterator[Whole]:
         """Raw, since a match may lie beyond where a message is clipped."""
-        path, cursor = re.sub(r"^(transcript://\w+)/\d+$", r"\1", self.path), None
+        path, cursor = re.sub(r"^(transcript://\w+)/\d+", r"\1", self.path), None
         for _ in range(OUTLINE_PAGES_MAX):
+            call.pins.ranking = None  # or another machine's page would count as a continuation
             page = GetSession(
                 path=path, host=self.host, limit=PAGE_MESSAGES_MAX, cursor=cursor, raw=True
             ).run(call)

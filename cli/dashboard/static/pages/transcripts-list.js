@@ -5,6 +5,7 @@ import { badge, empty, h, warnings } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
 import { current, href, hrefWith, update } from "../lib/route.js";
 import { folderOf, marked, speaker } from "./transcripts-message.js";
+import { conversationOf } from "./transcripts-pointer.js";
 
 const ROWS_DEFAULT = 30;
 const ROWS_MAX = 100;
@@ -17,12 +18,9 @@ export function listing(state) {
 
 /** The row of the open message, or else the first of its conversation. */
 export function markOpen(list) {
-  const { open = "", host = "" } = current().state;
-  const conversation = (pointer) => pointer.split("/")[2];
+  const { open = "" } = current().state;
   const rows = [...list.querySelectorAll(".talk-row")];
-  const near = rows.filter(
-    ({ dataset }) => dataset.host === host && conversation(dataset.pointer) === conversation(open),
-  );
+  const near = rows.filter((row) => conversationOf(row.dataset.pointer) === conversationOf(open));
   const chosen = near.find((row) => row.dataset.pointer === open) ?? near[0];
   for (const row of rows) row.setAttribute("aria-current", row === chosen);
 }
@@ -55,13 +53,13 @@ async function hits({ q, kind, file }, scope) {
   ];
 }
 
-/** What a search could not look at, on one machine. */
-function gaps({ host, status, index_warnings: notes, agents }) {
+/** What a search skipped on one machine. One that did not answer is among the warnings. */
+function gaps({ host, index_warnings: notes, agents }) {
   const skipped = (agents ?? []).flatMap(({ agent, unreadable, bad_lines: bad }) => [
     unreadable > 0 && `${count(unreadable, "log")} of ${agent} could not be read`,
     bad > 0 && `${count(bad, "bad line")} in ${agent}'s logs skipped`,
   ]);
-  const told = notes?.length ? notes : [status !== "searched" && status, ...skipped];
+  const told = notes?.length ? notes : skipped;
   return told.filter(Boolean).map((text) => (host === "local" ? text : `${host}: ${text}`));
 }
 
@@ -80,7 +78,6 @@ function row(found, time, detail, text) {
     class: "talk-row",
     href: hrefWith({ open: found.pointer, host }),
     "data-pointer": found.pointer,
-    "data-host": host,
   };
   return h("li", {}, h("a", link,
     h("span", { class: "talk-about" },

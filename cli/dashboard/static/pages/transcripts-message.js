@@ -13,7 +13,6 @@ const FOLDED = new Map([
   ["summary", "Summary"],
 ]);
 
-export const placeOf = (pointer) => Number(pointer.split("/")[3]);
 export const folderOf = (path) => path?.split("/").findLast(Boolean);
 export const speaker = ({ role, kind }) => FOLDED.get(kind) ?? ROLES.get(role) ?? "System";
 

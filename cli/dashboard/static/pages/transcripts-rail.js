@@ -35,7 +35,7 @@ export function rail({ places, times, matches }, pauses, go) {
     go(places[Math.round(Math.min(Math.max((clientY - top) / height, 0), 1) * (places.length - 1))]);
   };
   const track = h("div", { class: "talk-track", onclick: jump },
-    view, ticks("talk-tick-pause", [...pauses.keys()]), ticks("talk-tick-match", matches));
+    view, ticks("talk-tick-match", matches), ticks("talk-tick-pause", [...pauses.keys()]));
   const element = h("nav", { class: "talk-rail", "aria-label": "Timeline" },
     end("Start", places[0], times.find(Boolean)),
     h("div", { class: "talk-line" }, track, stops),

@@ -1,16 +1,14 @@
 // The open conversation. The link's `open` points at the current message, and every move changes it.
 
 import { call } from "../lib/api.js";
+import { copyButton } from "../lib/copy.js";
 import { badge, empty, failure, fill, h, loading, warnings } from "../lib/dom.js";
 import { count, moment, number } from "../lib/format.js";
 import { update } from "../lib/route.js";
-import { copyButton } from "./transcripts-copy.js";
-import { placeOf } from "./transcripts-message.js";
 import { findPauses } from "./transcripts-pauses.js";
+import { conversationOf, placeOf, pointerAt } from "./transcripts-pointer.js";
 import { rail } from "./transcripts-rail.js";
 import { MessageWindow } from "./transcripts-window.js";
-
-const POINTER = /^(transcript:\/\/[0-9a-f]{16})(?:\/\d{1,9})?$/;
 
 const close = () => update({ open: null, host: null });
 
@@ -20,7 +18,7 @@ export function thread(pane, signal) {
   addEventListener("keydown", (event) => open && onKey(event, open.view), { signal });
   return async ({ open: pointer, host, q: query }) => {
     if (!pointer) return void (open = null);
-    const base = pointer.match(POINTER)?.[1];
+    const base = conversationOf(pointer);
     const key = JSON.stringify([base ?? pointer, host, query]);
     if (open?.key !== key) {
       fill(pane, loading());
@@ -56,8 +54,8 @@ async function build({ base, host, query }, wanted) {
   }
   // An outline that warns may be cut short, so that there are messages beyond its end.
   const beyond = (place) => (outline.warnings?.length ? place : outline.places.at(-1));
-  const settle = (place) => outline.places.find((each) => each >= (place || 0)) ?? beyond(place);
-  const go = (place) => update({ open: `${base}/${place}` }, { replace: true });
+  const settle = (place) => outline.places.find((each) => each >= place) ?? beyond(place);
+  const go = (place) => update({ open: pointerAt(base, place) }, { replace: true });
   const notices = h("div", { class: "talk-notices" }, warnings(outline));
   const onerror = (error) => fill(notices, failure(error));
   const pauses = findPauses(outline);
@@ -71,18 +69,18 @@ async function build({ base, host, query }, wanted) {
   const tools = h("div", { class: "talk-tools" },
     query && steps.element, h("span", { class: "grow" }), pointer, copyButton(pointer, "Copy the pointer"));
   return {
-    nodes: [heading(session, outline, host), tools, notices,
+    nodes: [heading(session, outline), tools, notices,
       h("div", { class: "talk-body" }, messages.element, timeline.element)],
     step: steps.step,
     async show(place) {
-      pointer.textContent = `${base}/${settle(place)}`;
+      pointer.textContent = pointerAt(base, settle(place));
       steps.standAt(settle(place));
       if (await messages.show(settle(place))) follow();
     },
   };
 }
 
-function heading(session, outline, host) {
+function heading(session, outline) {
   const facts = [
     session.cwd,
     session.started_at && moment(session.started_at),
@@ -94,7 +92,7 @@ function heading(session, outline, host) {
       h("h2", { title: outline.title }, outline.title || session.session_id),
       h("p", { class: "talk-about" },
         badge(session.source),
-        host && host !== "local" && badge(host, "accent"),
+        session.host && badge(session.host, "accent"),
         h("span", {}, facts.filter(Boolean).join(" · ")))),
     closeButton());
 }

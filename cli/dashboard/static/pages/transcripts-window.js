@@ -3,8 +3,9 @@
 import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { message, placeOf } from "./transcripts-message.js";
+import { message } from "./transcripts-message.js";
 import { describePause } from "./transcripts-pauses.js";
+import { placeOf, pointerAt } from "./transcripts-pointer.js";
 
 const PAGE_MESSAGES = 100;
 const SHOWN_MESSAGES_MAX = 300;
@@ -37,7 +38,7 @@ export class MessageWindow {
   /** Adds the page around a place, and gives get_session's reply. */
   async load(place, mine = (this.#newest = Symbol())) {
     const { base, host, query, outline } = this.source;
-    const page = await call("get_session", { path: `${base}/${place}`, host, limit: PAGE_MESSAGES });
+    const page = await call("get_session", { path: pointerAt(base, place), host, limit: PAGE_MESSAGES });
     const matches = new Set(outline.matches);
     const matching = page.messages.filter((row) => matches.has(placeOf(row.pointer)));
     const texts = matching.map((row) => row.text);

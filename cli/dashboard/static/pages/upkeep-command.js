@@ -1,7 +1,7 @@
 // A command to copy. The dashboard changes nothing itself.
 
+import { copyButton } from "../lib/copy.js";
 import { h } from "../lib/dom.js";
-import { copyButton } from "./transcripts-copy.js";
 
 export function command(label, line) {
   const code = h("code", {}, line);

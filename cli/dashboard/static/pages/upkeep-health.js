@@ -6,7 +6,7 @@ import { command } from "./upkeep-command.js";
 
 const TONES = new Map([
   ["ok", "good"], ["current", "good"], ["ready", "good"], ["endpoint", "good"],
-  ["behind", "warn"], ["busy", "warn"], ["missing", "warn"], ["off", null],
+  ["behind", "warn"], ["busy", "warn"], ["missing", "warn"], ["off", null], ["duplicate", null],
 ]);
 
 const state = (word) => badge(word.replaceAll("_", " "), TONES.has(word) ? TONES.get(word) : "bad");

@@ -7,9 +7,10 @@ import { command } from "./upkeep-command.js";
 import { commandLine } from "./upkeep-shell.js";
 
 const NAMES_SHOWN_MAX = 6;
+const OVERVIEW_ITEMS_MAX = 2;
 
 const KINDS = [
-  ["hotspots", "Several values", "Does one replace the others?", hotspot],
+  ["hotspots", "Several values", "Does one replace the others? If all hold, dismiss it.", hotspot],
   ["open_contradictions", "Contradictions", "Which fact is true?", contradiction],
   ["consolidate", "Duplicates", "Do both names mean the very same thing?", duplicate],
   ["cross_connect", "Missing links", "Do the notes say how the two are related?", connection],
@@ -20,24 +21,27 @@ const KINDS = [
   ["dismissed", "Dismissed", "These are not proposed again.", dismissal],
 ];
 
-export function worklist(result, { kind, limit, canGrow }) {
+/** Every item of one kind, or else the first few of each. */
+export function worklist(result, kind, limit) {
   const line = (verb, operands, options) =>
     commandLine(verb, operands, { ...options, "-d": result.dataset });
   const due = KINDS.filter(([name]) => result[name].length);
   const chosen = due.find(([name]) => name === kind);
+  const shown = chosen ? limit : OVERVIEW_ITEMS_MAX;
   const size = (name) => `${result[name].length}${result[name].length >= limit ? "+" : ""}`;
   const chip = (name, title, amount) =>
     h("a", { href: hrefWith({ kind: name }), "aria-current": name === chosen?.[0] }, title, badge(amount));
   const card = ([name, title, question, describe]) =>
     h("section", { class: "card", "aria-label": title },
       h("header", {}, h("h2", {}, title), h("span", { class: "muted small grow" }, question),
-        canGrow && result[name].length >= limit &&
-          h("a", { class: "small", href: hrefWith({ kind: name, all: 1 }) }, "Show more")),
-      h("ul", { class: "rows" }, result[name].map((row) => item(describe(row, line), line))));
+        result[name].length > shown &&
+          h("a", { class: "small", href: hrefWith({ kind: name }) }, `Show all ${size(name)}`)),
+      h("ul", { class: "rows" },
+        result[name].slice(0, shown).map((row) => item(describe(row, line), line))));
   return [
     warnings(result),
     due.length > 0 && h("nav", { class: "upkeep-kinds", "aria-label": "Kinds of work" },
-      chip(undefined, "All", String(result.pending)),
+      chip(undefined, "Overview", String(result.pending)),
       due.map(([name, title]) => chip(name, title, size(name)))),
     !result.pending && h("div", { class: "card" }, empty("Nothing needs attention",
       "Conflicts, likely duplicates, changed code and lessons to draw would be listed here.")),
@@ -49,11 +53,12 @@ export function worklist(result, { kind, limit, canGrow }) {
 function item({ title, note, details = [], commands = [], key }, line) {
   const decline = key ? [["Dismiss", line("dismiss", [key], { "--reason": "WHY" })]] : [];
   const [first, ...others] = [...commands, ...decline].map(([label, text]) => command(label, text));
+  const rest = others.length > 1 ? "Other ways, or dismiss" : "Dismiss";
   return h("li", { class: "upkeep-item" },
     h("p", {}, h("b", {}, title), note && h("span", { class: "muted small" }, " ", note)),
     details.map((detail) => h("p", { class: "upkeep-detail" }, detail)),
     first,
-    others.length > 0 && h("details", {}, h("summary", {}, count(others.length, "other way")), others));
+    others.length > 0 && h("details", {}, h("summary", {}, rest), others));
 }
 
 function hotspot({ key, facts }, line) {

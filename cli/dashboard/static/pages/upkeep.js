@@ -6,8 +6,7 @@ import { datasets, findings, machines, setup, sharing } from "./upkeep-health.js
 import { procedures } from "./upkeep-procedures.js";
 import { worklist } from "./upkeep-worklist.js";
 
-const ITEMS_DEFAULT = 10;
-const ITEMS_MAX = 100;
+const ITEMS_MAX = 50;
 
 export function mount(root, { dataset }) {
   const part = () => h("div", { class: "stack" });
@@ -23,10 +22,10 @@ export function mount(root, { dataset }) {
     return [findings, datasets, sharing, setup].map((card) => card(report));
   });
   region(remotes)(async () => machines(await call("list_remotes")));
-  const showWork = region(work);
-  return ({ kind, all }) =>
-    showWork(async () => {
-      const limit = all ? ITEMS_MAX : ITEMS_DEFAULT;
-      return worklist(await call("maintain", { dataset, limit }), { kind, limit, canGrow: !all });
-    });
+  const [showWork, found] = [region(work), call("maintain", { dataset, limit: ITEMS_MAX })];
+  return async ({ kind }) => {
+    const hadFocus = work.contains(document.activeElement);
+    await showWork(async () => worklist(await found, kind, ITEMS_MAX));
+    if (hadFocus) work.querySelector("[aria-current=true]")?.focus();
+  };
 }

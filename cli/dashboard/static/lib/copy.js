@@ -1,6 +1,6 @@
 // A button that copies the text of an element.
 
-import { h } from "../lib/dom.js";
+import { h } from "./dom.js";
 
 const CONFIRMED_MILLISECONDS = 1500;
 
