@@ -74,7 +74,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
                     f"cannot write {path} ({error.strerror}); check its folder, free space and "
                     "permissions"
                 ) from error
-        cut = f"the file has only the newest {len(contents.facts):,} facts and their entities"
+        cut = f"the file has only the newest part of the graph, with {len(contents.facts):,} facts"
         return Viewed(
             dataset=dataset.name,
             seq=contents.seq,
@@ -82,7 +82,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
             entities=len(contents.nodes),
             facts=len(contents.facts),
             partial=contents.partial,
-            warnings=[f"{cut}; `mnemolog dashboard` reaches them all"] if contents.partial else [],
+            warnings=[f"{cut}; `mnemolog dashboard` reaches all of it"] if contents.partial else [],
         )
 
     def _contents(self, call: Call) -> Contents:

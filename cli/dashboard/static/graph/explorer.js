@@ -36,10 +36,10 @@ export class Explorer {
     type: "checkbox",
     onchange: () => update({ ended: this.#ended.checked && 1 }),
   });
-  #valid = new Slider("True at", "When it was so in the world, in UTC", "Now", (valid) =>
+  #valid = new Slider("True at", "When it was so in the world", "Now", (valid) =>
     quietly({ valid }),
   );
-  #known = new Slider("Known at", "What the ledger had recorded, in UTC", "Latest", (known) =>
+  #known = new Slider("Known at", "What the ledger had recorded", "Latest", (known) =>
     quietly({ known }),
   );
   #legend = h("div", { class: "graph-legend", role: "group", "aria-label": "Types" });

@@ -49,7 +49,7 @@ async function search(query) {
 
 function header() {
   const { dataset, seq, now, partial, facts } = contents;
-  const part = `Only the newest ${count(facts.length, "fact")} are in this file. For all, run `;
+  const part = `Only the newest part, with ${count(facts.length, "fact")}. For all of it, run `;
   return h(
     "header",
     { class: "shell" },

@@ -3,8 +3,9 @@
 const GOLDEN_ANGLE = 2.399963;
 const ROOM_PER_NODE_PIXELS = 10_000;
 const ROW_PIXELS = 50;
+const REACH_PIXELS = 170;
 const LETTER_PIXELS = 6.6;
-export const LABEL_PIXELS_MAX = 130;
+export const LABEL_PIXELS_MAX = 165;
 
 /** Forces first. Then it is stretched to the window's shape, and labels are moved apart. */
 export function layOut(cy) {
@@ -14,6 +15,7 @@ export function layOut(cy) {
   cy.layout({
     name: "cose",
     animate: false,
+    randomize: false,
     fit: false,
     numIter: steps,
     coolingFactor: 0.001 ** (1 / steps),
@@ -21,30 +23,38 @@ export function layOut(cy) {
     nodeRepulsion: () => 200_000,
     componentSpacing: 60,
   }).run();
-  stretch(nodes, Math.max(cy.width() / Math.max(cy.height(), 1), 0.6));
+  stretch(nodes, Math.max((1.1 * cy.width()) / Math.max(cy.height(), 1), 0.6));
   const taken = [];
   for (const node of nodes.sort((a, b) => b.degree() - a.degree())) {
     settle(node, node.position(), taken, 6);
   }
 }
 
-/** Each newcomer takes the nearest free spot to a neighbour that has a place. */
+/** Newcomers take the free spots just beyond a neighbour that has a place, seen from the middle. */
 export function makeRoom(cy, newcomers) {
   const placed = cy.nodes().difference(newcomers);
   const taken = placed.map(spotOf);
+  const mean = (axis) => taken.reduce((sum, spot) => sum + spot[axis], 0) / taken.length;
+  const middle = { x: mean("x"), y: mean("y") };
   for (const node of newcomers) {
     const anchor = node.neighborhood("node").intersection(placed)[0] ?? placed[0];
-    settle(node, anchor.position(), taken, 24);
+    const { x, y } = anchor.position();
+    const angle = Math.atan2(y - middle.y, x - middle.x);
+    const beyond = { x: x + REACH_PIXELS * Math.cos(angle), y: y + REACH_PIXELS * Math.sin(angle) };
+    settle(node, beyond, taken, 20);
     placed.merge(node);
   }
 }
 
 function stretch(nodes, aspect) {
-  const width = Math.sqrt(nodes.length * ROOM_PER_NODE_PIXELS * aspect);
+  const width = Math.sqrt(Math.max(nodes.length, 8) * ROOM_PER_NODE_PIXELS * aspect);
   const scaled = (axis, size) => {
     const values = nodes.map((node) => node.position(axis));
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    return values.map((value) => ((value - low) / (high - low || 1)) * size);
+    const sorted = values.toSorted((a, b) => a - b);
+    const byValue = (value) => (value - sorted[0]) / (sorted.at(-1) - sorted[0] || 1);
+    const byRank = (value) => sorted.indexOf(value) / (sorted.length - 1 || 1);
+    // Going mostly by rank opens up the crowded middle, and draws outliers in.
+    return values.map((value) => (0.25 * byValue(value) + 0.75 * byRank(value)) * size);
   };
   const [xs, ys] = [scaled("x", width), scaled("y", width / aspect)];
   nodes.positions((_, index) => ({ x: xs[index], y: ys[index] }));

@@ -40,7 +40,11 @@ export function entityList(label, nodes, select) {
 export function factList(picture, facts, { at, selected }, select) {
   const row = (fact) => {
     const state = standing(fact, at);
-    const label = [triple(picture, fact), state !== "holds" && [" ", badge(state)]];
+    const label = [
+      triple(picture, fact),
+      state !== "holds" && [" ", badge(state)],
+      fact.contested && [" ", badge("contested", "bad")],
+    ];
     return h("li", { "aria-current": fact.id === selected }, pick(fact.id, select, label));
   };
   const sorted = facts.toSorted((a, b) => picture.sentence(a).localeCompare(picture.sentence(b)));

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { svg } from "./shapes.js";
-import { dayOf } from "./time.js";
+import { dayOf, minuteOf } from "./time.js";
 
 const MARKS_MAX = 200;
 const DATES_MAX = 5;
@@ -22,7 +22,7 @@ export class Slider {
     this.element = h(
       "div",
       { class: "graph-clock" },
-      h("div", { title: hint }, h("span", { class: "muted small" }, label), this.#output),
+      h("div", { title: hint }, h("span", { class: "muted small" }, `${label} (UTC)`), this.#output),
       h("div", { class: "graph-track" }, this.#input, this.#scale),
       this.#reset,
     );
@@ -43,11 +43,15 @@ function marks(stops) {
 }
 
 function dates(stops) {
+  const oneDay = dayOf(stops[0].at) === dayOf(stops.at(-1).at);
+  const labelOf = ({ at }) => (oneDay ? minuteOf(at).slice(11) || "00:00" : dayOf(at));
   const chosen = spread(stops, DATES_MAX);
   const anchors = { "0%": "start", "100%": "end" };
-  return chosen
-    .filter(({ at }, index) => index === 0 || dayOf(at) !== dayOf(chosen[index - 1].at))
-    .map(({ at, x }) => svg("text", { x, y: 17, "text-anchor": anchors[x] ?? "middle" }, dayOf(at)));
+  return chosen.flatMap((stop, index) => {
+    const [text, anchor] = [labelOf(stop), anchors[stop.x]];
+    if (!anchor && [chosen[index - 1], chosen.at(-1)].map(labelOf).includes(text)) return [];
+    return svg("text", { x: stop.x, y: 17, "text-anchor": anchor ?? "middle" }, text);
+  });
 }
 
 /** At most `count` of the stops, evenly, each with its place on the track. */

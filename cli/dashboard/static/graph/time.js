@@ -18,7 +18,7 @@ export function turningPoints(facts) {
 export function isoOf(at) {
   const millis = Math.floor(at / 1000);
   const rest = String(at - millis * 1000).padStart(3, "0");
-  return new Date(millis).toISOString().replace("Z", `${rest}Z`).replace("T00:00:00.000000Z", "");
+  return new Date(millis).toISOString().replace("Z", `${rest}Z`);
 }
 
 /** Null for what is no time. `Date` alone would drop the last three digits. */
@@ -32,8 +32,9 @@ export function dayOf(at) {
   return isoOf(at).slice(0, 10);
 }
 
+/** Midnight is how a date is kept, so it reads as that date. */
 export function minuteOf(at) {
-  return isoOf(at).slice(0, 16).replace("T", " ");
+  return isoOf(at).slice(0, 16).replace("T00:00", "").replace("T", " ");
 }
 
 export function spanText([start, end]) {
