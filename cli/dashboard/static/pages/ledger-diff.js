@@ -27,7 +27,9 @@ export async function difference(dataset, from, to) {
       h("ul", { class: "changes" }, result[key].map((row) => change(row, key, result))),
     ),
   );
-  if (!groups.length) return empty("No difference", `Entities, facts and notes are the same from ${span}.`);
+  if (!groups.length) {
+    return empty("No difference", `No entity, fact or note changed from ${span}.`);
+  }
   const rest = `${count(result.remaining ?? 0, "more difference")} not shown. Choose closer points.`;
   return [
     warnings(result),
@@ -38,10 +40,11 @@ export async function difference(dataset, from, to) {
 }
 
 function change(row, key, result) {
-  const [held, seq] = key === "removed" ? [row.before, result.from_seq] : [row.after, result.seq];
-  const fact = row.kind === "fact" && row.id;
-  const target = href("graph", { entity: fact ? held.source : held.name, fact, as_of: `@${seq}` });
-  const text = fact ? [held.source, " ", h("code", {}, held.relation), " ", held.target] : row.text;
+  const gone = key === "removed" || !row.after;
+  const [held, known] = gone ? [row.before, result.from_seq] : [row.after, result.seq];
+  const target = href("graph", { select: row.id, focus: row.id, known });
+  const text =
+    row.kind === "fact" ? [held.source, " ", h("code", {}, held.relation), " ", held.target] : row.text;
   return h(
     "li",
     { "data-change": key },
@@ -52,6 +55,8 @@ function change(row, key, result) {
 }
 
 function fields({ before, after }) {
+  // A fact that holds at neither point may be unknown at one of them.
+  if (!before || !after) return [" ", badge(after ? `recorded, ${after.status}` : "forgotten")];
   const names = [...new Set([...Object.keys(before), ...Object.keys(after)])];
   return names
     .filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]))

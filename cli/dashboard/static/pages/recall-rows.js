@@ -3,7 +3,7 @@
 import { badge, h } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
 
-/** Each list of a result, with its heading. `link(row, entity, fact)` leads into the graph. */
+/** Each list of a result, with its heading. `link(row)` leads into the graph. */
 export const KINDS = [
   ["facts", "Facts", fact],
   ["entities", "Entities", entity],
@@ -26,13 +26,12 @@ function details(row, ...parts) {
 }
 
 function fact(row, link) {
-  const end = (name) => h("a", { href: link(row, name) }, name);
-  const relation = h("a", { class: "hit-relation", href: link(row, row.source, row.id) }, row.relation);
+  const words = [row.source, " ", h("code", {}, row.relation), " ", row.target];
   const until = row.held_until ?? row.valid_to;
   const term = [row.valid_from && `from ${row.valid_from}`, until && `until ${until}`];
   return [
     line(
-      [end(row.source), " ", relation, " ", end(row.target), " "],
+      [h("a", { href: link(row) }, words), " "],
       row.status !== "current" && badge(row.status, "warn"),
       row.contested && badge("contested", "bad"),
     ),
@@ -46,7 +45,7 @@ function fact(row, link) {
 
 function entity(row, link) {
   return [
-    line(h("a", { href: link(row, row.name) }, row.name), " ", badge(row.type)),
+    line(h("a", { href: link(row) }, row.name), " ", badge(row.type)),
     row.description && line(row.description),
     details(row, ...(row.observations ?? []).map((each) => each.text)),
   ];

@@ -59,10 +59,7 @@ function answer(result, state) {
   const rows = kinds.flatMap(([key]) => result[key]);
   if (!rows.length) return [warnings(result), nothing(state)];
   const scale = scaleOf(rows);
-  const link = (row, entity, fact) => {
-    const as_of = row.dataset === result.datasets[0] && state.as_of && `@${result.seq}`;
-    return href("graph", { dataset: row.dataset, entity, fact, as_of, valid_at: state.valid_at });
-  };
+  const link = (row) => inGraph(row, result, state);
   const cards = kinds.map(([key, title, describe]) => {
     const hit = (row) =>
       h("li", { class: "hit" }, h("div", {}, describe(row, link)), scoreBar(row, scale));
@@ -75,6 +72,12 @@ function answer(result, state) {
   });
   const summary = h("div", { class: "recall-summary" }, about(result, rows.length), legend(rows));
   return [warnings(result), summary, cards];
+}
+
+function inGraph({ id, dataset, superseded }, result, { as_of, valid_at }) {
+  const known = as_of && dataset === result.datasets[0] && result.seq; // a seq is of one ledger
+  const valid = /^\d{4}-\d\d-\d\d/.test(valid_at) && valid_at;
+  return href("graph", { dataset, select: id, focus: id, known, valid, ended: superseded && 1 });
 }
 
 function about(result, found) {

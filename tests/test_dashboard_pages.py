@@ -1,0 +1,190 @@
+"""The shell and the pages Recall and Ledger, in a browser."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from mnemolog.commands import Memory
+from mnemolog.ledger.record import Stored
+from support import showcase
+from support.browser import MARKUP
+from support.facts import arguments_for, tell
+from support.ledgers import rewrite
+
+
+@pytest.fixture
+def shop(memory, clock, scratch_home):
+    showcase.fill(memory, clock, scratch_home)
+    return memory
+
+
+def card(tab, name):
+    return tab.get_by_role("region", name=name, exact=True)
+
+
+def refused(tab):
+    """The browser logs each reply that is not a success."""
+    assert len(tab.problems) == 1 and "Failed to load resource" in tab.problems.pop()
+
+
+def test_the_shell_hides_the_token_and_keeps_state_theme_and_dataset(dashboard, tab, memory):
+    tab.goto(dashboard.at("recall", q="billing"))
+    expect(tab.get_by_text("Nothing matches")).to_be_visible()
+    assert tab.url == f"{dashboard.origin}/#/recall?q=billing"
+    assert tab.evaluate("document.cookie") == ""
+    tab.get_by_label("Dark theme").press("Enter")
+    tell(memory, "billing:System --uses--> Stripe:Concept", dataset="other")
+    tab.reload()
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(17, 20, 24)")
+    tab.get_by_label("Dataset").select_option("other")
+    expect(tab.get_by_text("Ask what an agent would ask")).to_be_visible()
+    tab.keyboard.press("/")
+    tab.keyboard.type("billing\n")
+    expect(card(tab, "Facts")).to_contain_text("billing uses Stripe")
+    tab.get_by_role("link", name="Ledger").click()
+    expect(card(tab, "Commits")).to_contain_text("Stripe")
+    tab.go_back()
+    expect(tab.get_by_label("Query")).to_have_value("billing")
+
+
+def test_recall_follows_both_clocks_and_names_a_bad_one(dashboard, tab, shop):
+    tab.goto(dashboard.at("recall", q="who owns billing"))
+    facts = card(tab, "Facts")
+    expect(facts).to_contain_text("billing owned_by Priya")
+    for label, time, owner in [("Known at", "2026-02-01", "Tomas"), ("True at", "2025-10", "Ines")]:
+        tab.get_by_label(label).fill(time)
+        tab.keyboard.press("Enter")
+        expect(facts).to_contain_text(f"billing owned_by {owner}")
+        expect(facts).not_to_contain_text("billing owned_by Priya")
+    facts.get_by_role("link", name="billing owned_by Ines").click()
+    expect(tab.locator(".page-graph")).to_contain_text("CODEOWNERS:12")  # in the fact's details
+    assert f"known={shop.log(as_of='2026-02-01').seq}" in tab.url
+    tab.go_back()
+    tab.get_by_label("Known at").fill("@99999")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text("no event @99999")
+    refused(tab)
+
+
+def test_each_leg_is_as_wide_as_its_share_and_negative_ones_lie_left(dashboard, tab):
+    memory = Memory()  # on the server's clock, since confidence decays
+    tell(memory, "billing:System --uses--> Stripe:Concept", confidence=0.4)
+    legs = memory.recall("billing Stripe", explain=True).facts[0].explain
+    assert legs["confidence"] < 0 < legs["text"]
+    tab.goto(dashboard.at("recall", q="billing Stripe"))
+    text, doubt = (
+        card(tab, "Facts").locator(f"[data-leg={leg}]").bounding_box()
+        for leg in ("text", "confidence")
+    )
+    assert doubt["width"] / text["width"] == pytest.approx(-legs["confidence"] / legs["text"], 0.02)
+    assert doubt["x"] + doubt["width"] == pytest.approx(text["x"], abs=1)
+    entity = card(tab, "Entities").locator("[data-leg]").first.bounding_box()
+    assert entity["x"] == pytest.approx(text["x"], abs=1)
+    expect(tab.get_by_label("Legs of the score")).to_contain_text("takes away")
+
+
+def test_a_late_reply_does_not_replace_a_newer_one(dashboard, tab, memory):
+    memory.remember(
+        **arguments_for(
+            "billing:System --uses--> Stripe:Concept", "search:System --uses--> Lucene:Concept"
+        )
+    )
+    held = []
+    tab.route("**/api/recall", held.append, times=1)
+    with tab.expect_request("**/api/recall"):
+        tab.goto(dashboard.at("recall", q="Stripe"))
+    tab.get_by_label("Query").fill("Lucene")
+    tab.keyboard.press("Enter")
+    expect(card(tab, "Facts")).to_contain_text("Lucene")
+    with tab.expect_request_finished():
+        held[0].continue_()
+    tab.evaluate("fetch('/api/log').then((reply) => reply.json())")  # time to draw it, if it would
+    assert "Stripe" not in tab.locator("main").inner_text()
+
+
+def test_the_ledger_compares_two_points_and_pages_back_to_its_start(dashboard, tab, shop):
+    tab.goto(dashboard.at("ledger"))
+    expect(card(tab, "Chain")).to_contain_text(shop.verify().head)
+    handover = tab.locator(".commit", has_text="billing --owned_by--> Priya")
+    handover.get_by_title("Show what it changed").click()
+    expect(card(tab, "Removed")).to_contain_text("billing owned_by Tomas")
+    expect(card(tab, "Added").get_by_role("listitem")).to_have_text(["billing owned_by Priya"])
+    card(tab, "Diff").get_by_label("From").fill("2025-10-01")
+    tab.keyboard.press("Enter")
+    expect(card(tab, "Removed")).to_contain_text("billing owned_by Ines")
+    expect(card(tab, "Changed")).to_contain_text("billing owned_by Tomas recorded, superseded")
+    handover.get_by_label("Compare from").click()
+    expect(tab.get_by_text("No difference")).to_be_visible()
+    expect(tab.locator(".commit [aria-pressed=true]")).to_have_count(2)
+    page = shop.list_commits()
+    while page.older:
+        tab.get_by_role("button", name="Older commits").click()
+        expect(tab.locator(".commit-point").first).to_have_text(page.older)
+        page = shop.list_commits(as_of=page.older)
+    expect(tab.get_by_text("The ledger starts here.")).to_be_visible()
+    systems = tab.locator(".commit", has_text="ledger-db (System)")
+    expect(systems).not_to_contain_text("cart --part_of--> checkout")
+    systems.get_by_role("button", name=re.compile("more events")).click()
+    expect(systems).to_contain_text("cart --part_of--> checkout")
+
+
+def test_the_ledger_shows_receipts_and_then_damage(dashboard, tab, memory):
+    memory.remember(source_text="the password hint is quokka")
+    memory.erase(text="quokka", yes=True)
+    seq = memory.remember(source_text="billing closes at night").seq
+    tell(memory, "billing:System --uses--> Stripe:Concept")
+    tab.goto(dashboard.at("ledger"))
+    expect(card(tab, "Erasure receipts")).to_contain_text("chosen by text")
+    expect(card(tab, "Commits")).to_contain_text("billing closes at night")
+    expect(card(tab, "Chain")).to_contain_text("Intact")
+    assert "quokka" not in tab.content()
+    rewrite(memory, seq, lambda stored: Stored(stored.envelope, stored.texts, bytes(32)))
+    tab.get_by_role("button", name="Verify").click()
+    expect(card(tab, "Chain")).to_contain_text(f"The first bad event is @{seq}.")
+
+
+def test_a_long_ledger_is_verified_only_when_asked(dashboard, tab, memory):
+    tell(memory, "billing:System --uses--> Stripe:Concept")
+
+    def lengthened(route):
+        route.fulfill(json=memory.call("list_commits") | {"seq": 500_000})
+
+    tab.route("**/api/list_commits", lengthened)
+    tab.goto(dashboard.at("ledger"))
+    expect(card(tab, "Chain")).to_contain_text("Not verified")
+    tab.get_by_role("button", name="Verify").click()
+    expect(card(tab, "Chain")).to_contain_text("Intact")
+
+
+def test_markup_in_every_stored_field_is_inert(dashboard, tab, memory):
+    def marked(*fields):
+        return {field: f"{field} {MARKUP}" for field in fields}
+
+    name = f"name {MARKUP}"
+    start = memory.remember(entities=[{"name": name, "type": "System"}]).seq
+    memory.remember(
+        entities=[
+            marked("name", "description") | {"observations": [f"seen {MARKUP}"]},
+            {"name": f"target {MARKUP}", "type": "System"},
+        ],
+        relations=[{"source": name, "name": "uses"} | marked("target", "description", "evidence")],
+        **marked("source_text", "summary", "source", "note_key"),
+    )
+    session = memory.session_start(session_id="one").session_id
+    memory.session_add_turn(session_id=session, role="user", **marked("text", "speaker"))
+    memory.session_set_context(session_id=session, section="rules", **marked("content"))
+    memory.publish_lessons(lessons=[marked("title", "text")])
+    recalled = "name description seen target evidence source_text summary source note_key speaker"
+    for page, state, fields in [
+        ("recall", {"q": MARKUP, "mode": "hybrid"}, recalled),
+        ("recall", {"q": MARKUP, "mode": "rules"}, "content title text"),
+        ("recall", {"q": MARKUP, "mode": "summaries"}, "summary source"),
+        ("ledger", {"from": f"@{start}"}, "name description seen target source_text content"),
+    ]:
+        tab.goto(dashboard.at(page, **state))
+        for field in fields.split():
+            expect(tab.locator("main")).to_contain_text(f"{field} {MARKUP}")
+        assert tab.locator("main img, main script").count() == 0
+        links = tab.locator("main a").evaluate_all("all => all.map((a) => a.getAttribute('href'))")
+        assert all(link.startswith("#/") for link in links)
