@@ -5,6 +5,7 @@ import os
 import site
 import subprocess
 import sys
+import time
 import tomllib
 import zipfile
 from io import BytesIO
@@ -12,13 +13,14 @@ from io import BytesIO
 import pytest
 
 from mnemolog.commands.remotes import counterparts, installing, ssh
+from mnemolog.commands.remotes import network as spreading
 from mnemolog.commands.remotes.protocol import MARK
 from mnemolog.commands.workspace import Workspace
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import mnemolog, output_of
 from support.facts import tell
 from support.needs import REPOSITORY
-from support.ssh import Network, link, new_key, reply_of, script
+from support.ssh import START_SECONDS_MAX, Network, link, new_key, reply_of, script
 
 FACT = "billing:System --uses--> Redis:Technology"
 
@@ -115,6 +117,24 @@ def test_a_slow_machine_is_given_less_time_and_leaves_no_ssh(
     (row,) = memory.list_remotes().machines
     assert (row.status, row.problem) == ("timeout", "no answer within 3.0 seconds")
     assert json.loads((dev.home / "request").read_text())["seconds"] == 2
+    (process,) = network.calls()
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process, 0)
+
+
+def test_an_interrupted_call_leaves_no_ssh(network, dev, data_dir):
+    script(dev.program, "touch reached; while echo; do sleep 0.1; done")
+    link(data_dir, dev)
+
+    def interrupt():
+        deadline = time.monotonic() + START_SECONDS_MAX
+        while not (dev.home / "reached").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+
+    neighbours = spreading.Network(Workspace())
+    with pytest.raises(KeyboardInterrupt):
+        neighbours.gather(neighbours.request("ping", {}, ["all"]), interrupt)
     (process,) = network.calls()
     with pytest.raises(ProcessLookupError):
         os.killpg(process, 0)

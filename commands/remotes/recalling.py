@@ -70,8 +70,9 @@ def _as_of(call: Call, clocks: dict[str, Clocks]) -> str | None:
 
 
 def _rows_of(report: Report, result: Recalled, name: str) -> list[Scored]:
+    given: list[Scored] = getattr(result, name) or []
     rows: list[Scored] = []
-    for row in (getattr(result, name) or [])[: 2 * RESULTS_MAX]:
+    for row in given[: 2 * RESULTS_MAX]:
         if isinstance(row, FactRow):
             row.evidence_status = None  # it was not checked against the project's files
             if row.condition or row.advice or row.pitfall:

@@ -43,7 +43,7 @@ class Settings(Struct):
 def load(data_dir: Path) -> Settings:
     path = data_dir / REMOTES_FILE
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Settings)
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Settings)
     except FileNotFoundError:
         return Settings()
     except (msgspec.DecodeError, ValueError, RecursionError, OSError) as error:
