@@ -65,11 +65,11 @@ def belongs_to_a_project(dataset: Path) -> bool:
 
 def record_project(project: Project, dataset: Path) -> None:
     """Note in a dataset's folder whose it is, if that has changed."""
-    old = _record(dataset)
+    old = record_in(dataset)
     if old and old.repository and not project.repository:
         return  # the repository may only have moved, and must still find its memory
     same = old is not None and old.repository == project.repository
-    first = (old.first_commit if old and same else None) or _first_commit(project)
+    first = (old.first_commit if old and same else None) or first_commit_of(project)
     new = Project(project.path, project.repository, first)
     if new != old:
         with suppress(UnicodeEncodeError):  # such a path is found by its hash alone
@@ -89,15 +89,15 @@ def _orphan_of(project: Project, known: dict[str, Project]) -> str | None:
         for name, record in known.items()
         if record.first_commit and project_at(Path(record.path)).repository != record.repository
     }
-    return orphans.get(_first_commit(project) or "") if orphans else None
+    return orphans.get(first_commit_of(project) or "") if orphans else None
 
 
 def _records(datasets: Path) -> list[tuple[str, Project]]:
     folders = sorted(datasets.iterdir()) if datasets.is_dir() else []
-    return [(folder.name, record) for folder in folders if (record := _record(folder))]
+    return [(folder.name, record) for folder in folders if (record := record_in(folder))]
 
 
-def _record(dataset: Path) -> Project | None:
+def record_in(dataset: Path) -> Project | None:
     with suppress(OSError, ValueError, msgspec.DecodeError):
         return msgspec.json.decode((dataset / _RECORD).read_bytes(), type=Project)
     return None
@@ -123,7 +123,7 @@ def _identity(git: Path) -> str:
     return f"{git.stat().st_ino}:{made}"
 
 
-def _first_commit(project: Project) -> str | None:
+def first_commit_of(project: Project) -> str | None:
     if project.repository is None:
         return None
     import subprocess

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from ...ledger.errors import MnemologError, NotFound
 from ..project import (
-    _first_commit,  # pyright: ignore[reportPrivateUsage]
-    _record,  # pyright: ignore[reportPrivateUsage]
+    first_commit_of,
+    record_in,
 )
 from ..workspace import USER_DATASET, Dataset, Workspace
 from .protocol import Sought
@@ -15,7 +15,7 @@ def sought(workspace: Workspace, name: str) -> Sought:
     dataset = workspace.dataset(name)
     first_commit = _recorded_commit(dataset)
     if first_commit is None and name == workspace.default_dataset:  # it has no memory here yet
-        first_commit = _first_commit(workspace.project)
+        first_commit = first_commit_of(workspace.project)
     return Sought(name, _shared_ledger(dataset), first_commit)
 
 
@@ -37,7 +37,7 @@ def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
 
 
 def _recorded_commit(dataset: Dataset) -> str | None:
-    record = _record(dataset.store.folder)
+    record = record_in(dataset.store.folder)
     return record.first_commit if record else None
 
 
