@@ -68,6 +68,7 @@ def test_a_search_opens_a_hit_and_its_matches_are_stepped_through(tab, dashboard
     assert tab.evaluate("navigator.clipboard.readText()") == f"{pointer}/5"
     tab.keyboard.press("Escape")
     expect(tab.locator(".talk-thread")).to_be_hidden()
+    expect(tab.locator(".talk-row:focus")).to_contain_text("Retrying now")
     tab.go_back()
     expect(tab.locator(CURRENT)).to_contain_text("Retrying now")
 

@@ -16,12 +16,13 @@ export function listing(state) {
   return state.q || state.file ? hits(state, scope) : recent(scope);
 }
 
-/** The row of the open message, or else the first of its conversation. */
+/** The row of the open message, or else one of its conversation. */
 export function markOpen(list) {
   const { open = "" } = current().state;
   const rows = [...list.querySelectorAll(".talk-row")];
   const near = rows.filter((row) => conversationOf(row.dataset.pointer) === conversationOf(open));
-  const chosen = near.find((row) => row.dataset.pointer === open) ?? near[0];
+  const before = near.find((row) => row.getAttribute("aria-current") === "true");
+  const chosen = near.find((row) => row.dataset.pointer === open) ?? before ?? near[0];
   for (const row of rows) row.setAttribute("aria-current", row === chosen);
 }
 
@@ -45,11 +46,12 @@ async function hits({ q, kind, file }, scope) {
   const texts = result.hits.map((hit) => hit.snippet);
   const { parts } = await call("mark_matches", { query: q || " ", texts, snippets: true });
   const rows = result.hits.map((hit, index) => row(hit, hit.ts, speaker(hit), marked(parts[index])));
+  const title = `${rows.length < scope.limit ? "" : "The first "}${count(rows.length, "hit")}`;
   const none = empty("No message matches", "Try fewer words or fewer filters, or see the ",
     h("a", { href: href("transcripts") }, "recent conversations"), ".");
   return [
     warnings({ warnings: [...new Set([...result.warnings, ...result.coverage.flatMap(gaps)])] }),
-    rows.length ? card(count(rows.length, "hit"), rows, scope.limit) : none,
+    rows.length ? card(title, rows, scope.limit) : none,
   ];
 }
 

@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { describePause, duration, shortDay } from "./transcripts-pauses.js";
 
-const TICKS_MAX = 200;
+const TICKS_MAX = 100;
 const LABEL_DISTANCE_MIN = 0.07; // of the rail's length
 
 /** `{ element, showView }`. `go` is called with the place that was chosen. */

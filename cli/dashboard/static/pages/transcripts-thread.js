@@ -28,7 +28,7 @@ export function thread(pane, signal) {
     try {
       const view = await mine.ready;
       if (mine !== open) return;
-      if (!mine.view) fill(pane, view.nodes);
+      if (!mine.view) fill(pane, view.nodes).querySelector("[tabindex]")?.focus();
       mine.view = view;
       await view.show?.(placeOf(pointer));
     } catch (error) {

@@ -30,8 +30,10 @@ export function mount(root, { signal }) {
       for (const name of FILTERS) form.elements[name].value = state[name] ?? "";
       showList(() => listing(state)).then(() => markOpen(list));
     }
+    const closing = !state.open && pane.contains(document.activeElement);
     root.classList.toggle("talk-reading", Boolean(state.open));
     pane.hidden = !state.open;
+    if (closing) list.querySelector("[aria-current=true]")?.focus();
     markOpen(list);
     showThread(state);
   };
