@@ -20,8 +20,12 @@ _HERE = Path(__file__).parent
 _FOLDERS = {"static": _HERE / "static", "vendor": _HERE.parent / "vendor"}
 
 # Not left to `mimetypes`: a machine's own table can be wrong, and a browser then runs no module.
-_MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css"}
-_MEDIA_TYPES |= {".svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 
 _POLICY = (
     "default-src 'none'",

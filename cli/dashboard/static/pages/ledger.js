@@ -62,8 +62,14 @@ function diffCard(dataset) {
     h("header", {}, h("h2", {}, "Diff")),
     h("div", { class: "card-body stack" }, form, changes),
   );
+  let compared;
   function render(state) {
+    const points = JSON.stringify([state.from, state.to]);
+    if (points === compared && state.to) return; // with no end, the present may have moved on
     sync(state);
+    // On a narrow screen the card lies above the commits, far from the button that was pressed.
+    if (compared !== undefined && state.from && state.to) card.scrollIntoView({ block: "nearest" });
+    compared = points;
     show(() => difference(dataset, state.from, state.to));
   }
   return { card, render };

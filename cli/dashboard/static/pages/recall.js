@@ -22,21 +22,15 @@ export function mount(root, { dataset }) {
 }
 
 function controls() {
-  const select = (name, usual, others) =>
-    h(
-      "select",
-      { name },
-      h("option", { value: "" }, usual),
-      others.map((value) => h("option", {}, value)),
-    );
+  const modes = [h("option", { value: "" }, "automatic"), MODES.map((m) => h("option", {}, m))];
   const clock = (name, placeholder) => h("input", { name, placeholder, size: 12 });
   const query = h("input", { type: "search", name: "q", placeholder: "Who owns billing?" });
   return [
     h("div", { class: "recall-query" }, field("Query", query)),
-    field("Mode", select("mode", "automatic", MODES)),
+    field("Mode", h("select", { name: "mode" }, modes)),
     field("Known at", clock("as_of", "time or @seq")),
     field("True at", clock("valid_at", "time")),
-    field("Limit", select("limit", "10", ["25", "50", "100"])),
+    field("Limit", h("input", { name: "limit", inputmode: "numeric", placeholder: 10, size: 3 })),
     h("label", { class: "check" }, h("input", { type: "checkbox", name: "ended" }), "Superseded"),
     h("button", { class: "primary" }, "Recall"),
   ];
