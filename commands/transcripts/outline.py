@@ -17,7 +17,7 @@ from .rows import machine_in
 
 if TYPE_CHECKING:
     from ...projections.fulltext.search import Word
-    from .snippets import _Matcher  # pyright: ignore[reportPrivateUsage]
+    from .snippets import Matcher
 
 OUTLINE_PAGES_MAX = 100
 MARKS_PER_TEXT_MAX = 1_000
@@ -107,11 +107,11 @@ class MarkMatches(Read[Marks], frozen=True, kw_only=True):
         return Marks(seq=0, parts=[split(text, words) for text in self.texts])
 
 
-def _matcher(words: "Sequence[Word]", text: str) -> "_Matcher":
+def _matcher(words: "Sequence[Word]", text: str) -> "Matcher":
     from ...projections.fulltext.schema import stemmed
-    from .snippets import _Matcher  # pyright: ignore[reportPrivateUsage]
+    from .snippets import Matcher
 
-    return _Matcher(words, stemmed(text))
+    return Matcher(words, stemmed(text))
 
 
 def _split(text: str, words: "Sequence[Word]") -> list[str]:

@@ -15,7 +15,7 @@ _CONTEXT_CHARS = 30
 
 def snippet(text: str, words: Sequence[Word]) -> str:
     runs = text.split()
-    matcher = _Matcher(words, stemmed(text))
+    matcher = Matcher(words, stemmed(text))
     matched = {run: found for run in set(runs) if (found := matcher.words_in(run))}
     places = [place for place, run in enumerate(runs) if run in matched]
     start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
@@ -49,7 +49,7 @@ def _shortened(run: str) -> str:
     return "…" * (start > 0) + kept + "…" * (end < len(run))
 
 
-class _Matcher:
+class Matcher:
     def __init__(self, words: Sequence[Word], stems: str) -> None:
         self._numbers = {stem: number for number, word in enumerate(words) for stem in word}
         for number, (whole, *_) in enumerate(words):

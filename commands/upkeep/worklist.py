@@ -44,6 +44,9 @@ class ChangedEvidence(Item, kw_only=True):
     key: str
     relation_id: str
     fact: str
+    source: str
+    relation: str
+    target: str
     evidence: str
     evidence_status: EvidenceStatus
 
@@ -94,6 +97,9 @@ class Survey:
                     key=key,
                     relation_id=fact.id,
                     fact=fact_text(edge),
+                    source=edge.source.name,
+                    relation=fact.relation,
+                    target=edge.target.name,
                     evidence=pointer,
                     evidence_status=status,
                 )

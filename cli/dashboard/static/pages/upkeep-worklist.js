@@ -117,7 +117,7 @@ function connection({ key, a, b, shared_chunks: notes, context }, line) {
 }
 
 function evidence(row, line) {
-  const triple = row.fact.replace(/(--> .*?): .*$/s, "$1"); // without its description
+  const triple = `${row.source} --${row.relation}--> ${row.target}`;
   return {
     key: row.key,
     title: row.fact,
