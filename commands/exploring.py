@@ -23,6 +23,7 @@ from .results import DatasetResult, Item
 WHOLE_ROWS_MAX = 300
 """Of entities, and of facts. A picture of more is a hairball."""
 CHANGES_PER_ROW_MAX = 4
+SKIPPED_FACTS_MAX = 20_000
 
 Link = tuple[int, Id]
 
@@ -77,12 +78,24 @@ class Explore(Read[Explored], frozen=True, kw_only=True):
                 result.warnings.append(f"{quoted(self.around)} is not known at @{reading.seq}")
             return result
         streams = _links_around(reading.graph, centre, self.before and self.before - 1)
-        # Links are counted, not facts, or a hub of forgotten ones would be read to its end.
-        links = list(islice(merge(*streams, reverse=True), self.limit + 1))
-        result = _explored(reading, links[: self.limit], [centre])
-        result.centre = centre
-        result.before = links[self.limit - 1][0] if len(links) > self.limit else None
+        links, before = _take(reading.graph, merge(*streams, reverse=True), self.limit)
+        result = _explored(reading, links, [centre])
+        result.centre, result.before = centre, before
         return result
+
+
+def _take(graph: Graph, links: Iterable[Link], limit: int) -> tuple[list[Link], int | None]:
+    """A page, and where it ends if there is more. A few of the facts that are gone come along, for
+    their commits. A long run of them ends the page early."""
+    live: list[Link] = []
+    gone: list[Link] = []
+    last = None
+    for seq, id in links:
+        if len(live) == limit or len(gone) == SKIPPED_FACTS_MAX:
+            return live + gone[:limit], last
+        (live if graph.edge(id) else gone).append((seq, id))
+        last = seq
+    return live + gone[:limit], None
 
 
 def _subject(graph: Graph, name: str) -> Id | None:
@@ -94,6 +107,9 @@ def _subject(graph: Graph, name: str) -> Id | None:
 
 def _busiest(graph: Graph, facts: list[Link], entities: list[Link]) -> Id | None:
     ends = Counter(end.id for edge in _edges(graph, facts) for end in (edge.source, edge.target))
+    if not ends:  # the newest are all gone, as after an import that was undone
+        older = islice(graph.links(rows.ALL_FACTS), SKIPPED_FACTS_MAX)
+        ends.update(edge.source.id for edge in islice(_edges(graph, older), WHOLE_ROWS_MAX))
     ends.update(node.id for _, id in entities if (node := graph.node(id)))
     return ends.most_common(1)[0][0] if ends else None
 

@@ -60,6 +60,16 @@ def test_a_large_graph_opens_on_its_hub_whose_pages_hold_each_fact_once(memory):
     assert seen == [f"part {number}" for number in range(WHOLE_ROWS_MAX, -1, -1)]
 
 
+def test_it_looks_behind_a_large_commit_that_was_undone_but_not_without_end(memory, monkeypatch):
+    star(memory, 2 * WHOLE_ROWS_MAX)
+    memory.undo(seq=memory.explore().seq)
+    assert targets(memory.explore()) == ["part 0"]
+    monkeypatch.setattr("mnemolog.commands.exploring.SKIPPED_FACTS_MAX", 400)
+    first = memory.explore(around="hub")
+    assert first.facts == []
+    assert targets(memory.explore(around="hub", before=first.before)) == ["part 0"]
+
+
 @pytest.mark.parametrize("around", [None, "hub"])
 def test_the_reads_do_not_grow_with_the_store(memory, monkeypatch, around):
     def seeks():

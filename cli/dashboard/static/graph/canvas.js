@@ -11,6 +11,7 @@ export class Canvas {
   #container;
   #watchers;
   #moved = false;
+  #size = "";
 
   constructor(container, { select, expand }) {
     // Cytoscape adds a style element, which the content policy forbids, unless this id is taken.
@@ -27,7 +28,12 @@ export class Canvas {
       target.union(target.connectedEdges()).toggleClass("pointed", type === "mouseover");
     });
     cy.on("dragpan scrollzoom pinchzoom", () => (this.#moved = true));
-    cy.on("resize", () => this.#moved || this.fit());
+    cy.on("resize", () => {
+      // Cytoscape also reports, late, a size that has been dealt with; the picture must not jump.
+      const [before, size] = [this.#size, `${cy.width()} ${cy.height()}`];
+      this.#size = size;
+      if (size !== before && !this.#moved) this.fit();
+    });
     this.#cy = cy;
     this.#watchTheme();
   }
@@ -56,6 +62,7 @@ export class Canvas {
       }
     }
     if (newcomers.empty()) return false;
+    cy.resize(); // the legend has just been filled
     if (first) layOut(cy);
     else makeRoom(cy, newcomers);
     return true;

@@ -92,7 +92,10 @@ function evidence(facts, linkTo) {
 function events({ events: rows, more }) {
   const told = rows.map(({ seq, at, action, text }) => {
     const when = h("span", { class: "muted" }, `${dayOf(microsOf(at))} · @${seq}`);
-    return h("li", { class: "graph-event" }, h("div", {}, badge(action), when), text);
+    const words = text // an arrow is not to break at its hyphens
+      .split(/(--\w{1,40}-->)/)
+      .map((part, index) => (index % 2 ? h("span", { class: "graph-arrow muted" }, part) : part));
+    return h("li", { class: "graph-event" }, h("div", {}, badge(action), when), words);
   });
   const rest = h("li", { class: "muted" }, h("code", {}, "mnemolog history"), " has the rest.");
   return more ? [...told, rest] : told;

@@ -160,8 +160,9 @@ export class Explorer {
     const around = new Picture([await explore({ around: id, as_of })]);
     const subject = { [around.facts.has(id) ? "relation_id" : "entity"]: id, as_of };
     const events = history && around.has(id) && (await history(subject));
+    const expanding = { disabled: !picture.expandable(id), "data-key": "expand" };
     const actions = !picture.whole && [
-      button("Expand", () => this.#expand(id), { disabled: !picture.expandable(id), "data-key": "+" }),
+      button("Expand", () => this.#expand(id), expanding),
       button("Start from here", () => this.#centre(id)),
     ];
     const close = { class: "graph-close", "aria-label": "Close the details" };
@@ -179,14 +180,16 @@ export class Explorer {
   #advice(picture, { looks, facts, named }) {
     const { known, query } = this.#view;
     if (picture.nodes.size === 0 && known === null && picture.whole) {
-      const example = h("code", {}, "mnemolog remember 'billing:System --owned_by--> Ada:Person'");
-      return empty("Nothing is remembered here yet", "Try ", example);
+      const example = "mnemolog remember 'billing:System --owned_by--> Ada:Person'";
+      return empty("Nothing is remembered here yet", "Try ", h("code", {}, example));
     }
-    if (picture.nodes.size === 0) return empty("None of this is known at this point");
+    if (picture.nodes.size === 0) {
+      return empty("None of this is known at this point", "Search for an entity to start from.");
+    }
     if (looks.size === 0) return empty("Every type is hidden", "Switch one on in the legend.");
     const hint = (text) => h("p", { class: "graph-hint" }, text);
     if (query && facts.length + named.length === 0) return hint("Nothing on show matches.");
-    return !picture.whole && hint("One part of a large graph. Double-click an entity to expand it.");
+    return !picture.whole && hint("Part of a large graph. Double-click an entity to expand it.");
   }
 
   #select = (id) => update({ select: id });

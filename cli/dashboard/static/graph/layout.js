@@ -64,7 +64,7 @@ function settle(node, near, taken, stride) {
   const { width } = spotOf(node);
   const crowded = ({ x, y }) =>
     taken.some(
-      (spot) => Math.abs(spot.y - y) < ROW_PIXELS && Math.abs(spot.x - x) < (spot.width + width) / 2,
+      (at) => Math.abs(at.y - y) < ROW_PIXELS && Math.abs(at.x - x) < (at.width + width) / 2,
     );
   let step = 0;
   while (crowded(spiral(near, step, stride))) step += 1;

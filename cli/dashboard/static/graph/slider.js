@@ -19,10 +19,11 @@ export class Slider {
     const oninput = () => choose(this.#stops[this.#input.valueAsNumber].value);
     this.#input = h("input", { type: "range", min: 0, step: 1, "aria-label": label, oninput });
     this.#reset = h("button", { type: "button", onclick: () => choose(null) }, resetLabel);
+    const name = h("span", { class: "muted small" }, `${label} (UTC)`);
     this.element = h(
       "div",
       { class: "graph-clock" },
-      h("div", { title: hint }, h("span", { class: "muted small" }, `${label} (UTC)`), this.#output),
+      h("div", { title: hint }, name, this.#output),
       h("div", { class: "graph-track" }, this.#input, this.#scale),
       this.#reset,
     );
