@@ -158,7 +158,12 @@ function styleOf(container) {
     "edge.named, edge.near, edge.pointed, edge.chosen": { label: "data(label)" },
     "edge.near, edge.chosen": { ...tinted(accent), width: 1.8, "z-index": 2 },
     "edge.contested": tinted(alarm),
-    "edge.chosen": { width: 3.5 },
+    "edge.chosen": {
+      width: 3,
+      "underlay-color": accent,
+      "underlay-opacity": 0.25,
+      "underlay-padding": 13,
+    },
     "edge.idle": { "line-style": "dashed", "line-opacity": 0.55, "text-opacity": 0.6 },
     "node.idle": { opacity: 0.35 },
     "node.near, node.chosen, node.pointed": { "font-weight": "bold", "z-index": 2 },

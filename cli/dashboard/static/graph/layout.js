@@ -3,6 +3,7 @@
 const GOLDEN_ANGLE = 2.399963;
 const ROOM_PER_NODE_PIXELS = 10_000;
 const ROW_PIXELS = 50;
+const EDGE_PIXELS_MIN = 105; // or its label would cover it
 const REACH_PIXELS = 170;
 const LETTER_PIXELS = 6.6;
 export const LABEL_PIXELS_MAX = 165;
@@ -62,7 +63,10 @@ function stretch(nodes, aspect) {
 
 function settle(node, near, taken, stride) {
   const { width } = spotOf(node);
+  const ids = new Set(node.neighborhood("node").map((each) => each.id()));
+  const neighbours = taken.filter(({ id }) => ids.has(id));
   const crowded = ({ x, y }) =>
+    neighbours.some((at) => Math.hypot(at.x - x, at.y - y) < EDGE_PIXELS_MIN) ||
     taken.some(
       (at) => Math.abs(at.y - y) < ROW_PIXELS && Math.abs(at.x - x) < (at.width + width) / 2,
     );
@@ -74,7 +78,7 @@ function settle(node, near, taken, stride) {
 
 function spotOf(node) {
   const label = Math.min(node.data("label").length * LETTER_PIXELS, LABEL_PIXELS_MAX);
-  return { ...node.position(), width: Math.max(label, 50) + 14 };
+  return { id: node.id(), ...node.position(), width: Math.max(label, 50) + 14 };
 }
 
 function spiral({ x, y }, step, stride) {
