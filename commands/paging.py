@@ -50,8 +50,11 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     if page.truncated:
         saved = Continuation(tool, msgspec.to_builtins(operation), call.pins)
         _prune(folder(workspace))
-        with suppress(OSError):  # on a full disk, the first page is better than a refusal
+        try:
             write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
+        except OSError as error:  # on a full disk, the first page is better than a refusal
+            page.continuation = None
+            page.warnings = [*page.warnings, f"it cannot be continued: {error.strerror}"]
     return page
 
 

@@ -177,7 +177,7 @@ def test_the_docs_state_the_limits_that_the_code_has():
         "items in a list, keys in an object, names in feedback": [ITEMS],
         "statements of one fact or lesson in a call": [limits.REPEATS_MAX],
         "undated values for one functional slot in a call": [limits.REPEATS_MAX],
-        "stdin, or a request piped to the server": [limits.REQUEST_BYTES_MAX >> 20],
+        "stdin, or a request to the server": [limits.REQUEST_BYTES_MAX >> 20],
         "one commit": [COMMIT_EVENTS_MAX, COMMIT_BYTES_MAX >> 20],
         "names of one entity, after merges": [limits.NAMES_PER_ENTITY_MAX],
         "nesting of metadata": [limits.NESTING_MAX],

@@ -189,7 +189,8 @@ RULES: Rules = {
     "empty-texts": _empty_text,
     "lost-vectors": _lost_vector,
     "ranked-past": lambda d: (
-        d.is_only_ours("recall_as_of.memories[]") and d.call.arguments.get("query") == "storing"
+        d.is_only_ours("recall_as_of.memories[]")
+        and (d.call.arguments.get("query") or "").lower() not in d.ours["text"].lower()
     ),
     "own-fusion": _graph_leg,
     "own-wording": lambda d: (

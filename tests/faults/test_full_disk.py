@@ -97,7 +97,7 @@ def rooms(long):
     "kind",
     [
         *(scenes.FirstWrite, scenes.Append, scenes.CatchUp, scenes.FirstIndex, scenes.Rebuild),
-        *(scenes.Continuation, scenes.Sync, scenes.Erasure, scenes.TranscriptErasure),
+        *(scenes.Sync, scenes.Erasure, scenes.TranscriptErasure),
     ],
 )
 def test_it_is_refused_clearly_and_nothing_is_lost(kind, squeezed, data_dir, tmp_path, long):
@@ -124,6 +124,19 @@ def test_with_no_room_at_all_reads_work_and_the_verb_explains(squeezed, data_dir
             assert memory.verify().ok and memory.history().events
         assert refused.code == 1 and "storage_failed" in refused.out + refused.err
         assert "Traceback" not in refused.err
+
+    in_a_child(work)
+
+
+def test_with_no_room_a_wide_read_gives_its_first_page(squeezed, data_dir):
+    memory = scenes.opened()
+    memory.remember(entities=[{"name": f"service {n}", "type": "System"} for n in range(9)])
+
+    def work():
+        with squeezed(0, data_dir):
+            page = memory.get_graph(max_bytes=512)
+        assert page.entities and page.truncated and page.continuation is None
+        assert "cannot be continued" in page.warnings[0]
 
     in_a_child(work)
 

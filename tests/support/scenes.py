@@ -145,12 +145,6 @@ class Rebuild(Scene):
         memory.rebuild()
 
 
-class Continuation(Scene):
-    def act(self, memory):
-        page = memory.get_graph(max_bytes=512)
-        assert memory.continue_result(token=page.continuation).facts
-
-
 class Sync(Scene):
     def prepare(self, memory):
         claude_session(Path.home(), "old", [("user", "kettle one")])
