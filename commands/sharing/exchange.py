@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import lmdb
 import msgspec
 from msgspec import structs
 
@@ -60,7 +61,7 @@ def refresh(workspace: Workspace, dataset: Dataset) -> Offline | None:
             _send_waiting(workspace, dataset, replica)
             with suppress(Offline):  # it goes on next time, and need not hold a write up
                 replica.scrub()
-    except MnemologError as error:
+    except (MnemologError, OSError, lmdb.Error) as error:
         return error if isinstance(error, Offline) else Offline(str(error))
     return None
 

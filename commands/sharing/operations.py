@@ -165,6 +165,9 @@ def _exchanged(call: Call, dataset: Dataset) -> Exchanged:
     replica, outbox = replica_of(call.workspace, dataset), Outbox(dataset.store)
     decided = exchange(call.workspace, dataset, replica)
     head = dataset.store.head()
+    # Now, with progress, and not in the next recall or in a hook that has no time for it.
+    for projection in (*dataset.store.projections, dataset.text_index()):
+        dataset.store.runner.catch_up(projection)
     return Exchanged(
         dataset=dataset.name,
         seq=head.seq,
