@@ -10,6 +10,7 @@ from mnemolog.projections.vectors.models import DEFAULT_MODEL
 from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
 from support.needs import REPOSITORY, missing
+from support.ssh import network  # noqa: F401
 
 MODEL_CACHE = REPOSITORY / ".cache" / "huggingface"
 """Outlives each test's scratch home, so that the model is downloaded once."""

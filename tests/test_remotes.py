@@ -12,18 +12,9 @@ from mnemolog.ledger.errors import InvalidInput, NotFound, Offline
 from support.agent_logs import claude_session
 from support.cli import mnemolog, output_of, spawned
 from support.facts import tell
-from support.ssh import Network, link
+from support.ssh import link
 
 FACT = "billing:System --uses--> Redis:Technology"
-
-
-@pytest.fixture
-def network(tmp_path, monkeypatch):
-    network = Network(tmp_path / "network")
-    monkeypatch.setenv("MNEMOLOG_SSH", str(network.ssh))
-    monkeypatch.setenv("MNEMOLOG_REMOTE_SECONDS", "120")
-    yield network
-    network.close()
 
 
 @pytest.fixture

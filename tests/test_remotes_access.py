@@ -20,18 +20,9 @@ from mnemolog.ledger.errors import InvalidInput
 from support.cli import mnemolog, output_of
 from support.facts import tell
 from support.needs import REPOSITORY
-from support.ssh import START_SECONDS_MAX, Network, link, new_key, reply_of, script
+from support.ssh import START_SECONDS_MAX, link, new_key, reply_of, script
 
 FACT = "billing:System --uses--> Redis:Technology"
-
-
-@pytest.fixture
-def network(tmp_path, monkeypatch):
-    network = Network(tmp_path / "network")
-    monkeypatch.setenv("MNEMOLOG_SSH", str(network.ssh))
-    monkeypatch.setenv("MNEMOLOG_REMOTE_SECONDS", "120")
-    yield network
-    network.close()
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from mnemolog.commands import Memory
 from mnemolog.commands.remotes import settings
 from mnemolog.commands.remotes.settings import Remote
@@ -173,6 +175,15 @@ class Network:
     def close(self):
         for machine in self.machines:
             machine.close()
+
+
+@pytest.fixture
+def network(tmp_path, monkeypatch):
+    network = Network(tmp_path / "network")
+    monkeypatch.setenv("MNEMOLOG_SSH", str(network.ssh))
+    monkeypatch.setenv("MNEMOLOG_REMOTE_SECONDS", "120")
+    yield network
+    network.close()
 
 
 def reply_of(*reports, protocol=1):
