@@ -132,6 +132,26 @@ def test_a_write_whose_acknowledgement_is_lost_is_stored_once(server, first, joi
     assert second.health().datasets[0].shared.waiting == 0
 
 
+def test_a_commit_that_arrives_while_the_outbox_is_sent_is_stored_once(first, monkeypatch):
+    publish, delayed = SharedLog.publish, []
+
+    def timed_out(_, *arguments):
+        if not delayed:  # meanwhile another caller gives up, and queues first
+            delayed.append(arguments)
+            assert Memory().session_add_turn(session_id="s", role="user", text="one").queued
+        raise Offline("no answer")
+
+    def overtaken(log, *arguments):
+        if delayed:
+            publish(log, *delayed.pop())
+        return publish(log, *arguments)
+
+    monkeypatch.setattr(SharedLog, "publish", timed_out)
+    assert first.session_add_turn(session_id="s", role="user", text="two").queued
+    monkeypatch.setattr(SharedLog, "publish", overtaken)
+    assert [turn.text for turn in first.session_get(session_id="s").turns] == ["two", "one"]
+
+
 def test_two_offline_machines_converge_and_a_refused_write_is_kept(server, first, joined):
     second, [fact] = joined("second"), first.get_graph().facts
     Path("CODEOWNERS").write_text("billing @bo\n")
@@ -220,6 +240,28 @@ def test_erasing_needs_the_stream_but_clears_the_outbox_without_it(server, first
     assert traces(data_dir, SECRET) == []
     server.start()
     assert notes_after_a_read(first) == ["tea"]
+
+
+def test_erasing_goes_by_what_a_waiting_write_says_and_not_by_its_json(server, first):
+    server.stop()
+    first.remember(source_text="tea")
+    first.remember(source_text="open\n  sesame")
+    first.remember(source_text="milk", metadata={"open sesame": 1})
+    for word in ("source", "authorship", first.list_datasets().default):
+        assert "went too" not in str(first.erase(text=word, yes=True).warnings)
+    assert "would go too: 2" in first.erase(text="Open Sesame").warnings[0]
+    assert "went too: 2" in first.erase(text="Open Sesame", yes=True).warnings[0]
+    server.start()
+    assert notes_after_a_read(first) == ["tea"]
+
+
+def test_an_erasure_made_while_unshared_reaches_the_stream_on_sharing_again(server, first, joined):
+    first.remember(source_text=SECRET)
+    first.unshare()
+    first.erase(text=SECRET, yes=True)
+    first.share(url=f"{server.url}/team")
+    assert SECRET.encode() not in in_stream(server)
+    level(first, joined("later"))
 
 
 def test_nobody_writes_into_an_upload_and_it_resumes(server, joined, monkeypatch):

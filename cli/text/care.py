@@ -33,7 +33,7 @@ def erased(result: Erased) -> Iterator[str]:
         if more := each.field_count - len(each.fields):
             yield f"  and {more:,} more"
     if not result.datasets:
-        yield "No field was found; there is nothing to erase."
+        yield "No field was found; there is nothing to erase in the ledger."
     elif result.erased:
         yield "Backups, exports and the agents' own logs are out of reach."
     else:

@@ -99,6 +99,9 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             self._see_through(call, datasets, [plan.dataset for plan in plans])
             for plan in searched:
                 warnings += shared.see_through(call, plan.dataset, plan.target)
+        else:
+            for plan in searched:
+                warnings += shared.preview(plan.dataset, plan.target)
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,

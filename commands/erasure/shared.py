@@ -1,6 +1,7 @@
 """What an erasure has to do beyond the ledger, in a dataset that is shared."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ...ledger.errors import MnemologError, Offline
 from ..call import Call
@@ -18,22 +19,33 @@ def check_online(call: Call, datasets: list[Dataset]) -> None:
         )
 
 
+def preview(dataset: Dataset, target: Target) -> Iterator[str]:
+    if found := _waiting(dataset, target):
+        yield f"writes that are waiting or refused in {dataset.name} would go too: {len(found)}"
+
+
 def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
     """Yields what the caller must know."""
     if not dataset.store.share.exists():
         return
     from ..sharing.exchange import exchange, replica_of
 
-    quoted = f'"{target.session}"' if target.session else None
-
-    def holds(call: str) -> bool:
-        return target.everything or target.is_in(call) or bool(quoted and quoted in call)
-
-    if dropped := Outbox(dataset.store).erase(holds):
-        yield f"writes that were waiting or refused in {dataset.name} went too: {dropped}"
+    dropped = _waiting(dataset, target)
+    for path in dropped:
+        path.unlink(missing_ok=True)
+    if dropped:
+        yield f"writes that were waiting or refused in {dataset.name} went too: {len(dropped)}"
     if dataset.name not in call.offline:
         try:
             with (replica := replica_of(call.workspace, dataset)).exchanging(None):
                 exchange(call.workspace, dataset, replica)
         except MnemologError as error:
             yield f"the stream may still hold the text ({error}); `mnemolog sync` finishes that"
+
+
+def _waiting(dataset: Dataset, target: Target) -> list[Path]:
+    def holds(text: str) -> bool:
+        of_session = target.session and (text == target.session or f'"{target.session}"' in text)
+        return target.everything or target.is_in(text) or bool(of_session)
+
+    return Outbox(dataset.store).holding(holds)

@@ -109,9 +109,12 @@ def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
 def _send_waiting(workspace: Workspace, dataset: Dataset, replica: "Replica") -> int:
     outbox = Outbox(dataset.store)
     due = [each for each in outbox.all() if each.refusal is None]
-    landed = _commits_since(dataset, min(each.after for each in due)) if due else set[str]()
+    landed, read = set[str](), min((each.after for each in due), default=0)
     for waiting in due:
         replica.check_time()
+        # Each time, since one that was long on its way may have come in with the last one's race.
+        found, read = _commits_since(dataset, read)
+        landed |= found
         refusal = None if waiting.id in landed else _decide(workspace, dataset, waiting)
         if refusal:
             outbox.update(structs.replace(waiting, refusal=refusal))
@@ -120,14 +123,15 @@ def _send_waiting(workspace: Workspace, dataset: Dataset, replica: "Replica") ->
     return len(due)
 
 
-def _commits_since(dataset: Dataset, after: int) -> set[str]:
+def _commits_since(dataset: Dataset, after: int) -> tuple[set[str], int]:
+    """Their ids, and where they end."""
     found: set[str] = set()
     with dataset.store.read_log() as log:
         while after < log.length:
             envelope = log.envelope(after + 1)
             found.add(envelope.commit)
             after = envelope.last
-    return found
+    return found, after
 
 
 def _decide(workspace: Workspace, dataset: Dataset, waiting: Waiting) -> str | None:

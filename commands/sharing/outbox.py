@@ -1,13 +1,14 @@
 """Writes that wait for the stream. What is kept is the call, since it has yet to be decided."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from ...ledger.errors import Conflict
+from ...ledger.errors import Conflict, MnemologError
 from ...ledger.files import sync, write_atomically
 from ...projections.store import Store
 from ..call import Authorship
@@ -57,13 +58,9 @@ class Outbox:
             path.unlink(missing_ok=True)
             sync(self._folder)
 
-    def erase(self, holds: Callable[[str], bool]) -> int:
-        """Remove each file that holds the text, even one that a kill left half written."""
-        files = [*self._folder.glob("*")]
-        found = [path for path in files if holds(path.read_text(errors="replace"))]
-        for path in found:
-            path.unlink(missing_ok=True)
-        return len(found)
+    def holding(self, holds: Callable[[str], bool]) -> list[Path]:
+        """The files of the writes that hold such a text, even one that a kill left half written."""
+        return [path for path in self._folder.glob("*") if any(map(holds, _texts_of(path)))]
 
     def _paths(self, id: str = "*") -> list[Path]:
         return sorted(self._folder.glob(f"{'[0-9]' * 12}-{id}.json"))
@@ -78,3 +75,29 @@ def _read(path: Path) -> Waiting | None:
         return msgspec.json.decode(path.read_bytes(), type=Waiting)
     except (FileNotFoundError, ValueError, msgspec.DecodeError):
         return None
+
+
+def _texts_of(path: Path) -> list[str]:
+    """What its author wrote, and not the JSON around that, whose keys are everyday words."""
+    from ..catalog import write_named  # which lists the operations of this package too
+
+    if waiting := _read(path):
+        with suppress(MnemologError, msgspec.ValidationError):  # a later release may have made it
+            arguments = waiting.arguments | {"dataset": None}
+            operation = msgspec.convert(arguments, write_named(waiting.tool))
+            return [*_texts_in(operation), *_texts_in(waiting.refusal)]
+    with suppress(FileNotFoundError):
+        return [path.read_text(errors="replace")]
+    return []
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):  # metadata, whose keys are the author's too
+        yield msgspec.json.encode(value).decode()
+    elif isinstance(value, Struct):
+        yield from _texts_in(structs.astuple(value))
+    elif isinstance(value, list | tuple):
+        for each in cast("Sequence[object]", value):
+            yield from _texts_in(each)

@@ -124,6 +124,8 @@ class Replica:
         if end < self._place.number or self._length() < self._place.seq:
             self._place = Place(scrub_from=self._place.scrub_from)
         place = self._place
+        if not place.number and self._has_erased():  # this stream may never have had them
+            place.scrub_from = 1
         # The last message is read again, to see that the stream is still the one that we knew.
         for number, parcels in self._log.windows(max(1, place.number), end):
             for batch in self._batches(parcels):
@@ -215,6 +217,10 @@ class Replica:
                 self._pull()
             else:
                 self._place.number = end
+
+    def _has_erased(self) -> bool:
+        length = self._length()
+        return any(map(Receipts.read(self._store.read_log, length).touch, range(1, length + 1)))
 
     def _commit_holding(self, seq: int) -> range:
         with self._store.read_log() as log:
