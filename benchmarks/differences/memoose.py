@@ -21,7 +21,8 @@ NOISE = Noise(
         "recall.rules": ("content",),
         "recall.lessons": ("title",),
         "recall.session_turns": ("text",),
-        "contradiction_candidates.facts": ("relation_id",),
+        # Not by id: this may be the first reply that shows the id of a lesson's fact.
+        "contradiction_candidates.facts": ("subject", "relation", "object"),
         "hotspots": ("subject_relation",),
         "hotspots[].facts": ("relation_id",),
         "candidates[].entities": ("name",),
