@@ -1,5 +1,7 @@
 """The dashboard's Graph page and the file of `view`, in a browser."""
 
+import json
+import math
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode
 
@@ -110,6 +112,26 @@ def test_each_state_of_the_files_slider_is_what_get_graph_says(memory, clock, ta
         expect(rows(tab)).to_have_text(sentences)
         states.add(tuple(sentences))
     assert len(states) == 7
+
+
+def test_another_servers_types_can_be_hidden_and_a_long_relation_has_room(memory, tab):
+    relation = "keeps all its data in"
+    graph = {
+        "entities": [{"name": "api", "entityType": "app, 100%", "observations": []}],
+        "relations": [{"from": "api", "to": "db", "relationType": relation}],
+    }
+    for name in "abcde":
+        graph["relations"].append({"from": name, "to": "db", "relationType": relation})
+    Path("memory.json").write_text(json.dumps(graph))
+    memory.import_("memory.json")
+    tab.goto(file_url())
+    for type, left in (("app, 100%", 5), ("no type", 0)):
+        expect(rows(tab)).to_have_count(6)
+        tab.get_by_role("button", name=type).click()
+        expect(rows(tab)).to_have_count(left)
+        tab.get_by_role("button", name=type).click()
+    ends = tab.evaluate(f"{CY}.edges().map((e) => [e.source().position(), e.target().position()])")
+    assert all(math.dist(a.values(), b.values()) > 200 for a, b in ends)
 
 
 def test_markup_is_inert(memory, tab, visit):

@@ -1,10 +1,9 @@
 // The drawing itself, by Cytoscape. Stored text reaches it only as a label's data.
 
-import { LABEL_PIXELS_MAX, layOut, makeRoom } from "./layout.js";
+import { LABEL_PIXELS_MAX, LABELLED_EDGES_MAX, layOut, makeRoom } from "./layout.js";
 import { colourOf } from "./shapes.js";
 
 const FIT_ZOOM_MAX = 1.3;
-const LABELLED_EDGES_MAX = 25;
 
 export class Canvas {
   #cy;

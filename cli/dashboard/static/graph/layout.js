@@ -4,9 +4,11 @@ const GOLDEN_ANGLE = 2.399963;
 const ROOM_PER_NODE_PIXELS = 10_000;
 const ROW_PIXELS = 50;
 const EDGE_PIXELS_MIN = 105; // or its label would cover it
+const EDGE_ENDS_PIXELS = 75; // for the arrowhead, and the name under a node
 const REACH_PIXELS = 170;
 const LETTER_PIXELS = 6.6;
 export const LABEL_PIXELS_MAX = 165;
+export const LABELLED_EDGES_MAX = 25;
 
 /** Forces first. Then it is stretched to the window's shape, and labels are moved apart. */
 export function layOut(cy) {
@@ -63,10 +65,10 @@ function stretch(nodes, aspect) {
 
 function settle(node, near, taken, stride) {
   const { width } = spotOf(node);
-  const ids = new Set(node.neighborhood("node").map((each) => each.id()));
-  const neighbours = taken.filter(({ id }) => ids.has(id));
+  const gaps = gapsAround(node);
+  const neighbours = taken.filter(({ id }) => gaps.has(id));
   const crowded = ({ x, y }) =>
-    neighbours.some((at) => Math.hypot(at.x - x, at.y - y) < EDGE_PIXELS_MIN) ||
+    neighbours.some((at) => Math.hypot(at.x - x, at.y - y) < gaps.get(at.id)) ||
     taken.some(
       (at) => Math.abs(at.y - y) < ROW_PIXELS && Math.abs(at.x - x) < (at.width + width) / 2,
     );
@@ -76,9 +78,22 @@ function settle(node, near, taken, stride) {
   taken.push(spotOf(node));
 }
 
+/** How far each neighbour must be. Where all edges are labelled, each has room for its label. */
+function gapsAround(node) {
+  const labelled = node.cy().edges().length <= LABELLED_EDGES_MAX;
+  const gap = (other) => {
+    const labels = labelled ? node.edgesWith(other).map(labelWidth) : [];
+    return Math.max(EDGE_PIXELS_MIN, ...labels.map((label) => label + EDGE_ENDS_PIXELS));
+  };
+  return new Map(node.neighborhood("node").map((other) => [other.id(), gap(other)]));
+}
+
+function labelWidth(element) {
+  return Math.min(element.data("label").length * LETTER_PIXELS, LABEL_PIXELS_MAX);
+}
+
 function spotOf(node) {
-  const label = Math.min(node.data("label").length * LETTER_PIXELS, LABEL_PIXELS_MAX);
-  return { id: node.id(), ...node.position(), width: Math.max(label, 50) + 14 };
+  return { id: node.id(), ...node.position(), width: Math.max(labelWidth(node), 50) + 14 };
 }
 
 function spiral({ x, y }, step, stride) {

@@ -7,14 +7,20 @@ import { standing } from "./time.js";
 
 const LISTED_MAX = 400;
 
+/** A type as the address lists it. Another server's types are any text, commas too. */
+export function keyOf(type) {
+  return type.replaceAll("%", "%25").replaceAll(",", "%2C");
+}
+
 export function legend(pictures, hidden, change) {
   const counts = new Map();
   const nodes = new Map(pictures.flatMap((picture) => [...picture.nodes]));
   for (const { type } of nodes.values()) counts.set(type, (counts.get(type) ?? 0) + 1);
   const commonest = [...counts].sort((a, b) => b[1] - a[1] || a[0].localeCompare(b[0]));
   return commonest.map(([type, total]) => {
-    const shown = !hidden.includes(type);
-    const others = shown ? [...hidden, type] : hidden.filter((each) => each !== type);
+    const key = keyOf(type);
+    const shown = !hidden.includes(key);
+    const others = shown ? [...hidden, key] : hidden.filter((each) => each !== key);
     const onclick = () => change({ hide: others.join(",") });
     const title = `${count(total, "entity", "entities")}; click to ${shown ? "hide" : "show"}`;
     const attributes = { type: "button", "aria-pressed": shown, "data-key": type, title, onclick };

@@ -1,5 +1,6 @@
 // Decides what is on show, and how, for the canvas and for the list alike.
 
+import { keyOf } from "./lists.js";
 import { holds } from "./time.js";
 
 export function matches(query, ...texts) {
@@ -16,7 +17,7 @@ export function nodeMatches(query, node) {
 
 /** The classes of each element to be drawn, and the entities and facts to be listed. */
 export function decide(picture, { at, query, hidden, ended, selected }) {
-  const nodes = [...picture.nodes.values()].filter((node) => !hidden.includes(node.type));
+  const nodes = [...picture.nodes.values()].filter((node) => !hidden.includes(keyOf(node.type)));
   const visible = new Set(nodes.map((node) => node.id));
   const between = [...picture.facts.values()].filter(
     (fact) => visible.has(fact.source) && visible.has(fact.target),

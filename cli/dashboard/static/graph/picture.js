@@ -3,6 +3,9 @@
 const OPENING_FACTS = 40;
 const OPENING_PAGES_MAX = 8;
 
+/** In another server's graph, a relation's end may have no type. */
+const typed = (node) => (node.type ? node : { ...node, type: "no type" });
+
 export class Picture {
   nodes = new Map();
   facts = new Map();
@@ -13,7 +16,7 @@ export class Picture {
   constructor(pages) {
     ({ now: this.now, seq: this.seq, whole: this.whole } = pages[0]);
     for (const page of pages) {
-      for (const node of page.nodes) this.nodes.set(node.id, node);
+      for (const node of page.nodes) this.nodes.set(node.id, typed(node));
       for (const fact of page.facts) this.facts.set(fact.id, fact);
       for (const commit of page.commits) this.commits.set(commit.seq, commit.at);
       if (page.before === null) this.exhausted.add(page.centre);

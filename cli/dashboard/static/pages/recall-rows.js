@@ -45,7 +45,7 @@ function fact(row, link) {
 
 function entity(row, link) {
   return [
-    line(h("a", { href: link(row) }, row.name), " ", badge(row.type)),
+    line(h("a", { href: link(row) }, row.name), " ", row.type && badge(row.type)),
     row.description && line(row.description),
     details(row, ...(row.observations ?? []).map((each) => each.text)),
   ];
