@@ -39,9 +39,12 @@ def make_work(memory, home, name):
         second_relation_id=tell(memory, "cart --avoids--> Redis"),
         reason=name,
     )
-    pair = [{"name": f"{name} queue", "type": "System"}, {"name": "Bo", "type": "Person"}]
+    foreign = {"name": "Bo", "entityType": "team member", "observations": []}
+    Path("memory.json").write_text(json.dumps({"entities": [foreign], "relations": []}))
+    memory.import_("memory.json")
+    pair = [{"name": f"{name} queue: Main", "type": "System"}, {"name": "Bo"}]
     for day in ("Monday", "Friday"):
-        memory.remember(entities=pair, source_text=f"Bo drained the {name} queue on {day}.")
+        memory.remember(entities=pair, source_text=f"Bo drained the {name} queue: Main on {day}.")
     Path("auth.toml").write_text("redis\n")
     fact = {"source": "auth", "name": "uses", "target": "Redis", "description": f"so: {name}"}
     memory.remember(relations=[fact | {"evidence": "repo://auth.toml#L1"}])

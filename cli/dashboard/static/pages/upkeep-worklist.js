@@ -106,13 +106,19 @@ function duplicate({ key, keep, drop, why }, line) {
   };
 }
 
+/** A known entity needs no type, and another server's type may be one that `remember` refuses. */
+function endOf({ name, type }) {
+  const endsLikeAType = /:\s*[A-Z][A-Za-z0-9]*$/.test(name);
+  return endsLikeAType ? `${name}:${type}` : name;
+}
+
 function connection({ key, a, b, shared_chunks: notes, context }, line) {
   return {
     key,
     title: `${a.name} and ${b.name}`,
     note: `together in ${count(notes, "note")}`,
     details: context,
-    commands: [["Relate", line("remember", [`${a.name}:${a.type} --RELATION--> ${b.name}:${b.type}`])]],
+    commands: [["Relate", line("remember", [`${endOf(a)} --RELATION--> ${endOf(b)}`])]],
   };
 }
 
