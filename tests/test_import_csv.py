@@ -195,7 +195,7 @@ REFUSED = {
     "line 5 .* 8 cells and the header has 7": CLEAN + "a,uses,b,this, that,,,\n",
     "line 5 .* quote is not closed": CLEAN + 'a,uses,b,"oh\nc,uses,d\n',
     "line 5 .* spans lines": CLEAN + 'a,uses,"b\nc,uses,d"\n',
-    "line 5 .* '依赖' cannot be made a relation": CLEAN + "a,依赖,b\n",
+    "line 5 .* '依赖' cannot be made a relation; .* a to z": CLEAN + "a,依赖,b\n",
     "line 2 .* confidence is '80', .* 80%": CLEAN.replace("0.8", "80"),
     "line 2 .* swap them": CLEAN.replace("2025-06-03", "2020"),
     "line 2 .* still to come": "source,relation,target,occurred_at\na,b,c,2999\n",

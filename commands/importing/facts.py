@@ -13,7 +13,7 @@ from ...ledger.clock import DAY
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Micros
 from ...projections.graph.spelling import fold
-from ..names import RELATION_RULE, clean_name
+from ..names import clean_name
 from ..ontology.types import BUILT_IN, TYPE_NAME
 from ..times import parse_time, parse_validity
 from .dates import DateColumn, Order
@@ -180,7 +180,10 @@ class _Reader:
     def _relation(self, where: str, given: str) -> str:
         name = "_".join(_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", given))).lower()
         if "\n" in given or not re.fullmatch("[a-z][a-z0-9_]*", name):
-            raise InvalidInput(f"{quoted(given)} cannot be made a relation; use {RELATION_RULE}")
+            raise InvalidInput(
+                f"{quoted(given)} cannot be made a relation; start it with a letter, use a to z, "
+                "and keep it on one line"
+            )
         if name != given:
             self._plan.change("a relation was made snake_case", where, f"{quoted(given)} as {name}")
         return name
