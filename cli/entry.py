@@ -15,6 +15,8 @@ def main() -> NoReturn:
         from .hooks.supervisor import supervise
 
         supervise(request)
+    # Our products of a matrix and a vector wait for memory, and a pool of threads is slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .main import main as run_verb
 
     run_verb()

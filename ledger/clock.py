@@ -14,7 +14,6 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 class Period(Struct, frozen=True):
@@ -33,7 +32,8 @@ def system_clock() -> Micros:
 
 
 def micros_of(moment: datetime) -> Micros:
-    return (moment - _EPOCH) // _MICROSECOND
+    since = moment - _EPOCH
+    return since.days * DAY + since.seconds * SECOND + since.microseconds
 
 
 def datetime_of(at: Micros) -> datetime:

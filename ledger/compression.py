@@ -1,7 +1,7 @@
 """A record may be stored as a Zstandard frame. That is storage alone: the chain never sees it."""
 
 _MAGIC = b"\x28\xb5\x2f\xfd"  # no MessagePack array starts so
-_LEVEL = 3
+_LEVEL = 1
 _UNPACKED_BYTES_MAX = 256 << 20
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from hashlib import sha256
+from itertools import count
 from typing import Literal
 
 import msgspec
@@ -112,7 +113,10 @@ def seal(entry: Entry, previous: bytes, *, commit: str, last: int, origin: Origi
         )
     )
     # Without a salt, a short secret could be guessed from the digest that outlives it.
-    salted: list[TextField] = [(os.urandom(SALT_BYTES), text) for text in texts]
+    salts = os.urandom(SALT_BYTES * len(texts))
+    salted: list[TextField] = [
+        (salts[at : at + SALT_BYTES], text) for at, text in zip(count(0, SALT_BYTES), texts)
+    ]
     return Stored(envelope, salted, link(previous, envelope, salted))
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mnemolog.commands.transcripts.snippets import Matcher
 from mnemolog.projections.fulltext.schema import analyzer, stemmed
 from mnemolog.projections.fulltext.tokens import words
 
@@ -87,3 +88,15 @@ def test_no_query_is_an_error(found):
 @given(st.text(st.sampled_from("abfAZ019_+#-./ \u00e9\u0301数据\u2014")))
 def test_the_quick_way_to_stems_agrees_with_the_plain_one(text):
     assert stemmed(text).split() == analyzer().analyze(" ".join(words(text)))
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        *("dying", "skies", "tries", "happily", "nobility", "sensibility", "Relational", "hoping"),
+        *("generalization", "lying", "idly", "retry_count", "maxRetries", "C++", "9fceb02d0ae5"),
+    ],
+)
+def test_the_quick_look_for_a_snippets_words_misses_none(run):
+    for stem in stemmed(run).split():
+        assert Matcher([(stem,)], stem).may_match(run), stem

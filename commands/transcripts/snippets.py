@@ -16,7 +16,8 @@ _CONTEXT_CHARS = 30
 def snippet(text: str, words: Sequence[Word]) -> str:
     runs = text.split()
     matcher = Matcher(words, stemmed(text))
-    matched = {run: found for run in set(runs) if (found := matcher.words_in(run))}
+    likely = filter(matcher.may_match, set(runs))
+    matched = {run: found for run in likely if (found := matcher.words_in(run))}
     places = [place for place, run in enumerate(runs) if run in matched]
     start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
     shown = runs[start : start + SNIPPET_RUNS]
@@ -56,8 +57,13 @@ class Matcher:
             if whole not in stems:
                 self._numbers = dict.fromkeys(overrun(whole), number) | self._numbers
         self._prefixes = tuple(word[0] for word in words if len(word[0]) >= PREFIX_CHARS_MIN)
+        self._openings = re.compile("|".join(re.escape(s[:-2] or s[0]) for s in self._numbers))
         unspaced = [stem for stem in self._numbers if not stem.isascii()]
         self._unspaced = "|".join(f"(?=({re.escape(stem)}))" for stem in unspaced)
+
+    def may_match(self, run: str) -> bool:
+        """Far quicker than stemming. A stem leaves its word in its last two letters at most."""
+        return not run.isascii() or bool(self._openings.search(run.lower().replace("_", "")))
 
     def words_in(self, run: str) -> set[int]:
         found: set[int] = set()
@@ -74,6 +80,8 @@ class Matcher:
     def _mark(self, piece: str) -> str:
         if not self.words_in(piece):
             return piece
+        if piece.isascii():
+            return f"[[{piece}]]"
         # Chinese has no spaces, so its matches are pairs of characters, which overlap.
         spans = [m.span(m.lastindex or 0) for m in re.finditer(self._unspaced or "$^", piece)]
         inside = {index for start, end in spans for index in range(start, end)} or range(len(piece))

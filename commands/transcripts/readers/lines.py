@@ -145,7 +145,7 @@ def _batches(
     characters, reported = 0, place.offset
 
     def batch() -> Batch:
-        place.head, place.tail = zlib.crc32(head), zlib.crc32(tail)
+        place.head, place.tail = zlib.crc32(head), zlib.crc32(tail[-WITNESS_BYTES:])
         revised = parser.revised(messages)
         conversation = parser.conversation() if revised or parser.session_id else None
         untitled = replace(parser, title=None)  # A title may quote a prompt, secrets and all.
@@ -175,7 +175,7 @@ def _batches(
                     bad.append(place.lines + 1)
         if place.offset < WITNESS_BYTES:
             head += line[: WITNESS_BYTES - place.offset]
-        tail = (tail + line[-WITNESS_BYTES:])[-WITNESS_BYTES:]
+        tail = line if len(line) >= WITNESS_BYTES else tail[-WITNESS_BYTES:] + line
         place.offset += len(line)
         place.lines += ended
         if not ended and not overlong:
