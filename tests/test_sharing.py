@@ -285,6 +285,22 @@ def test_nobody_writes_into_an_upload_and_it_resumes(server, joined, monkeypatch
     assert notes(first) == ["a", "b", "c", "d"]
 
 
+def test_a_join_that_is_cut_off_goes_on_with_the_next_call(first, joined, tmp_path, monkeypatch):
+    for text in "abcdef":
+        first.remember(source_text=text)
+    windows = SharedLog.windows
+
+    def cut_off(log, start, end):
+        yield next(windows(log, start, end))
+        raise Offline("cut off")
+
+    with monkeypatch.context() as patched, pytest.raises(Offline):
+        patched.setattr(SharedLog, "windows", cut_off)
+        joined("second")
+    Memory(tmp_path / "second").remember(source_text="g")
+    assert notes_after_a_read(first) == [*"abcdefg"]
+
+
 def test_a_lost_stream_is_made_again_from_any_replica(server, first, joined):
     second = joined("second")
     first.remember(source_text="only the first has this")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, quoted
+from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, Offline, quoted
 from ...ledger.files import make_private_folder
 from ...ledger.sharing.address import Address, parse_url
 from ..call import Call
@@ -66,6 +66,8 @@ class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
         """Only once the ledger is known to be the stream's, so that a refusal changes nothing."""
         replica = replica_of(call.workspace, dataset, address)
         with replica.exchanging(None):
+            if not dataset.store.exists():  # or a kill would leave a part that takes local writes
+                enrol(dataset.store, address)
             replica.meet()
             enrol(dataset.store, address)
             result = _exchanged(call, dataset)
@@ -110,8 +112,10 @@ class Join(_Enrolling, frozen=True, kw_only=True):
         try:
             return self.enrolled(call, dataset, address)
         finally:
-            if new and not dataset.store.exists():
-                shutil.rmtree(folder, ignore_errors=True)
+            if not dataset.store.exists():
+                withdraw(dataset.store)
+                if new:
+                    shutil.rmtree(folder, ignore_errors=True)
 
 
 class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):
@@ -139,7 +143,12 @@ class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):
                 outbox.update(structs.replace(waiting[id], refusal=None))
             for id in self.discard:
                 outbox.remove(id)
-            return _exchanged(call, dataset)
+            try:
+                return _exchanged(call, dataset)
+            except Offline as error:
+                if self.retry or self.discard:
+                    raise Offline(f"the outbox has been changed, but {error}") from None
+                raise
 
 
 class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
