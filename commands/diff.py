@@ -8,7 +8,7 @@ from .call import Call, Reading
 from .narration import excerpt
 from .operation import AsOf, WideRead
 from .results import DatasetResult, Item
-from .rows import entity_row, fact_row, metadata_of
+from .rows import entity_row, fact_row, metadata_of, typed
 
 Kind = Literal["entity", "fact", "note"]
 
@@ -89,5 +89,5 @@ def _contents(reading: Reading) -> dict[str, _Held]:
     for entity in graph.entities():
         row = msgspec.to_builtins(entity_row(reading, entity))
         del row["mentions"]  # or every entity that was named again would count as changed
-        found[entity.id] = _Held("entity", f"{entity.name} ({entity.type})", row)
+        found[entity.id] = _Held("entity", typed(entity.name, entity.type), row)
     return dict(reversed(found.items()))

@@ -15,7 +15,7 @@ from ..projections.sessions import ContextEntry, Session
 from ..projections.state import State
 from ..projections.transcripts import Transcript
 from .results import Item
-from .rows import arrow
+from .rows import arrow, typed
 
 _EXCERPT_CHARS_MAX = 120
 
@@ -162,7 +162,7 @@ class _Narrator:
             case events.SessionEnded():
                 return _with(subject, event.outcome)
             case events.EntityCreated():
-                return _with(f"{event.name} ({event.type})", event.description)
+                return _with(typed(event.name, event.type), event.description)
             case events.EntityMentioned():
                 retyped = event.type and f"now {with_article(event.type)}"
                 return _with(subject, retyped, event.description)

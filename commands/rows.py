@@ -166,6 +166,11 @@ def entity_row(scene: Scene, entity: Entity) -> EntityRow:
     )
 
 
+def typed(name: str, type: str) -> str:
+    """A peer's dangling end has no type."""
+    return f"{name} ({type})" if type else name
+
+
 def arrow(source: str, relation: str, target: str) -> str:
     return f"{source} --{relation}--> {target}"
 

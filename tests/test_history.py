@@ -1,6 +1,7 @@
 import pytest
 
 from mnemolog.ledger.errors import InvalidInput, NotFound
+from support.cli import output_of
 from support.facts import tell
 
 
@@ -84,3 +85,8 @@ def test_a_facts_history_has_all_that_were_folded_into_it_through_any_merges(mem
     memory.merge_entities(keep="edge", drop="gw")
     memory.merge_entities(keep="api", drop="edge")
     assert {event.ref_id for event in memory.history(relation_id=ids[0]).events} == set(ids)
+
+
+def test_an_event_of_another_day_says_when_it_occurred():
+    output_of("session turn s --role user --text hello --occurred-at 2024-02-03")
+    assert "user: hello  (occurred 2024-02-03)" in output_of("log")

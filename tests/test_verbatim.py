@@ -141,5 +141,6 @@ def test_remember_gives_a_dangling_end_its_type(memory):
     relation = {"from": "billing", "to": "auth", "relationType": "calls"}
     tools_for(workspace_of(memory), "memory").call("create_relations", {"relations": [relation]})
     assert memory.maintain().stale_summaries == []
+    assert memory.history(entity="auth").events[-1].text == "auth"
     result = memory.remember(entities=[{"name": "auth", "type": "System"}])
     assert (result.entities[0].type, result.warnings) == ("System", [])

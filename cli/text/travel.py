@@ -22,7 +22,9 @@ def timeline(result: Events) -> Iterator[str]:
         yield f"{when(commit[0].at)} UTC  {commit[0].actor} via {commit[0].channel}"
         for event in commit:
             action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
-            yield f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
+            line = f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
+            day = (event.occurred_at or event.at)[:10]
+            yield line if day == event.at[:10] else f"{line}  (occurred {day})"
     cited = " ".join(str(event.payload.get("evidence")) for event in result.events)
     for pointer in dict.fromkeys(match[0] for match in re.finditer(POINTER, cited)):
         yield f"Read the conversation: mnemolog transcripts context {pointer}"

@@ -8,6 +8,7 @@ from ...ledger.events import ERASED
 from ...projections.documents import RULE_SECTIONS
 from ...projections.graph.rows import Edge, Entity, Node, Note
 from ..contested import is_contested
+from ..rows import typed
 from ..scene import Scene
 from ..sessions.rows import LessonRow, lessons
 
@@ -53,7 +54,7 @@ def _section(title: str, blocks: Iterable[Block], *, spaced: bool = False) -> It
 
 def _entity(scene: Scene, entity: Entity) -> Block:
     graph = scene.graph
-    line = f"- {_inline(entity.name)} ({_inline(entity.type)})"
+    line = f"- {typed(_inline(entity.name), entity.type and _inline(entity.type))}"
     aliases = _details("also called", (row.name for row in graph.absorbed(entity.id)))
     seen = _details("observed", (row.text for row in graph.observations(entity.id)))
     return (_described(line, graph.description(entity)), *aliases, *seen)
