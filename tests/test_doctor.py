@@ -19,6 +19,7 @@ from mnemolog.projections.vectors import index
 from support.agent_logs import claude_session
 from support.cli import COMMAND, mnemolog, output_of, spawned
 from support.needs import missing
+from support.threads import let_tantivy_rest
 from support.tiny_onnx import write_model
 
 SCRIPTS = Path(sys.executable).parent
@@ -128,6 +129,7 @@ def test_a_damaged_projection(shop, name, model):
         output_of("rebuild -d shop --model", model("tiny"))
     [place] = shop.glob(f"projections/{name}.v*")
     for path in place.iterdir():
+        let_tantivy_rest()
         path.write_bytes(b"rubbish")
     mend("projection_damaged", serious=True)
 

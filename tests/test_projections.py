@@ -16,6 +16,7 @@ from support.agent_logs import claude_session
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell
 from support.ledgers import dataset_of, live_a_little, rewrite, talk_a_little
+from support.threads import let_tantivy_rest
 
 
 class Subject:
@@ -146,6 +147,7 @@ def test_a_rebuild_commit_by_commit_equals_the_live_one(subject, monkeypatch):
 
 def each_file(change):
     def spoil(folder):
+        let_tantivy_rest()
         for path in folder.iterdir():
             path.write_bytes(change(path.read_bytes()))
 

@@ -18,6 +18,7 @@ from support.children import fork, kill, wait
 from support.cli import mnemolog
 from support.facts import tell
 from support.ledgers import dataset_of, files_in, live_a_little, rewrite, talk_a_little
+from support.threads import let_tantivy_rest
 
 LAST = 7
 
@@ -114,6 +115,7 @@ def rot(pattern):
         path = next(dataset_of(memory).store.folder.glob(pattern))
         status, data = path.stat(), bytearray(path.read_bytes())
         data[3] ^= 1
+        let_tantivy_rest()
         path.write_bytes(data)
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 

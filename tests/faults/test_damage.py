@@ -17,6 +17,7 @@ from support.bulk_model import WordEmbedder
 from support.children import fork, wait
 from support.facts import tell
 from support.ledgers import dataset_of, workspace_of
+from support.threads import let_tantivy_rest
 
 QUICK_CASES = 14
 SEED = 7
@@ -136,6 +137,7 @@ def spoil(path, how):
         path.unlink()
         return
     data = DAMAGE[how](path.read_bytes())
+    let_tantivy_rest()
     with path.open("r+b") as file:
         file.write(data)
         file.truncate()
