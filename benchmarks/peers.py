@@ -34,7 +34,7 @@ TARGETS = {
 }
 LOAD_BATCH_FACTS = 500
 WARM_CALLS = 200
-COLD_CALLS = 9
+COLD_CALLS = 25
 ROUNDS = 4
 """Warm calls are made in turns, so that a slow spell of the machine falls on all three alike."""
 
