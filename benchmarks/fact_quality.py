@@ -82,7 +82,8 @@ def read_project(folder: Path) -> Project:
             valid_from=start or None,
             valid_to=end or None,
         )
-    rows = read_rows(folder / "questions.tsv")
+    asked = folder / "questions.tsv"  # a project that is only put prompts has none
+    rows = read_rows(asked) if asked.exists() else []
     questions = [Question(kind, text, frozenset(labels)) for kind, text, *labels in rows]
     for question in questions:
         where = f"{folder.name}: {question.text!r}"

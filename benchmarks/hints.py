@@ -4,8 +4,8 @@
 
 Precision is the share of the hints shown that are labelled relevant. Recall is the share of the
 labelled items that are shown, counting at most four for a prompt. Stores, prompts and labels are
-model-written. Fit on `payments`, `toolchain` and `bare` alone, so that `held_out` says whether a
-change is general.
+model-written. Never fit on `held_out` or read its mistakes, so that it says whether a change is
+general.
 """
 
 import argparse
@@ -35,8 +35,7 @@ FOLDER = Path(__file__).resolve().parent / "prompts"
 PROJECTS = {
     "payments": FACTS / "tuning",
     "toolchain": FACTS / "held_out",
-    "bare": FOLDER / "bare",
-    "held_out": FOLDER / "held_out",
+    **{name: FOLDER / name for name in ("bare", "sailing", "clinic", "forecast", "held_out")},
 }
 """Where the facts of each lie."""
 NOW = 1_790_000_000_000_000
