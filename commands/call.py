@@ -8,7 +8,6 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, structs
 
-from ..ledger import events
 from ..ledger.errors import InvalidInput, Offline
 from ..ledger.events import Micros
 from ..ledger.log import Head, Log, sealing
@@ -16,26 +15,16 @@ from ..ledger.record import Entry, Origin, Stored, random_id
 from ..ledger.secrets import Masker
 from ..projections.state import State
 from ..projections.store import ErasureUnfinished, Snapshot
+from .belonging import belongs
 from .clocks import Clocks, Point, leap_warning, present
 from .decay import Decay
 from .draft import Draft
 from .evidence import Checkout
 from .results import Result
 from .scene import Scene
-from .workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset, Workspace
+from .workspace import USER_DATASET, Dataset, Workspace
 
 R = TypeVar("R", bound=Result)
-
-_TRANSCRIPT_EVENTS = (
-    events.TranscriptDescribed,
-    events.MessagesRecorded,
-    events.TranscriptForgotten,
-    events.TranscriptDistilled,
-    events.DatasetForgotten,
-    events.CommitUndone,
-    events.EventReversed,
-    events.FieldsErased,
-)
 
 
 class Pins(Struct):
@@ -231,7 +220,5 @@ def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:
 
 
 def _check_belonging(draft: Draft) -> None:
-    """Recall does not read the transcripts' dataset, so a memory put there would be lost."""
-    strays = (not isinstance(entry.event, _TRANSCRIPT_EVENTS) for entry in draft.entries)
-    if draft.dataset == TRANSCRIPTS_DATASET and any(strays):
+    if not all(belongs(entry.event, draft.dataset) for entry in draft.entries):
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..ledger.errors import NotFound, quoted
 from . import paging
-from .arguments import parse_arguments
 from .call import Call
 from .execution import repairing
 from .limits import BUDGET_BYTES_DEFAULT
@@ -24,15 +22,11 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
     def run(self, call: Call) -> Result:
         from .catalog import OPERATIONS  # which lists this operation too
 
-        saved, id, sent = paging.load(call.workspace, self.token)
-        if saved.tool not in OPERATIONS:
-            raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
-        operation = parse_arguments(OPERATIONS[saved.tool], saved.tool, saved.arguments)
-        again = Call(call.workspace, saved.pins)
+        operation, again, id, sent = paging.resume(call.workspace, self.token, OPERATIONS)
         result = repairing(again, lambda: operation.run(again))
         gone = {
             place
-            for name, seq in saved.pins.heads.items()
+            for name, seq in again.pins.heads.items()
             for place in _gone(call, result, name, seq)
         }
         for name, items in paging.item_lists(result).items():

@@ -7,7 +7,7 @@ writes, and can leave out what has been forgotten since.
 
 import re
 import time
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
@@ -19,12 +19,14 @@ from msgspec import Struct, structs
 from ..ledger.errors import NotFound, quoted
 from ..ledger.files import write_atomically
 from ..ledger.record import random_id
+from .arguments import parse_arguments
 from .call import Call, Pins
 from .results import Item, Result
 from .rows import Scored
 from .workspace import Workspace
 
 R = TypeVar("R", bound=Result)
+S = TypeVar("S", bound=Struct)
 
 KEPT_SECONDS = 7 * 86_400
 KEPT_FILES_MAX = 1_000
@@ -58,8 +60,18 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     return page
 
 
-def load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
-    """What a token stands for: the saved call, its id, and how many items have been sent."""
+def resume(
+    workspace: Workspace, token: str, offered: Mapping[str, type[S]]
+) -> tuple[S, Call, str, int]:
+    """The operation, a call pinned to where it ran, its id, and how many items have been sent."""
+    saved, id, sent = _load(workspace, token)
+    if saved.tool not in offered:
+        raise NotFound(f"the continuation {quoted(token)} is another profile's; ask again")
+    operation = parse_arguments(offered[saved.tool], saved.tool, saved.arguments)
+    return operation, Call(workspace, saved.pins), id, sent
+
+
+def _load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
     if match := re.fullmatch(r"([0-9a-f]{16})\.([0-9]{1,9})", token.strip()):
         with suppress(OSError, msgspec.DecodeError):
             saved = (folder(workspace) / match[1]).read_bytes()

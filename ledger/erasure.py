@@ -23,7 +23,12 @@ BATCH_EVENTS = 4_000
 
 ReadLog = Callable[[], AbstractContextManager[Log]]
 
-_RECEIPT = tag_of(FieldsErased).partition(".")[0]
+_RECEIPT = tag_of(FieldsErased).partition(".")[0].encode()
+
+
+def is_receipt(stored: Stored) -> bool:
+    """Without decoding it. An envelope holds no user's text, so the tag is there only as a tag."""
+    return _RECEIPT in stored.envelope
 
 
 class Receipts:
@@ -41,7 +46,7 @@ class Receipts:
             with read_log() as log:
                 for seq in range(start, min(start + BATCH_EVENTS, length + 1)):
                     with suppress(DamagedRecord):
-                        if _RECEIPT.encode() in log.stored(seq).envelope:
+                        if is_receipt(log.stored(seq)):
                             receipts.add(seq, log.record(seq).event)
         return receipts
 

@@ -8,12 +8,13 @@ from pathlib import Path
 import msgspec
 
 from . import database
+from .audit import blanks_in, check_blanks, successor
 from .erasure import Receipts
 from .errors import NewerFormat
 from .events import FORMAT, FieldsErased, LedgerCreated
 from .files import sync, write_atomically
-from .log import COMMIT_EVENTS_MAX, MALFORMED, READ_CHARS_MAX, DamagedRecord, Head, Log, publish_log
-from .record import Envelope, Record, Stored, link, unseal, well_formed
+from .log import READ_CHARS_MAX, DamagedRecord, Head, Log, publish_log
+from .record import Envelope, Record, Stored
 
 APPEND_BYTES_MAX = database.GROWTH_BYTES_MAX // 4
 """For one transaction. A record just over a page takes up twice its size."""
@@ -35,21 +36,17 @@ class Chain:
         self._patterns: dict[bytes, bytes] = {}  # few differ, so a record costs one pointer
 
     def add(self, stored: Stored) -> Record:
-        seq = self.head.seq + 1
-        if link(self.head.hash, stored.envelope, stored.texts) != stored.hash:
-            raise DamagedRecord(seq, "does not match its hash")
-        if not all(map(well_formed, stored.texts)):
-            raise DamagedRecord(seq, "has a salt or a digest of the wrong size")
-        try:
-            record = unseal(stored)
-        except (*MALFORMED, RecursionError) as error:
-            raise DamagedRecord(seq, "cannot be decoded") from error
-        self._check_place(seq, record)
+        record, before = successor(self.head, stored), self._open_commit
+        seq, envelope = record.seq, record.envelope
+        if isinstance(record.event, LedgerCreated):
+            check_format(record.event.format)
+        if before and (before.commit, before.last) != (envelope.commit, envelope.last):
+            raise DamagedRecord(seq, "does not fit its commit")
         self._receipts.add(seq, record.event)
         self.erases |= isinstance(record.event, FieldsErased)
-        blanks = bytes(isinstance(field, bytes) for field in stored.texts)
+        blanks = blanks_in(stored)
         self._blanks.append(self._patterns.setdefault(blanks, blanks))
-        self._open_commit = record.envelope if seq < record.envelope.last else None
+        self._open_commit = envelope if seq < envelope.last else None
         self.head = Head(seq, stored.hash, record.recorded_at)
         return record
 
@@ -57,27 +54,8 @@ class Chain:
         if self._open_commit:
             raise DamagedRecord(self.head.seq + 1, "is missing from the last commit")
         for seq, blanks in enumerate(() if self._replica else self._blanks, self._start + 1):
-            for slot, blank in enumerate(blanks):
-                if blank and not self._receipts.name(seq, slot):
-                    raise DamagedRecord(seq, "has a field that was blanked with no receipt")
-                if not blank and self._receipts.name(seq, slot):
-                    raise DamagedRecord(seq, "holds a text that a receipt says was erased")
+            check_blanks(seq, blanks, self._receipts)
         return self.head
-
-    def _check_place(self, seq: int, record: Record) -> None:
-        event, envelope = record.event, record.envelope
-        if record.seq != seq:
-            raise DamagedRecord(seq, f"is out of order: it says it is event {record.seq}")
-        if isinstance(event, LedgerCreated) != (seq == 1):
-            raise DamagedRecord(seq, "is out of place: event 1, and no other, creates a ledger")
-        if isinstance(event, LedgerCreated):
-            check_format(event.format)
-        if record.recorded_at < self.head.recorded_at:
-            raise DamagedRecord(seq, "was recorded before the event that it follows")
-        before = self._open_commit or envelope
-        same_commit = (before.commit, before.last) == (envelope.commit, envelope.last)
-        if not (same_commit and seq <= envelope.last < seq + COMMIT_EVENTS_MAX):
-            raise DamagedRecord(seq, "does not fit its commit")
 
 
 def check_format(written: int) -> None:

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import msgspec
 
-from ...ledger import events
 from ...ledger.errors import InvalidInput, NewerFormat
 from ...ledger.jsonl import LINE_CHARS_MAX, Header, record_in
 from ...ledger.log import MALFORMED, DamagedRecord, Head
 from ...ledger.record import Record, Stored, envelope_of
 from ...ledger.sealed import Chain, check_format
+from ..belonging import belongs
 from ..importing.files import Source
 from ..workspace import TRANSCRIPTS_DATASET, Workspace
 from .rehearsal import Rehearsal
@@ -19,20 +19,6 @@ from .scratch import Spool
 
 _EVENTS_PER_REPORT = 1_000
 _CAUSE_CHARS_MAX = 200
-
-_OF_TRANSCRIPTS = (
-    events.TranscriptDescribed,
-    events.MessagesRecorded,
-    events.TranscriptForgotten,
-    events.TranscriptDistilled,
-)
-_OF_ANY_DATASET = (
-    events.LedgerCreated,
-    events.DatasetForgotten,
-    events.CommitUndone,
-    events.EventReversed,
-    events.FieldsErased,
-)
 
 
 def is_export(source: Source) -> bool:
@@ -105,12 +91,11 @@ class ExportReader:
         return stored
 
     def _check_belonging(self, record: Record) -> None:
-        of_transcripts = isinstance(record.event, _OF_TRANSCRIPTS)
-        if self._dataset != TRANSCRIPTS_DATASET:
-            if of_transcripts:
-                raise self._refusal("this is an export of transcripts", "add `-d transcripts`")
-        elif not (of_transcripts or isinstance(record.event, _OF_ANY_DATASET)):
+        if belongs(record.event, self._dataset):
+            return
+        if self._dataset == TRANSCRIPTS_DATASET:
             raise self._refusal("`transcripts` holds only the agents' logs", "name another dataset")
+        raise self._refusal("this is an export of transcripts", "add `-d transcripts`")
 
     def _close(self, header: Header) -> Head:
         reached = self._chain.head

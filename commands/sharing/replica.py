@@ -7,10 +7,8 @@ from contextlib import contextmanager, suppress
 import lmdb
 
 from ...ledger.clock import SECOND
-from ...ledger.codec import tag_of
-from ...ledger.erasure import Receipts
+from ...ledger.erasure import Receipts, is_receipt
 from ...ledger.errors import Busy, Conflict, Offline, TimedOut
-from ...ledger.events import FieldsErased
 from ...ledger.lock import Lock, about_to_wait
 from ...ledger.log import DamagedRecord
 from ...ledger.record import Stored, envelope_of
@@ -156,8 +154,7 @@ class Replica:
             yield batch
 
     def _take(self, records: Sequence[Stored]) -> None:
-        mark = tag_of(FieldsErased).partition(".")[0].encode()
-        if any(mark in each.envelope for each in records):
+        if any(map(is_receipt, records)):
             self._place.scrub_from, self._erasures = 1, self._erasures + 1
             keep_place(self._store, self._place)
         while True:

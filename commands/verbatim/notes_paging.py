@@ -4,9 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ...ledger.errors import NotFound, quoted
 from .. import paging
-from ..arguments import parse_arguments
 from ..call import Call
 from ..execution import repairing
 from ..limits import BUDGET_BYTES_DEFAULT
@@ -50,13 +48,9 @@ class ContinueMemories(Read[Page], frozen=True, kw_only=True):
     def run(self, call: Call) -> Page:
         from .notes_reads import PAGED  # which are made of this module's classes
 
-        saved, id, sent = paging.load(call.workspace, self.token)
-        if saved.tool not in PAGED:
-            raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
-        operation = parse_arguments(PAGED[saved.tool], saved.tool, saved.arguments)
-        again = Call(call.workspace, saved.pins)
+        operation, again, id, sent = paging.resume(call.workspace, self.token, PAGED)
         result = repairing(again, lambda: operation.whole(again))
-        with call.reading(saved.pins.default_dataset) as reading:
+        with call.reading(again.pins.default_dataset) as reading:
             gone = {
                 (name, index)
                 for name, items in paging.item_lists(result).items()
