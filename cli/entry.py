@@ -7,6 +7,9 @@ from typing import NoReturn
 
 from .hooks.request import request_in
 
+YOUNG_OBJECTS_MAX = 100_000
+"""We make few cycles. At Python's default, the collector takes a tenth of a short run."""
+
 
 def main() -> NoReturn:
     _open_closed_streams()
@@ -15,6 +18,7 @@ def main() -> NoReturn:
         from .hooks.supervisor import supervise
 
         supervise(request)
+    gc.set_threshold(YOUNG_OBJECTS_MAX)
     # Our products of a matrix and a vector wait for memory, and a pool of threads is slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .main import main as run_verb

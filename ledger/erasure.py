@@ -27,7 +27,7 @@ _RECEIPT = tag_of(FieldsErased).partition(".")[0].encode()
 
 
 def is_receipt(stored: Stored) -> bool:
-    """Without decoding it. An envelope holds no user's text, so the tag is there only as a tag."""
+    """By its bytes alone: it may say yes of another event, but never no of a receipt."""
     return _RECEIPT in stored.envelope
 
 

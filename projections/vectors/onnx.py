@@ -1,9 +1,11 @@
 """Sentence embeddings from an ONNX model, on the CPU."""
 
 import os
+import threading
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,12 +26,41 @@ _POOLED_OUTPUT = "sentence_embedding"
 _NUMBERS = {"tensor(int64)": "i8", "tensor(int32)": "i4", "tensor(float16)": "f2"}
 
 
+class _Loading(threading.Thread):
+    """The runtime loads weights without the GIL, so the tokenizer can load meanwhile."""
+
+    def __init__(self, runtime: Any, weights: Path) -> None:
+        super().__init__(name="weights")
+        self._runtime, self._weights = runtime, weights
+        self._outcome: Any = None
+
+    def __enter__(self) -> None:
+        self.start()
+
+    def __exit__(self, *raised: object) -> None:
+        self.join()
+
+    def run(self) -> None:
+        try:
+            options = self._runtime.SessionOptions()
+            options.intra_op_num_threads = 1
+            options.log_severity_level = 4
+            self._outcome = self._runtime.InferenceSession(
+                str(self._weights), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:
+            self._outcome = error
+
+    def session(self) -> Any:
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
+
+
 class OnnxEmbedder:
     def __init__(self, name: str, files: ModelFiles) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; it is on by default
-        # Neither library ships usable types.
-        runtime: Any = import_module("onnxruntime")
-        tokenizers: Any = import_module("tokenizers")
+        runtime: Any = import_module("onnxruntime")  # like tokenizers, it ships no usable types
         spec = parse(name)
         self._settings = replace(spec.settings, file=files.choice)
         if files.config:
@@ -38,16 +69,14 @@ class OnnxEmbedder:
             self._settings = completed(self._settings, files.config)
         self._tokens_max = self._settings.max_tokens or TOKENS_USUAL
         self.name = Spec(spec.source, self._settings).name  # so a changed config embeds anew
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
+        loading = _Loading(runtime, files.weights)
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer))
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(self._tokens_max)
-            self._session = runtime.InferenceSession(
-                str(files.weights), options, providers=["CPUExecutionProvider"]
-            )
+            with loading:
+                tokenizers: Any = import_module("tokenizers")
+                self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer))
+                self._tokenizer.no_padding()
+                self._tokenizer.enable_truncation(self._tokens_max)
+            self._session = loading.session()
             self._inputs: list[tuple[str, str, list[object]]] = [
                 (each.name, _NUMBERS.get(each.type, "f4"), each.shape)
                 for each in self._session.get_inputs()
