@@ -22,17 +22,23 @@ _KEY_BODY = (
     rf"(?:(?:(?!-----)[\s\S]){{0,20000}}+{_KEY_LINE.format('END')}"
     r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)"
 )
+_NO_PLACEHOLDER = r"(?![<{\[]|\$[({]|(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\*+|%s|\.+)(?![^@&;\s\"']))"
+_NO_PORT = r"(?!\d{1,5}[/?#])"
+_HOST = r"@(?!sha256:)(?=[\w\[])"
+_URL_PASSWORDS = (
+    # A password with a slash. In the address of a page or a file, that is likelier to be a path.
+    r"://(?<!http://)(?<!https://)(?<!file://)[^\s:/@\"'\[]{0,256}:"
+    rf"{_NO_PLACEHOLDER}{_NO_PORT}([^\s\"?,]{{1,256}}){_HOST}",
+    rf"://[^\s:/\"'\[]{{0,256}}:{_NO_PLACEHOLDER}{_NO_PORT}([^\s/\"]{{1,256}}){_HOST}",
+    rf"[?&;](?i:password|passwd|pwd)={_NO_PLACEHOLDER}([^\s&;\"']{{1,256}})",
+)
 
 # Kind, substrings of which a match holds one, pattern. Where there is a group, it is the secret.
 # A secret is taken to the end of its word, or masking it could uncover the start of another.
 # The substrings keep ordinary text away from the patterns, which then need no compiling either.
 _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("private key", ("PRIVATE KEY",), _KEY_LINE.format("BEGIN") + _KEY_BODY),
-    (
-        "URL password",
-        ("://",),
-        r"://[^\s:/@\"']{0,256}:(?![$<{\[*]|\d{1,5}[?#])([^\s/\"]{1,256})@(?=[\w\[])",
-    ),
+    ("URL password", ("://",), "|".join(_URL_PASSWORDS)),
     ("AWS key", ("AKIA", "ASIA"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     (
         "AWS secret",

@@ -56,6 +56,23 @@ def test_the_secret_goes_and_its_surroundings_stay(kind, prose):
     assert masker.found == {kind: 1}
 
 
+@pytest.mark.parametrize(
+    ("url", "password"),
+    [
+        ("postgres://app:{}@db.internal/prod", "Xk9/Qm2+zz"),
+        ("postgres://app:{}@db/prod?owner=al@example.com", "p@ss/w0rd"),
+        ("postgres://al@example.com:{}@db/prod", "hunter2"),
+        ("https://al:{}@example.com/users/@me", "hunter2"),
+        ("mysql://root:{}@db/x", "$ecret99"),
+        ("mysql://root:{}@db/x", "*Xk9zz"),
+        ("jdbc:postgresql://db/x?user=a&password={}&ssl=true", "hunter2"),
+        ("jdbc:sqlserver://db:1433;Password={};encrypt=true", "hunter2"),
+    ],
+)
+def test_an_awkward_password_goes_whole(url, password):
+    assert Masker().text(url.format(password)) == url.format("[masked URL password]")
+
+
 def test_a_key_that_was_cut_off_goes_and_the_prose_stays():
     assert Masker().text(f"{BEGIN}\n{BODY * 5}\nand so on") == "[masked private key]\nand so on"
 
@@ -68,7 +85,10 @@ def test_a_key_that_was_cut_off_goes_and_the_prose_stays():
         "123e4567-e89b-12d3-a456-426614174000",
         "postgres://app:${PASSWORD}@db and mysql://app:<password>@db and redis://app:***@db",
         "http://localhost:8080/users/@me and http://localhost:8080?to=al@example.com",
-        "ssh://git@example.com:22/repo",
+        "ssh://git@example.com:22/repo and git+ssh://git@example.com:org/repo.git@main",
+        "postgres://app:$PASSWORD@db, redis://app:$pass@db and postgres://db?password=$PG_PASS2",
+        "http://localhost:PORT/npm/left-pad@1.3 and docker://node:18@sha256:9f86d081",
+        "file://C:/Users/al@example.com and redis://[::1]:6379/a@b",
         "Authorization: Bearer $TOKEN, or Bearer YOUR_ACCESS_TOKEN_GOES_RIGHT_HERE",
         "risk-assessmentforthenextquarter, sk-learn, sk-..., hf_hub_download, npm_config_cache",
         f"the file starts with {BEGIN} as usual",
@@ -126,7 +146,17 @@ def test_no_file_holds_a_secret_and_the_reply_says_so(data_dir):
 def test_no_pattern_is_quadratic():
     """Each text takes a linear pattern a moment, and a quadratic one far beyond the time-out."""
     starts = [cue for _, cues, _ in _SHAPES for cue in cues]
-    starts += [BEGIN, "://a:", "Bearer ", "secret_access_key", "eyJaaaaaaaaa.", "sk-ant-"]
+    starts += [
+        BEGIN,
+        "://a:",
+        "://a:/",
+        "://?pwd=",
+        "://a:$a",
+        "Bearer ",
+        "secret_access_key",
+        "eyJaaaaaaaaa.",
+        "sk-ant-",
+    ]
     script = """
 import sys
 from mnemolog.ledger.secrets import Masker
