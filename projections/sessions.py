@@ -75,10 +75,11 @@ class Sessions(View):
     def project(self, entry: Entry) -> None:
         match event := entry.event:
             case events.SessionStarted():
-                self.save(Session(**born(entry), key=event.key))
+                # Its turns may outlive its key, and must stay within reach.
+                key = f"erased-{event.id}" if event.key == ERASED else event.key
+                self.save(Session(**born(entry), key=key))
                 self.link(event.id, ALL_SESSIONS)
-                if event.key != ERASED:
-                    self.link(event.id, SESSIONS_BY_KEY, event.key)
+                self.link(event.id, SESSIONS_BY_KEY, key)
             case events.SessionForgotten():
                 self.revise(entry, Session, forgotten=True)
             case events.SessionEnded():

@@ -180,6 +180,15 @@ def test_an_entity_goes_with_its_aliases_its_facts_and_each_mention(memory, data
         memory.erase(entity="Ines")
 
 
+def test_a_session_that_loses_only_its_id_can_still_be_read_and_forgotten(memory):
+    memory.session_add_turn(session_id="acme-migration", role="user", text="Ran the script")
+    memory.erase(text="acme", yes=True)
+    [turn] = memory.recall("script").session_turns
+    assert turn.session_id.startswith("erased-")
+    assert memory.forget(session_id=turn.session_id).deleted
+    assert memory.recall("script").session_turns == []
+
+
 def test_a_session_goes_with_its_transcript_and_what_was_learned_stays(memory, data_dir):
     for session in ("mondaychat", "other"):
         memory.session_add_turn(session_id=session, role="user", text=f"{session}words")
