@@ -7,9 +7,11 @@ from ..projections.graph import rows
 from ..projections.graph.rows import Contradiction, Dismissal, Edge
 from .scene import Scene
 
+_KEY_PREFIX = "contradiction:"
+
 
 def contradiction_key(contradiction: Contradiction) -> str:
-    return f"contradiction:{contradiction.id}"
+    return _KEY_PREFIX + contradiction.id
 
 
 def is_withdrawn(scene: Scene, contradiction: Contradiction) -> bool:
@@ -40,3 +42,12 @@ def is_contested(scene: Scene, fact: Id) -> bool:
     if not any(scene.graph.links(rows.ALL_CONTRADICTIONS)):
         return False
     return any(sides(scene, each) for each in marked_on(scene, fact))
+
+
+def is_settled_link(scene: Scene, edge: Edge) -> bool:
+    """Whether the fact only links the subjects of contradictions that are no longer open."""
+    if edge.fact.relation != rows.CONTRADICTS or not edge.fact.evidence:
+        return False
+    ids = (each.removeprefix(_KEY_PREFIX) for each in edge.fact.evidence)
+    marked = [scene.graph.row(id, Contradiction) for id in ids]
+    return all(each and not sides(scene, each) for each in marked)

@@ -78,6 +78,8 @@ def test_valid_at_and_as_of_are_separate_clocks(owners):
         ("who owned billing on 25/12/2025?", ["Tomas"]),
         ("who owned billing on 12/25/2024", ["Ines"]),
         ("who owned billing on 03.02.2026", ["Tomas"]),
+        ("who owned billing as of 2025", ["Tomas"]),
+        ("billing owner of 2025", ["Tomas"]),
         ("who owned billing before 2025", ["Ines"]),
         ("who owned billing last year", ["Tomas"]),
         ("who owned billing in 2019", []),
@@ -91,6 +93,30 @@ def test_a_date_in_the_query_finds_the_term_that_held_then(owners, query, expect
 def test_a_number_that_only_looks_like_a_year_hides_nothing(memory):
     tell(memory, "nfs:System --listens_on--> port 2049:Concept", valid_from="2026")
     assert targets(memory.recall("nfs port 2049")) == ["port 2049"]
+
+
+@pytest.mark.parametrize(
+    "query", ["timeout of 2000 ms", '"timeout of 2000"', "timeout set to 2000", "timeout in 2000ms"]
+)
+def test_a_quantity_is_no_year(memory, query):
+    fact = "gateway:System --waits_for--> upstream:System"
+    tell(memory, fact, description="timeout of 2000 ms", valid_from="2025-03")
+    assert targets(memory.recall(query)) == ["upstream"]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("who owns billing after a merge", ["Mara"]),
+        ("how is billing owned during an outage", ["Mara"]),
+        ("when billing fails, who do I call", ["Mara"]),
+        ("who owned billing before Mara", ["Ines", "Tomas", "Mara"]),
+        ("when did billing change hands", ["Ines", "Tomas", "Mara"]),
+    ],
+)
+def test_only_a_question_about_other_times_gets_terms_that_have_ended(owners, query, expected):
+    assert targets(owners.recall(query)) == expected
+    assert targets(owners.recall(query, mode="temporal")) == ["Ines", "Tomas", "Mara"]
 
 
 def test_the_current_term_is_found_behind_many_old_ones(memory):
@@ -225,3 +251,9 @@ def test_text_in_a_script_that_the_model_lacks_is_matched_by_words_alone(semanti
     for text in ("数据库连接池耗尽", "周五禁止部署"):
         semantic_memory.remember(source_text=text)
     assert [row.text for row in semantic_memory.recall("禁止部署").chunks] == ["周五禁止部署"]
+
+
+def test_a_script_that_the_model_only_spells_out_is_matched_by_words_alone(semantic_memory):
+    semantic_memory.remember(source_text="Релизы выходят по вторникам.")
+    assert semantic_memory.recall("какая завтра погода").chunks == []
+    assert len(semantic_memory.recall("когда выходят релизы").chunks) == 1

@@ -11,7 +11,7 @@ from ...projections.documents import Kind
 from ...projections.fulltext.tokens import STOPWORDS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson, Note
-from ..contested import is_contested
+from ..contested import is_contested, is_settled_link
 from ..scene import Scene
 
 TEXT_CHARS_MAX = 500
@@ -55,7 +55,7 @@ def _item(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
         note = scene.graph.row(id, Note)
         if note and len(note.entities) == 1:
             yield from _lesson(scene, note.entities[0])
-    elif (edge := scene.graph.edge(id)) and scene.holds(edge):
+    elif (edge := scene.graph.edge(id)) and scene.holds(edge) and not is_settled_link(scene, edge):
         # The link from a lesson to what it applies to says nothing by itself.
         lessons = edge.fact.relation == "applies_to" and list(_lesson(scene, edge.source.id))
         yield from lessons or [_fact(scene, edge)]

@@ -17,6 +17,11 @@ _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)  # unlike lower(), it m
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAMED = rf"(?P<name>{MONTH})\.?"
+_UNITS = (
+    r"[mnu]?s|[kmgt]i?b|[kmg]?hz|px|rps|qps|iops|(?:milli)?sec(?:ond)?s|min(?:ute)?s|hours|days"
+    r"|bytes|bits|char(?:acter)?s|words|tokens|lines|rows|records|items|entries|files|requests"
+    r"|connections|messages|users|times"
+)
 # Longest first, since each match is blanked before the next shape is tried.
 _SHAPES = (
     rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d)(?:t[\d:.]+z?)?)?",
@@ -26,10 +31,14 @@ _SHAPES = (
     rf"{_DAY} (?:of )?{_NAMED},? ?{_YEAR}",
     rf"{_NAMED} {_DAY}(?:, ?| ){_YEAR}",
     rf"{_NAMED},? (?:of )?{_YEAR}",
-    _YEAR,
+    rf"{_YEAR}(?! ?(?:%|(?:{_UNITS})\b))",
 )
 _RELATIVE = r"\b(?:yesterday|last (week|month|year))\b"
-_LEAD = r"\b(in|on|during|of|at|between|and|from|to|since|after|before|until|by) (?:the )?$"
+_LEAD = (
+    r"\b(in|during|between|from|since|after|before|until"
+    r"|(?:as|end|start|beginning|middle|half|quarter|spring|summer|autumn|fall|winter) of)"
+    r" (?:the )?$"
+)
 
 
 _Found = tuple[tuple[int, int], Time]
@@ -42,7 +51,7 @@ class Dates(Struct, frozen=True):
     period: Period
     """All of them, opened up by a leading "before", "after" or the like."""
     certain: bool
-    """A preposition says that they are dates, where "port 2049" might be anything."""
+    """A preposition says that they are dates, where "set to 2000" might be anything."""
 
 
 def dates_in(query: str, now: Micros | None = None) -> Dates | None:

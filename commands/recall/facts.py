@@ -8,6 +8,7 @@ from ...projections.documents import Address, Kind, fact_document
 from ...projections.fulltext.search import stems
 from ...projections.graph.rows import Edge, Entity
 from ..call import Reading
+from ..contested import is_settled_link
 from .hits import Hit, best
 from .legs import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
 from .question import Question
@@ -135,6 +136,8 @@ class FactRanker:
 
     def _in_time(self, edge: Edge) -> bool:
         graph, dates, holds = self._graph, self._question.dates, self._reading.holds(edge)
+        if is_settled_link(self._reading, edge):
+            return self._question.every_term
         if dates is None or not (dates.certain or self._question.mode == "temporal"):
             return holds or self._question.every_term
         if graph.standing(edge, dates.period).holds:

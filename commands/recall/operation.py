@@ -18,7 +18,7 @@ from .answer import Answer, Kept, Recalled
 from .dates import dates_in
 from .hits import Hit
 from .question import Question, wanted_rows
-from .routing import Mode, quoted_phrase, route
+from .routing import Mode, asks_about_other_times, quoted_phrase, route
 
 DATASETS_MAX = 50
 _QUERY_ECHO_CHARS_MAX = 200
@@ -100,7 +100,7 @@ class Recall(WideRead[Recalled], frozen=True):
         call.pins.ranking = msgspec.msgpack.encode(ranking)
         result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
         result.embedder, result.pending = ranking.embedder, ranking.pending
-        by_date = ranking.mode == "temporal" and bool(self.mode or not answer.question.dates)
+        by_date = self._travels(ranking.mode) and bool(self.mode or not answer.question.dates)
         return answer.finish(result, _share_out(ranking.hits, answer.question), by_date=by_date)
 
     def _clocks(self, call: Call) -> dict[str, Clocks]:
@@ -114,15 +114,19 @@ class Recall(WideRead[Recalled], frozen=True):
         return {first: clocks} | dict.fromkeys(others, elsewhere)
 
     def _question(self, call: Call, mode: Mode) -> Question:
+        phrase = quoted_phrase(self.query) if mode == "lexical" else None
         return Question(
             text=self.query,
             mode=mode,
             wanted=wanted_rows(mode, self.limit, routed=self.mode is None),
-            phrase=quoted_phrase(self.query) if mode == "lexical" else None,
-            dates=None if self.valid_at else dates_in(self.query, call.now),
-            every_term=self.include_superseded or (mode == "temporal" and not self.valid_at),
+            phrase=phrase,
+            dates=None if self.valid_at or phrase else dates_in(self.query, call.now),
+            every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
             hops=self.hops,
         )
+
+    def _travels(self, mode: Mode) -> bool:
+        return mode == "temporal" and bool(self.mode or asks_about_other_times(self.query))
 
     def _search(
         self, call: Call, clocks: dict[str, Clocks], mode: Mode, saved: Ranking | None

@@ -40,6 +40,12 @@ _CUES: tuple[tuple[Mode, float, str], ...] = (
     ("temporal", 1, _YEAR),
     ("temporal", 2, rf"between {_YEAR} and {_YEAR}"),
 )
+_OTHER_TIMES = (
+    r"\b(?:was|were|did|had|will|used to|previous(?:ly)?|former(?:ly)?|timeline|history|era|decade"
+    r"|century|(?:since|until) when)\b|^\W*when (?:does|do|is|are)\b"
+)
+_PAST_FORM = r"\b[a-z]{2,}[^e\W]ed\b"
+_PRESENT = r"\b(?:is|are|be|does|do|gets?|has|have)\b"
 
 
 class Route(Item, kw_only=True):
@@ -52,6 +58,13 @@ def quoted_phrase(query: str) -> str | None:
     """What is inside, if the whole query is in double quotes."""
     match = re.fullmatch(r'\s*["“]([^"“”]+)["”]\s*', query)
     return match[1] if match and match[1].strip() else None
+
+
+def asks_about_other_times(query: str) -> bool:
+    """ "Who owned it before Mara" does. "What runs after a merge" has the cue, and does not."""
+    lowered = query.lower()
+    past = re.search(_PAST_FORM, lowered) and not re.search(_PRESENT, lowered)
+    return bool(past or re.search(_OTHER_TIMES, lowered))
 
 
 def route(query: str) -> Route:

@@ -21,6 +21,8 @@ TOKENS_USUAL = 256
 """The limit where neither the config nor a setting gives one."""
 
 _UNKNOWN_SHARE_MAX = 0.25
+_SPELLED_SHARE_MAX = 0.6
+"""A model that knows only the letters of a script finds all texts in it alike."""
 _CHARS_PER_TOKEN_MAX = 16  # spares the tokenizer text that would be cut anyway
 _POOLED_OUTPUT = "sentence_embedding"
 _NUMBERS = {"tensor(int64)": "i8", "tensor(int32)": "i4", "tensor(float16)": "f2"}
@@ -112,7 +114,8 @@ class OnnxEmbedder:
         spans = [(max(start - len(prefix), 0), end - len(prefix)) for start, end in offsets]
         own = [index for index, (start, end) in enumerate(spans) if start < end]
         unknown = sum(token in ("[UNK]", "<unk>") for token in encoded.tokens)
-        legible = unknown <= _UNKNOWN_SHARE_MAX * len(own)
+        spelled = sum(map(_is_foreign_letter, encoded.tokens))
+        legible = max(unknown / _UNKNOWN_SHARE_MAX, spelled / _SPELLED_SHARE_MAX) <= len(own)
         if output.ndim == 1:
             return Embedding(_unit(output), legible=legible)
         if pooling != "mean":  # then no sum of tokens compares with the texts' vectors
@@ -129,6 +132,12 @@ class OnnxEmbedder:
                 f"the model {self.name} failed on {len(ids)} tokens: {str(error).strip()[:200]}; "
                 "try a lower max_tokens"
             ) from error
+
+
+def _is_foreign_letter(token: str) -> bool:
+    """From Han on, one character may well be a word."""
+    piece = token.removeprefix("##")
+    return len(piece) == 1 and "\x7f" < piece < "\u2e80" and piece != "\u2581"
 
 
 def _input(name: str, ids: list[int], number: str, shape: list[object]) -> NDArray[Any]:
