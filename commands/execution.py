@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 import lmdb
 
-from ..ledger.errors import Damaged, Offline, StorageFailed
+from ..ledger.errors import Damaged, NotFound, Offline, StorageFailed
 from ..projections.runner import Unusable
 from . import paging
 from .arguments import parse_arguments
@@ -34,6 +34,10 @@ def execute(
     def run() -> R:
         try:
             result = operation.run(call)
+        except NotFound as error:
+            from .elsewhere import explained
+
+            raise explained(call, operation, error) from None
         except Offline as cause:
             if not isinstance(operation, Write):
                 raise

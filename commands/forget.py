@@ -1,17 +1,22 @@
 """`forget`: stop telling me this. History, and an earlier `as_of`, still have it."""
 
+from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 
 from ..ledger import events
 from ..ledger.errors import InvalidInput, NotFound, quoted
+from ..ledger.events import Id
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import NOTES_BY_KEY, Note, Observation
 from .draft import Draft
 from .names import clean_name, find_entity, require_edge, require_entity
 from .operation import Name, Write
 from .results import DatasetResult
+
+NOTES_NAMED_MAX = 10
 
 
 class Forgotten(DatasetResult, kw_only=True):
@@ -60,6 +65,8 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
             _forget_observation(draft, self.observation_id)
         elif self.session_id:
             _forget_session(draft, clean_name(self.session_id, "session_id"))
+        elif not draft.seq:
+            draft.warn(f"dataset {draft.dataset} does not exist")
         elif draft.seq > draft.graph.floor:
             entities, facts = len(list(draft.graph.entities())), sum(1 for _ in draft.graph.edges())
             draft.emit(events.DatasetForgotten(id=draft.new_id()))
@@ -77,16 +84,30 @@ def _forget_entity(draft: Draft, name: str) -> tuple[int, int]:
     if find_entity(graph, name) is None and graph.spellings(name):
         return 0, 0
     entity = require_entity(graph, name)
-    facts = sum(1 for _ in graph.edges_at(entity.id))
+    edges = list(graph.edges_at(entity.id))
+    backing = (id for edge in edges for id in edge.fact.notes)
+    _warn_of_revised(draft, [*(note.id for note in graph.notes_about(entity.id)), *backing])
     draft.emit(events.EntityForgotten(id=entity.id))
-    return 1, facts
+    return 1, len(edges)
 
 
 def _forget_fact(draft: Draft, id: str) -> int:
     if draft.graph.fact(id) and draft.graph.edge(id) is None:
         return 0
-    draft.emit(events.FactForgotten(id=require_edge(draft.graph, id).fact.id))
+    fact = require_edge(draft.graph, id).fact
+    _warn_of_revised(draft, fact.notes)
+    draft.emit(events.FactForgotten(id=fact.id))
     return 1
+
+
+def _warn_of_revised(draft: Draft, hidden: Iterable[Id]) -> None:
+    """A note keeps its links when its text is revised, so it may no longer say what goes."""
+    notes = filter(None, map(draft.graph.note, dict.fromkeys(hidden)))
+    for note in islice((note for note in notes if note.reworded_at), NOTES_NAMED_MAX):
+        draft.warn(
+            f"this also hides the note {quoted(note.key or note.id)}, which has been revised "
+            "since it was linked; to keep its text, remember it again"
+        )
 
 
 def _forget_note(draft: Draft, name: str) -> int:

@@ -15,6 +15,8 @@ from .results import DatasetResult
 from .statements import FACT_DETAILS
 from .successions import Supersession, in_effect, record_successions, successions
 
+_DESCRIPTION_CHARS_MAX = 200
+
 
 class Merged(DatasetResult, kw_only=True):
     kept: str
@@ -39,6 +41,8 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
         keep, drop = require_entity(graph, self.keep), require_entity(graph, self.drop)
         if keep.id == drop.id and fold(self.keep) == fold(self.drop):
             raise InvalidInput(f"keep and drop are both {quoted(keep.name)}; name two entities")
+        if keep.id == drop.id and fold(self.keep) != fold(keep.name):
+            draft.warn(f"they are one already, named {keep.name}; to rename it, undo that merge")
         moved = [] if keep.id == drop.id else [edge.fact.id for edge in graph.edges_at(drop.id)]
         before, folded = successions(graph, _edges(graph, moved)), 0
         if keep.id != drop.id:
@@ -48,6 +52,11 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
                     f"{quoted(drop.name)}, or link the two with a fact"
                 )
             before |= successions(graph, graph.edges_at(keep.id) if graph.functional else ())
+            if keep.description and graph.description(drop) not in ("", keep.description):
+                draft.warn(
+                    f"{keep.name} keeps its description; {drop.name}'s was "
+                    f"{quoted(graph.description(drop), _DESCRIPTION_CHARS_MAX)}"
+                )
             draft.emit(EntityMerged(id=drop.id, into=keep.id))
             if keep.type != drop.type:
                 old, new = with_article(drop.type), with_article(keep.type)

@@ -25,6 +25,7 @@ from .statements import (
     state_observations,
 )
 from .successions import Supersession, in_effect, record_successions, successions
+from .surprises import warn_if_superseded, warn_of_ends
 from .times import parse_validity
 from .upkeep.duplicates import Duplicate, near_duplicates
 from .upkeep.hotspots import Hotspot, hotspots
@@ -197,7 +198,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             pitfall=relation.pitfall or None,
             session=self.session_id,
         )
-        return state_fact(draft, statement)
+        stated = state_fact(draft, statement)
+        if not stated.new:
+            warn_of_ends(draft, statement, require_edge(draft.graph, stated.id))
+        return stated
 
 
 class CrossConnect(Write[Remembered], frozen=True, kw_only=True):
@@ -239,8 +243,7 @@ def remembered(
     caused = {pair: at for pair, at in every.items() if not new.isdisjoint(pair)}
     record_successions(draft, caused)
     for stated, edge in zip(facts, edges, strict=True):
-        if not stated.new and graph.standing(edge, draft.valid).status == "superseded":
-            draft.warn(f"{fact_text(edge)} stays superseded; if it holds again, give its new start")
+        warn_if_superseded(draft, edge, new=stated.new)
     slots = (edge.triple[:2] for edge in edges)
     found = list(islice(hotspots(draft, slots, HOTSPOT_FACTS_REPORTED_MAX), HOTSPOTS_REPORTED_MAX))
     if found:

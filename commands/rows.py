@@ -6,8 +6,8 @@ import msgspec
 
 from ..ledger.events import ERASED
 from ..projections.graph.reads import Graph
-from ..projections.graph.rows import Edge, Entity, Note
-from ..projections.graph.terms import Status
+from ..projections.graph.rows import Edge, Entity, Fact, Note
+from ..projections.graph.terms import Span, Status
 from ..projections.sessions import Session, Turn
 from ..projections.state import State
 from .contested import is_contested
@@ -15,6 +15,7 @@ from .evidence import EvidenceStatus
 from .outcomes import Outcomes, outcomes_from, outcomes_to
 from .results import Item
 from .scene import Scene
+from .times import spelled_as_end
 
 MERGED = b"merged:"
 """Starts a pinned ranking that has other machines' rows in it."""
@@ -183,14 +184,19 @@ def fact_text(edge: Edge) -> str:
     return f"{triple}: {detail}" if detail else triple
 
 
+def held_until(fact: Fact, span: Span) -> str | None:
+    if span.end is None:
+        return None
+    if fact.valid_from and span.end.at <= fact.valid_from.at:  # replaced before it began
+        return fact.valid_from.iso
+    return spelled_as_end(span.end) if span.successor else span.end.iso
+
+
 def fact_row(scene: Scene, edge: Edge) -> FactRow:
     graph, fact, standing = scene.graph, edge.fact, scene.graph.standing(edge, scene.valid)
     counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
     superseded, span = standing.status == "superseded", standing.span
     successor = graph.edge(span.successor) if superseded and span.successor else None
-    end = span.end
-    if end and fact.valid_from and end.at < fact.valid_from.at:  # replaced before it began
-        end = fact.valid_from
     row = GuidedFactRow if fact.condition or fact.advice or fact.pitfall else FactRow
     return row(
         dataset=scene.dataset,
@@ -204,7 +210,7 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
         all_evidence=list(fact.evidence),
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
-        held_until=end.iso if end else None,
+        held_until=held_until(fact, span),
         status=standing.status,
         superseded=superseded,
         superseded_by=successor.fact.id if successor else None,

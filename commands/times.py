@@ -31,6 +31,7 @@ _DISTANCE = rf"(?:\d+|an?) {_UNIT}s?"
 _RELATIVE = (
     rf"now|today|yesterday|tomorrow|(?:last|this|next) {_UNIT}|{_DISTANCE} ago|in {_DISTANCE}"
 )
+_EXACT = ("second", "microsecond")
 _EXAMPLES = "write it like 2025-06-03, 2025-06, 3 June 2025 or 2025-06-03T14:30Z"
 
 
@@ -93,8 +94,16 @@ def parse_start(text: str, now: Micros) -> Moment:
 def parse_end(text: str) -> Moment:
     """A `valid_to`. A partial time runs to its end; one with seconds is an instant."""
     time = parse_time(text, "valid_to")
-    exact = time.precision in ("second", "microsecond")
-    return Moment(time.period.start if exact else time.period.end, time.iso)
+    return Moment(time.period.start if time.precision in _EXACT else time.period.end, time.iso)
+
+
+def spelled_as_end(moment: Moment) -> str:
+    """As a `valid_to` would say it: what gave way to a term from 2025 held until 2024."""
+    time = parse_time(moment.iso, "an end")
+    starts_a_period = moment.at == time.period.start and time.start.year > 1
+    if starts_a_period and time.precision not in _EXACT:
+        return truncated(time.start - timedelta(seconds=1), time.precision).iso
+    return moment.iso
 
 
 def parse_time(text: str, argument: str, now: Micros | None = None) -> Time:

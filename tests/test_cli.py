@@ -85,11 +85,13 @@ def test_log_and_diff_show_what_came_later(owners):
 def test_supersede_merge_and_forget_change_the_graph():
     told = mnemolog("--json remember 'a:System --uses--> b:System' 'a --uses--> c:System'").json
     old, new = (fact["id"] for fact in told["relations"])
-    assert output_of(f"supersede {old} {new}").splitlines() == [
+    assert output_of(f"supersede {old} {new}").splitlines()[:2] == [
         "superseded  a --uses--> b",
         "by          a --uses--> c",
     ]
     assert output_of("merge c b").startswith("b is now an alias of c")
+    assert "c (System)  (aliases is now b)" in output_of("diff @7")
+    assert output_of("merge b c").startswith("Both are names of c already")
     assert output_of("forget --entity a").startswith("Forgot 1 entity")
     assert output_of("graph").splitlines()[1:] == ["  c:System  (also b)"]
 

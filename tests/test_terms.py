@@ -121,8 +121,27 @@ def test_recall_returns_only_what_holds_now(memory):
     assert triples(memory.recall("api").facts) == ["api owned_by Bob"]
     every = memory.recall("api", include_superseded=True).facts
     assert {row.target: (row.status, row.valid_to, row.held_until) for row in every} == {
-        "Ana": ("superseded", None, "2022"),
-        "Bob": ("current", None, "2031"),
+        "Ana": ("superseded", None, "2021"),
+        "Bob": ("current", None, "2030"),
         "Cyd": ("future", None, None),
         "db": ("expired", "2025", "2025"),
     }
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("2025", "2024"),
+        ("2025-01", "2024-12"),
+        ("2025-W02", "2025-W01"),
+        ("2024-03-01", "2024-02-29"),
+        ("2025-06-03T14:30Z", "2025-06-03T14:29Z"),
+        ("2025-06-03T14:30:05Z", "2025-06-03T14:30:05Z"),
+    ],
+)
+def test_held_until_reads_as_a_valid_to_would(memory, start, end):
+    memory.declare_functional_relations(names=["owned_by"])
+    tell(memory, "x:System --owned_by--> Ana:Person", valid_from="2020")
+    tell(memory, "x --owned_by--> Bob:Person", valid_from=start)
+    tell(memory, "y:System --owned_by--> Ana", valid_from="2020", valid_to=end)
+    assert [row.held_until for row in memory.get_graph(valid_at="2021").facts] == [end, end]

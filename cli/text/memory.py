@@ -72,6 +72,11 @@ def recalled(result: Recalled) -> Iterator[str]:
     ]
     if not lines and result.mode == "summaries":
         lines = ["No summary matches; `maintain` lists those to write, and `graph` all facts."]
+    unasked = [
+        row.host for row in result.coverage or () if row.problem and row.status != "duplicate"
+    ]
+    if not lines and unasked:
+        lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
     yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
     if result.pending:
         yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
@@ -81,6 +86,7 @@ def superseded(result: Superseded) -> Iterator[str]:
     if result.superseded:
         yield f"superseded  {one_line(result.old_fact)}"
         yield f"by          {one_line(result.new_fact)}"
+        yield f"{result.dataset} is at @{result.seq}"
     else:
         yield "Those are the same fact; nothing changed."
 
@@ -88,13 +94,17 @@ def superseded(result: Superseded) -> Iterator[str]:
 def merged(result: Merged) -> Iterator[str]:
     moved = count(result.relations_repointed, "fact")
     facts = f"{moved} moved, {result.relations_folded:,} folded"
+    if result.kept == result.dropped:
+        yield f"Both are names of {result.kept_name} already; nothing changed."
+        return
     yield f"{result.dropped_name} is now an alias of {result.kept_name}: {facts}"
     yield from supersession_lines(result.superseded)
+    yield f"{result.dataset} is at @{result.seq}"
 
 
 def forgotten(result: Forgotten) -> Iterator[str]:
     if not result.deleted:
-        yield "That was forgotten already."
+        yield "That was forgotten already." if result.seq else "There is nothing to forget."
         return
     counts = (
         (result.entities_deleted, "entity", "entities"),

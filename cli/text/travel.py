@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import cast
+
+import msgspec
 
 from ...commands.diff import Difference, Differences
 from ...commands.history import Events
@@ -66,4 +69,18 @@ def _changes(difference: Difference) -> list[str]:
     if before is None or after is None:
         return [f"learned, {after['status']}" if after else "forgotten"]
     keys = [key for key in before | after if before.get(key) != after.get(key)]
-    return [f"{key} is now {after.get(key)}" for key in keys if key not in ("fact", "all_evidence")]
+    shown = (key for key in keys if key not in ("fact", "all_evidence"))
+    return [f"{key} is now {_spelled(after.get(key))}" for key in shown]
+
+
+def _spelled(value: object) -> str:
+    match value:
+        case None | [] | "":
+            return "empty"
+        case list():  # of aliases or observations
+            items = cast("list[str | dict[str, str]]", value)
+            return ", ".join(one_line(i if isinstance(i, str) else i["text"]) for i in items)
+        case str():
+            return one_line(value)
+        case _:
+            return msgspec.json.encode(value).decode()

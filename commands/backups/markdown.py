@@ -8,7 +8,7 @@ from ...ledger.events import ERASED
 from ...projections.documents import RULE_SECTIONS
 from ...projections.graph.rows import Edge, Entity, Node, Note
 from ..contested import is_contested
-from ..rows import typed
+from ..rows import held_until, typed
 from ..scene import Scene
 from ..sessions.rows import LessonRow, lessons
 
@@ -63,11 +63,11 @@ def _entity(scene: Scene, entity: Entity) -> Block:
 def _fact(scene: Scene, edge: Edge) -> Block:
     fact = edge.fact
     parts = (_name(edge.source), fact.relation, _name(edge.target))
-    end = scene.graph.standing(edge, scene.valid).span.end
+    span = scene.graph.standing(edge, scene.valid).span
     return (
         _described(f"- {' → '.join(map(_inline, parts))}", fact.description),
         *_details("from", [fact.valid_from.iso if fact.valid_from else None]),
-        *_details("until", [end.iso if end else None]),
+        *_details("until", [held_until(fact, span)]),
         *_details("when", [fact.condition]),
         *_details("do", [fact.advice]),
         *_details("avoid", [fact.pitfall]),

@@ -12,6 +12,7 @@ from ...ledger.events import (
     FactReinforced,
     Id,
     LessonPublished,
+    NoteForgotten,
     NoteWritten,
     SessionDistilled,
 )
@@ -115,6 +116,10 @@ def _publish(
         )
     entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
     repeats.count(entity, title)
+    for merged in graph.absorbed(entity):  # its lesson has gone by this title since the merge
+        twin = graph.first(Lesson, rows.LESSONS_BY_ENTITY, merged.id)
+        if twin and graph.note(twin.note):
+            draft.emit(NoteForgotten(id=twin.note))
     known = graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
     written = NoteWritten(
         id=draft.new_id(),
