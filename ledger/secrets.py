@@ -65,14 +65,14 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("JWT", ("eyJ",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     (
         "bearer token",
-        ("earer ",),
+        ("Bearer ", "bearer "),
         r"[Bb]earer ((?=[A-Za-z._~+/-]{0,64}\d)[A-Za-z0-9._~+/-]{24,}=*)",
     ),
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in cues)
 _SECRET_CHARS_MIN = 7  # "://:p@h"
 _LONG_CHARS_MIN = 200
-_ANCHORS = "JKzx_-:kAB"  # the rarest first
+_ANCHORS = "JKzxk-:ABb_"  # the rarest first
 _JSON_FIELDS = ("metadata",)
 _AWS_SECRET_NAME = "secret_access_key="
 
