@@ -10,7 +10,7 @@ from ..invocation import Verbs, budget_option, run
 from ..text import transcripts as text
 
 _source = click.option("--source", metavar="AGENTS", help="claude, codex, opencode, pi, gemini.")
-_cwd = click.option("--cwd", metavar="TEXT", help="A part of the working folder.")
+_cwd = click.option("--cwd", metavar="TEXT", help="A part of the working folder, or a path.")
 _since = click.option("--since", metavar="T", help="From that time on.")
 _no_sync = click.option("--no-sync", is_flag=True, help="Do not catch up first.")
 _raw = click.option("--raw", "--show-envelope", is_flag=True, help="With what the host injected.")

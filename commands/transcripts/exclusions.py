@@ -27,7 +27,11 @@ def exclusions(data_dir: Path) -> list[str]:
         lines = (data_dir / _FILE).read_text("utf-8-sig", "replace").splitlines()
     except FileNotFoundError:
         return []
-    return [_entry(line) for line in map(str.strip, lines) if line and not line.startswith("#")]
+    return [
+        _entry(line, f"{data_dir / _FILE}, line {number}: ")
+        for number, line in enumerate(map(str.strip, lines), 1)
+        if line and not line.startswith("#")
+    ]
 
 
 def folders_in(excluded: Sequence[str]) -> list[str]:
@@ -40,13 +44,13 @@ def is_within(path: str | None, folders: Sequence[str]) -> bool:
     return path is not None and any(PurePath(path).is_relative_to(each) for each in folders)
 
 
-def _entry(given: str) -> str:
+def _entry(given: str, where: str = "") -> str:
     if given.lower() in AGENTS:
         return given.lower()
     if not given.startswith(("/", "~", ".")) or "\n" in given:
         raise InvalidInput(
-            f"{quoted(given)} in {_FILE} is neither an agent nor a folder; give one of "
-            f"{', '.join(AGENTS)}, or a path that starts with /, ~ or ."
+            f"{where}{quoted(given)} is neither an agent nor a folder; give one of "
+            f"{', '.join(AGENTS)}, or a path that starts with /, ~ or ./"
         )
     return os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111
 

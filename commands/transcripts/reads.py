@@ -35,6 +35,7 @@ from .rows import (
 )
 from .search import Sources
 from .sync import CATCH_UP_SECONDS, Sync
+from .working_folders import selecting
 
 PAGE_MESSAGES_MAX = 500
 PAGE_MESSAGES_DEFAULT = 100
@@ -268,13 +269,14 @@ class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
         sync = Sync(call, agents, CATCH_UP_SECONDS)
         if self.sync and not call.pins.heads:
             sync.run()
+        in_folder = selecting(self.cwd, call.workspace.project_dir)
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             wanted = (
                 row
                 for row in Transcripts(reading.sessions).all()
                 if row.parent is None
                 and (not agents or row.agent in agents)
-                and (self.cwd or "").casefold() in (row.cwd or "").casefold()
+                and (not self.cwd or in_folder(row.cwd))
                 and (since is None or (row.started_at or 0) >= since)
             )
             latest = nlargest(self.limit, wanted, key=lambda row: row.started_at or 0)

@@ -33,6 +33,7 @@ from .rows import (
     timestamp,
 )
 from .sync import CATCH_UP_SECONDS, Coverage, Sync
+from .working_folders import anchored, selecting
 
 if TYPE_CHECKING:
     from ...projections.fulltext.messages import MessageSearch, Scope
@@ -113,7 +114,8 @@ class SearchSessions(WideRead[Hits], frozen=True):
 
         choices(self.source, AGENTS, "source")  # a mistake is refused here, and not by each machine
         choices(self.kinds, KINDS, "kinds")
-        return search(self, call)
+        cwd = anchored(self.cwd, call.workspace.project_dir)
+        return search(structs.replace(self, cwd=cwd), call)
 
     def _stays_here(self, call: Call) -> bool:
         if call.pins.ranking:
@@ -168,7 +170,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
                 seqs=reading.state.seqs,
                 kinds=kinds,
                 agents=agents,
-                within=self._in_folder(messages.transcripts),
+                within=self._in_folder(call, messages.transcripts),
                 without=[*messages.transcripts.forgotten(), *left_out],
                 since=since,
                 injected=self.include_injected,
@@ -182,12 +184,11 @@ class SearchSessions(WideRead[Hits], frozen=True):
                 found.spots = ranking.rank(index, words, scope, limit, cosines)
         return found
 
-    def _in_folder(self, transcripts: Transcripts) -> set[str] | None:
+    def _in_folder(self, call: Call, transcripts: Transcripts) -> set[str] | None:
         if not self.cwd:
             return None
-        return {
-            row.id for row in transcripts.all() if self.cwd.casefold() in (row.cwd or "").casefold()
-        }
+        in_folder = selecting(self.cwd, call.workspace.project_dir)
+        return {row.id for row in transcripts.all() if in_folder(row.cwd)}
 
     def _calls_on_file(
         self, call: Call, index: "MessageSearch", messages: Messages, scope: "Scope"

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
-from itertools import product
 from typing import cast
 
 from msgspec import structs
@@ -23,11 +22,13 @@ from ..results import Item, Result
 from ..workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import AGENTS, exclusions, folders_in, is_within
+from .exclusions import AGENTS, exclusions
+from .order import Elders, begun_at
 from .readers.folders import add_log
 from .readers.shape import Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
 from .rows import is_gone
+from .screening import Screen
 
 CATCH_UP_SECONDS = 3.0
 """What a search spends on syncing before it answers."""
@@ -90,7 +91,6 @@ class Sync:
         self._excluded = exclusions(call.workspace.data_dir)
         self._agents: list[Agent] = [a for a in agents or AGENTS if a not in self._excluded]
         self._whole = not agents
-        self._folders = folders_in(self._excluded)
         self._bytes_done = self._bytes_due = 0
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._marks = bookmarks.Bookmarks(self._excluded)
@@ -134,12 +134,12 @@ class Sync:
         unlisted = logs.keys() - {source.path for source in sources} if self._whole else ()
         for path in filter(is_gone, unlisted):
             self.vanished += bool(logs.pop(path).messages)
-        # A run that may be cut short starts with the newest, which a search is likelier to want.
-        hurried = self._deadline is not None and len(due) > HURRIED_LOGS_MIN
-        due.sort(key=lambda source: source.modified, reverse=hurried)
+        # Only a new log can hold a copy of what another has yet to give.
+        contested = len(due) > 1 and any(map(self._is_new, due))
+        due.sort(key=begun_at if contested else lambda source: source.modified)
         self._bytes_due = sum(source.size for source in due)
         with self._indexing():
-            self._read_all(due)
+            self._read_all(due, Screen(self._excluded, sources, _batches))
             if due or self.vanished:
                 self._commit()
 
@@ -150,24 +150,42 @@ class Sync:
 
         return indexing_beside(self._store)
 
-    def _read_all(self, due: list[Source]) -> None:
-        """A message belongs to the first log that it is read from, so forks wait their turn."""
+    def _read_all(self, due: list[Source], screen: Screen) -> None:
+        """`due` has the oldest first. Logs that say that they are forks wait for all others."""
         try:
-            for wanted, forks in product((True, False), (False, True)):
-                for source in due:
-                    forked = self._marks.logs.get(source.path, _UNREAD).forked
-                    if forked == forks and self._first(source) == wanted:
-                        self._read(source)
+            for source in self._in_turn(due):
+                if not self._is_waiting(source):
+                    self._read(source, screen)
+            for source in filter(self._is_waiting, due):
+                self._read(source, screen)
         except _OutOfTime:
             self.state = "partial"
 
-    def _read(self, source: Source) -> None:
+    def _in_turn(self, due: list[Source]) -> Iterator[Source]:
+        """A run that may be cut short starts with the newest, which a search most likely wants."""
+        hurried = self._deadline is not None and len(due) > HURRIED_LOGS_MIN
+        queue = sorted(due, key=lambda source: -source.modified) if hurried else due
+        elders, given = Elders(due), set[str]()
+        for source in sorted(queue, key=lambda source: not self._first(source)):
+            early = (hurried or self._first(source)) and self._is_new(source)
+            for each in (*(elders.of(source) if early else ()), source):
+                if each.path not in given:
+                    given.add(each.path)
+                    yield each
+
+    def _is_new(self, source: Source) -> bool:
+        return self._marks.logs.get(source.path, _UNREAD).cursor is None
+
+    def _is_waiting(self, source: Source) -> bool:
+        return self._is_new(source) and self._marks.logs.get(source.path, _UNREAD).forked
+
+    def _read(self, source: Source, screen: Screen) -> None:
         logs = self._marks.logs
         mark = before = logs.get(source.path, _UNREAD)
         try:
             for batch in _batches(source, mark.cursor):
                 seen = batch.conversation
-                if any(is_within(path, self._folders) for path in (source.path, seen and seen.cwd)):
+                if screen.excludes(source, seen):
                     mark = Bookmark(excluded=True)
                     break
                 if batch.forked and not mark.forked and mark.cursor is None:
@@ -293,7 +311,7 @@ def _after(mark: Bookmark, batch: Batch) -> Bookmark:
     )
 
 
-def _batches(source: Source, cursor: bytes | None) -> Iterator[Batch]:
+def _batches(source: Source, cursor: bytes | None = None) -> Iterator[Batch]:
     """Tells a log's faults from those of our own files, which must stop the sync."""
     try:
         yield from _reader(source.agent).read(source, cursor)

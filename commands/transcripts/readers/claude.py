@@ -1,17 +1,22 @@
 """Claude Code: a JSON Lines file for each session, and one for each of its subagents."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from .content import fields, items, plain, string, time_of
+from .content import fields, items, plain, string, texts, time_of
 from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .folders import entries, expanded, find_logs, home_of, object_in, side_text
-from .lines import Parser, decoded, read_lines, unknown
+from .lines import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
+from .saved_outputs import unstubbed
 from .shape import Batch, Conversation, Findings, Message, Source
+
+OPENING_LINES_MAX = 50
+SAVED_OUTPUTS_PER_RECORD_MAX = 32
 
 _TITLE_RANKS = {"summary": 1, "ai-title": 2, "custom-title": 3}
 _HOST_NOTICES = ("[Image", "Stop hook feedback", "Continue from where you left off", "<")
@@ -37,6 +42,25 @@ def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
         about = object_in(side_text(path.with_suffix(".meta.json")))
         parser.title = string(about.get("description")) or None
     return read_lines(source.path, cursor, parser)
+
+
+class _Opening(Struct):
+    uuid: str | None = None
+
+
+_OPENING_DECODER = msgspec.json.Decoder(_Opening)
+
+
+def opening(source: Source) -> str | None:
+    """The id of a log's first record, which the CLI's forks keep."""
+    with suppress(OSError), Path(source.path).open("rb") as file:
+        for _ in range(OPENING_LINES_MAX):
+            if not (line := file.readline(LINE_BYTES_MAX)):
+                break
+            with suppress(msgspec.DecodeError):
+                if uuid := decoded(_OPENING_DECODER, line).uuid:
+                    return uuid
+    return None
 
 
 class _Body(Struct):
@@ -140,7 +164,10 @@ class _Parser(Parser):
                 name = string(block.get("name"))
                 drafts.call(index, name, block.get("input"), record.cwd or self.cwd)
             elif kind.endswith("tool_result"):
-                drafts.result(index, block.get("content"))
+                output = "\n".join(texts(block.get("content")))
+                if index < SAVED_OUTPUTS_PER_RECORD_MAX:
+                    output = unstubbed(output, self.path)
+                drafts.result(index, output)
         return drafts.messages
 
 

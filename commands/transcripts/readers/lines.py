@@ -36,6 +36,8 @@ class Parser(Struct):
     title: str | None = None
     parent: str | None = None
     forked: bool = False
+    path: str = ""
+    """The log's. It is not saved."""
 
     def take(self, line: bytes, number: int) -> list[Message]:
         """Raises `msgspec.DecodeError` for a bad line."""
@@ -91,9 +93,11 @@ def refuse_wide_text(head: bytes) -> None:
 
 def read_lines(path: str, cursor: bytes | None, fresh: Parser) -> Iterator[Batch]:
     """Goes on from `cursor` if the log still matches it, and otherwise starts with `fresh`."""
+    fresh.path = path
     try:
         if saved := _saved(cursor, fresh):
             place, parser = saved
+            parser.path = path
             with _open(path) as stream:
                 head, tail = _witnesses(stream, place.offset)
                 if (zlib.crc32(head), zlib.crc32(tail)) == (place.head, place.tail):
@@ -148,7 +152,8 @@ def _batches(
         place.head, place.tail = zlib.crc32(head), zlib.crc32(tail[-WITNESS_BYTES:])
         revised = parser.revised(messages)
         conversation = parser.conversation() if revised or parser.session_id else None
-        untitled = replace(parser, title=None)  # A title may quote a prompt, secrets and all.
+        # A title may quote a prompt, secrets and all.
+        untitled = replace(parser, title=None, path="")
         cursor = msgspec.msgpack.encode((place, untitled))
         return Batch(conversation, revised, cursor, bad, parser.forked)
 
