@@ -15,16 +15,16 @@ from ..commands.findings import Finding, advice, problem
 from ..commands.health import Health, HealthReport
 from ..commands.workspace import Workspace
 from ..ledger.clock import iso_of
-from .hooks.failures import FAILURE_FILE, Failure, last_failure
+from .hooks.failures import Failure, last_failure
 from .hooks.request import EVENTS
 from .hooks.supervisor import SWITCH, all_off
 from .hooks.switches import switched_off
-from .hosts.status import HostStatus, host_statuses
+from .hosts.status import HostStatus, statuses_here
 
 FAILURE_MICROS_RECENT = 24 * 3600 * 1_000_000
 """A hook that still fails does so with each prompt, so an older failure is only advice."""
 
-_ENDING_IN_A_FIX = re.compile(r"(?:;|, or) run `(mnemolog [a-z ]+)`$")
+_ENDING_IN_A_FIX = re.compile(r"(?:;|, or) run `(mnemolog .+)`$", re.DOTALL)
 
 
 class Diagnosis(HealthReport, kw_only=True):
@@ -42,7 +42,7 @@ def diagnose(workspace: Workspace) -> Diagnosis:
     result = Diagnosis(
         **structs.asdict(health),
         command=shutil.which("mnemolog"),
-        hosts=host_statuses(),
+        hosts=statuses_here(workspace),
         hooks_off=list(EVENTS) if all_off() else off,
         hook_failure=last_failure(workspace.data_dir),
     )
@@ -68,6 +68,7 @@ def _of_command(result: Diagnosis) -> Iterator[Finding]:
 
 
 def _of_hosts(result: Diagnosis) -> Iterator[Finding]:
+    connected = {each.host for each in result.hosts if each.installed or each.plugin}
     for each in result.hosts:
         causes: dict[str | None, list[str]] = {}
         for told in each.problems:
@@ -77,9 +78,11 @@ def _of_hosts(result: Diagnosis) -> Iterator[Finding]:
         for line, same in causes.items():
             message = f"{each.host}: {'; '.join(same)}"
             yield Finding(code="host_broken", serious=each.installed, message=message, fix=line)
-        if each.found and not (each.installed or each.plugin or each.problems):
+        if each.found and each.host not in connected and not each.problems:
             message = f"{each.host} is here, but not connected"
             yield advice("host_not_connected", message, "mnemolog", "install", each.host)
+    for told in dict.fromkeys(f"{h.host}: {each}" for h in result.hosts for each in h.warnings):
+        yield advice("host_hooks_disabled", told)
 
 
 def _of_hooks(workspace: Workspace, off: list[str], failure: Failure | None) -> Iterator[Finding]:
@@ -89,8 +92,8 @@ def _of_hooks(workspace: Workspace, off: list[str], failure: Failure | None) -> 
         message = f"hooks are off for this project: {', '.join(off)}"
         yield advice("hooks_off", message, "mnemolog", "hook", "on", *off)
     if failure:
-        message = f"the {failure.event} hook failed at {failure.at}: {failure.cause}"
-        record = workspace.data_dir / FAILURE_FILE
+        message = f"{failure.hook} failed at {failure.at}: {failure.cause}"
         recent = failure.at > iso_of(workspace.clock() - FAILURE_MICROS_RECENT)
         finding = problem if recent else advice
-        yield finding("hook_failed", f"{message}. Once that is mended, clear it", "rm", record)
+        message += ". Once that is mended, clear it"
+        yield finding("hook_failed", message, "mnemolog", "hook", "clear")

@@ -18,6 +18,7 @@ from mnemolog.ledger.lock import Lock
 from mnemolog.projections.vectors import index
 from support.agent_logs import claude_session
 from support.cli import COMMAND, mnemolog, output_of, spawned
+from support.hosts import write
 from support.needs import missing
 from support.threads import let_tantivy_rest
 from support.tiny_onnx import write_model
@@ -272,6 +273,32 @@ def test_a_host_that_is_not_connected_and_then_loses_a_skill(scratch_home):
     mend("host_broken", serious=True)
 
 
+def test_an_install_in_the_project_is_seen_from_a_subfolder(scratch_home, tmp_path, monkeypatch):
+    (scratch_home / ".claude").mkdir()
+    project = write(tmp_path / "Jo's `app`" / ".git/HEAD", "").parent.parent
+    monkeypatch.chdir(write(project / "src/a.py", "").parent)
+    output_of("install claude --project ..")
+    assert examine()["findings"] == []
+    assert f"claude  (installed in {project})" in output_of("doctor")
+    assert "not connected" not in output_of("doctor")
+    shutil.rmtree(project / ".claude/skills/mnemolog")
+    mend("host_broken", serious=True)
+    write(project / ".claude/settings.local.json", '{"enabledPlugins": {"mnemolog@x": true}}')
+    mend("host_broken", serious=True)
+    assert [*(scratch_home / ".claude").iterdir()] == []
+
+
+@pytest.mark.parametrize("option", ["", "--project ."])
+def test_a_claude_code_with_all_hooks_disabled(scratch_home, option):
+    settings = write(scratch_home / ".claude/settings.json", '{"disableAllHooks": true}')
+    told = f"{settings} sets disableAllHooks"
+    assert told in mnemolog(f"install claude {option}").err and told in output_of("status")
+    [finding] = found("host_hooks_disabled")
+    assert told in finding["message"] and not finding["serious"]
+    write(Path(".claude/settings.local.json"), '{"disableAllHooks": false}')
+    assert found("host_hooks_disabled") == []
+
+
 def test_the_plugin_counts_as_connected_and_clashes_with_an_install(scratch_home):
     (scratch_home / ".claude").mkdir()
     settings = {"enabledPlugins": {"mnemolog@mnemolog": True}}
@@ -293,6 +320,18 @@ def test_a_hook_that_failed():
     assert spawned("hook prompt", stdin=b"not JSON").code == 0
     assert "not a JSON object" in found("hook_failed")[0]["message"]
     mend("hook_failed", serious=True)
+
+
+@pytest.mark.parametrize("line", ["hook", "hook stauts"])
+def test_a_slip_is_a_failure_only_if_a_host_made_it(line):
+    for stdin in (b"", b"hello\n", b'{"prompt": "hello"}'):
+        outcome = spawned(line, stdin=stdin)
+        assert outcome.code == 0 and "choose from session-start" in outcome.err
+    assert examine()["findings"] == []
+    assert spawned(line, stdin=b'{"session_id": "c1"}').code == 0
+    [finding] = found("hook_failed")
+    assert finding["message"].startswith("a host's call of a hook failed")
+    assert finding["fix"] == "mnemolog hook clear"
 
 
 def test_an_old_failure_is_only_advice(shop, data_dir):

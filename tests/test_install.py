@@ -239,6 +239,18 @@ def test_status_names_a_missing_hook_and_a_broken_file(home):
     assert problem.startswith(f"{hooks}, line ") and "not JSON" in problem
 
 
+def test_status_and_uninstall_point_to_an_install_in_the_project(home, monkeypatch):
+    output_of("install claude --project .")
+    assert f"(--project {Path.cwd()})" in output_of("status")
+    assert f"`mnemolog uninstall claude --project {Path.cwd()}`" in output_of("uninstall claude")
+    assert "--project" not in output_of("uninstall codex")
+    assert status_of("claude", "--project .")["installed"]
+
+    output_of("install claude")
+    monkeypatch.chdir(home)
+    assert "--project" not in output_of("status") + output_of("uninstall claude --dry-run")
+
+
 def test_setup_connects_the_hosts_that_have_a_folder_or_a_program(home):
     assert output_of("setup").startswith("No agent was found")
     (home / ".codex").mkdir()

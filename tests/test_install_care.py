@@ -35,6 +35,12 @@ EMPTY = [
     '{\n  "hooks": {},\n  "mcpServers": { },\n  "mcp": {\n  }\n}\n',
     '{"hooks": {"Stop": [], "stop": [ /* none */ ]}, "mcp": {"servers": {}}}',
 ]
+STRICT = ".claude/settings.json"
+PLAIN = {
+    LIVED_IN[1]: '\ufeff{\r\n\t"model": "é, // why ,}"\r\n}',
+    EMPTY[3]: "\n",
+    EMPTY[6]: '{"hooks": {"Stop": [ ]}}',
+}
 
 every_host = pytest.mark.parametrize("host", HOST_NAMES)
 
@@ -48,7 +54,7 @@ def home(scratch_home):
 def test_uninstall_gives_back_every_byte(host, home, tmp_path):
     for text in [None, *LIVED_IN, *EMPTY]:
         for name in CONFIGS[host] if text is not None else ():
-            write(home / name, text)
+            write(home / name, PLAIN.get(text, text) if name == STRICT else text)
         before = tree(tmp_path)
         output_of(f"install {host} --mcp")
         assert status_of(host)["mcp"] and status_of(host)["problems"] == []
@@ -173,13 +179,46 @@ def test_a_link_and_a_mode_are_kept(home):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_one_bad_file_stops_everything(name, text, cause, home, tmp_path):
+def test_one_bad_file_stops_its_host_and_no_other(name, text, cause, home, tmp_path):
     (home / ".claude").mkdir()
     path = write(home / name, text)
-    before = tree(tmp_path)
-    outcome = mnemolog("setup --mcp")
-    assert outcome.code == 1 and outcome.err.startswith(f"error: {path}, {cause}")
+    before, codex = tree(tmp_path), tree(home / ".codex")
+    for line in ("install codex --mcp", "setup --mcp --dry-run", "setup --mcp"):
+        assert tree(tmp_path) == before
+        outcome = mnemolog(line)
+        assert outcome.code == 1 and outcome.err.startswith(f"error: {path}, {cause}")
+    assert "codex: left as it was" in outcome.out
+    assert "`mnemolog install codex --mcp`" in outcome.out
+    assert status_of("claude")["installed"] and tree(home / ".codex") == codex
+
+
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [
+        ('"a": [1,],', "line 2: a trailing comma"),
+        ("// mine", "line 2: a comment"),
+        ('\n/* mine */ "a": [1,],', "line 3: a comment"),
+    ],
+)
+def test_claudes_settings_must_be_strict_json_except_to_uninstall(flaw, cause, home, tmp_path):
+    settings = write(home / STRICT, flawed := f'{{\n{flaw}\n"model": "x"\n}}')
+    before, outcome = tree(tmp_path), mnemolog("install claude")
+    assert outcome.code == 1 and outcome.err.startswith(f"error: {settings}, {cause}")
     assert tree(tmp_path) == before
+
+    settings.write_text('{\n"model": "x"\n}')
+    output_of("install claude")
+    settings.write_text(settings.read_text().replace("{", f"{{\n{flaw}", 1))
+    assert status_of("claude")["problems"][0].startswith(f"{settings}, {cause}")
+    output_of("uninstall claude")
+    assert settings.read_text() == flawed
+
+
+def test_a_comment_earns_a_warning_unless_the_host_is_known_to_take_it(home):
+    hooks = write(home / ".codex/hooks.json", "{} // mine")
+    write(home / ".config/opencode/opencode.json", "{} // mine")
+    assert mnemolog("install codex").err.startswith(f"warning: {hooks}, line 1: a comment")
+    assert mnemolog("install opencode --mcp").err == ""
 
 
 def test_a_bad_file_that_is_not_needed_is_no_obstacle(home):

@@ -11,6 +11,7 @@ from ...commands.workspace import Workspace
 from ...ledger.clock import iso_of, system_clock
 from ...ledger.errors import MnemologError
 from ...ledger.files import write_atomically
+from .request import EVENTS
 
 CAUSE_CHARS_MAX = 500
 
@@ -22,11 +23,19 @@ class Failure(Struct, frozen=True):
     event: str
     cause: str
 
+    @property
+    def hook(self) -> str:
+        return f"the {self.event} hook" if self.event in EVENTS else "a host's call of a hook"
+
 
 def last_failure(data_dir: Path) -> Failure | None:
     with suppress(OSError, ValueError, msgspec.DecodeError):
         return msgspec.json.decode((data_dir / FAILURE_FILE).read_bytes(), type=Failure)
     return None
+
+
+def clear_failure(data_dir: Path) -> None:
+    (data_dir / FAILURE_FILE).unlink(missing_ok=True)
 
 
 def note_failure(event: str, cause: str | BaseException) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 EVENTS = ("session-start", "prompt", "stop")
 HOSTS = ("claude", "codex", "cursor", "opencode", "pi")
 
-_FOR_PEOPLE = ("on", "off", "status")
+_FOR_PEOPLE = ("on", "off", "status", "clear")
 _VALUED = ("--host", "--dataset", "-d", "--max-inline")
 
 

@@ -18,6 +18,7 @@ SWITCH = "MNEMOLOG_HOOKS"
 
 _CHUNK_BYTES = 1 << 16
 _LAST_WORDS_SECONDS = 1
+_REFUSAL_SECONDS = 5
 
 
 def all_off() -> bool:
@@ -37,9 +38,21 @@ def supervise(request: Request) -> NoReturn:
 def _refuse(request: Request) -> None:
     cause = f"there is no hook {request.event[:80]!r}" if request.event else "no hook is named"
     mistake = f"{cause}; choose from {', '.join(EVENTS)}"
-    if not os.isatty(2):  # a person's slip is no finding for `doctor`
+    _give_up_after(_REFUSAL_SECONDS)
+    with suppress(OSError):
+        os.write(2, f"error: {mistake}, or see `mnemolog hook --help`\n".encode())
+    if _is_from_a_host():  # a person's slip is no finding for `doctor`
         _note(request, mistake)
-    os.write(2, f"error: {mistake}, or see `mnemolog hook --help`\n".encode())
+
+
+def _is_from_a_host() -> bool:
+    """Every host names its conversation on stdin."""
+    from ...ledger.errors import InvalidInput
+    from .dialects import occasion_of, read_stdin
+
+    with suppress(InvalidInput):
+        return not os.isatty(2) and occasion_of(read_stdin(), None).conversation is not None
+    return False
 
 
 def _supervise(request: Request, seconds: float) -> None:

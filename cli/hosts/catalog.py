@@ -1,6 +1,7 @@
 """What each host needs, and where: in the user's folders, or in one project."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -27,6 +28,12 @@ class Host(Struct, frozen=True, kw_only=True):
     script: Path | None = None
     """Stands in for hooks where a host has none."""
     next_step: str = ""
+    project: Path | None = None
+
+    def command(self, verb: str) -> str:
+        """The line that does that to this host, in this place."""
+        where = ["--project", str(self.project)] if self.project else []
+        return shlex.join([NAME, verb, self.name, *where])
 
     def files(self, program: str) -> dict[Path, str]:
         texts = content.skills(self.skills) | {path: text() for path, text in self.keeper.items()}
@@ -50,11 +57,12 @@ def _claude(project: Path | None) -> Host:
     servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
     return Host(
         name="claude",
+        project=project,
         folder=folder,
         programs=("claude",),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": content.claude_keeper},
-        hooks=Hooks(folder / "settings.json", "claude", _EVENTS),
+        hooks=Hooks(folder / "settings.json", "claude", _EVENTS, strict=True),
         servers=(Server(servers, extra={"type": "stdio"}),),
     )
 
@@ -63,6 +71,7 @@ def _codex(project: Path | None) -> Host:
     folder = project / ".codex" if project else _variable("CODEX_HOME") or Path.home() / ".codex"
     return Host(
         name="codex",
+        project=project,
         folder=folder,
         programs=("codex",),
         skills=_shared_skills(project),
@@ -83,6 +92,7 @@ def _opencode(project: Path | None) -> Host:
     keeper = folder / "agents" / f"{KEEPER}.md"
     return Host(
         name="opencode",
+        project=project,
         folder=folder,
         programs=("opencode",),
         skills=_shared_skills(project),
@@ -96,6 +106,7 @@ def _cursor(project: Path | None) -> Host:
     folder = (project or Path.home()) / ".cursor"
     return Host(
         name="cursor",
+        project=project,
         folder=folder,
         programs=("cursor", "cursor-agent"),
         skills=folder / "skills",
@@ -112,6 +123,7 @@ def _pi(project: Path | None) -> Host:
     folder = project / ".pi" if project else usual
     return Host(
         name="pi",
+        project=project,
         folder=folder,
         programs=("pi",),
         skills=_shared_skills(project),

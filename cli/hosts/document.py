@@ -23,6 +23,10 @@ class Document(Protocol):
 
     def line(self, keys: Keys) -> int: ...
 
+    def extension(self) -> str | None:
+        """The first thing in it that a strict parser would refuse, with its line."""
+        ...
+
     def source(self, keys: Keys) -> str:
         """A value as it is written."""
         ...

@@ -47,6 +47,8 @@ class Hooks(Struct, frozen=True):
     """Whether handlers sit in groups that share a matcher, as in Claude Code."""
     required: Mapping[str, object] = {}
     """Keys without which the host refuses the file."""
+    strict: bool | None = None
+    """Whether the host reads plain JSON only. None if that is not known."""
 
     def containers(self, document: Document) -> list[Keys]:
         """What holds our entries, outermost first. Refuses a file of another shape."""
@@ -126,6 +128,10 @@ class Server(Struct, frozen=True):
     extra: Mapping[str, object] = {}
     required: Mapping[str, object] = {}
 
+    @property
+    def strict(self) -> bool | None:
+        return False if self.dialect == "opencode" else None
+
     def containers(self, document: Document) -> list[Keys]:
         _expect(document, (self.table,), dict)
         keys = self._keys(document)
@@ -181,3 +187,12 @@ def left_alone(path: Path | str) -> str:
 
 
 Entries = Hooks | Server
+
+
+def check_syntax(entries: Entries, document: Document) -> list[str]:
+    """Refuses what the host would not load, and gives a warning for what it may not."""
+    if entries.strict is False or not (extension := document.extension()):
+        return []
+    if entries.strict:
+        raise Malformed(f"{extension}, but the host reads this file as strict JSON")
+    return [f"{entries.path}, {extension}, which the host may not accept in JSON"]

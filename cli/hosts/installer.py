@@ -7,14 +7,15 @@ import msgspec
 from msgspec import Struct
 
 from ...commands.workspace import Workspace
+from ...ledger.errors import MnemologError
 from ...ledger.files import make_private_folder
 from .catalog import HOSTS, Host
 from .content import as_text, author
-from .entries import Entries, Launch, left_alone
+from .entries import Entries, Launch, check_syntax, left_alone
 from .launch import this_launch
 from .plan import Action, Plan, absent_folders, real
 from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
-from .status import holding_ours, is_hooked, plugin_warnings
+from .status import holding_ours, installed_here, is_hooked, plugin_warnings, silence_warnings
 
 
 class Change(Struct, frozen=True):
@@ -27,6 +28,8 @@ class HostReport(Struct):
     changes: list[Change] = []
     warnings: list[str] = []
     next_step: str = ""
+    error: str | None = None
+    """Why `setup` has left this host as it was."""
 
     def note(self, path: Path, action: Action | None) -> None:
         if action:
@@ -48,12 +51,32 @@ def install(names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: b
     return Report(reports, dry_run)
 
 
+def install_where_possible(
+    names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool
+) -> Report:
+    """Each host is tried alone first, so that one's bad file does not stop the others."""
+    launch, able, refused = this_launch(), list[str](), list[HostReport]()
+    for name in names:
+        trial, host = _Installer(project), HOSTS[name](project)
+        try:
+            trial.install(host, launch, mcp)
+            trial.plan.check()
+            able.append(name)
+        except MnemologError as error:
+            retry = f"Mend the error, then run `{host.command('install')}{' --mcp' * mcp}`."
+            refused.append(HostReport(name, next_step=retry, error=str(error)))
+    return Report(install(able, project, mcp=mcp, dry_run=dry_run).hosts + refused, dry_run)
+
+
 def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
     installer = _Installer(project)
     report = installer.uninstall(HOSTS[name](project))
     installer.plan.check()
     if not dry_run:
         installer.plan.carry_out()
+    if project is None and (left := installed_here(Workspace(), [name])):
+        lines = " and ".join(f"`{host.command('uninstall')}`" for host in left)
+        report.next_step = f"It stays installed in this project; to remove that, run {lines}."
     return Report([report], dry_run)
 
 
@@ -65,6 +88,7 @@ class _Installer:
 
     def install(self, host: Host, launch: Launch, mcp: bool) -> HostReport:
         report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))
+        report.warnings += silence_warnings(self.plan, host)
         receipt_file = receipt_path(self.data_dir, host)
         receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
         report.warnings += map(left_alone, sorted(receipt.own_servers))
@@ -123,6 +147,7 @@ class _Installer:
         path = entries.path
         with self.plan.document(path) as document:
             entries.containers(document)
+            report.warnings += check_syntax(entries, document)
             if not entries.found(document):
                 text = None if self.plan.read(path) is None else self.plan.text(path)
                 receipt.originals[str(path)] = original(text, document, entries)

@@ -59,6 +59,14 @@ class JsonDocument:
     def line(self, keys: Keys) -> int:
         return self.text.count("\n", 0, self._find(keys)[0].start) + 1
 
+    def extension(self) -> str | None:
+        comments = (m for m in _COMMENT.finditer(self.text) if m[1] and m[1] != "\ufeff")
+        commas = (m for m in _TRAILING_COMMA.finditer(self._bare) if m[1])
+        if first := min([*comments, *commas], key=lambda match: match.start(), default=None):
+            line = self.text.count("\n", 0, first.start()) + 1
+            return f"line {line}: {'a trailing comma' if first[1] == ',' else 'a comment'}"
+        return None
+
     def source(self, keys: Keys) -> str:
         member = self._find(keys)[0]
         return self.text[member.value_start : member.end]

@@ -1,19 +1,20 @@
 """Whether each host is here, whether we are installed in it, and what is wrong. Only reads."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
+from ...commands.workspace import Workspace
 from ...ledger.errors import MnemologError
 from .catalog import HOSTS, Host
 from .content import as_text, author, program_in
-from .document import lookup
-from .entries import NAME, Entries
+from .entries import NAME, Entries, check_syntax
 from .launch import runnable
-from .plan import Plan
+from .plan import Plan, real
 
 
 class HostStatus(Struct):
@@ -27,10 +28,32 @@ class HostStatus(Struct):
     mcp: bool = False
     plugin: bool = False
     """Claude Code has our plugin enabled, which needs no install."""
+    warnings: list[str] = []
+    project: str | None = None
+    """For an install with `--project`."""
 
 
 def host_statuses(project: Path | None = None) -> list[HostStatus]:
-    return [_status(declare(project), project) for declare in HOSTS.values()]
+    return [_status(declare(project)) for declare in HOSTS.values()]
+
+
+def statuses_here(workspace: Workspace) -> list[HostStatus]:
+    """The user's own, then those of what is installed in the project."""
+    own = [_status(declare(None), _folders(workspace)) for declare in HOSTS.values()]
+    return own + [_status(host) for host in installed_here(workspace)]
+
+
+def installed_here(workspace: Workspace, names: Iterable[str] = HOSTS) -> list[Host]:
+    """In the home folder, a project's places are the user's own, and do not count again."""
+    hosts = (HOSTS[name](folder) for name in names for folder in _folders(workspace))
+    apart = (host for host in hosts if real(host.folder) != real(HOSTS[host.name](None).folder))
+    return [host for host in apart if is_hooked(Plan(), host)]
+
+
+def _folders(workspace: Workspace) -> list[Path]:
+    """From the top of the checkout down to the working folder."""
+    way = (*reversed(workspace.project_dir.parents), workspace.project_dir)
+    return [folder for folder in way if folder.is_relative_to(workspace.working_tree)]
 
 
 def is_found(host: Host) -> bool:
@@ -61,30 +84,55 @@ def plugin_warnings(plan: Plan, host: Host) -> list[str]:
         return []
     return [
         f"the {NAME} plugin is enabled too, so each hook runs twice; "
-        f"disable it in /plugin, or run `{NAME} uninstall claude`"
+        f"disable it in /plugin, or run `{host.command('uninstall')}`"
     ]
 
 
-def _has_plugin(plan: Plan, host: Host) -> bool:
+def silence_warnings(plan: Plan, host: Host, projects: Sequence[Path] = ()) -> list[str]:
+    settings = _claude_settings(plan, host, "disableAllHooks", projects)
+    return [
+        f"{path} sets disableAllHooks, so no hook runs; remove that setting to get hints"
+        for path, value in settings[-1:]
+        if value is True
+    ]
+
+
+def _claude_settings(
+    plan: Plan, host: Host, key: str, projects: Sequence[Path] = ()
+) -> list[tuple[Path, Any]]:
+    """Each file that sets the key, and its value. A later one overrides an earlier."""
     if host.name != "claude":
-        return False
+        return []
+    folders = (host.folder, *(HOSTS["claude"](each).folder for each in projects))
+    paths = [each / name for each in folders for name in ("settings.json", "settings.local.json")]
+    found: list[tuple[Path, Any]] = []
+    for path in (HOSTS["claude"](None).folder / "settings.json", *paths):
+        with suppress(MnemologError, KeyError), plan.document(path) as document:
+            found.append((path, document.value[key]))
+    return found
+
+
+def _has_plugin(plan: Plan, host: Host) -> bool:
     enabled: dict[str, object] = {}
-    folders = (HOSTS["claude"](None).folder, host.folder)
-    for path in (*(each / "settings.json" for each in folders), folders[1] / "settings.local.json"):
-        with suppress(MnemologError, TypeError, ValueError), plan.document(path) as document:
-            enabled.update(lookup(document.value, ("enabledPlugins",)))
+    for _, plugins in _claude_settings(plan, host, "enabledPlugins"):
+        with suppress(TypeError, ValueError):
+            enabled.update(plugins)
     return any(on for name, on in enabled.items() if str(name).startswith(f"{NAME}@"))
 
 
-def _status(host: Host, project: Path | None) -> HostStatus:
+def _status(host: Host, projects: Sequence[Path] = ()) -> HostStatus:
     plan = Plan()
     status = HostStatus(host.name, is_found(host), is_hooked(plan, host), folder=str(host.folder))
     status.plugin = _has_plugin(plan, host)
-    fix = f"run `{NAME} install {host.name}{f' --project {project}' if project else ''}`"
+    status.project = str(host.project) if host.project else None
+    if status.installed or status.plugin:
+        status.warnings = silence_warnings(plan, host, projects)
+    fix = f"run `{host.command('install')}`"
     try:
         if host.hooks:
             with plan.document(host.hooks.path) as document:
                 host.hooks.containers(document)
+                check_syntax(host.hooks, document)
         status.mcp = bool(holding_ours(plan, host.servers))
         if status.installed:
             status.problems += [f"{fault}; {fix}" for fault in _faults(plan, host)]

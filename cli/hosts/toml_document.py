@@ -60,6 +60,9 @@ class TomlDocument:
         key = re.search(rf"^[^#=\n]*\b{re.escape(str(keys[-1]))}\b", self._body, re.MULTILINE)
         return self._body.count("\n", 0, key.start() if key else 0) + 1
 
+    def extension(self) -> None:
+        return None
+
     def source(self, keys: Keys) -> str:
         return lookup(tomlkit.parse(self._body), keys).as_string()
 

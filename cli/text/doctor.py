@@ -29,7 +29,12 @@ def _sections(result: Diagnosis) -> dict[str, list[str]]:
         noted(f"{row.agent}: {', '.join(row.stores)}", count(row.logs, "log"), _unread(row.unread))
         for row in result.transcripts
     ]
-    hosts = [each for each in result.hosts if each.found or each.installed or each.plugin]
+    in_project = {each.host for each in result.hosts if each.project}
+    hosts = [
+        each
+        for each in result.hosts
+        if each.installed or each.plugin or (each.found and each.host not in in_project)
+    ]
     return {
         "Data folder": [_folder(result.data_folder)],
         "Project": [noted(result.project, result.dataset and f"dataset {result.dataset}")],
@@ -44,7 +49,8 @@ def _sections(result: Diagnosis) -> dict[str, list[str]]:
 
 
 def _host(status: HostStatus) -> str:
-    ways = {"installed": status.installed, "MCP": status.mcp, "plugin": status.plugin}
+    installed = f"installed in {status.project}" if status.project else "installed"
+    ways = {installed: status.installed, "MCP": status.mcp, "plugin": status.plugin}
     return noted(status.host, *[way for way, used in ways.items() if used] or ["not connected"])
 
 

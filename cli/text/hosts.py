@@ -1,5 +1,6 @@
 """Installs, and the state of the hosts."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +25,8 @@ def uninstalled(report: "Report") -> Iterator[str]:
 def _changes(report: "Report", done: str, idle: str) -> Iterator[str]:
     for host in report.hosts:
         outcome = f"would be {done}" if report.dry_run else done
-        yield f"{host.host}: {outcome if host.changes else idle}"
+        unchanged = "left as it was" if host.error else idle
+        yield f"{host.host}: {outcome if host.changes else unchanged}"
         yield from (f"  {change.action}  {_short(change.path)}" for change in host.changes)
         if host.next_step:
             yield f"  {host.next_step}"
@@ -35,8 +37,11 @@ def _changes(report: "Report", done: str, idle: str) -> Iterator[str]:
 def statuses(hosts: "list[HostStatus]", data_dir: Path) -> Iterator[str]:
     for host in hosts:
         folder = _short(host.folder) if host.found else ""
+        if host.project and host.installed:
+            folder += f"  (--project {shlex.quote(host.project)})"
         yield f"{host.host:10}{_state(host):21}{folder}".rstrip()
         yield from (f"  problem: {problem}" for problem in host.problems)
+        yield from (f"  warning: {warning}" for warning in host.warnings)
     yield f"Memories are kept in {_short(str(data_dir))}"
 
 

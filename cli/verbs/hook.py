@@ -4,7 +4,7 @@ import click
 
 from ...commands.workspace import Workspace
 from ...ledger.errors import StorageFailed
-from ..hooks.failures import last_failure
+from ..hooks.failures import clear_failure, last_failure
 from ..hooks.request import EVENTS, HOSTS, Request
 from ..hooks.supervisor import SWITCH, all_off, supervise
 from ..hooks.switches import switch, switched_off
@@ -70,9 +70,24 @@ def status(invocation: Invocation) -> None:
     _show(invocation)
 
 
-def _show(invocation: Invocation, switched: tuple[str, ...] = (), *, on: bool = True) -> None:
+@hook.command()
+@click.pass_obj
+def clear(invocation: Invocation) -> None:
+    """Forget the last failure."""
+    _show(invocation, clearing=True)
+
+
+def _show(
+    invocation: Invocation,
+    switched: tuple[str, ...] = (),
+    *,
+    on: bool = True,
+    clearing: bool = False,
+) -> None:
     workspace = Workspace(channel="cli", default_dataset=invocation.dataset)
     try:
+        if clearing:
+            clear_failure(workspace.data_dir)
         switch(workspace, switched, on=on)
         silent = EVENTS if all_off() else switched_off(workspace)
     except OSError as error:
@@ -88,7 +103,7 @@ def _show(invocation: Invocation, switched: tuple[str, ...] = (), *, on: bool = 
     if all_off():
         lines.append(f"{SWITCH} switches them all off.")
     if failure and not switched:
-        lines.append(f"Last failure, in {failure.event} at {failure.at}: {failure.cause}")
+        lines.append(f"Last failure, in {failure.hook} at {failure.at}: {failure.cause}")
     print_lines(lines)
 
 

@@ -30,14 +30,14 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only list what would ch
 @_project
 @_mcp
 @_dry_run
-def setup(project: Path | None, mcp: bool, dry_run: bool) -> None:
+def setup(project: Path | None, mcp: bool, dry_run: bool) -> int:
     """Install into every agent found on this machine."""
     from ..hosts import installer
     from ..hosts.status import host_statuses
 
     found = [each for each in host_statuses() if each.found]
     names = [each.host for each in found if each.installed or not each.plugin]
-    report = installer.install(names, project, mcp=mcp, dry_run=dry_run)
+    report = installer.install_where_possible(names, project, mcp=mcp, dry_run=dry_run)
     served = "Its plugin is enabled, which needs no install."
     report.hosts.extend(
         installer.HostReport(each.host, next_step=served)
@@ -45,6 +45,9 @@ def setup(project: Path | None, mcp: bool, dry_run: bool) -> None:
         if each.host not in names
     )
     _show(report, text.installed(report))
+    errors = [f"error: {host.error}" for host in report.hosts if host.error]
+    print_lines(errors, error=True)
+    return 1 if errors else 0
 
 
 @click.command(cls=Verb)
@@ -78,9 +81,11 @@ def uninstall(host: str, project: Path | None, dry_run: bool) -> None:
 def status(invocation: Invocation, project: Path | None) -> None:
     """Show which agents are here, and which are connected."""
     from ...commands.workspace import Workspace
-    from ..hosts.status import host_statuses
+    from ..hosts.status import host_statuses, statuses_here
 
-    statuses, data_dir = host_statuses(project), Workspace().data_dir
+    workspace = Workspace()
+    statuses = host_statuses(project) if project else statuses_here(workspace)
+    data_dir = workspace.data_dir
     if invocation.json:
         print_json({"hosts": statuses, "data_dir": str(data_dir)})
     else:
