@@ -1,8 +1,8 @@
 """Which dataset belongs to a folder. Nothing is ever written into the project itself.
 
 A git repository is known by its `.git` folder's inode, which subfolders and worktrees share and
-a move keeps. If the repository has left its place and come back as a copy (from another disk, a
-backup or a new clone), it is known by its first commit. Any other folder is known by its path.
+a move keeps. Any other folder is known by its path. A first commit is no identity, as every clone
+has it. In doubt a folder gets a new dataset: that is better than reading another project's.
 """
 
 import os
@@ -16,9 +16,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..ledger.files import write_atomically
+from ..ledger.files import sync, write_atomically
 
 _RECORD = "project.json"
+_SET_ASIDE = "set-aside"
+_SWITCHES = "hooks-off"
 _GIT_SECONDS_MAX = 10
 
 
@@ -45,18 +47,35 @@ def project_at(folder: Path) -> Project:
 
 
 def dataset_of(project: Project, datasets: Path) -> str:
-    known = dict(_records(datasets))
-    for name, record in known.items():
-        if project.repository and record.repository == project.repository:
-            return name
-    for name, record in known.items():
-        # A folder keeps its memory through `git init`, and through losing its `.git`.
-        if record.path == project.path and not (record.repository and project.repository):
-            return name
-    if project.repository and (name := _orphan_of(project, known)):
-        return name
-    # The first name may have left with an earlier project in this folder.
-    return next(name for n in count() if (name := _new_name(project, n)) not in known)
+    known = _records(datasets)
+    for is_ours in (_is_same_repository, _is_same_folder, _has_come_as_a_copy):
+        for name, record in known.items():
+            if is_ours(project, record) and not is_set_aside(datasets / name):
+                _follow_move(project, record, datasets / name)
+                return name
+    return unclaimed_name(project, datasets)
+
+
+def unclaimed_name(project: Project, datasets: Path, besides: str | None = None) -> str:
+    """The first name may have left with an earlier project in this folder."""
+    folders = (datasets / _new_name(project, attempt) for attempt in count())
+    free = (each.name for each in folders if not (record_in(each) or is_set_aside(each)))
+    return next(name for name in free if name != besides)
+
+
+def is_set_aside(dataset: Path) -> bool:
+    return os.path.exists(dataset / _SET_ASIDE)  # noqa: PTH110 - it may be closed to us
+
+
+def hand_over(project: Project, old: Path, new: Path) -> None:
+    """Make `new` the project's dataset. No ledger moves, so a call that is under way in the old
+    one ends there. The mark comes last, and is what running processes look for."""
+    with suppress(FileNotFoundError):
+        write_atomically(new / _SWITCHES, (old / _SWITCHES).read_bytes())
+    record_project(project, new)
+    sync(new)
+    write_atomically(old / _SET_ASIDE, b"")
+    sync(old)
 
 
 def belongs_to_a_project(dataset: Path) -> bool:
@@ -67,7 +86,7 @@ def record_project(project: Project, dataset: Path) -> None:
     """Note in a dataset's folder whose it is, if that has changed."""
     old = record_in(dataset)
     if old and old.repository and not project.repository:
-        return  # the repository may only have moved, and must still find its memory
+        return  # the caller has been running since before `git init`
     same = old is not None and old.repository == project.repository
     first = (old.first_commit if old and same else None) or first_commit_of(project)
     new = Project(project.path, project.repository, first)
@@ -83,18 +102,60 @@ def _new_name(project: Project, attempt: int) -> str:
     return f"{stem}-{sha256(identity).hexdigest()[:8]}"
 
 
-def _orphan_of(project: Project, known: dict[str, Project]) -> str | None:
-    orphans = {
-        record.first_commit: name
-        for name, record in known.items()
-        if record.first_commit and project_at(Path(record.path)).repository != record.repository
-    }
-    return orphans.get(first_commit_of(project) or "") if orphans else None
+def _is_same_repository(project: Project, record: Project) -> bool:
+    if not project.repository or record.repository != project.repository:
+        return False
+    if _made_at(project) or record.path == project.path:
+        return True
+    return record.first_commit == first_commit_of(project)  # a bare inode may have been reused
 
 
-def _records(datasets: Path) -> list[tuple[str, Project]]:
+def _is_same_folder(project: Project, record: Project) -> bool:
+    """A folder keeps its memory through `git init`. A repository leaves none at its old path."""
+    return record.path == project.path and not record.repository
+
+
+def _has_come_as_a_copy(project: Project, record: Project) -> bool:
+    """A move to another disk and a restore in place change the inode, but no file's time.
+
+    A copy elsewhere on the same disk, or by another name, is a second repository: the first one
+    may only have been renamed, and there is no looking for it.
+    """
+    here, there = Path(project.path), Path(record.path)
+    return (
+        _made_at(project) is not None
+        and _made_at(project) == _made_at(record)
+        and here.name == there.name
+        and (here == there or _disk_of(here) != _disk_of(there))
+        and _has_left(record)
+        and record.first_commit is not None
+        and record.first_commit == first_commit_of(project)
+    )
+
+
+def _follow_move(project: Project, record: Project, dataset: Path) -> None:
+    """On a read too, or a copy could pass for a repository that is known to be elsewhere."""
+    moved = record.repository == project.repository and record.path != project.path
+    if moved and _has_left(record):
+        with suppress(OSError):
+            record_project(project, dataset)
+
+
+def _has_left(record: Project) -> bool:
+    return project_at(Path(record.path)).repository != record.repository
+
+
+def _disk_of(path: Path) -> int:
+    """For a folder that is gone, that of the nearest one above it."""
+    try:
+        return path.stat().st_dev
+    except OSError:
+        return _disk_of(path.parent)
+
+
+def _records(datasets: Path) -> dict[str, Project]:
     folders = sorted(datasets.iterdir()) if datasets.is_dir() else []
-    return [(folder.name, record) for folder in folders if (record := record_in(folder))]
+    return {folder.name: record for folder in folders if (record := record_in(folder))}
 
 
 def record_in(dataset: Path) -> Project | None:
@@ -121,6 +182,11 @@ def _identity(git: Path) -> str:
     description = git / "description"
     made = description.stat().st_mtime_ns if description.exists() else 0
     return f"{git.stat().st_ino}:{made}"
+
+
+def _made_at(project: Project) -> str | None:
+    made = (project.repository or "").partition(":")[2]
+    return None if made in ("", "0") else made
 
 
 def first_commit_of(project: Project) -> str | None:

@@ -23,6 +23,7 @@ from .project import (
     Project,
     belongs_to_a_project,
     dataset_of,
+    is_set_aside,
     project_at,
     record_project,
     working_tree,
@@ -142,9 +143,11 @@ class Workspace:
         """The project's, unless the workspace was given another."""
         if self._default:
             return self._default
-        if self._project_dataset is None:
-            self._project_dataset = dataset_of(self.project, self.datasets_dir)
-        return self._project_dataset
+        name = self._project_dataset
+        if name is None or is_set_aside(self.datasets_dir / name):  # perhaps by another process
+            name = self._project_dataset = dataset_of(self.project, self.datasets_dir)
+            self._project_recorded = False
+        return name
 
     def of_another_project(self, dataset: str) -> bool:
         return (

@@ -59,10 +59,79 @@ def test_memory_survives_a_move(tmp_path, name):
     assert known((tmp_path / name).rename(tmp_path / "moved")) == ["first"]
 
 
-def test_memory_survives_a_move_to_another_disk(app, tmp_path):
-    copy = shutil.copytree(app, tmp_path / "disk" / "app")
+@pytest.fixture
+def disk(tmp_path, monkeypatch):
+    """A folder that counts as another disk, since a test cannot mount one."""
+    folder = tmp_path / "disk"
+    monkeypatch.setattr("mnemolog.commands.project._disk_of", lambda p: p.is_relative_to(folder))
+    return folder
+
+
+def clone(source, folder):
+    git(source, "clone", ".", folder)
+    return folder
+
+
+def test_memory_survives_a_move_to_another_disk(app, disk):
+    copy = shutil.copytree(app, disk / "app")
+    assert known(copy) == []
     shutil.rmtree(app)
     assert known(copy) == ["first"]
+
+
+def test_memory_survives_a_restore_in_place(app, tmp_path):
+    backup = shutil.copytree(app, tmp_path / "backup")
+    shutil.rmtree(app)
+    assert known(backup.rename(app)) == ["first"]
+
+
+@pytest.mark.parametrize("used_since", [False, True])
+@pytest.mark.parametrize(
+    ("make", "place"),
+    [
+        (clone, "one/other"),
+        (clone, "two/app"),
+        (clone, "disk/app"),
+        (clone, "one/app"),
+        (shutil.copytree, "one/other"),
+        (shutil.copytree, "two/app"),
+        (shutil.copytree, "disk/other"),
+        (lambda _, folder: folder.mkdir(), "one/app"),
+    ],
+)
+def test_no_other_folder_gets_a_moved_repositorys_memory(app, disk, make, place, used_since):
+    moved, other = app.rename(app.with_name("acme")), disk.parent / place
+    assert not used_since or known(moved) == ["first"]
+    make(moved, other)
+    assert known(other) == []
+    tell(other, "newcomer")
+    assert (known(moved), known(other)) == (["first"], ["newcomer"])
+
+
+def test_once_a_moved_repository_is_read_no_copy_passes_for_it(app, disk):
+    moved = app.rename(app.with_name("acme"))
+    assert known(moved) == ["first"]
+    for place in (app, disk / "app", disk / "acme"):
+        assert known(shutil.copytree(moved, place)) == []
+
+
+def test_a_reused_inode_is_not_enough_where_git_had_no_template(tmp_path):
+    folder = repository(tmp_path / "app")
+    (folder / ".git" / "description").unlink()
+    tell(folder, "first")
+    moved = folder.rename(tmp_path / "moved")
+    assert known(moved) == ["first"]
+    git(moved, "commit", "--amend", "--allow-empty", "-m", "another history in the same inode")
+    assert known(moved.rename(tmp_path / "other")) == []
+
+
+def test_a_backup_takes_a_memory_to_a_new_clone(app, tmp_path):
+    again, backup = clone(app, tmp_path / "again"), tmp_path / "backup.jsonl"
+    old = Memory(project_dir=app).list_datasets().default
+    shutil.rmtree(app)
+    Memory(project_dir=again).export(path=str(backup), dataset=old)
+    Memory(project_dir=again).import_(str(backup))
+    assert known(again) == ["first"]
 
 
 def test_other_repositories_of_the_same_name_share_nothing(app, tmp_path):
@@ -92,13 +161,6 @@ def test_a_new_folder_does_not_inherit_from_the_one_that_moved_out(tmp_path):
     tell(folder, "newcomer")
     assert known(folder) == ["newcomer"]
     assert known(moved) == ["first", "second", "third"]
-
-
-def test_a_write_at_the_old_path_cannot_take_a_moved_repositorys_memory(app, tmp_path):
-    moved = app.rename(tmp_path / "moved")
-    app.mkdir()
-    tell(app, "newcomer")
-    assert "first" in known(moved)
 
 
 def test_nothing_is_written_into_the_project(tmp_path, monkeypatch):
