@@ -19,10 +19,12 @@ def exchanged(result: Exchanged) -> Iterator[str]:
     done += [f"{count(result.decided, 'waiting write')} decided"] if result.decided else []
     yield f"{result.dataset} is level with {result.url}: {', '.join(done)}."
     yield f"It is at @{result.seq}, head {result.head}"
+    if old := result.set_aside:
+        yield f"It is now this project's memory. `mnemolog -d {old} recall` reads the old one."
     for row in result.refused:
         yield f"REFUSED {row.tool} of {row.queued_at[:19].replace('T', ' ')} UTC  [{row.id}]"
-        yield f"  {row.arguments}"
         yield f"  {row.refusal}"
+        yield f"  It was {row.arguments}"
     if result.refused:
         yield "They are kept until `mnemolog sync --retry ID` or `mnemolog sync --discard ID`."
 

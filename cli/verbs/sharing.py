@@ -39,6 +39,9 @@ def share(**arguments: object) -> None:
 
 @click.command(cls=Verb)
 @_address
+@click.option(
+    "--set-aside", is_flag=True, help="Make it this project's memory, and keep the old one apart."
+)
 def join(**arguments: object) -> None:
     """Clone a shared dataset, by the URL that `share` printed."""
     run(Join, arguments, text.exchanged)

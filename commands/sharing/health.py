@@ -1,6 +1,7 @@
 """The state of a shared dataset as it lies on disk. It asks nothing of the network."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import msgspec
 
@@ -26,7 +27,7 @@ class WaitingRow(Item, kw_only=True):
 
 
 def waiting_row(waiting: Waiting) -> WaitingRow:
-    given = {name: each for name, each in waiting.arguments.items() if each and name != "dataset"}
+    given = _filled(waiting.arguments | {"dataset": None})
     return WaitingRow(
         id=waiting.id,
         tool=waiting.tool,
@@ -34,6 +35,16 @@ def waiting_row(waiting: Waiting) -> WaitingRow:
         arguments=excerpt(msgspec.json.encode(given).decode(), ARGUMENTS_CHARS_MAX),
         refusal=waiting.refusal,
     )
+
+
+def _filled(value: object) -> object:
+    """Without what is empty, which would crowd the rest out of an excerpt."""
+    if isinstance(value, list):
+        return [*map(_filled, cast("list[object]", value))]
+    if isinstance(value, dict):
+        given = cast("dict[str, object]", value).items()
+        return {k: _filled(v) for k, v in given if v is not False and v not in (None, "", [])}
+    return value
 
 
 class SharingHealth(Item, kw_only=True):

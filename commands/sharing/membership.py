@@ -6,13 +6,17 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from ...ledger.errors import Damaged
+from ...ledger.errors import Conflict, Damaged
 from ...ledger.events import Micros
 from ...ledger.files import sync, write_atomically
 from ...ledger.sharing.address import Address
 from ...projections.store import Store
 
 _PLACE = "share-place"
+
+
+class Diverged(Conflict):
+    code = "diverged"
 
 
 class Place(Struct):

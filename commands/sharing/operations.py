@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,11 +13,12 @@ from ...ledger.files import make_private_folder
 from ...ledger.sharing.address import Address, parse_url
 from ..call import Call
 from ..operation import Name, Operation
+from ..project import hand_over, is_set_aside, unclaimed_name
 from ..results import DatasetResult
-from ..workspace import TRANSCRIPTS_DATASET, Dataset
+from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
 from .exchange import exchange, replica_of
 from .health import WaitingRow, waiting_row
-from .membership import address_of, enrol, withdraw
+from .membership import Diverged, address_of, enrol, withdraw
 from .outbox import Outbox
 
 Url = Annotated[str, Meta(max_length=4_000)]
@@ -32,6 +34,8 @@ class Exchanged(DatasetResult, kw_only=True):
     decided: int
     """Writes that were waiting."""
     refused: list[WaitingRow]
+    set_aside: str | None = None
+    """The dataset that was the project's until this `join`."""
 
 
 class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
@@ -97,17 +101,47 @@ class Share(_Enrolling, frozen=True, kw_only=True):
 
 
 class Join(_Enrolling, frozen=True, kw_only=True):
-    """Clone a shared dataset, and write to it from now on."""
+    """Clone a shared dataset, and write to it from now on. With `set_aside` it becomes the
+    project's, and the memory that the project had stays as a dataset apart."""
 
     tool = "join"
 
+    set_aside: bool = False
+
     def run(self, call: Call) -> Exchanged:
-        dataset = _dataset(call, self.dataset)
-        address, folder = self.address(dataset), dataset.store.folder
+        workspace, dataset = call.workspace, _dataset(call, self.dataset)
+        address = self.address(dataset)
+        if not self.set_aside:
+            return self._joined(call, dataset, address)
+        old = _dataset(call, None)
+        if dataset is old:
+            try:
+                return self._joined(call, old, address)
+            except Diverged:
+                name = unclaimed_name(workspace.project, workspace.datasets_dir, old.name)
+                dataset = _dataset(call, name)
+        elif (
+            dataset.name == USER_DATASET
+            or workspace.of_another_project(dataset.name)
+            or is_set_aside(dataset.store.folder)
+        ):
+            raise InvalidInput(f"{dataset.name} cannot be this project's dataset; leave out -d")
+        result = self._joined(call, dataset, address)
+        hand_over(workspace.project, old.store.folder, dataset.store.folder)
+        result.set_aside = old.name if old.store.exists() else None
+        return result
+
+    def _joined(self, call: Call, dataset: Dataset, address: Address) -> Exchanged:
+        folder = dataset.store.folder
         replica, new = replica_of(call.workspace, dataset, address), not folder.exists()
-        replica.stream.patient = True
-        if not replica.stream.end():
-            raise NotFound(f"nothing has been shared at {address.url}; `mnemolog share` does that")
+        replica.stream.patient, end = True, 0
+        with suppress(NotFound):  # whose advice, to share, would start a second stream
+            end = replica.stream.end()
+        if not end:
+            raise NotFound(
+                f"there is no shared dataset at {address.url}; end the URL with the /NAME that "
+                "`mnemolog share` printed, which `mnemolog sync` on that machine shows again"
+            )
         make_private_folder(folder)
         try:
             return self.enrolled(call, dataset, address)

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from shlex import quote
 
 import lmdb
 
 from ...ledger.clock import SECOND
 from ...ledger.erasure import Receipts, is_receipt
-from ...ledger.errors import Busy, Conflict, Offline, TimedOut
+from ...ledger.errors import Busy, Damaged, Offline, TimedOut
 from ...ledger.lock import Lock, about_to_wait
 from ...ledger.log import DamagedRecord
 from ...ledger.record import Stored, envelope_of
@@ -18,8 +19,9 @@ from ...ledger.sharing.stream import Stream
 from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX
 from ...projections.store import ErasureUnfinished
 from ..erasure.finishing import erasure_lock
+from ..project import belongs_to_a_project
 from ..workspace import Dataset, Workspace
-from .membership import Place, keep_place, place_of
+from .membership import Diverged, Place, keep_place, place_of
 
 REQUEST_SECONDS = 2.0
 PATIENT_REQUEST_SECONDS = 10.0
@@ -27,10 +29,6 @@ QUIET_SECONDS = 10
 """After a time-out, ordinary commands do not try for this long, or each would wait in turn."""
 
 BATCH_BYTES = 8 << 20
-
-
-class Diverged(Conflict):
-    code = "diverged"
 
 
 class Replica:
@@ -126,11 +124,16 @@ class Replica:
             place.scrub_from = 1
         # The last message is read again, to see that the stream is still the one that we knew.
         for number, parcels in self._log.windows(max(1, place.number), end):
-            for batch in self._batches(parcels):
+            length = self._length()
+            for parcel in parcels:  # first, since only the same ledger has commits to go on with
+                if parcel.first <= length:
+                    self._check_held(parcel)
+            for batch in self._batches(parcels, length):
                 self._take(batch)
                 self.pulled += len(batch)
             for parcel in parcels:
-                self._check_held(parcel)
+                if parcel.first > length:
+                    self._check_held(parcel)
                 if parcel.last > place.seq:
                     place.seq, place.uploading = parcel.last, parcel.more
             place.number = number
@@ -138,12 +141,12 @@ class Replica:
             if number < end:
                 self.check_time()
 
-    def _batches(self, parcels: list[Parcel]) -> Iterator[list[Stored]]:
-        length, batch, size = self._length(), list[Stored](), 0
+    def _batches(self, parcels: list[Parcel], length: int) -> Iterator[list[Stored]]:
+        batch, size = list[Stored](), 0
         for parcel in parcels:
             while length < parcel.first:
                 # An erasure deletes a commit's message, and sends it again further on.
-                due = parcel if parcel.first == length + 1 else self._log.current(length + 1)[1]
+                due = parcel if parcel.first == length + 1 else self._sent_again(length + 1)
                 batch += self._log.records(due)
                 length, size = due.last, size + len(due.body) + BATCH_BYTES * len(due.parts)
                 if len(batch) >= BATCH_EVENTS or size >= BATCH_BYTES:
@@ -152,6 +155,17 @@ class Replica:
                     self.check_time()
         if batch:
             yield batch
+
+    def _sent_again(self, first: int) -> Parcel:
+        try:
+            return self._log.current(first)[1]
+        except Damaged:  # or it is another ledger, and the commits that show it were sent again too
+            seq = 1
+            while seq <= self._length():
+                self.check_time()
+                self._check_held(parcel := self._log.current(seq)[1])
+                seq = parcel.last + 1
+            raise
 
     def _take(self, records: Sequence[Stored]) -> None:
         if any(map(is_receipt, records)):
@@ -231,7 +245,11 @@ class Replica:
         return self._store.head().seq if self._store.exists() else 0
 
     def _diverged(self, seq: int) -> Diverged:
-        return Diverged(
-            f"{self.address.url} holds another ledger than {self._dataset.name} does, from event "
-            f"{seq} on; join it as a new dataset, with -d NAME"
-        )
+        url, name = self.address.url, self._dataset.name
+        fix = "join it as a new dataset, with -d NAME"
+        if belongs_to_a_project(self._store.folder):
+            fix = (
+                f"`mnemolog join {quote(url)} --set-aside` makes it this project's memory, and "
+                f"keeps {name} apart"
+            )
+        return Diverged(f"{url} holds another ledger than {name} does, from event {seq} on; {fix}")

@@ -1,0 +1,96 @@
+"""Joining from a project that has a memory of its own already."""
+
+import pytest
+
+from mnemolog.commands import Memory
+from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
+from support import nats
+from support.cli import mnemolog, output_of, spawned
+from support.facts import tell, triples
+from support.hooks import sent
+
+OWNER = ["billing owned_by Ines"]
+
+
+@pytest.fixture
+def server(tmp_path):
+    running = nats.Server(tmp_path / "nats").start()
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def first(server, tmp_path):
+    machine = Memory(tmp_path / "first")
+    tell(machine, "billing:System --owned_by--> Ines:Person")
+    machine.remember(source_text="tea")
+    machine.share(url=f"{server.url}/team")
+    return machine
+
+
+@pytest.fixture
+def url(server, first):
+    return f"{server.url}/team"
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_another_ledger_of_any_length_is_named_as_such(first, url, erased):
+    if erased:  # which sends a commit again, out of its order
+        first.erase(entity="Ines", yes=True)
+    mine = Memory()
+    for number in range(first.verify().seq + 1):
+        mine.session_start(session_id=f"s{number}")
+        with pytest.raises(Conflict, match=f"another ledger .* join {url} --set-aside"):
+            mine.join(url=url)
+
+
+def test_setting_aside_loses_nothing_and_takes_running_processes_along(first, url, data_dir):
+    running = Memory()
+    old = running.remember(source_text="my own note").dataset
+    head = running.verify().head
+    output_of("hook off stop")
+    assert f"mnemolog -d {old} recall" in output_of(f"join {url} --set-aside")
+
+    assert triples(running.get_graph().facts) == triples(Memory().get_graph().facts) == OWNER
+    assert "Ines" in spawned("hook prompt", stdin=sent(prompt="who owns billing?")).out
+    new = running.remember(source_text="for the team").dataset
+    assert first.recall("team").chunks[0].text == "for the team"
+    assert running.verify(dataset=old).head == head and not first.recall("own note").chunks
+    assert "my own note" in output_of(f"-d {old} recall own note")
+    assert running.list_datasets().datasets == sorted([old, new])
+    switches = [path.read_text() for path in data_dir.glob("datasets/*/hooks-off")]
+    assert switches == ["stop\n"] * 2
+
+    again = running.join(url=url, set_aside=True)
+    assert (again.dataset, again.set_aside) == (new, None)
+
+
+@pytest.mark.parametrize("has_memory", [False, True])
+def test_a_dataset_that_was_joined_by_name_can_become_the_projects(url, has_memory):
+    running = Memory()
+    old = running.session_start().dataset if has_memory else None
+    running.join(url=url, dataset="team")
+    assert running.get_graph().facts == []
+    assert Memory().join(url=url, dataset="team", set_aside=True).set_aside == old
+    assert running.list_datasets().default == "team"
+    assert triples(running.get_graph().facts) == OWNER
+
+
+def test_a_join_that_is_refused_sets_nothing_aside(url, tmp_path):
+    mine = Memory()
+    old = mine.session_start().dataset
+    (tmp_path / "elsewhere").mkdir()
+    theirs = Memory(project_dir=tmp_path / "elsewhere").join(url=url).dataset
+    for dataset in ("user", theirs):
+        with pytest.raises(InvalidInput, match="cannot be this project's"):
+            mine.join(url=url, dataset=dataset, set_aside=True)
+    with pytest.raises(NotFound):
+        mine.join(url=f"{url}s", set_aside=True)
+    listed = Memory().list_datasets()
+    assert (listed.default, listed.datasets) == (old, sorted([old, theirs]))
+
+
+@pytest.mark.parametrize("name", ["", "/taem"])
+def test_a_join_that_finds_no_stream_asks_for_its_name(server, first, name):
+    refusal = mnemolog(f"join {server.url}{name}").err
+    assert "/NAME" in refusal and "printed" in refusal and "makes one" not in refusal
