@@ -43,11 +43,21 @@ def test_add_list_and_remove_despite_a_bare_path_and_a_talkative_login(dev, data
     assert output_of("remote relay on") == "Relaying is on.\n"
     assert (data_dir / "remotes.json").stat().st_mode & 0o777 == 0o600
     listed = output_of("remote list").splitlines()
-    assert listed[0].split()[:2] == ["box", "ok"] and listed[1] == "This machine relays."
+    assert listed[0].split()[:3] == ["box", "dev", "ok"] and listed[1] == "This machine relays."
     assert "did you mean" in mnemolog("remote remove boxx").err
     output_of("remote remove box")
     output_of("remote relay off")
     assert not (data_dir / "remotes.json").exists()
+
+
+def test_a_name_keeps_its_destination_until_it_is_removed(network, dev):
+    other = network.machine("other")
+    output_of("remote add box dev")
+    assert output_of("remote add box dev").startswith("Updated box")
+    for words in ("box other", "box other --install", "box"):
+        assert "remote remove box" in mnemolog(f"remote add {words}").err
+    [row] = mnemolog("remote list --json").json["machines"]
+    assert (row["host"], row["destination"], other.logins) == ("box", "dev", 0)
 
 
 def test_a_command_elsewhere_is_a_path_and_not_shell(dev):

@@ -30,13 +30,13 @@ def add(name: str, destination: str | None, install: bool, command: str | None) 
     if install and sys.stderr.isatty():
         print_lines(["Installing; the first time takes a few minutes."], error=True)
     wanted = Remote(name, name if destination is None else destination, command)
-    row = membership.add(Workspace(channel="cli"), wanted, install=install).row()
-    _show(row, text.added(row))
+    report, known = membership.add(Workspace(channel="cli"), wanted, install=install)
+    _show(report.row(), text.added(report.row(), known=known))
 
 
 @remote.command("list")
 def list_() -> None:
-    """Show each machine's route, status and latency."""
+    """Show each machine's route, destination, status and latency."""
     run(ListRemotes, {}, text.machines)
 
 

@@ -1,13 +1,20 @@
 """`list_remotes`: which machines answer, by which route and how fast."""
 
+from msgspec import structs
+
 from ..call import Call
 from ..operation import Read
 from ..results import Result
 from ..rows import MachineRow
 
 
+class RemoteRow(MachineRow, kw_only=True):
+    destination: str | None
+    """What ssh is given; `None` beyond a relay, which keeps its own."""
+
+
 class Machines(Result, kw_only=True):
-    machines: list[MachineRow]
+    machines: list[RemoteRow]
     relay: bool
     """Whether this machine asks its remotes for others."""
 
@@ -24,5 +31,9 @@ class ListRemotes(Read[Machines], frozen=True, kw_only=True):
 
         network = Network(call.workspace)
         _, reports = network.gather(network.request(PING, {}, [ALL]), lambda: None)
-        rows = [report.row() for report in reports]
+        destinations = {each.name: each.destination for each in network.settings.remotes}
+        rows = [
+            RemoteRow(**structs.asdict(report.row()), destination=destinations.get(report.host))
+            for report in reports
+        ]
         return Machines(seq=0, machines=rows, relay=network.settings.relay)

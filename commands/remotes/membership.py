@@ -13,14 +13,15 @@ from . import settings
 from .asking import ask
 from .network import Network
 from .protocol import ALL, OK, PING, Report
-from .settings import DESTINATION, NAME, REMOTES_MAX, Remote
+from .settings import DESTINATION, NAME, REMOTES_MAX, Remote, Settings
 from .ssh import NoAnswer
 
 
-def add(workspace: Workspace, remote: Remote, *, install: bool) -> Report:
-    """Only a machine that answers is added. Adding a name again replaces it."""
+def add(workspace: Workspace, remote: Remote, *, install: bool) -> tuple[Report, bool]:
+    """Only a machine that answers is added. Also returns whether it was known, and is updated."""
     _check(remote, install)
     network = Network(workspace)
+    _check_name_is_free(remote, network.settings)
     if len({remote.name, *(each.name for each in network.settings.remotes)}) > REMOTES_MAX:
         raise Conflict(f"there are {REMOTES_MAX} remotes already; remove one, or use a relay")
     if install:
@@ -35,11 +36,13 @@ def add(workspace: Workspace, remote: Remote, *, install: bool) -> Report:
     if report.status != OK:
         raise _refusal(remote, report)
     with settings.changing(workspace.data_dir) as kept:
+        _check_name_is_free(remote, kept)
         others = [each for each in kept.remotes if each.name != remote.name]
+        known = len(others) < len(kept.remotes)
         kept.remotes = [*others, structs.replace(remote, machine=report.machine)]
     if report.machine == network.machine:
         report.problem = "it has this machine's id, so searches pass over it"
-    return report
+    return report, known
 
 
 def remove(workspace: Workspace, name: str) -> None:
@@ -72,6 +75,15 @@ def _check(remote: Remote, install: bool) -> None:
         raise InvalidInput(f"{quoted(remote.command)} is no path; say where mnemolog is there")
     if install and remote.command:
         raise InvalidInput("--install chooses its own path; leave out --command")
+
+
+def _check_name_is_free(remote: Remote, kept: Settings) -> None:
+    for each in kept.remotes:
+        if each.name == remote.name and each.destination != remote.destination:
+            raise Conflict(
+                f"{each.name} stands for {each.destination} already; give that destination, "
+                f"choose another name, or first run `mnemolog remote remove {each.name}`"
+            )
 
 
 def _refusal(remote: Remote, report: Report) -> Offline | Conflict:
