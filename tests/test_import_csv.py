@@ -166,6 +166,20 @@ def test_beside_a_subject_a_source_is_evidence(memory):
     assert stated(memory, "evidence") == [["the wiki"]]
 
 
+def test_gephis_type_is_a_direction_and_its_label_the_relation(memory):
+    rows = "a,b,Directed,1,uses\nb,c,Undirected,0.5,knows\n"
+    result = memory.import_(saved("Source,Target,Type,Weight,Label\n" + rows))
+    assert sorted(triples(memory.get_graph().facts)) == ["a uses b", "b knows c"]
+    assert remarks(result.skipped) == {}
+    assert remarks(result.changed)["an undirected edge runs from source to target"] == ["line 3"]
+
+
+@pytest.mark.parametrize("header", ["type", "label", "relation"])
+def test_directed_can_be_a_relation(memory, header):
+    memory.import_(saved(f"source,{header},target\nAna,directed,Dune\nAna,wrote,Dune\n"))
+    assert sorted(triples(memory.get_graph().facts)) == ["Ana directed Dune", "Ana wrote Dune"]
+
+
 def test_rows_keep_their_times_and_take_turns_in_a_functional_relation(memory):
     memory.declare_functional_relations(names=["owned_by"])
     rows = "billing,owned_by,Mara,2025,2025-02-01\nbilling,owned_by,Ines,2024,2024-02-01\n"
@@ -191,6 +205,9 @@ REFUSED = {
     "line 1 .* no column target": "source,relation,owner\na,b,c\n",
     "no kind of file .* header has source": "billing,uses,redis\n",
     "line 1 .* 2 columns are target": "source,relation,target,Target\na,b,c,d\n",
+    "line 1 .* 'Type' and 'Label' could both be relation": "Source,Target,Type,Label\na,b,c,d\n",
+    "line 1 .* 'to' and 'value' could both be target": "from,edge,to,value\na,b,c,4\n",
+    "line 1 .* 'Type' holds only directions": "Source,Target,Type\na,b,Directed\n",
     "line 5 .* target is missing": CLEAN + "a,uses\n",
     "line 5 .* 8 cells and the header has 7": CLEAN + "a,uses,b,this, that,,,\n",
     "line 5 .* quote is not closed": CLEAN + 'a,uses,b,"oh\nc,uses,d\n',

@@ -14,11 +14,14 @@ from .decoding import FILE_BYTES_MAX
 from .plan import Plan
 
 TITLE_LINES_MAX = 100
+_DIRECTIONS = {"directed", "undirected", "mutual"}
 _SEPARATORS = ",;\t|"
 _PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's other names, the best first. Its own is the best, unless it is among them."""
+
+_Record = tuple[str, list[str]]
 
 
 class Row(Struct, frozen=True):
@@ -44,7 +47,7 @@ def find_table(
                     if sum(map(bool, _cells_of(title, separator))) >= len(required):
                         plan.skip("it stands above the header", f"line {above}")
                 body = "".join(text.split("\n", number)[number:])
-                return _Table(header, number, columns, plan).rows(body, separator)
+                return _Table(header, number, columns, required, plan).rows(body, separator)
             if len(missing) == 1:
                 nearly = nearly or (number, missing)
     if nearly:
@@ -57,6 +60,10 @@ def _cells_of(line: str, separator: str) -> list[str]:
     if separator == '"':
         return []
     return _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+
+
+def _cell(cells: list[str], at: int) -> str:
+    return cells[at] if at < len(cells) else ""
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -81,12 +88,11 @@ def _named(header: list[str], columns: Columns) -> dict[int, str]:
 
 
 class _Table:
-    def __init__(self, header: list[str], line: int, columns: Columns, plan: Plan) -> None:
+    def __init__(
+        self, header: list[str], line: int, columns: Columns, required: Sequence[str], plan: Plan
+    ) -> None:
         self._header, self._line, self._plan = header, line, plan
-        self._named = _named(header, columns)
-        for column, count in Counter(self._named.values()).items():
-            if count > 1:
-                raise plan.refusal(f"line {line}", f"{count} columns are {column}; keep one")
+        self._columns, self._required = columns, required
 
     def rows(self, body: str, separator: str) -> list[Row]:
         records = [each for each in self._records(body, separator) if self._is_data(*each)]
@@ -100,15 +106,45 @@ class _Table:
                     f"it has {len(cells)} cells and the header has {width}; put double quotes "
                     f"round a cell that holds {quoted(separator)}",
                 )
-        for at, name in enumerate(self._header):
-            filled = name or any(any(cells[at : at + 1]) for _, cells in records)
-            if at not in self._named and filled:
-                detail = quoted(name) if name else f"column {at + 1}"
-                self._plan.skip("the column is not known", f"line {self._line}", detail)
+        named = self._name_columns(records)
         return [
-            Row(where, {c: cells[at] for at, c in self._named.items() if any(cells[at : at + 1])})
+            Row(where, {c: cells[at] for at, c in named.items() if _cell(cells, at)})
             for where, cells in records
         ]
+
+    def _name_columns(self, records: list[_Record]) -> dict[int, str]:
+        plan, where, directions = self._plan, f"line {self._line}", self._directions(records)
+        header = ["" if at == directions else name for at, name in enumerate(self._header)]
+        named = _named(header, self._columns)
+        if directions is not None and (missing := set(self._required) - set(named.values())):
+            name, column = quoted(self._header[directions]), missing.pop()
+            cause = f"{name} holds only directions, as in Gephi; add a column {column}"
+            raise plan.refusal(where, f"{cause}, or give this one that name")
+        for column, count in Counter(named.values()).items():
+            if count > 1:
+                raise plan.refusal(where, f"{count} columns are {column}; keep one")
+        for at, name in enumerate(header):
+            if at in named or at == directions:
+                continue
+            filled = any(_cell(cells, at) for _, cells in records)
+            if filled and (column := _named([name], self._columns).get(0)):
+                rival = next(place for place, each in named.items() if each == column)
+                both = " and ".join(quoted(header[place]) for place in sorted((at, rival)))
+                raise plan.refusal(where, f"{both} could both be {column}; rename or remove one")
+            if name or filled:
+                detail = quoted(name) if name else f"column {at + 1}"
+                plan.skip("the column is not known", where, detail)
+        return named
+
+    def _directions(self, records: list[_Record]) -> int | None:
+        """The place of Gephi's `Type`, which says whether an edge has a direction."""
+        for at in (at for at, name in enumerate(self._header) if _plain(name) == "type"):
+            kinds = {where: kind for where, cells in records if (kind := _cell(cells, at).lower())}
+            if kinds and set(kinds.values()) <= _DIRECTIONS:
+                for where in (where for where, kind in kinds.items() if kind != "directed"):
+                    self._plan.change("an undirected edge runs from source to target", where)
+                return at
+        return None
 
     def _is_data(self, where: str, cells: list[str]) -> bool:
         if cells and cells[0].startswith("#") and not any(cells[1:]):
@@ -117,12 +153,12 @@ class _Table:
         ruled = all(re.fullmatch(r"(?::?-{3,}:?)?", cell) for cell in cells)
         return not ruled and cells != self._header
 
-    def _records(self, body: str, separator: str) -> list[tuple[str, list[str]]]:
+    def _records(self, body: str, separator: str) -> list[_Record]:
         # Spaces after a closing quote are padding, but the reader would take them for a fault.
         unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', body, flags=re.MULTILINE)
         line = 0
         for text in (body, unpadded):
-            found: list[tuple[str, list[str]]] = []
+            found: list[_Record] = []
             line = self._line + 1
             try:
                 for cells, lines_read in _parsed(text, separator):
