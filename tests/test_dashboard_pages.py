@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from mnemolog.commands import Memory
 from mnemolog.ledger.record import Stored
 from support import showcase
-from support.browser import MARKUP
+from support.browser import MARKUP, watched
 from support.facts import arguments_for, tell
 from support.ledgers import rewrite
 
@@ -65,6 +65,35 @@ def test_recall_follows_both_clocks_and_names_a_bad_one(dashboard, tab, shop):
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("alert")).to_contain_text("no event @99999")
     refused(tab)
+
+
+def test_a_time_that_is_shown_can_be_typed_back_in_any_zone(browser, dashboard, memory, clock):
+    seqs = []
+    for tool in ("Redis", "Kafka", "Stripe"):
+        clock.advance(seconds=2)
+        tell(memory, f"billing:System --uses--> {tool}:Technology")
+        seqs.append(memory.log().seq)
+    with watched(browser, timezone_id="America/Los_Angeles") as tab:
+        tab.goto(dashboard.at("ledger"))
+        shown = tab.locator(".commit", has_text="Kafka").locator("time").inner_text()
+        assert shown.endswith(" UTC")
+        card(tab, "Diff").get_by_label("From (UTC)").fill(shown)
+        tab.keyboard.press("Enter")
+        expect(card(tab, "Diff")).to_contain_text(f"@{seqs[1]} to @{seqs[2]}")
+
+        tab.get_by_role("link", name="Recall").click()
+        tab.get_by_label("Query").fill("billing")
+        tab.get_by_label("Known at (UTC)").fill(bare := shown.removesuffix(" UTC"))
+        tab.get_by_label("True at (UTC)").fill(bare)
+        tab.keyboard.press("Enter")
+        expect(tab.locator(".recall-summary")).to_contain_text(f"at @{seqs[1]}")
+        card(tab, "Facts").get_by_role("link").first.click()
+        slider = tab.get_by_role("slider", name="True at")
+        expect(slider).to_have_attribute("aria-valuetext", bare[:16].removesuffix(" 00:00"))
+
+        written = """import("./static/lib/format.js").then(({ day, localMoment }) =>
+            [day("2026-03-02"), localMoment("2026-03-02T04:05Z")])"""
+        assert tab.evaluate(written) == ["2026-03-02", "2026-03-01 20:05 -08:00"]
 
 
 def test_each_leg_is_as_wide_as_its_share_and_negative_ones_lie_left(dashboard, tab):

@@ -146,14 +146,14 @@ def test_lag_and_sharing_are_shown_while_a_machine_is_slow(tab, dashboard):
     tab.route("**/api/health", lambda route: route.fulfill(json=route.fetch().json() | report))
     tab.goto(dashboard.at("upkeep"))
     expect(part(tab, "Datasets")).to_contain_text("fulltext 7 events behind1,200 to embed")
-    for text in ("2 waiting", "1 refused", "Last contact: 2026-03-01 08:30", f"09:00: {MARKUP}"):
+    for text in ("2 waiting", "1 refused", "Last contact: 2026-03-01 08:30", f"UTC: {MARKUP}"):
         expect(part(tab, "Shared datasets")).to_contain_text(text)
     expect(tab.get_by_text("Nothing needs attention")).to_be_visible()
     expect(part(tab, "Machines")).to_contain_text("Loading")
 
     near = {"host": "desk", "route": ["desk"], "status": "ok", "latency_ms": 41, "version": "1.0"}
     far = {"host": "lab", "route": ["desk", "lab"], "status": "timeout", "problem": MARKUP}
-    held[0].fulfill(body=json.dumps({"machines": [near, far]}))
-    rows = ["desk41 msokdesk · version 1.0", f"labtimeoutdesk → lab{MARKUP}"]
+    held[0].fulfill(body=json.dumps({"machines": [near | {"destination": "me@desk"}, far]}))
+    rows = ["desk41 msokssh me@desk · version 1.0", f"labtimeoutdesk → lab{MARKUP}"]
     expect(part(tab, "Machines").get_by_role("listitem")).to_have_text(rows)
     expect(tab.locator("main img, main script")).to_have_count(0)

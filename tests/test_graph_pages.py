@@ -1,7 +1,9 @@
 """The dashboard's Graph page and the file of `view`, in a browser."""
 
+import colorsys
 import json
 import math
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode
 
@@ -72,6 +74,41 @@ def test_the_slider_changes_the_owner_and_moves_no_node(memory, clock, tab, visi
     person.press("Enter")
     expect(rows(tab)).to_have_count(0)
     expect(person).to_be_focused()
+
+
+def test_few_facts_on_show_are_labelled_and_no_name_hides_an_arrowhead(memory, tab, visit):
+    for number in range(30):
+        ended = {"valid_to": "2020"} if number >= 12 else {}
+        tell(memory, f"part {number}:Component --feeds--> the hub:System", **ended)
+    visit()
+    expect(rows(tab)).to_have_count(12)
+    labels = f"{CY}.edges(':visible').map((edge) => edge.style('label'))"
+    assert tab.evaluate(labels) == ["feeds"] * 12
+    hub = f"{CY}.nodes('[label=\"the hub\"]')"
+    name = tab.evaluate(f"{hub}.boundingBox({{ includeNodes: false, includeOverlays: false }})")
+    tab.get_by_label("Also facts that do not hold").check()
+    expect(rows(tab)).to_have_count(30)
+    assert tab.evaluate(labels) == [""] * 30
+
+    ends = tab.evaluate(f"{CY}.edges().map((e) => [e.source().position(), e.targetEndpoint()])")
+    upward = [(start, tip) for start, tip in ends if start["y"] > name["y2"]]
+    assert upward
+    for start, tip in upward:
+        length = math.dist(start.values(), tip.values())
+        x, y = (tip[axis] + 4 * (start[axis] - tip[axis]) / length for axis in "xy")
+        assert not (name["x1"] < x < name["x2"] and name["y1"] + 4 < y < name["y2"])
+
+
+def test_the_types_on_show_differ_in_hue(memory, tab, visit):
+    for type in ("Procedure", "Technology", "Place", "Lesson"):
+        tell(memory, f"api:System --has--> a {type}:{type}")
+    visit()
+    expect(rows(tab)).to_have_count(4)
+    drawn = tab.evaluate(f"{CY}.nodes().map((node) => node.data('colour'))")
+    legend = tab.get_by_role("group", name="Types").locator("circle").all()
+    assert sorted(drawn) == sorted(each.get_attribute("fill") for each in legend)
+    hues = sorted(360 * colorsys.rgb_to_hsv(*bytes.fromhex(each[1:]))[0] for each in drawn)
+    assert min(b - a for a, b in pairwise(hues)) > 40
 
 
 def test_the_ledgers_slider_and_the_details(memory, clock, tab, dashboard):

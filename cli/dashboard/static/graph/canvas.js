@@ -1,9 +1,16 @@
 // The drawing itself, by Cytoscape. Stored text reaches it only as a label's data.
 
-import { LABEL_PIXELS_MAX, LABELLED_EDGES_MAX, layOut, makeRoom } from "./layout.js";
-import { colourOf } from "./shapes.js";
+import { LABEL_PIXELS_MAX, layOut, makeRoom } from "./layout.js";
+import { colourOf, freeColours } from "./shapes.js";
 
 const FIT_ZOOM_MAX = 1.3;
+const LABELLED_EDGES_MAX = 25;
+const ARROWHEAD_PIXELS = 10;
+
+/** Whether so few facts are on show that each can carry its relation. */
+export function canLabel(picture, looks) {
+  return [...looks.keys()].filter((id) => picture.facts.has(id)).length <= LABELLED_EDGES_MAX;
+}
 
 export class Canvas {
   #cy;
@@ -19,6 +26,7 @@ export class Canvas {
       document.head.append(Object.assign(document.createElement("template"), { id: marker }));
     }
     this.#container = container;
+    freeColours();
     const options = { minZoom: 0.1, maxZoom: 3, autounselectify: true, boxSelectionEnabled: false };
     const cy = globalThis.cytoscape({ container, style: styleOf(container), ...options });
     cy.on("tap", ({ target }) => select(target === cy ? null : target.id()));
@@ -26,6 +34,7 @@ export class Canvas {
     cy.on("mouseover mouseout", "node, edge", ({ target, type }) => {
       target.union(target.connectedEdges()).toggleClass("pointed", type === "mouseover");
     });
+    cy.on("drag", "node", ({ target }) => target.connectedEdges().forEach(stopShortOfName));
     cy.on("dragpan scrollzoom pinchzoom", () => (this.#moved = true));
     cy.on("resize", () => {
       // Cytoscape also reports, late, a size that has been dealt with; the picture must not jump.
@@ -47,7 +56,7 @@ export class Canvas {
   }
 
   /** Gives a place to whatever has none. Returns whether anything needed one. */
-  place(picture) {
+  place(picture, labelled) {
     const cy = this.#cy;
     const first = cy.nodes().empty();
     const isNew = ({ id }) => !cy.hasElementWithId(id);
@@ -62,24 +71,24 @@ export class Canvas {
     }
     if (newcomers.empty()) return false;
     cy.resize(); // the legend has just been filled
-    if (first) layOut(cy);
-    else makeRoom(cy, newcomers);
+    if (first) layOut(cy, labelled);
+    else makeRoom(cy, newcomers, labelled);
     return true;
   }
 
   /** `looks` has the classes of each element that is to be seen. */
-  paint(picture, looks) {
+  paint(picture, looks, labelled) {
     const cy = this.#cy;
-    const few = cy.edges().length <= LABELLED_EDGES_MAX;
     cy.batch(() => {
       cy.elements().forEach((element) => {
         const classes = looks.get(element.id()) ?? ["absent"];
-        element.classes(few ? [...classes, "named"] : classes);
+        element.classes(labelled ? [...classes, "named"] : classes);
         const node = picture.nodes.get(element.id());
         const size = node && 14 + 3 * Math.sqrt(Math.min(element.degree(), 40));
         if (node) element.data({ colour: colourOf(node.type), size });
       });
     });
+    cy.edges().not(".absent").forEach(stopShortOfName);
   }
 
   fit() {
@@ -114,6 +123,21 @@ export class Canvas {
     for (const stop of this.#watchers) stop();
     this.#cy.destroy();
   }
+}
+
+/** An arrow from below ends at the name under its target, which would otherwise hide its head. */
+function stopShortOfName(edge) {
+  const node = edge.target();
+  const [at, radius] = [node.position(), node.width() / 2];
+  const from = edge.controlPoints()?.at(-1) ?? edge.source().position();
+  const length = Math.hypot(from.x - at.x, from.y - at.y);
+  const [across, down] = [Math.abs(from.x - at.x) / length, (from.y - at.y) / length];
+  let gap = 0;
+  if ((radius + ARROWHEAD_PIXELS) * down > radius) {
+    const name = node.boundingBox({ includeNodes: false, includeOverlays: false });
+    gap = Math.max(Math.min((name.y2 - at.y) / down, name.w / 2 / across) - radius, 0);
+  }
+  if (Math.round(gap) !== edge.data("gap")) edge.data("gap", Math.round(gap));
 }
 
 /** A canvas cannot read CSS variables, so graph.css puts the theme's colours on its container. */
@@ -154,6 +178,7 @@ function styleOf(container) {
       "text-background-opacity": 1,
       "text-background-padding": 1,
     },
+    "edge[gap]": { "target-distance-from-node": "data(gap)" },
     "edge.named, edge.near, edge.pointed, edge.chosen": { label: "data(label)" },
     "edge.near, edge.chosen": { ...tinted(accent), width: 1.8, "z-index": 2 },
     "edge.contested": tinted(alarm),

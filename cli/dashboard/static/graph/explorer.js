@@ -5,7 +5,7 @@
 
 import { empty, failure, fill, h, loading } from "../lib/dom.js";
 import { update } from "../lib/route.js";
-import { Canvas } from "./canvas.js";
+import { Canvas, canLabel } from "./canvas.js";
 import { details } from "./details.js";
 import { entityList, factList, legend } from "./lists.js";
 import { decide } from "./looks.js";
@@ -124,9 +124,10 @@ export class Explorer {
   #draw(present, picture, { looks }, before) {
     const [canvas, view] = [this.#canvas, this.#view];
     if (before && before.focus !== view.focus) canvas.clear();
-    const grown = canvas.place(present);
-    const first = canvas.place(picture) && present.nodes.size === 0;
-    canvas.paint(picture, looks);
+    const labelled = canLabel(picture, looks);
+    const grown = canvas.place(present, labelled);
+    const first = canvas.place(picture, labelled) && present.nodes.size === 0;
+    canvas.paint(picture, looks, labelled);
     if (grown || first) canvas.fit();
     if (view.selected && before?.selected !== view.selected) canvas.reveal(view.selected);
   }

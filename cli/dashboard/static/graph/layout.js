@@ -8,10 +8,9 @@ const EDGE_ENDS_PIXELS = 75; // for the arrowhead, and the name under a node
 const REACH_PIXELS = 170;
 const LETTER_PIXELS = 6.6;
 export const LABEL_PIXELS_MAX = 165;
-export const LABELLED_EDGES_MAX = 25;
 
 /** Forces first. Then it is stretched to the window's shape, and labels are moved apart. */
-export function layOut(cy) {
+export function layOut(cy, labelled) {
   const nodes = cy.nodes();
   nodes.positions((_, index) => spiral({ x: 0, y: 0 }, index, 40)); // the same at every visit
   const steps = Math.min(1000, Math.ceil(2e7 / nodes.length ** 2));
@@ -29,12 +28,12 @@ export function layOut(cy) {
   stretch(nodes, Math.max((1.1 * cy.width()) / Math.max(cy.height(), 1), 0.6));
   const taken = [];
   for (const node of nodes.sort((a, b) => b.degree() - a.degree())) {
-    settle(node, node.position(), taken, 6);
+    settle(node, node.position(), taken, 6, labelled);
   }
 }
 
 /** Newcomers take the free spots just beyond a neighbour that has a place, seen from the middle. */
-export function makeRoom(cy, newcomers) {
+export function makeRoom(cy, newcomers, labelled) {
   const placed = cy.nodes().difference(newcomers);
   const taken = placed.map(spotOf);
   const mean = (axis) => taken.reduce((sum, spot) => sum + spot[axis], 0) / taken.length;
@@ -44,7 +43,7 @@ export function makeRoom(cy, newcomers) {
     const { x, y } = anchor.position();
     const angle = Math.atan2(y - middle.y, x - middle.x);
     const beyond = { x: x + REACH_PIXELS * Math.cos(angle), y: y + REACH_PIXELS * Math.sin(angle) };
-    settle(node, beyond, taken, 20);
+    settle(node, beyond, taken, 20, labelled);
     placed.merge(node);
   }
 }
@@ -63,9 +62,9 @@ function stretch(nodes, aspect) {
   nodes.positions((_, index) => ({ x: xs[index], y: ys[index] }));
 }
 
-function settle(node, near, taken, stride) {
+function settle(node, near, taken, stride, labelled) {
   const { width } = spotOf(node);
-  const gaps = gapsAround(node);
+  const gaps = gapsAround(node, labelled);
   const neighbours = taken.filter(({ id }) => gaps.has(id));
   const crowded = ({ x, y }) =>
     neighbours.some((at) => Math.hypot(at.x - x, at.y - y) < gaps.get(at.id)) ||
@@ -79,8 +78,7 @@ function settle(node, near, taken, stride) {
 }
 
 /** How far each neighbour must be. Where all edges are labelled, each has room for its label. */
-function gapsAround(node) {
-  const labelled = node.cy().edges().length <= LABELLED_EDGES_MAX;
+function gapsAround(node, labelled) {
   const gap = (other) => {
     const labels = labelled ? node.edgesWith(other).map(labelWidth) : [];
     return Math.max(EDGE_PIXELS_MIN, ...labels.map((label) => label + EDGE_ENDS_PIXELS));

@@ -1,33 +1,24 @@
 // Colours by type, and the small drawings beside the canvas.
 
-const COLOURS = new Map(
-  Object.entries({
-    Person: "#e8853a",
-    Organization: "#d9b125",
-    Project: "#8a63d8",
-    Product: "#c95fc4",
-    System: "#3f7fe0",
-    Component: "#6fbdf0",
-    Technology: "#1fa98f",
-    Concept: "#8c97a8",
-    Decision: "#5b55c4",
-    Requirement: "#a9714b",
-    Issue: "#e04f4f",
-    Event: "#f08fb0",
-    Date: "#b8a88a",
-    Place: "#3c8a3f",
-    Role: "#f2b488",
-    Topic: "#b9a2ee",
-    Lesson: "#a9c23b",
-    Procedure: "#5cc977",
-    note: "#b4b4b4",
-  }),
-);
+// The further from each other first. Each shows on the light paper and on the dark.
+const PALETTE = [
+  ...["#3f7fe0", "#f08a24", "#2f9e44", "#9560e0", "#f48fc0", "#e6c619", "#35c9dd", "#e03e3e"],
+  ...["#96603a", "#8c97a8", "#b8238f", "#a6d96a", "#0f7078", "#c3b1f5", "#f2c19a", "#4a44a8"],
+  ...["#857f12", "#a9cdf0", "#932b3c"],
+];
+const GOLDEN_DEGREES = 137.5;
+const given = new Map();
 
-/** A dataset's own type gets a hue from its name, so that it is the same at every visit. */
+/** Types take colours as they first show, the commonest first, and keep them. With a fixed colour
+ * for every type there is, the few on show could be all alike. */
 export function colourOf(type) {
-  const hue = [...type].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 7);
-  return COLOURS.get(type) ?? `hsl(${hue}, 50%, 55%)`;
+  const next = given.size;
+  if (!given.has(type)) given.set(type, PALETTE[next] ?? `hsl(${next * GOLDEN_DEGREES}, 50%, 55%)`);
+  return given.get(type);
+}
+
+export function freeColours() {
+  given.clear();
 }
 
 export function svg(tag, attributes, ...children) {

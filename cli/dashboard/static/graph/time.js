@@ -21,9 +21,11 @@ export function isoOf(at) {
   return new Date(millis).toISOString().replace("Z", `${rest}Z`);
 }
 
-/** Null for what is no time. `Date` alone would drop the last three digits. */
+/** Null for what is no time. `Date` alone would drop the last three digits, and would take a time
+ * with no zone for a local one. */
 export function microsOf(iso) {
-  const millis = /^\d{4}-/.test(iso ?? "") ? Date.parse(iso) : NaN;
+  const zoned = (iso ?? "").replace(/^([\d-]{10})[T ](\d\d:[\d:.]+)$/, "$1T$2Z");
+  const millis = /^\d{4}-/.test(zoned) ? Date.parse(zoned) : NaN;
   const rest = /\.\d{3}(\d{3})/.exec(iso)?.[1] ?? 0;
   return Number.isNaN(millis) ? null : millis * 1000 + Number(rest);
 }

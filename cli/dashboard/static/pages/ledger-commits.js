@@ -61,7 +61,7 @@ function commit(dataset, row) {
       "header",
       {},
       h("button", { class: "commit-point", title: "Show what it changed", onclick: alone }, point),
-      h("time", { datetime: at }, moment(at)),
+      h("time", { datetime: at }, moment(at, { seconds: true })),
       h("span", { class: "muted small grow" }, `${actor} · ${channel}`),
       h("code", { class: "muted", title: row.hash }, row.hash.slice(0, 8)),
       pick("from", "From"),

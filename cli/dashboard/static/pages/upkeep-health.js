@@ -81,12 +81,12 @@ export function setup({ model, data_folder: folder, transcripts, last_sync: sync
 }
 
 export function machines(result) {
-  const rows = result.machines.map(({ host, route, status, latency_ms: latency, version, problem }) => [
-    headline(host,
+  const rows = result.machines.map(({ route, destination, latency_ms: latency, version, ...row }) => [
+    headline(row.host,
       latency != null && h("span", { class: "muted small" }, `${number(Math.round(latency))} ms`),
-      state(status)),
-    note([route.join(" → "), version && `version ${version}`].filter(Boolean).join(" · ")),
-    problem && h("p", { class: "small" }, problem),
+      state(row.status)),
+    note([destination ? `ssh ${destination}` : route.join(" → "), version && `version ${version}`].filter(Boolean).join(" · ")),
+    row.problem && h("p", { class: "small" }, row.problem),
   ]);
   const none = empty("No other machines", h("code", {}, "mnemolog remote add"),
     " brings another machine's conversations into searches.");
