@@ -20,7 +20,7 @@ from ..ledger.files import sync, write_atomically
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
-_SWITCHES = "hooks-off"
+HOOK_SWITCHES = "hooks-off"
 _GIT_SECONDS_MAX = 10
 
 
@@ -63,6 +63,18 @@ def unclaimed_name(project: Project, datasets: Path, besides: str | None = None)
     return next(name for name in free if name != besides)
 
 
+def left_behind(project: Project, datasets: Path) -> dict[str, Project]:
+    """The datasets of clones that are not where they were. Only a person can tell if one is this
+    project's."""
+    gone = {
+        name: record
+        for name, record in _records(datasets).items()
+        if record.first_commit and _has_left(record) and not is_set_aside(datasets / name)
+    }
+    first = first_commit_of(project) if gone else None
+    return {name: record for name, record in gone.items() if record.first_commit == first}
+
+
 def is_set_aside(dataset: Path) -> bool:
     return os.path.exists(dataset / _SET_ASIDE)  # noqa: PTH110 - it may be closed to us
 
@@ -71,7 +83,7 @@ def hand_over(project: Project, old: Path, new: Path) -> None:
     """Make `new` the project's dataset. No ledger moves, so a call that is under way in the old
     one ends there. The mark comes last, and is what running processes look for."""
     with suppress(FileNotFoundError):
-        write_atomically(new / _SWITCHES, (old / _SWITCHES).read_bytes())
+        write_atomically(new / HOOK_SWITCHES, (old / HOOK_SWITCHES).read_bytes())
     record_project(project, new)
     sync(new)
     write_atomically(old / _SET_ASIDE, b"")

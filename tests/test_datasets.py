@@ -1,5 +1,7 @@
 """Which memory a folder gets, and what a dataset may be called."""
 
+import os
+import shlex
 import shutil
 import stat
 import subprocess
@@ -10,6 +12,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.commands.workspace import dataset_name
 from mnemolog.ledger.errors import InvalidInput
+from support.cli import COMMAND
 from support.needs import missing
 
 
@@ -125,13 +128,20 @@ def test_a_reused_inode_is_not_enough_where_git_had_no_template(tmp_path):
     assert known(moved.rename(tmp_path / "other")) == []
 
 
-def test_a_backup_takes_a_memory_to_a_new_clone(app, tmp_path):
-    again, backup = clone(app, tmp_path / "again"), tmp_path / "backup.jsonl"
-    old = Memory(project_dir=app).list_datasets().default
+def test_doctor_says_how_to_take_a_memory_to_the_clone_that_replaces_its_own(app, tmp_path):
+    def fixes(folder):
+        findings = Memory(project_dir=folder).health().findings
+        return [each.fix for each in findings if each.code == "memory_left_behind"]
+
+    again = clone(app, tmp_path / "again")
+    assert fixes(again) == []
     shutil.rmtree(app)
-    Memory(project_dir=again).export(path=str(backup), dataset=old)
-    Memory(project_dir=again).import_(str(backup))
-    assert known(again) == ["first"]
+    assert fixes(repository(tmp_path / "unrelated")) == []
+    [fix] = fixes(again)
+    script = f'mnemolog() {{ {shlex.join(COMMAND)} "$@"; }}; {fix}'
+    here = os.environ | {"MNEMOLOG_PROJECT_DIR": str(again)}
+    subprocess.run(["sh", "-c", script], env=here, check=True, capture_output=True)
+    assert (known(again), fixes(again)) == (["first"], [])
 
 
 def test_other_repositories_of_the_same_name_share_nothing(app, tmp_path):

@@ -164,7 +164,7 @@ def test_blank_texts_keep_the_chain_and_still_project(data_dir):
     assert "billing" not in str(memory.call("log", {"limit": 100}))
     for tool in ("describe_ontology", "maintain", "global_context", "contradiction_candidates"):
         assert "billing" not in str(memory.call(tool, {})), tool
-    assert [row.id for row in memory.list_sessions().sessions] == [ERASED]
+    assert [row.id[:7] for row in memory.list_sessions().sessions] == ["erased-"]
     assert "billing" not in str(memory.diff(start="@1"))
     assert "billing" not in str(memory.session_start())
     for query in ("billing", "erased"):

@@ -194,6 +194,13 @@ def clone_of(project, folder):
     return folder
 
 
+def test_recall_does_not_say_that_nothing_matches_where_it_could_not_look(machines, data_dir):
+    [down] = machines("down")
+    link(data_dir, down)
+    down.stop()
+    assert "down could not be searched" in output_of("recall billing --host down")
+
+
 def test_recall_finds_the_project_by_its_first_commit_and_counts_a_fact_once(network, data_dir):
     dev = network.machine("dev")
     theirs = Memory(dev.data_dir, project_dir=clone_of(os.curdir, dev.home / "checkout"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ...commands.project import HOOK_SWITCHES
 from ...commands.workspace import Workspace
 from ...ledger.files import write_atomically
 from .request import EVENTS
@@ -25,4 +26,4 @@ def switch(workspace: Workspace, events: Iterable[str], *, on: bool) -> None:
 
 
 def _file(workspace: Workspace) -> Path:
-    return workspace.datasets_dir / workspace.default_dataset / "hooks-off"
+    return workspace.datasets_dir / workspace.default_dataset / HOOK_SWITCHES
