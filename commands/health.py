@@ -126,7 +126,7 @@ def _left_behind(workspace: Workspace, names: list[str]) -> Iterator[Finding]:
             yield Finding(
                 code="memory_left_behind",
                 serious=False,
-                message=f"this project has no memory; {name} is that of a clone that was in "
+                message=f"this project has no memory; {name} is that of a repository that was in "
                 f"{record.path}, and can be copied here if this one takes its place",
                 fix=f"mnemolog -d {shlex.quote(name)} export | mnemolog import -",
             )

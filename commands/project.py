@@ -22,6 +22,7 @@ _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
 HOOK_SWITCHES = "hooks-off"
 _GIT_SECONDS_MAX = 10
+_SECOND_NANOS = 10**9
 
 
 class Project(Struct, frozen=True):
@@ -64,15 +65,19 @@ def unclaimed_name(project: Project, datasets: Path, besides: str | None = None)
 
 
 def left_behind(project: Project, datasets: Path) -> dict[str, Project]:
-    """The datasets of clones that are not where they were. Only a person can tell if one is this
-    project's."""
+    """The datasets of clones, or of what was in this folder, that are gone. Only a person can
+    tell if one is this project's."""
     gone = {
         name: record
         for name, record in _records(datasets).items()
-        if record.first_commit and _has_left(record) and not is_set_aside(datasets / name)
+        if record.repository and _has_left(record) and not is_set_aside(datasets / name)
     }
     first = first_commit_of(project) if gone else None
-    return {name: record for name, record in gone.items() if record.first_commit == first}
+    return {
+        name: record
+        for name, record in gone.items()
+        if record.path == project.path or (first and record.first_commit == first)
+    }
 
 
 def is_set_aside(dataset: Path) -> bool:
@@ -115,11 +120,14 @@ def _new_name(project: Project, attempt: int) -> str:
 
 
 def _is_same_repository(project: Project, record: Project) -> bool:
-    if not project.repository or record.repository != project.repository:
+    if not (project.repository and record.repository):
         return False
-    if _made_at(project) or record.path == project.path:
+    same, in_place = record.repository == project.repository, record.path == project.path
+    if same and (_made_at(project) or in_place):
         return True
-    return record.first_commit == first_commit_of(project)  # a bare inode may have been reused
+    # The inode alone may have been reused. In place, somebody may have edited the description.
+    alike = same or (in_place and _inode(record) == _inode(project))
+    return alike and record.first_commit == first_commit_of(project)
 
 
 def _is_same_folder(project: Project, record: Project) -> bool:
@@ -133,22 +141,20 @@ def _has_come_as_a_copy(project: Project, record: Project) -> bool:
     A copy elsewhere on the same disk, or by another name, is a second repository: the first one
     may only have been renamed, and there is no looking for it.
     """
-    here, there = Path(project.path), Path(record.path)
+    here, there, made = Path(project.path), Path(record.path), _made_at(record)
     return (
-        _made_at(project) is not None
-        and _made_at(project) == _made_at(record)
+        made > 0
+        and _made_at(project) in (made, made - made % _SECOND_NANOS)  # tar keeps whole seconds
         and here.name == there.name
         and (here == there or _disk_of(here) != _disk_of(there))
         and _has_left(record)
-        and record.first_commit is not None
-        and record.first_commit == first_commit_of(project)
+        and record.first_commit in (None, first_commit_of(project))
     )
 
 
 def _follow_move(project: Project, record: Project, dataset: Path) -> None:
-    """On a read too, or a copy could pass for a repository that is known to be elsewhere."""
-    moved = record.repository == project.repository and record.path != project.path
-    if moved and _has_left(record):
+    """On a read too, or the next move would lose it, and a copy could pass for it."""
+    if (record.path, record.repository) != (project.path, project.repository) and _has_left(record):
         with suppress(OSError):
             record_project(project, dataset)
 
@@ -196,9 +202,13 @@ def _identity(git: Path) -> str:
     return f"{git.stat().st_ino}:{made}"
 
 
-def _made_at(project: Project) -> str | None:
+def _inode(project: Project) -> str:
+    return (project.repository or "").partition(":")[0]
+
+
+def _made_at(project: Project) -> int:
     made = (project.repository or "").partition(":")[2]
-    return None if made in ("", "0") else made
+    return int(made) if made.isdecimal() else 0
 
 
 def first_commit_of(project: Project) -> str | None:

@@ -82,10 +82,28 @@ def test_memory_survives_a_move_to_another_disk(app, disk):
     assert known(copy) == ["first"]
 
 
-def test_memory_survives_a_restore_in_place(app, tmp_path):
+@pytest.mark.parametrize("whole_seconds", [False, True])
+def test_memory_survives_a_restore_in_place_and_then_a_move(app, tmp_path, whole_seconds):
     backup = shutil.copytree(app, tmp_path / "backup")
+    if whole_seconds:
+        description = backup / ".git" / "description"
+        os.utime(description, (0, description.stat().st_mtime_ns // 10**9))
     shutil.rmtree(app)
     assert known(backup.rename(app)) == ["first"]
+    assert known(app.rename(tmp_path / "moved")) == ["first"]
+
+
+def test_memory_survives_a_new_description(app):
+    (app / ".git" / "description").write_text("The shop")
+    os.utime(app / ".git" / "description", (0, 1))
+    assert known(app) == ["first"]
+
+
+def test_a_folder_that_became_a_repository_can_be_moved_after_a_mere_read(tmp_path):
+    (folder := tmp_path / "plain").mkdir()
+    tell(folder, "first")
+    assert known(repository(folder)) == ["first"]
+    assert known(folder.rename(tmp_path / "moved")) == ["first"]
 
 
 @pytest.mark.parametrize("used_since", [False, True])
