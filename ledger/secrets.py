@@ -23,22 +23,26 @@ _KEY_BODY = (
     r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)"
 )
 _NO_PLACEHOLDER = r"(?![<{\[]|\$[({]|(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\*+|%s|\.+)(?![^@&;\s\"']))"
-_NO_PORT = r"(?!\d{1,5}[/?#])"
+_NO_PORT = r"(?!\d{1,5}(?:[/?#\])|,;>'`]|[^\0-\x7f]))"
 _HOST = r"@(?!sha256:)(?=[\w\[])"
+_SERVICES = "sql postgres psycopg psycopg2 asyncpg mariadb mongodb +srv redis rediss amqp amqps ftp"
+_OF_A_SERVICE = "|".join(f"(?<={re.escape(end)}://)" for end in _SERVICES.split())
 _URL_PASSWORDS = (
-    # A password with a slash. In the address of a page or a file, that is likelier to be a path.
-    r"://(?<!http://)(?<!https://)(?<!file://)[^\s:/@\"'\[]{0,256}:"
+    # A password with a slash. After any other scheme, that is likelier to be a path.
+    rf"(?:{_OF_A_SERVICE})[^\s:/@\"'\[]{{0,256}}:"
     rf"{_NO_PLACEHOLDER}{_NO_PORT}([^\s\"?,]{{1,256}}){_HOST}",
-    rf"://[^\s:/\"'\[]{{0,256}}:{_NO_PLACEHOLDER}{_NO_PORT}([^\s/\"]{{1,256}}){_HOST}",
-    rf"[?&;](?i:password|passwd|pwd)={_NO_PLACEHOLDER}([^\s&;\"']{{1,256}})",
+    rf"[^\s:/\"'\[]{{0,256}}:{_NO_PLACEHOLDER}{_NO_PORT}([^\s/\"]{{1,256}}){_HOST}",
+    r"(?:(?!://)[^\s\"']){0,512}?[?&;](?i:password|passwd|pwd)="
+    rf"{_NO_PLACEHOLDER}([^\s&;\"']{{1,256}})",
 )
+_NO_FILE = r"(?![\w./-]{1,200}/[\w-]{1,80}\.[a-z]{1,4}(?![\w~+/-]))"
 
 # Kind, substrings of which a match holds one, pattern. Where there is a group, it is the secret.
 # A secret is taken to the end of its word, or masking it could uncover the start of another.
 # The substrings keep ordinary text away from the patterns, which then need no compiling either.
 _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("private key", ("PRIVATE KEY",), _KEY_LINE.format("BEGIN") + _KEY_BODY),
-    ("URL password", ("://",), "|".join(_URL_PASSWORDS)),
+    ("URL password", ("://",), f"://(?:{'|'.join(_URL_PASSWORDS)})"),
     ("AWS key", ("AKIA", "ASIA"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     (
         "AWS secret",
@@ -66,7 +70,7 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "bearer token",
         ("Bearer ", "bearer "),
-        r"[Bb]earer ((?=[A-Za-z._~+/-]{0,64}\d)[A-Za-z0-9._~+/-]{24,}=*)",
+        rf"[Bb]earer {_NO_FILE}((?=[A-Za-z._~+/-]{{0,64}}\d)[A-Za-z0-9._~+/-]{{24,}}=*)",
     ),
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in cues)
