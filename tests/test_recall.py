@@ -110,6 +110,9 @@ def test_a_quantity_is_no_year(memory, query):
         ("who owns billing after a merge", ["Mara"]),
         ("how is billing owned during an outage", ["Mara"]),
         ("when billing fails, who do I call", ["Mara"]),
+        ("a payment failed after the deploy, who owns billing", ["Mara"]),
+        ("who took over billing after Ines", ["Ines", "Tomas", "Mara"]),
+        ("billing owner before Mara", ["Ines", "Tomas", "Mara"]),
         ("who owned billing before Mara", ["Ines", "Tomas", "Mara"]),
         ("when did billing change hands", ["Ines", "Tomas", "Mara"]),
     ],
@@ -117,6 +120,12 @@ def test_a_quantity_is_no_year(memory, query):
 def test_only_a_question_about_other_times_gets_terms_that_have_ended(owners, query, expected):
     assert targets(owners.recall(query)) == expected
     assert targets(owners.recall(query, mode="temporal")) == ["Ines", "Tomas", "Mara"]
+
+
+@pytest.mark.parametrize("query", ["who was the previous billing owner", "who used to own billing"])
+def test_a_word_for_earlier_times_brings_the_terms_that_have_ended(owners, query):
+    assert sorted(targets(owners.recall(query))) == ["Ines", "Mara", "Tomas"]
+    assert targets(owners.recall("what is used to run billing")) == ["Mara"]
 
 
 def test_the_current_term_is_found_behind_many_old_ones(memory):

@@ -100,7 +100,8 @@ class Recall(WideRead[Recalled], frozen=True):
         call.pins.ranking = msgspec.msgpack.encode(ranking)
         result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
         result.embedder, result.pending = ranking.embedder, ranking.pending
-        by_date = self._travels(ranking.mode) and bool(self.mode or not answer.question.dates)
+        temporal = ranking.mode == "temporal" and self._travels(ranking.mode)
+        by_date = temporal and bool(self.mode or not answer.question.dates)
         return answer.finish(result, _share_out(ranking.hits, answer.question), by_date=by_date)
 
     def _clocks(self, call: Call) -> dict[str, Clocks]:
@@ -126,7 +127,7 @@ class Recall(WideRead[Recalled], frozen=True):
         )
 
     def _travels(self, mode: Mode) -> bool:
-        return mode == "temporal" and bool(self.mode or asks_about_other_times(self.query))
+        return mode == "temporal" if self.mode else asks_about_other_times(self.query, mode)
 
     def _search(
         self, call: Call, clocks: dict[str, Clocks], mode: Mode, saved: Ranking | None

@@ -40,12 +40,12 @@ _CUES: tuple[tuple[Mode, float, str], ...] = (
     ("temporal", 1, _YEAR),
     ("temporal", 2, rf"between {_YEAR} and {_YEAR}"),
 )
-_OTHER_TIMES = (
-    r"\b(?:was|were|did|had|will|used to|previous(?:ly)?|former(?:ly)?|timeline|history|era|decade"
-    r"|century|(?:since|until) when)\b|^\W*when (?:does|do|is|are)\b"
+_OTHER_TENSE = (
+    r"\b(?:was|were|did|had|will|timeline|history|era|decade|century|(?:since|until) when)\b"
+    r"|^\W*when (?:does|do|is|are)\b"
 )
-_PAST_FORM = r"\b[a-z]{2,}[^e\W]ed\b"
-_PRESENT = r"\b(?:is|are|be|does|do|gets?|has|have)\b"
+_PRESENT = r"\b(?:is|are|does|do|(?:who|what|which)'s|(?:who|what|which \w+) \w+[^s\W]s)\b"
+_EARLIER = r"\b(?:previous(?:ly)?|former(?:ly)?|used to|ago)\b"
 
 
 class Route(Item, kw_only=True):
@@ -60,11 +60,11 @@ def quoted_phrase(query: str) -> str | None:
     return match[1] if match and match[1].strip() else None
 
 
-def asks_about_other_times(query: str) -> bool:
-    """ "Who owned it before Mara" does. "What runs after a merge" has the cue, and does not."""
+def asks_about_other_times(query: str, mode: Mode) -> bool:
+    """The tense decides, since "what runs after a merge" has a cue and asks about today."""
     lowered = query.lower()
-    past = re.search(_PAST_FORM, lowered) and not re.search(_PRESENT, lowered)
-    return bool(past or re.search(_OTHER_TIMES, lowered))
+    cued = mode == "temporal" or (mode != "lexical" and re.search(_EARLIER, lowered))
+    return bool(cued and (re.search(_OTHER_TENSE, lowered) or not re.search(_PRESENT, lowered)))
 
 
 def route(query: str) -> Route:
