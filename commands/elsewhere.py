@@ -10,10 +10,11 @@ from .workspace import USER_DATASET
 
 def explained(call: Call, operation: Struct, error: NotFound) -> NotFound:
     """The error, and the fix if what was not found is in `user`."""
-    arguments: dict[str, object] = structs.asdict(operation)
+    arguments: dict[str, str | list[object] | None] = structs.asdict(operation)
     if arguments.get("dataset", "") is not None:
         return error
-    texts = (each for each in arguments.values() if isinstance(each, str))
+    values = (v if isinstance(v, list | tuple) else [v] for v in arguments.values())
+    texts = (each for value in values for each in value if isinstance(each, str))
     missing = [each for each in texts if quoted(each) in str(error)]
     try:
         with call.reading(USER_DATASET) as user:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
+from itertools import zip_longest
 
 import msgspec
 from msgspec import structs
@@ -190,6 +191,11 @@ class Sessions(View):
         """From all sessions, newest first."""
         each = (self._live(ENTRIES_BY_SECTION, section) for section in sections)
         return merge(*each, key=lambda entry: -entry.seq)
+
+    def entries_by_turns(self, sections: Iterable[Section]) -> Iterator[ContextEntry]:
+        """The newest of each section, then the next of each, so that none crowds another out."""
+        each = (self._live(ENTRIES_BY_SECTION, section) for section in sections)
+        return (entry for tier in zip_longest(*each) for entry in tier if entry)
 
     def entry_saying(self, session: Id, section: Section, content: str) -> ContextEntry | None:
         return next(self._live(ENTRIES_BY_CONTENT, session, section, content), None)

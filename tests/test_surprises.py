@@ -1,5 +1,7 @@
 """Replies say so when a call did not do what its author would expect, and how to mend that."""
 
+from pathlib import Path
+
 import pytest
 
 from mnemolog.commands import LessonInput, MnemologError
@@ -82,6 +84,8 @@ def test_what_is_not_found_here_but_in_user_says_so(memory):
     for arguments in ({"entity": "b"}, {"relation_id": fact}):
         with pytest.raises(MnemologError, match="it is in `user`"):
             memory.forget(**arguments)
+    with pytest.raises(MnemologError, match="it is in `user`"):
+        memory.contradiction_candidates(entity_names=["b"])
     with pytest.raises(MnemologError, match="shows what is known"):
         memory.forget(entity="nowhere")
 
@@ -93,3 +97,42 @@ def test_the_link_of_a_settled_contradiction_is_not_recalled(memory):
     assert "api contradicts cache" in triples(memory.recall("api").facts)
     memory.forget(relation_id=first)
     assert "api contradicts cache" not in triples(memory.recall("api").facts)
+
+
+def test_newer_entries_of_other_sections_crowd_out_no_rule(memory):
+    memory.session_set_context(session_id="s", section="rules", content="Never force-push.")
+    for number in range(40):
+        memory.session_set_context(session_id="s", section="environment_facts", content=f"{number}")
+    started = memory.session_start().standing_context
+    assert [row.content for row in started] == ["Never force-push.", *map(str, range(11, 40))]
+    assert memory.recall("what are our conventions").rules[0].content == "Never force-push."
+
+
+def test_retiring_an_entry_of_another_section_says_which_went(memory):
+    rule = memory.session_set_context(session_id="s", section="rules", content="Never force-push.")
+    reply = memory.session_set_context(
+        session_id="s", section="preferences", content="Be brief.", retire_entry_id=rule.entry_id
+    )
+    [warning] = reply.warnings
+    assert "was in rules: 'Never force-push.'" in warning
+    memory.undo(seq=int(warning.rpartition("@")[2]))
+    assert [row.content for row in memory.session_start().standing_context] == ["Never force-push."]
+
+
+def test_a_session_that_goes_on_after_its_lessons_is_on_the_worklist_again(memory):
+    for text in ("hello", "a new bug"):
+        memory.session_add_turn(session_id="s", role="user", text=text)
+        assert not memory.session_end(session_id="s").distilled
+        assert [row.id for row in memory.maintain().undistilled_sessions] == ["s"]
+        memory.publish_lessons(session_id="s", lessons=[])
+        assert memory.maintain().undistilled_sessions == []
+
+
+def test_a_dismissed_change_of_code_does_not_hide_the_files_going(memory):
+    (code := Path("a.py")).write_text("a")
+    tell(memory, "shop:Project --uses--> Redis:Technology", evidence="repo://a.py#L1")
+    code.write_text("b")
+    memory.dismiss_candidate(key=memory.maintain().changed_evidence[0].key, reason="cosmetic")
+    assert memory.maintain().changed_evidence == []
+    code.unlink()
+    assert [row.evidence_status for row in memory.maintain().changed_evidence] == ["missing"]

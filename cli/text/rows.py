@@ -43,9 +43,16 @@ def fact_line(row: FactRow) -> str:
         "contested" if row.contested else None,
         _confidence(row),
         row.evidence,
-        f"evidence {status}" if (status := row.evidence_status) and status != "intact" else None,
+        _evidence_status(row),
     )
     return f"{line}{tally(row.outcomes)}  [{row.id}]"
+
+
+def _evidence_status(row: FactRow) -> str | None:
+    if not row.evidence_status or row.evidence_status == "intact":
+        return None
+    shown = (row.evidence or "").startswith("repo://")
+    return f"{'evidence' if shown else 'earlier evidence'} {row.evidence_status}"
 
 
 def _confidence(row: FactRow) -> str | None:

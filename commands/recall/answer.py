@@ -160,7 +160,8 @@ class Answer:
         """ "What are the rules?" shares no word with any of them, so the latest fill the lists."""
         limit, graph, dataset = self.question.wanted["rule"], reading.graph, reading.dataset
         matched = {hit.address[0] for hit in hits if hit.kind == "rule"}
-        others = (e for e in reading.sessions.entries_in(RULE_SECTIONS) if e.id not in matched)
+        standing = reading.sessions.entries_by_turns(RULE_SECTIONS)
+        others = (entry for entry in standing if entry.id not in matched)
         for entry in islice(others, limit):
             self._rows.append(
                 self._scored(entry_row(reading.sessions, dataset, entry), {"text": 0.0})

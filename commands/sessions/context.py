@@ -50,7 +50,7 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
         if not content and self.retire_entry_id is None:
             raise InvalidInput("an entry cannot be blank; give its content, or an entry to retire")
         if self.retire_entry_id is not None:
-            _retire(draft, self.retire_entry_id)
+            _retire(draft, self.retire_entry_id, self.section)
         session, entry_id = open_session(draft, self.session_id), None
         known = draft.sessions.entry_saying(session.id, self.section, content)
         if known and known.confidence == self.confidence and self.section != "feedback":
@@ -80,13 +80,18 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
         )
 
 
-def _retire(draft: Draft, number: int) -> None:
+def _retire(draft: Draft, number: int, section: Section) -> None:
     entry = draft.sessions.entry_numbered(number)
     if entry is None:
         raise NotFound(
             f"{draft.dataset} has no context entry {number}; session_start gives their ids"
         )
     if entry.retired_at is None:
+        if entry.section != section:  # `user` numbers its entries too
+            draft.warn(
+                f"entry {number} of {draft.dataset} was in {entry.section}: "
+                f"{quoted(entry.content)}; if you meant another dataset's, undo @{draft.seq + 1}"
+            )
         # session_start shows one for all the sessions that said it, so the next would step in.
         standing = entry.section in STANDING_SECTIONS
         rivals = draft.sessions.entries_in([entry.section]) if standing else [entry]

@@ -28,7 +28,7 @@ from ..operation import Name, Write
 from ..results import DatasetResult, Item
 from ..statements import Repeats, check_copies, state_entity, state_fact, state_note
 from ..transcripts.distilling import has_transcript, mark_distilled
-from .rows import require_session
+from .rows import is_distilled, require_session
 
 LESSON = "Lesson"
 _DESCRIPTION_CHARS_MAX = 200
@@ -91,7 +91,7 @@ class PublishLessons(Write[Published], frozen=True, kw_only=True):
         session = draft.sessions.session_keyed(key) if key else None
         repeats = Repeats()
         published = [_publish(draft, each, key, repeats) for each in self.lessons]
-        if session and session.distilled_at is None:
+        if session and not is_distilled(draft.state, session):
             draft.emit(SessionDistilled(id=session.id))
         return Published(dataset=draft.dataset, seq=draft.seq, published=published)
 
@@ -118,7 +118,8 @@ def _publish(
     repeats.count(entity, title)
     for merged in graph.absorbed(entity):  # its lesson has gone by this title since the merge
         twin = graph.first(Lesson, rows.LESSONS_BY_ENTITY, merged.id)
-        if twin and graph.note(twin.note):
+        if twin and (replaced := graph.note(twin.note)):
+            draft.warn(f"this also replaces the merged lesson {quoted(replaced.text, 200)}")
             draft.emit(NoteForgotten(id=twin.note))
     known = graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
     written = NoteWritten(

@@ -63,6 +63,19 @@ def _iso(at: Micros | None) -> str | None:
     return None if at is None else iso_of(at)
 
 
+def is_distilled(state: State, session: Session) -> bool:
+    """Whether lessons have been published since its last turn."""
+
+    def distils(seq: int) -> bool:
+        row = state.sessions.row_at(session.id, Session, seq)
+        return row is not None and row.distilled_at == session.distilled_at
+
+    if session.distilled_at is None:
+        return False
+    last = next(state.sessions.turns(session.id), None)
+    return not last or last.seq < min(filter(distils, state.sessions.changes(session.id)))
+
+
 def session_row(
     session: Session, *, turns: int | None = None, key: str | None = None
 ) -> SessionRow:

@@ -25,6 +25,7 @@ from .rows import (
     LessonRow,
     SessionRow,
     entry_row,
+    is_distilled,
     lessons,
     open_session,
     require_session,
@@ -51,15 +52,15 @@ class Started(DatasetResult, kw_only=True):
 
 
 def standing_context(scene: Scene) -> list[EntryRow]:
-    """The latest entries of all sessions, oldest first. What several sessions said counts once."""
+    """The latest entries of each section, oldest first. What several sessions said counts once."""
     distinct: dict[tuple[str, str], EntryRow] = {}
-    for entry in scene.sessions.entries_in(STANDING_SECTIONS):
+    for entry in scene.sessions.entries_by_turns(STANDING_SECTIONS):
         if len(distinct) == STANDING_ENTRIES_MAX:
             break
         distinct.setdefault(
             (entry.section, entry.content), entry_row(scene.sessions, scene.dataset, entry)
         )
-    return list(distinct.values())[::-1]
+    return sorted(distinct.values(), key=lambda row: row.id)
 
 
 def recent_lessons(scene: Scene) -> list[LessonRow]:
@@ -186,6 +187,7 @@ class SessionEnd(Write[Ended], frozen=True, kw_only=True):
         if session.ended_at is None or resumed or self.outcome not in (None, session.outcome):
             draft.emit(SessionEnded(id=session.id, outcome=self.outcome))
             session = require_session(draft.sessions, self.session_id)
+        distilled = is_distilled(draft.state, session)
         return Ended(
             dataset=draft.dataset,
             seq=draft.seq,
@@ -193,9 +195,9 @@ class SessionEnd(Write[Ended], frozen=True, kw_only=True):
             outcome=session.outcome,
             trace=[step.name for _, step in trace(draft.state, session.id)],
             transitions_counted=list(_transitions_taken(draft, session)),
-            distilled=session.distilled_at is not None,
+            distilled=distilled,
             next="Nothing is left to do."
-            if session.distilled_at
+            if distilled
             else "Read session_timeline, and keep what is worth keeping with publish_lessons.",
         )
 

@@ -16,7 +16,7 @@ from ..operation import Limit, WideRead
 from ..results import DatasetResult, Item
 from ..rows import fact_text
 from ..scene import Scene
-from ..sessions.rows import SessionRow, session_row
+from ..sessions.rows import SessionRow, is_distilled, session_row
 from ..transcripts.distilling import UndistilledTranscript, undistilled_transcripts
 from .buckets import StaleSummary, stale_summaries
 from .connections import Connection, connections
@@ -92,6 +92,7 @@ class Survey:
                 continue
             edge, (digest, pointer) = self._scene.graph.edge(fact.id), latest_digest(fact)
             key = f"evidence:{fact.id}:{digest[-8:]}"  # fresh lines are a fresh question
+            key += ":missing" * (status == "missing")  # and so is the file's going
             if edge and self._scene.holds(edge) and not is_dismissed(self._scene.state, key):
                 yield ChangedEvidence(
                     key=key,
@@ -108,7 +109,7 @@ class Survey:
 def undistilled_sessions(state: State) -> Iterator[SessionRow]:
     for session in state.sessions.sessions():
         key = f"session:{session.key}"
-        if session.ended_at and not session.distilled_at and not is_dismissed(state, key):
+        if session.ended_at and not (is_distilled(state, session) or is_dismissed(state, key)):
             yield session_row(session, key=key)
 
 

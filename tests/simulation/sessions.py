@@ -89,7 +89,10 @@ def publish(world, now, key, title, text, target):
         end_fact(world, now, link)
     if require(world.entity(target)) is not entity:
         state_fact(world, now, (entity, "applies_to", world.entity(target)))
-    world.put(session, distilled=True)
+    turns = [turn for turn in world.turns if turn.session is session]
+    read = session.distilled or ()
+    if not read or not all(any(turn is each for each in read) for turn in turns):
+        world.put(session, distilled=(len(world.steps), *turns))
 
 
 def lessons(world):
@@ -112,7 +115,7 @@ def _moves(world, session):
 def contents(world):
     return [
         (
-            (session.key, session.ended, session.outcome, session.distilled),
+            (session.key, session.ended, session.outcome, bool(session.distilled)),
             [turn.text for turn in world.turns if turn.session is session],
             [
                 (e.section, e.content, e.confidence)

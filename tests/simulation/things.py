@@ -137,7 +137,7 @@ class Session(Thing):
     key: str
     ended: bool = False
     outcome: str | None = None
-    distilled: bool = False
+    distilled: tuple = ()
     timeline: list[str] = field(default_factory=list)  # "turn" or "end"
 
 
