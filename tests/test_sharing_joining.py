@@ -1,5 +1,8 @@
 """Joining from a project that has a memory of its own already."""
 
+import re
+import shutil
+
 import pytest
 
 from mnemolog.commands import Memory
@@ -8,6 +11,7 @@ from support import nats
 from support.cli import mnemolog, output_of, spawned
 from support.facts import tell, triples
 from support.hooks import sent
+from support.traces import traces
 
 OWNER = ["billing owned_by Ines"]
 
@@ -94,3 +98,62 @@ def test_a_join_that_is_refused_sets_nothing_aside(url, tmp_path):
 def test_a_join_that_finds_no_stream_asks_for_its_name(server, first, name):
     refusal = mnemolog(f"join {server.url}{name}").err
     assert "/NAME" in refusal and "printed" in refusal and "makes one" not in refusal
+
+
+@pytest.fixture
+def diverged(server, first, url, tmp_path):
+    """A replica that has a commit which the stream has lost, and written over."""
+    mine = Memory()
+    mine.join(url=url)
+    server.stop()
+    shutil.copytree(server.folder / "jetstream", tmp_path / "earlier")
+    server.start()
+    assert not mine.remember(source_text="lost by the stream").queued
+    server.stop()
+    shutil.rmtree(server.folder / "jetstream")
+    shutil.copytree(tmp_path / "earlier", server.folder / "jetstream")
+    server.start()
+    assert not first.remember(source_text="in its place").queued
+    return mine
+
+
+@pytest.mark.parametrize("name", [None, "team"])
+def test_a_diverged_replica_hands_its_waiting_writes_on(first, url, diverged, data_dir, name):
+    lost = diverged.verify()
+    assert diverged.remember(source_text="waiting oolong").queued
+    assert diverged.undo(seq=lost.seq).queued
+
+    joined = diverged.join(url=url, dataset=name, set_aside=True)
+
+    assert (joined.set_aside, joined.decided) == (lost.dataset, 1)
+    assert "later erasures do not reach" in joined.warnings[0]
+    [undo] = joined.refused  # or it would have undone the other machine's commit
+    assert undo.tool == "undo" and lost.dataset in undo.refusal
+    for text in ("waiting oolong", "in its place"):
+        assert first.recall(text).chunks[0].text == text
+    assert [row.name for row in diverged.health().datasets if row.shared] == [joined.dataset]
+    assert diverged.verify(dataset=lost.dataset).head == lost.head
+    for text in ("oolong", "lost by the stream", "Ines"):
+        assert diverged.erase(text=text, yes=True).erased
+    assert traces(data_dir, "oolong") == traces(data_dir, "lost by the stream") == []
+
+
+def test_what_waits_for_another_stream_is_not_handed_on(first, url, tmp_path):
+    other, mine = nats.Server(tmp_path / "other").start(), Memory()
+    try:
+        old = mine.share(url=f"{other.url}/private").dataset
+    finally:
+        other.stop()
+    assert mine.remember(source_text="oolong").queued
+    assert mine.join(url=url, dataset="team", set_aside=True).decided == 0
+    assert {row.name: row.shared.waiting for row in mine.health().datasets} == {old: 1, "team": 0}
+
+
+def test_a_waiting_write_can_be_named_and_dropped_without_the_stream(diverged):
+    assert diverged.remember(source_text="oolong").queued
+    [id] = re.findall(r"--discard (\w+)", mnemolog("unshare").err)
+    assert id in mnemolog("doctor").out
+    dropped = mnemolog(f"sync --discard {id}")
+    assert dropped.code == 0 and "1 write discarded" in dropped.out
+    assert "is level" not in dropped.out and "another ledger" in dropped.out
+    assert "no longer shared" in output_of("unshare")

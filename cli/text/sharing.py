@@ -17,7 +17,12 @@ def exchanged(result: Exchanged) -> Iterator[str]:
     done = [f"{count(result.received, 'event')} received"]
     done += [f"{count(result.sent, 'event')} sent"] if result.sent else []
     done += [f"{count(result.decided, 'waiting write')} decided"] if result.decided else []
-    yield f"{result.dataset} is level with {result.url}: {', '.join(done)}."
+    if result.discarded:
+        yield f"{count(result.discarded, 'write')} discarded."
+    if result.problem:
+        yield f"{result.dataset} could not be synced: {result.problem}"
+    else:
+        yield f"{result.dataset} is level with {result.url}: {', '.join(done)}."
     yield f"It is at @{result.seq}, head {result.head}"
     if old := result.set_aside:
         yield f"It is now this project's memory. `mnemolog -d {old} recall` reads the old one."

@@ -15,6 +15,7 @@ from .membership import address_of, place_of
 from .outbox import Outbox, Waiting
 
 ARGUMENTS_CHARS_MAX = 300
+IDS_NAMED_MAX = 10
 
 
 class WaitingRow(Item, kw_only=True):
@@ -52,12 +53,15 @@ class SharingHealth(Item, kw_only=True):
     """`None` if its file is damaged."""
     reached_at: str | None
     waiting: int
+    waiting_ids: list[str]
+    """The first ten."""
     refused: list[WaitingRow]
     erasure_unchecked: bool
 
 
 def sharing_health(store: Store) -> SharingHealth:
     place, writes = place_of(store), Outbox(store).all()
+    waiting = [each.id for each in writes if each.refusal is None]
     try:
         url = address_of(store).url
     except Damaged:
@@ -65,7 +69,8 @@ def sharing_health(store: Store) -> SharingHealth:
     return SharingHealth(
         url=url,
         reached_at=iso_of(place.reached_at) if place.reached_at else None,
-        waiting=sum(each.refusal is None for each in writes),
+        waiting=len(waiting),
+        waiting_ids=waiting[:IDS_NAMED_MAX],
         refused=[waiting_row(each) for each in writes if each.refusal],
         erasure_unchecked=place.scrub_from is not None,
     )
@@ -76,7 +81,9 @@ def sharing_findings(name: str, health: SharingHealth) -> Iterator[Finding]:
     if health.url is None:
         yield problem("share_damaged", f"the address of {name}'s stream is lost; join it again")
     if health.waiting:
-        yield advice("writes_waiting", f"writes wait for {name}'s stream: {health.waiting}", *sync)
+        ids = ", ".join(health.waiting_ids) + ", …" * (health.waiting > IDS_NAMED_MAX)
+        message = f"writes wait for {name}'s stream: {health.waiting} ({ids})"
+        yield advice("writes_waiting", message, *sync)
     if health.erasure_unchecked:
         yield problem("stream_unerased", f"{name}'s stream may still hold erased text", *sync)
     for row in health.refused:

@@ -9,7 +9,9 @@ from msgspec import Struct
 from ...ledger.errors import Conflict, Damaged
 from ...ledger.events import Micros
 from ...ledger.files import sync, write_atomically
+from ...ledger.lock import Lock
 from ...ledger.sharing.address import Address
+from ...projections.runner import REBUILD_WAIT_SECONDS_MAX
 from ...projections.store import Store
 
 _PLACE = "share-place"
@@ -31,6 +33,10 @@ class Place(Struct):
     """From this `seq` on, the stream may still hold text that has been erased."""
     reached_at: Micros | None = None
     timed_out_at: Micros | None = None
+
+
+def share_lock(store: Store, wait_seconds: float | None = None) -> Lock:
+    return Lock(store.folder / "locks" / "share", wait_seconds or REBUILD_WAIT_SECONDS_MAX)
 
 
 def address_of(store: Store) -> Address:

@@ -18,7 +18,7 @@ from ..results import DatasetResult
 from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
 from .exchange import exchange, replica_of
 from .health import WaitingRow, waiting_row
-from .membership import Diverged, address_of, enrol, withdraw
+from .membership import Diverged, address_of, enrol, share_lock, withdraw
 from .outbox import Outbox
 
 Url = Annotated[str, Meta(max_length=4_000)]
@@ -36,6 +36,9 @@ class Exchanged(DatasetResult, kw_only=True):
     refused: list[WaitingRow]
     set_aside: str | None = None
     """The dataset that was the project's until this `join`."""
+    discarded: int = 0
+    problem: str | None = None
+    """Why it is not level with the stream, after a `sync` that was to discard."""
 
 
 class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
@@ -102,7 +105,8 @@ class Share(_Enrolling, frozen=True, kw_only=True):
 
 class Join(_Enrolling, frozen=True, kw_only=True):
     """Clone a shared dataset, and write to it from now on. With `set_aside` it becomes the
-    project's, and the memory that the project had stays as a dataset apart."""
+    project's, and the memory that the project had stays as a dataset apart. If that was a replica
+    of this stream, it is shared no longer, and its waiting writes are decided here."""
 
     tool = "join"
 
@@ -127,8 +131,22 @@ class Join(_Enrolling, frozen=True, kw_only=True):
         ):
             raise InvalidInput(f"{dataset.name} cannot be this project's dataset; leave out -d")
         result = self._joined(call, dataset, address)
+        was_shared = old.store.share.exists()
+        moved = _retire(old, dataset, address)
         hand_over(workspace.project, old.store.folder, dataset.store.folder)
+        if moved:
+            try:
+                with replica_of(workspace, dataset).exchanging(None):
+                    later = _exchanged(call, dataset)
+                result = structs.replace(later, received=result.received + later.received)
+            except Offline as error:
+                result.warnings.append(f"{error}; the waiting writes are in {dataset.name} now")
         result.set_aside = old.name if old.store.exists() else None
+        if was_shared and not old.store.share.exists():
+            result.warnings.append(
+                f"{old.name} is no longer shared, so other machines' later erasures do not reach "
+                f"it; `mnemolog -d {old.name} erase --all` empties it"
+            )
         return result
 
     def _joined(self, call: Call, dataset: Dataset, address: Address) -> Exchanged:
@@ -178,11 +196,16 @@ class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):
             for id in self.discard:
                 outbox.remove(id)
             try:
-                return _exchanged(call, dataset)
-            except Offline as error:
-                if self.retry or self.discard:
+                result = _exchanged(call, dataset)
+            except MnemologError as error:
+                if self.retry and isinstance(error, Offline):
                     raise Offline(f"the outbox has been changed, but {error}") from None
-                raise
+                if self.retry or not self.discard:
+                    raise
+                result = _standing(call, dataset)  # discarding needs no stream
+                result.problem = str(error)
+        result.discarded = len(set(self.discard))
+        return result
 
 
 class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
@@ -198,19 +221,33 @@ class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
         if waiting := Outbox(dataset.store).all():
             raise Conflict(
                 f"writes are waiting or refused ({len(waiting)}); `mnemolog sync` sends them, and "
-                "`mnemolog sync --discard ID` drops one"
+                f"`mnemolog -d {dataset.name} sync --discard {waiting[0].id}` drops the first"
             )
         withdraw(dataset.store)
         return DatasetResult(dataset=dataset.name, seq=dataset.store.head().seq)
 
 
+def _retire(old: Dataset, new: Dataset, address: Address) -> int:
+    """Stop sharing `old`, and give `new` its waiting writes. Returns how many they were."""
+    if not old.store.exists() or (_is_readable(old) and address_of(old.store).name != address.name):
+        return 0  # what waits for another stream is not for this one's readers
+    refusal = f"it names an event of {old.name} by its number, which may be another's here"
+    with share_lock(old.store).exclusive():
+        withdraw(old.store)
+        return Outbox(old.store).move_to(Outbox(new.store), refusal)
+
+
 def _exchanged(call: Call, dataset: Dataset) -> Exchanged:
-    replica, outbox = replica_of(call.workspace, dataset), Outbox(dataset.store)
-    decided = exchange(call.workspace, dataset, replica)
-    head = dataset.store.head()
+    decided = exchange(call.workspace, dataset, replica_of(call.workspace, dataset))
     # Now, with progress, and not in the next recall or in a hook that has no time for it.
     for projection in (*dataset.store.projections, dataset.text_index()):
         dataset.store.runner.catch_up(projection)
+    return _standing(call, dataset, decided)
+
+
+def _standing(call: Call, dataset: Dataset, decided: int = 0) -> Exchanged:
+    replica, outbox = replica_of(call.workspace, dataset), Outbox(dataset.store)
+    head = dataset.store.head()
     return Exchanged(
         dataset=dataset.name,
         seq=head.seq,

@@ -28,6 +28,11 @@ class Waiting(Struct, frozen=True, kw_only=True):
     def id(self) -> str:
         return self.authorship.commit
 
+    @property
+    def names_an_event(self) -> bool:
+        """By its number, which in another ledger is another event's."""
+        return any(self.arguments.get(name) for name in ("seq", "retire_entry_id"))
+
 
 class Outbox:
     def __init__(self, store: Store) -> None:
@@ -57,6 +62,17 @@ class Outbox:
         for path in self._paths(id):
             path.unlink(missing_ok=True)
             sync(self._folder)
+
+    def move_to(self, other: "Outbox", refusal: str) -> int:
+        """To that of another ledger, with `refusal` for a write that only this one can decide. One
+        that a kill leaves in both is known by its id. Returns how many they were."""
+        writes = self.all()
+        for each in writes:
+            why = refusal if each.names_an_event else each.refusal
+            other.remove(each.id)
+            other.add(structs.replace(each, after=0, refusal=why))
+            self.remove(each.id)
+        return len(writes)
 
     def holding(self, holds: Callable[[str], bool]) -> list[Path]:
         """The files of the writes that hold such a text, even one that a kill left half written."""

@@ -10,18 +10,18 @@ import lmdb
 from ...ledger.clock import SECOND
 from ...ledger.erasure import Receipts, is_receipt
 from ...ledger.errors import Busy, Damaged, Offline, TimedOut
-from ...ledger.lock import Lock, about_to_wait
+from ...ledger.lock import about_to_wait
 from ...ledger.log import DamagedRecord
 from ...ledger.record import Stored, envelope_of
 from ...ledger.sharing.address import Address
 from ...ledger.sharing.parcels import Parcel, SharedLog
 from ...ledger.sharing.stream import Stream
-from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX
+from ...projections.runner import BATCH_EVENTS
 from ...projections.store import ErasureUnfinished
 from ..erasure.finishing import erasure_lock
 from ..project import belongs_to_a_project
 from ..workspace import Dataset, Workspace
-from .membership import Diverged, Place, keep_place, place_of
+from .membership import Diverged, Place, keep_place, place_of, share_lock
 
 REQUEST_SECONDS = 2.0
 PATIENT_REQUEST_SECONDS = 10.0
@@ -49,9 +49,8 @@ class Replica:
     def exchanging(self, seconds: float | None) -> Generator[None]:
         """This machine's processes take turns. With no `seconds`, it waits and tries again."""
         about_to_wait()
-        lock = Lock(self._store.folder / "locks" / "share", seconds or REBUILD_WAIT_SECONDS_MAX)
         try:
-            with lock.exclusive(), self._turn(seconds):
+            with share_lock(self._store, seconds).exclusive(), self._turn(seconds):
                 yield
         except Busy as error:
             raise Offline(f"another process is busy with {self.address.url}") from error
