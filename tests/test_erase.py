@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from mnemolog.cli.hooks.failures import note_failure
 from mnemolog.commands import Memory
 from mnemolog.commands.catalog import PROFILES
 from mnemolog.commands.erasure import operation
-from mnemolog.ledger.errors import InvalidInput, NotFound
+from mnemolog.ledger.errors import InvalidInput, ModelUnavailable, NotFound
 from mnemolog.ledger.events import ERASED
 from mnemolog.ledger.record import Stored
 from mnemolog.projections.vectors.cache import key_of
+from mnemolog.projections.vectors.models import Models
 from support.agent_logs import claude_records, claude_session, write_lines
 from support.bulk_model import WordEmbedder, memory_with
 from support.cli import mnemolog, output_of, spawned
@@ -328,6 +330,59 @@ def test_naming_a_dataset_leaves_the_others_and_says_so(memory):
     assert "were not searched" in result.warnings[0] and "transcripts" in result.warnings[0]
     assert memory.recall(SECRET).chunks
     assert any("name, project path" in each for each in memory.erase(text="project").warnings)
+
+
+def test_an_entity_or_a_session_says_where_it_was_not_looked_for(memory):
+    spill(memory)
+    assert "not searched: transcripts, user;" in memory.erase(entity="Ines").warnings[0]
+    assert "not searched: user;" in memory.erase(session_id="s").warnings[0]
+    assert memory.erase(whole_dataset=True).warnings == []
+
+
+def test_a_damaged_dataset_that_was_moved_aside_is_named(memory, data_dir):
+    memory.remember(source_text=SECRET)
+    (data_dir / "user.damaged-1").mkdir()
+    assert "user.damaged-1" in memory.erase(text=SECRET, yes=True).warnings[0]
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_the_last_failures_go_too(memory, data_dir, stored):
+    memory.remember(source_text=SECRET if stored else "tea")
+    note_failure("prompt", NotFound(f"there is no entity '{SECRET}'"))
+    Models(data_dir)._endpoint_failure.note("m", ModelUnavailable(f"cannot embed {SECRET}"))
+    assert {"hook-failure.json", "endpoint-failed"} <= set(traces(data_dir, SECRET))
+    memory.erase(text=SECRET, yes=True)
+    assert traces(data_dir, SECRET) == []
+
+
+def test_logs_that_were_never_synced_are_left_alone_and_named(memory, data_dir):
+    assert memory.erase(text=SECRET, yes=True).warnings == []
+    claude_session(Path.home(), "chat", [("user", f"use {SECRET}")])
+    [warning] = memory.erase(text=SECRET, yes=True).warnings
+    assert "`mnemolog transcripts sync`" in warning and memory.list_datasets().datasets == []
+    for choice in ({"session_id": "chat"}, {"text": SECRET, "dataset": "transcripts"}):
+        with pytest.raises(NotFound, match="`mnemolog transcripts sync`"):
+            memory.erase(**choice, yes=True)
+    memory.exclude_transcripts(add=["claude"])
+    assert memory.erase(text=SECRET).warnings == []
+    memory.exclude_transcripts(remove=["claude"])
+
+    memory.reindex()
+    assert memory.erase(text=SECRET, yes=True).warnings == []
+    assert memory.search_sessions(SECRET).hits == traces(data_dir, SECRET) == []
+
+
+@pytest.mark.parametrize("choice", [{"session_id": "chat"}, {"whole_dataset": True}])
+def test_an_erased_conversation_is_synced_no_further_and_the_reply_says_so(memory, choice):
+    claude_session(Path.home(), "chat", [("user", "one")])
+    memory.reindex()
+    for yes in (False, True):
+        [warning] = memory.erase(**choice, dataset="transcripts", yes=yes).warnings
+        assert "even if it goes on" in warning
+    claude_session(Path.home(), "chat", [("user", "one"), ("user", "two")])
+    claude_session(Path.home(), "chat", [("user", "three")], agent="a1")
+    claude_session(Path.home(), "new", [("user", "four")])
+    assert [hit.session_id for hit in memory.search_sessions("one two three four").hits] == ["new"]
 
 
 def test_it_is_refused_when_the_copy_would_not_fit(memory, monkeypatch):

@@ -242,6 +242,34 @@ def test_erasing_needs_the_stream_but_clears_the_outbox_without_it(server, first
     assert notes_after_a_read(first) == ["tea"]
 
 
+@pytest.mark.parametrize("choice", [{"session_id": "offs"}, {"entity": "Quillon"}])
+def test_erasing_finds_what_only_the_outbox_knows(server, first, data_dir, choice):
+    server.stop()
+    if "entity" in choice:
+        first.remember(entities=[{"name": "quillon", "type": "Person", "description": SECRET}])
+    else:
+        first.session_add_turn(session_id="offs", role="user", text=SECRET)
+    assert first.remember(source_text="Quillons pay offsets").queued
+    assert "would go too: 1" in first.erase(**choice).warnings[0]
+    assert "went too: 1" in first.erase(**choice, yes=True).warnings[0]
+    assert traces(data_dir, SECRET) == []
+    with pytest.raises(NotFound, match="erased already"):
+        first.erase(**choice, yes=True)
+    server.start()
+    assert notes_after_a_read(first) == ["Quillons pay offsets"]
+
+
+def test_erasing_an_entity_takes_a_refused_write_that_names_it(server, first, data_dir):
+    server.stop()
+    first.remember(relations=[{"source": "Quillon", "name": "uses", "target": "billing"}])
+    server.start()
+    first.remember(source_text="ask Quillon")
+    assert first.sync().refused
+    dropped, left = first.erase(entity="Quillon", yes=True).warnings
+    assert "went too: 1" in dropped and "`erase --text` finds" in left
+    assert first.sync().refused == [] and notes(first) == ["ask Quillon"]
+
+
 def test_erasing_goes_by_what_a_waiting_write_says_and_not_by_its_json(server, first):
     server.stop()
     first.remember(source_text="tea")

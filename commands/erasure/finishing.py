@@ -34,6 +34,9 @@ _PROJECTIONS = {
 }
 """With the name of each one's lock. The later are read off the first two."""
 
+_FAILURES = ("endpoint-failed", "hook-failure.json")
+"""In the data folder. An error's message may quote its input, or a part of it."""
+
 
 def erasure_lock(store: Store, wait_seconds: float = REBUILD_WAIT_SECONDS_MAX) -> Lock:
     return Lock(store.folder / "locks" / "erasure", wait_seconds)
@@ -107,9 +110,12 @@ def views_folder(workspace: Workspace) -> Path:
     return workspace.data_dir / "views"
 
 
-def discard_continuations(workspace: Workspace) -> None:
-    """They hold no memory, but the questions in them may have the text."""
+def discard_quotations(workspace: Workspace) -> None:
+    """Continuations and failures hold no memory, but a question or an error may have the text."""
     shutil.rmtree(paging.folder(workspace), ignore_errors=True)
+    for name in _FAILURES:
+        for path in [*workspace.data_dir.glob(f"*{name}*")]:  # with any left half written
+            path.unlink(missing_ok=True)
 
 
 def discard_views(workspace: Workspace) -> None:
@@ -123,7 +129,7 @@ def _purge(workspace: Workspace, dataset: Dataset) -> None:
     for name, lock in _PROJECTIONS.items():
         store.runner.discard(name, lock)
     bookmarks.discard(store)
-    discard_continuations(workspace)
+    discard_quotations(workspace)
     discard_views(workspace)
     _sift_vectors(store, workspace.progress)
     for folder in (store.folder, workspace.data_dir):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 import lmdb
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...ledger.erasure import BATCH_EVENTS
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, StorageFailed, quoted
@@ -23,8 +23,8 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
-from . import shared
-from .finishing import discard_continuations, discard_unborn_ledgers, purge_remains, recording
+from . import reach, shared
+from .finishing import discard_quotations, discard_unborn_ledgers, purge_remains, recording
 from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -87,7 +87,8 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             Sync(call).run()  # what is in a log and not in the ledger would arrive afterwards
         searched, warnings = [self._plan(call, name) for name in datasets], list[str]()
         plans = [plan for plan in searched if plan.fields]
-        if not plans:
+        queued = [(plan.dataset, self._of_the_outbox(plan.target)) for plan in searched]
+        if not plans and not any(shared.waiting(*each) for each in queued):
             self._refuse_unknown(call, datasets)
         rows = [self._row(plan) for plan in plans]
         if self.yes:
@@ -97,11 +98,8 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             for plan, row in zip(plans, rows, strict=True):
                 row.receipt = self._record(call, plan, kind)
             self._see_through(call, datasets, [plan.dataset for plan in plans])
-            for plan in searched:
-                warnings += shared.see_through(call, plan.dataset, plan.target)
-        else:
-            for plan in searched:
-                warnings += shared.preview(plan.dataset, plan.target)
+        for each in queued:
+            warnings += shared.see_through(call, *each) if self.yes else shared.preview(*each)
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,
@@ -109,15 +107,15 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             erased=self.yes and bool(plans),
             field_count=sum(row.field_count for row in rows),
             datasets=rows,
-            warnings=[*warnings, *self._out_of_reach(call, datasets)],
+            warnings=[*warnings, *self._caveats(call, datasets, [row.dataset for row in rows])],
         )
 
     def _see_through(self, call: Call, searched: list[str], erased: list[Dataset]) -> None:
         for dataset in erased:
             call.workspace.settle(dataset)
         discard_unborn_ledgers(call.workspace)
+        discard_quotations(call.workspace)
         if self.text:
-            discard_continuations(call.workspace)
             for dataset in map(call.dataset, searched):
                 if dataset not in erased:
                     purge_remains(call.workspace, dataset, self.text.strip())
@@ -146,7 +144,9 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         """A secret has to go wherever it is, and a conversation is in two places."""
         home, existing = call.dataset(self.dataset).name, call.workspace.existing()
         if self.dataset is not None and home not in existing:
-            raise NotFound(f"there is no dataset {home}; `mnemolog datasets` lists them")
+            fixes = reach.unsynced(call) if home == TRANSCRIPTS_DATASET else iter(())
+            fix = next(fixes, "`mnemolog datasets` lists them")
+            raise NotFound(f"there is no dataset {home}; {fix}")
         if self.dataset is None and self.text:
             return existing
         also = [TRANSCRIPTS_DATASET] if self.dataset is None and self.session_id else []
@@ -158,6 +158,12 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         if self.session_id:
             return session_target(state, self.session_id)
         return Target(phrases=frozenset([self.text])) if self.text else Target(everything=True)
+
+    def _of_the_outbox(self, target: Target) -> Target:
+        """A write that has yet to be decided may name an entity that the graph lacks."""
+        if not self.entity:
+            return target
+        return structs.replace(target, names=target.names | {self.entity})
 
     def _plan(self, call: Call, name: str) -> _Plan:
         dataset = call.dataset(name)
@@ -176,9 +182,10 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
                 fix = "it may be erased already, and `erase --text` finds any mention"
                 raise unknown_entity(reading.graph, self.entity, fix)
         if self.session_id:
+            fix = next(reach.unsynced(call), "it may be erased already")
             raise NotFound(
                 f"there is no session or transcript {quoted(self.session_id)} in "
-                f"{' or '.join(datasets) or 'this project'}; it may be erased already"
+                f"{' or '.join(datasets) or 'this project'}; {fix}"
             )
 
     def _row(self, plan: _Plan) -> Erasure:
@@ -216,20 +223,16 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         with recording(call.workspace, plan.dataset):
             return call.write(plan.dataset.name, decide).seq
 
-    def _out_of_reach(self, call: Call, searched: list[str]) -> Iterator[str]:
-        if not self.text:
-            return
-        workspace, target = call.workspace, Target(phrases=frozenset([self.text]))
-        if others := [name for name in workspace.existing() if name not in searched]:
-            yield f"these datasets were not searched: {', '.join(others)}"
-        for name in searched:
-            store = workspace.dataset(name).store
-            with store.read_log() as log:
-                permanent = [name, log.envelope(log.length).actor]
-            with suppress(OSError):
-                permanent.append((store.folder / "project.json").read_text(errors="replace"))
-            if any(map(target.is_in, permanent)):
-                yield f"the text is in the name, project path or login name of {name}, which stay"
+    def _caveats(self, call: Call, searched: list[str], found_in: list[str]) -> Iterator[str]:
+        if self.entity and not found_in:
+            yield "the ledger has no such entity; `erase --text` finds any mention there"
+        if TRANSCRIPTS_DATASET in found_in and not self.text:
+            yield "no more of an erased conversation is synced, even if it goes on; new ones are"
+        if not self.whole_dataset:
+            yield from reach.unsearched(call.workspace, searched)
+            yield from reach.unsynced(call)
+        if self.text:
+            yield from reach.permanent(call.workspace, searched, self.text)
 
 
 def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list[Field]) -> None:

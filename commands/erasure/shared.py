@@ -20,22 +20,20 @@ def check_online(call: Call, datasets: list[Dataset]) -> None:
 
 
 def preview(dataset: Dataset, target: Target) -> Iterator[str]:
-    if found := _waiting(dataset, target):
+    if found := waiting(dataset, target):
         yield f"writes that are waiting or refused in {dataset.name} would go too: {len(found)}"
 
 
 def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
     """Yields what the caller must know."""
-    if not dataset.store.share.exists():
-        return
-    from ..sharing.exchange import exchange, replica_of
-
-    dropped = _waiting(dataset, target)
+    dropped = waiting(dataset, target)
     for path in dropped:
         path.unlink(missing_ok=True)
     if dropped:
         yield f"writes that were waiting or refused in {dataset.name} went too: {len(dropped)}"
-    if dataset.name not in call.offline:
+    if dataset.store.share.exists() and dataset.name not in call.offline:
+        from ..sharing.exchange import exchange, replica_of
+
         try:
             with (replica := replica_of(call.workspace, dataset)).exchanging(None):
                 exchange(call.workspace, dataset, replica)
@@ -43,7 +41,7 @@ def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
             yield f"the stream may still hold the text ({error}); `mnemolog sync` finishes that"
 
 
-def _waiting(dataset: Dataset, target: Target) -> list[Path]:
+def waiting(dataset: Dataset, target: Target) -> list[Path]:
     def holds(text: str) -> bool:
         of_session = target.session and (text == target.session or f'"{target.session}"' in text)
         return target.everything or target.is_in(text) or bool(of_session)

@@ -31,7 +31,7 @@ def record(draft: Draft, stretch: Stretch) -> int:
     transcripts, agent = Transcripts(draft.sessions), stretch.source.agent
     key = _key(agent, stretch.conversation.key)
     known = transcripts.keyed(key)
-    if known is None and draft.sessions.floor and _before_the_wipe(draft, key):
+    if known is None and draft.sessions.floor and _before_the_wipe(draft, stretch):
         return 0
     if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch):
         return 0
@@ -53,8 +53,12 @@ def _of_a_forgotten_parent(transcripts: Transcripts, stretch: Stretch) -> bool:
     return any(each and each.forgotten and each.parent != parent for each in found)
 
 
-def _before_the_wipe(draft: Draft, key: int) -> bool:
-    return bool(Transcripts(draft.state.at(draft.seq, below_floor=True).sessions).keyed(key))
+def _before_the_wipe(draft: Draft, stretch: Stretch) -> bool:
+    """A conversation that went with the whole dataset stays out, and so do its later subagents."""
+    ever = Transcripts(draft.state.at(draft.seq, below_floor=True).sessions)
+    seen = stretch.conversation
+    rows = (ever.keyed(_key(stretch.source.agent, key)) for key in (seen.key, seen.parent) if key)
+    return any(row and row.seq <= draft.sessions.floor for row in rows)
 
 
 def _key(agent: str, key: str) -> int:

@@ -121,6 +121,10 @@ class Sync:
             self.state = "busy"
             self.skip()
 
+    def finds_logs(self) -> bool:
+        """Reads none, and stores nothing."""
+        return any(_reader(agent).discover(os.environ).sources for agent in self._agents)
+
     def skip(self) -> None:
         if self._store.exists():
             self._marks = bookmarks.load(self._store, self._excluded)

@@ -1,0 +1,45 @@
+"""What an erasure leaves, where the person who asked for it might think that it does not."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...ledger.errors import InvalidInput
+from ..call import Call
+from ..transcripts.sync import Sync
+from ..workspace import TRANSCRIPTS_DATASET, Workspace
+from .targets import Target
+
+
+def unsearched(workspace: Workspace, searched: list[str]) -> Iterator[str]:
+    if others := [name for name in workspace.existing() if name not in searched]:
+        yield (
+            f"these datasets were not searched: {', '.join(others)}; `erase --text` with no -d "
+            "looks in all"
+        )
+    if aside := sorted(map(str, workspace.data_dir.glob("*.damaged-*"))):
+        yield f"damaged datasets cannot be searched; delete them yourself: {', '.join(aside)}"
+
+
+def unsynced(call: Call) -> Iterator[str]:
+    """Erasing must not start an archive that nobody has asked for, so it can only warn."""
+    if TRANSCRIPTS_DATASET in call.workspace.existing():
+        return
+    with suppress(InvalidInput):  # while the exclusions cannot be read, nothing is synced
+        if Sync(call).finds_logs():
+            yield (
+                "the agents' logs have never been synced, and a transcript search or the stop hook "
+                "would copy in whatever they hold; run `mnemolog transcripts sync` and erase "
+                "again, or keep them out with `mnemolog transcripts exclude`"
+            )
+
+
+def permanent(workspace: Workspace, searched: list[str], text: str) -> Iterator[str]:
+    target = Target(phrases=frozenset([text]))
+    for name in searched:
+        store = workspace.dataset(name).store
+        with store.read_log() as log:
+            staying = [name, log.envelope(log.length).actor]
+        with suppress(OSError):
+            staying.append((store.folder / "project.json").read_text(errors="replace"))
+        if any(map(target.is_in, staying)):
+            yield f"the text is in the name, project path or login name of {name}, which stay"
