@@ -31,7 +31,7 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
         }
         for name, items in paging.item_lists(result).items():
             gone |= {(name, index) for index, item in enumerate(items) if isinstance(item, Absent)}
-        return paging.cut(result, self.max_bytes, id, sent, gone)
+        return paging.cut(result, self.max_bytes, id, sent, gone, operation)
 
 
 def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[paging.Place]:

@@ -11,7 +11,7 @@ from collections.abc import Container, Mapping
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 
 import msgspec
 from msgspec import Struct, structs
@@ -44,11 +44,20 @@ class Continuation(Struct, frozen=True):
     pins: Pins
 
 
+@runtime_checkable
+class Centred(Protocol):
+    """An operation that gives a run of neighbours, of which the nearest are the best."""
+
+    def asked_for(self, result: Any) -> list[int]:
+        """Their indexes in the result's one list. With none, it is cut like any other."""
+        ...
+
+
 def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: int) -> R:
     if len(msgspec.json.encode(result)) <= max_bytes:
         return result
     id, workspace = random_id(), call.workspace
-    page = cut(result, max_bytes, id, 0)
+    page = cut(result, max_bytes, id, 0, (), operation)
     if page.truncated:
         saved = Continuation(tool, msgspec.to_builtins(operation), call.pins)
         _prune(folder(workspace))
@@ -83,11 +92,20 @@ def folder(workspace: Workspace) -> Path:
     return workspace.data_dir / "continuations"
 
 
-def cut(result: R, max_bytes: int, id: str, sent: int, without: Container[Place] = ()) -> R:
+def cut(
+    result: R,
+    max_bytes: int,
+    id: str,
+    sent: int,
+    without: Container[Place] = (),
+    operation: Struct | None = None,
+) -> R:
     """Whole items, the best first, while they fit. A first item that cannot fit goes alone."""
     lists = item_lists(result)
-    order = list(enumerate(_best_first(lists)))[sent:]
-    waiting = [(number, place) for number, place in order if place not in without]
+    order = _best_first(lists)
+    if order and isinstance(operation, Centred) and (centre := operation.asked_for(result)):
+        order.sort(key=lambda place: (max(centre[0] - place[1], place[1] - centre[-1], 0), place))
+    waiting = [(n, place) for n, place in enumerate(order) if n >= sent and place not in without]
     sizes = (len(msgspec.json.encode(lists[name][index])) + 1 for _, (name, index) in waiting)
     empty = structs.replace(result, **{name: [] for name in lists})
     room = max_bytes - len(msgspec.json.encode(empty)) - _PAGING_KEYS_BYTES
@@ -96,14 +114,22 @@ def cut(result: R, max_bytes: int, id: str, sent: int, without: Container[Place]
         if (room := room - size) < 0:
             break
         fitting += 1
-    taken = sorted(place for _, place in waiting[: max(fitting, 1)])
-    page = structs.replace(
-        empty, **{n: [lists[n][i] for name, i in taken if name == n] for n in lists}
-    )
-    if rest := waiting[len(taken) :]:
-        page.truncated, page.remaining, page.continuation = True, len(rest), f"{id}.{rest[0][0]}"
-    page.oversized_item = not fitting and len(msgspec.json.encode(page)) > max_bytes
-    return page
+
+    def page_of(count: int) -> R:
+        taken, rest = sorted(place for _, place in waiting[:count]), waiting[count:]
+        page = structs.replace(
+            empty, **{n: [lists[n][i] for name, i in taken if name == n] for n in lists}
+        )
+        end = rest[0][0] if rest else len(order)
+        if rest:
+            page.truncated, page.remaining, page.continuation = True, len(rest), f"{id}.{end}"
+        page.cut_from(result, [index for _, index in order[:end]])
+        return page
+
+    for count in range(max(fitting, 1), 0, -1):  # `cut_from` may add a few bytes
+        if len(msgspec.json.encode(page := page_of(count))) <= max_bytes:
+            return page
+    return structs.replace(page_of(1), oversized_item=True)
 
 
 def item_lists(result: Result) -> dict[str, list[Item | str]]:

@@ -1,6 +1,7 @@
 """What every operation's result has in common."""
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
@@ -35,6 +36,9 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     def remembered(self, state: State) -> bool:
         """Whether the state still holds what those texts were made from."""
         return True
+
+    def cut_from(self, whole: Any, sent: Sequence[int]) -> None:
+        """Mends what this page says of its own extent, given the indexes sent so far."""
 
 
 class DatasetResult(Result, kw_only=True):

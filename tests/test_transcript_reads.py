@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+import msgspec
 import pytest
 
 from mnemolog.commands.limits import BUDGET_BYTES_DEFAULT
@@ -10,6 +11,7 @@ from mnemolog.commands.transcripts.recording import EVENT_MESSAGES_MAX
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from support.agent_logs import START, claude_session, codex_session
 from support.cli import mnemolog, output_of
+from support.ssh import link
 
 COUNT = 2 * EVENT_MESSAGES_MAX + 10
 
@@ -102,7 +104,84 @@ def test_a_budget_cuts_and_the_rest_follows(memory, log, scratch_home, tool, arg
         pages.append(memory.call("continue_result", {"token": token, "max_bytes": 3000}))
     assert len(pages) > 1
     assert all(len(json.dumps(page, separators=",:")) <= 3000 for page in pages)
-    assert [row for page in pages for row in page[key]] == whole[key]
+    rows = [row for page in pages for row in page[key]]
+    assert (rows if key == "hits" else sorted(rows, key=lambda row: row["lineno"])) == whole[key]
+
+
+@pytest.fixture
+def read(memory, scratch_home):
+    """Of a log of 30 messages, of which the default budget holds six."""
+    claude_session(scratch_home, "wide", [("user", "語 " * 750)] * 30)
+    memory.reindex()
+
+    def read(tool="get_session", max_bytes=BUDGET_BYTES_DEFAULT, **arguments):
+        where = {} if "token" in arguments else {"path": "wide"}
+        page = memory.call(tool, where | arguments | {"max_bytes": max_bytes})
+        assert len(msgspec.json.encode(page)) <= max_bytes or page["oversized_item"]
+        return page
+
+    return read
+
+
+def numbers(*pages):
+    return [row["lineno"] for page in pages for row in page["messages"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "first", "last"),
+    [
+        ({"tool": "get_context", "line": 20, "before": 12, "full": True}, 17, 22),
+        ({"tool": "get_context", "line": 20, "max_bytes": 512}, 20, 20),
+        ({"tail": 10}, 25, 30),
+        ({"head": 10}, 1, 6),
+        ({"anchor_line": 20, "limit": 20}, 17, 22),
+        ({"anchor_line": 30}, 25, 30),
+    ],
+)
+def test_a_budget_keeps_what_was_asked_for_and_its_neighbours(read, arguments, first, last):
+    assert numbers(read(**arguments)) == [*range(first, last + 1)]
+
+
+def test_a_budget_keeps_the_message_that_a_page_is_opened_at(read):
+    pointer = read(anchor_line=20, limit=1)["messages"][0]["pointer"]
+    assert numbers(read(path=pointer, limit=20)) == [*range(17, 23)]
+
+
+@pytest.mark.parametrize("continued", [False, True])
+@pytest.mark.parametrize("start", [{}, {"anchor_line": 20}, {"anchor_line": 30}])
+def test_the_cursors_of_cut_pages_skip_and_repeat_nothing(read, start, continued):
+    pages = [read(limit=20, **start)]
+    if continued:
+        pages.append(read("continue_result", token=pages[0]["continuation"]))
+    origin = pages[-1]
+    for way in ("previous_cursor", "next_cursor"):
+        page = origin
+        while cursor := page["page"][way]:
+            pages.append(page := read(cursor=cursor))
+    assert sorted(numbers(*pages)) == [*range(1, 31)]
+
+
+def test_the_cursors_that_a_cut_adds_count_against_the_budget(read):
+    three = len(msgspec.json.encode(read(anchor_line=15, max_bytes=11_000)))
+    pages = [read(anchor_line=15, max_bytes=three + more) for more in range(-40, 40, 8)]
+    assert {len(page["messages"]) for page in pages} == {2, 3}
+
+
+def test_another_machines_conversation_is_cut_alike_though_it_grows(
+    network, memory, read, data_dir
+):
+    dev, steps = network.machine("dev"), [("user", "語 " * 750)]
+    claude_session(dev.home, "wide", steps * 30)
+    link(data_dir, dev)
+    memory.search_sessions(query="語", host="dev")  # which syncs there
+    page = read(host="dev", anchor_line=20, limit=20)
+    assert numbers(page) == [*range(17, 23)]
+    assert numbers(read(host="dev", cursor=page["page"]["previous_cursor"])) == [*range(11, 17)]
+    tail = read(host="dev", tail=10)
+    claude_session(dev.home, "wide", steps * 33)
+    memory.search_sessions(query="語", host="dev")
+    assert numbers(read(host="dev", tail=1)) == [33]
+    assert numbers(read("continue_result", token=tail["continuation"]), tail) == [*range(21, 31)]
 
 
 def test_a_continuation_leaves_out_what_has_been_forgotten(memory, log):

@@ -1,12 +1,12 @@
 """Reads transcripts back: around a hit, whole or by the page, or as a list."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice, takewhile
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Agent
@@ -16,12 +16,14 @@ from ..limits import RESULTS_MAX
 from ..narration import excerpt
 from ..operation import Limit, Name, WideRead
 from ..results import DatasetResult, Item
+from ..rows import Absent
 from ..times import parse_time
 from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .messages import Messages
 from .rows import (
     LOCAL,
+    POINTER,
     SCHEME,
     MessageRow,
     Pointed,
@@ -55,6 +57,11 @@ class Around(DatasetResult, kw_only=True):
     """With `route`, if it was read on another machine."""
     route: list[str] | None = None
 
+    def rows(self) -> dict[int, MessageRow]:
+        """By index, less the gaps that a continued read of another machine may have."""
+        items: Sequence[Item] = self.messages
+        return {n: self.messages[n] for n, row in enumerate(items) if not isinstance(row, Absent)}
+
 
 A = TypeVar("A", bound=Around)
 
@@ -64,6 +71,9 @@ def _elsewhere(operation: "GetContext | GetSession", call: Call, shape: type[A])
         return None
     from ..remotes.transcripts import read
 
+    if call.pins.ranking and isinstance(operation, GetSession) and operation.tail:
+        # A continuation: the conversation may have grown, and pushed its rows out of the tail.
+        operation = structs.replace(operation, tail=operation.tail + PAGE_MESSAGES_DEFAULT)
     return read(operation, call, shape)
 
 
@@ -108,6 +118,9 @@ class GetContext(WideRead[Around], frozen=True):
                 messages=rows,
             )
 
+    def asked_for(self, result: Around) -> list[int]:
+        return [n for n, row in result.rows().items() if row.hit]
+
     def _hits(
         self, messages: Messages, transcript: Transcript, place: int | None
     ) -> list[StoredMessage]:
@@ -133,11 +146,31 @@ def _shown(messages: Iterable[StoredMessage], raw: bool) -> Iterator[StoredMessa
     return (message for message in messages if raw or not message.injected)
 
 
+def _pointed_at(name: str) -> tuple[str, int]:
+    """A pointer's transcript and place; the place is 0 where it names none."""
+    match = re.fullmatch(POINTER, name)
+    return (match[1], int(match[2] or 0)) if match else ("", 0)
+
+
+_CURSOR = r"([0-9a-f]{16})\.(?P<back>-?)(?P<place>[0-9]{1,9})\.(?P<limit>[0-9]{1,3})"
+"""A page starts at the place or, after a minus, ends before it. So it stays good while the
+conversation grows, and a page that is cut can keep the end that touches the last one."""
+
+
 class Page(Item, kw_only=True):
     offset: int
     limit: int
     next_cursor: str | None
     previous_cursor: str | None
+
+
+def _page_at(id: str, start: int, stop: int, limit: int, *, earlier: bool, later: bool) -> Page:
+    return Page(
+        offset=start,
+        limit=limit,
+        next_cursor=f"{id}.{stop}.{limit}" if later else None,
+        previous_cursor=f"{id}.-{start}.{limit}" if earlier else None,
+    )
 
 
 class Whole(Around, kw_only=True):
@@ -148,6 +181,16 @@ class Whole(Around, kw_only=True):
     account: str
     archived: bool
     page: Page | None = None
+
+    def cut_from(self, whole: Self, sent: Sequence[int]) -> None:
+        rows = whole.rows()
+        if whole.page and (shown := [n for n in sent if n in rows]):
+            (id, first), (_, last) = (_pointed_at(rows[end(shown)].pointer) for end in (min, max))
+            earlier = bool(whole.page.previous_cursor) or min(shown) > min(rows)
+            later = bool(whole.page.next_cursor) or max(shown) < max(rows)
+            self.page = _page_at(
+                id, first, last + 1, whole.page.limit, earlier=earlier, later=later
+            )
 
 
 class GetSession(WideRead[Whole], frozen=True):
@@ -199,41 +242,47 @@ class GetSession(WideRead[Whole], frozen=True):
                 page=page,
             )
 
+    def asked_for(self, result: Whole) -> list[int]:
+        if self.tail or (self.cursor and ".-" in self.cursor):
+            return [len(result.messages) - 1]
+        if self.cursor or not result.page:
+            return []
+        place = _pointed_at(self.path)[1]
+
+        def distance(row: MessageRow) -> int:
+            line = self.anchor_line
+            return abs(row.lineno - line if line else _pointed_at(row.pointer)[1] - place)
+
+        rows = result.rows()
+        return sorted(rows, key=lambda n: distance(rows[n]))[:1]
+
     def _page(
         self, messages: Messages, transcript: Transcript, place: int | None
     ) -> tuple[list[StoredMessage], Page]:
-        """A cursor is a place, so it stays good while the conversation grows."""
-        limit, start = self.limit or PAGE_MESSAGES_DEFAULT, 0
+        limit, start, stop = self.limit or PAGE_MESSAGES_DEFAULT, 0, transcript.count
 
         def back(origin: int, count: int) -> int:
             earlier = islice(_shown(messages.walk(transcript, origin - 1, -1), self.raw), count)
             return min((message.place for message in earlier), default=origin)
 
         if self.cursor:
-            if not (
-                match := re.fullmatch(
-                    rf"{transcript.id}\.([0-9]{{1,9}})\.([0-9]{{1,3}})", self.cursor
-                )
-            ):
+            if not (match := re.fullmatch(_CURSOR, self.cursor)) or match[1] != transcript.id:
                 raise InvalidInput(
                     f"{quoted(self.cursor)} is not a cursor for it; copy one from `page`"
                 )
-            start, limit = (
-                int(match[1]),
-                self.limit or max(1, min(int(match[2]), PAGE_MESSAGES_MAX)),
-            )
+            start = min(int(match["place"]), stop)
+            limit = self.limit or max(1, min(int(match["limit"]), PAGE_MESSAGES_MAX))
+            if match["back"]:
+                start, stop = back(start, limit), start
         elif self.anchor_line:
             start = back(_at_line(messages, transcript, self.anchor_line).place, limit // 2)
         elif place:
             start = back(place, limit // 2)
-        found = [*islice(_shown(messages.walk(transcript, start), self.raw), limit + 1)]
-        previous = back(start, limit)
-        return found[:limit], Page(
-            offset=start,
-            limit=limit,
-            next_cursor=f"{transcript.id}.{found[limit].place}.{limit}" if found[limit:] else None,
-            previous_cursor=f"{transcript.id}.{previous}.{limit}" if previous < start else None,
-        )
+        ahead = [*islice(_shown(messages.walk(transcript, start), self.raw), limit + 1)]
+        found = [message for message in ahead[:limit] if message.place < stop]
+        stop = found[-1].place + 1 if found else start
+        earlier, later = back(start, 1) < start, len(ahead) > len(found)
+        return found, _page_at(transcript.id, start, stop, limit, earlier=earlier, later=later)
 
 
 class RecentRow(Pointed, kw_only=True):
