@@ -16,7 +16,9 @@ from mnemolog.commands import Memory
 from mnemolog.ledger.errors import InvalidInput, ModelUnavailable
 from mnemolog.projections.vectors import endpoint
 from mnemolog.projections.vectors.models import Models, model_name
+from mnemolog.projections.vectors.projector import REFUSALS_MAX
 from support.bulk_model import WordEmbedder
+from support.ledgers import dataset_of
 
 KEY = "key-for-these-tests"
 NOTE = "the cat sleeps"
@@ -43,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def embeddings(self, request):
         """Neither in order nor of unit length."""
+        if any(self.server.refused in text for text in request["input"]):
+            return self.server.refusal, {}, {"error": "input too long for context"}
         vectors = [(3 * WORDS.embed_query(text).vector).tolist() for text in request["input"]]
         return 200, {}, {"data": rows(*vectors)["data"][::-1]}
 
@@ -58,6 +62,7 @@ def server(monkeypatch):
     monkeypatch.setenv("MNEMOLOG_API_KEY", KEY)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.script, server.over = [], [], threading.Event()
+        server.refused, server.refusal = "unspeakable", 400
         server.model = f"http://127.0.0.1:{server.server_port}/v1?model=words"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -140,7 +145,7 @@ def test_retries_back_off_and_heed_retry_after(server, embedder, waits):
         ((503, {}, "<html>"), 5, "answered 503"),
         ((429, {"Retry-After": "3600"}, ""), 1, "answered 429"),
         ((404, {}, {"error": "pull the model first"}), 1, "pull the model first"),
-        ((400, {}, {"error": {"message": f"{'x' * 190}{KEY}"}}), 1, r"x\[key\]"),
+        ((400, {}, {"error": {"message": f"{'x' * 190}{KEY}"}}), 2, r"x\[key\]"),
         ((401, {}, {"error": {"message": f"bad key {KEY[:9]}"}}), 1, "check MNEMOLOG_API_KEY"),
         ((307, {"Location": "/elsewhere"}, ""), 1, "redirects"),
     ],
@@ -214,10 +219,68 @@ def test_a_failure_loses_no_text_and_index_tries_again_at_once(server):
     memory = with_a_note(server.model)
     memory.recall("cat")
     memory.remember(source_text="a dog barks")
-    server.script.append((400, {}, ""))
+    server.script.append((404, {}, ""))
     assert memory.recall("dog").embedder == "none"
     assert memory.index().embedded == 1
     assert memory.recall("dog").embedder == server.model
+
+
+@pytest.mark.parametrize("status", [400, 413, 422, 500])
+@pytest.mark.parametrize("indexed", [True, False])
+def test_a_refused_text_is_named_and_holds_up_no_other(server, status, indexed):
+    memory, server.refusal = with_a_note(server.model), status
+    memory.remember(source_text="an unspeakable dog")
+    memory.remember(source_text="a bird sings")
+    if indexed:
+        assert memory.index().embedded == 2
+    found = memory.recall("cat", explain=True)
+    assert (found.embedder, found.pending) == (server.model, 0)
+    assert found.chunks[0].explain["vector"] > 0
+    server.requests.clear()
+    found = Memory(model=server.model).recall("dog")
+    assert "unspeakable" not in str(server.requests)
+    [warning], [row] = found.warnings, found.chunks
+    assert f"note {row.note_id} (@3)" in warning and "input too long" in warning
+    assert memory.verify(projections=True).ok
+    memory.forget(note=row.note_id)
+    assert (memory.index().pending, memory.recall("cat").warnings) == (0, [])
+
+
+def test_index_offers_a_refused_text_again_and_a_server_does_not(server):
+    memory = with_a_note(server.model)
+    server.refused = NOTE
+    assert memory.index().embedded == 0
+    server.refused = "nothing"
+    assert dataset_of(memory).indexes.vectors().drain(lambda *progress: None) == (0, 0)
+    assert (memory.index().embedded, memory.recall("cat").warnings) == (1, [])
+
+
+def test_a_recall_sets_few_texts_aside_and_index_all(server):
+    memory, count = with_a_note(server.model), 2 * REFUSALS_MAX + 1
+    for n in range(count):
+        memory.remember(source_text=f"unspeakable {n}")
+    assert memory.recall("cat").pending == count + 1 - REFUSALS_MAX
+    assert (memory.index().pending, memory.verify(projections=True).ok) == (0, True)
+    assert f"{count} of the texts" in memory.recall("cat").warnings[0]
+
+
+def test_a_refusal_of_every_text_is_an_error_and_sets_none_aside(server, data_dir):
+    memory = with_a_note(server.model)
+    memory.index()
+    memory.remember(source_text="a dog barks")
+    server.refused = ""
+    with pytest.raises(ModelUnavailable, match="answered 400"):
+        memory.index()
+    server.refused = "nothing"
+    os.utime(data_dir / "endpoint-failed", (0, 0))
+    found = memory.recall("dog", explain=True)
+    assert found.chunks[0].explain["vector"] > 0 and not found.warnings
+
+
+def test_a_refused_query_does_not_cost_the_next_its_vectors(server):
+    memory = with_a_note(server.model)
+    assert "input too long" in memory.recall("unspeakable cat").warnings[0]
+    assert memory.recall("cat").embedder == server.model
 
 
 def test_a_server_that_has_stopped_is_reported(server, embedder):

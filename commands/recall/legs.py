@@ -80,6 +80,7 @@ class Legs:
                 if name not in embedded:
                     embedded[name] = index.embedder.embed_query(question.text)
                 self.embedder, self.pending = name, search.pending
+                self.warning = search.refused(head.seq)
                 if embedded[name].legible:
                     self.vectors, self.embedding = search, embedded[name]
         except ModelUnavailable as error:

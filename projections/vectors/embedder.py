@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from msgspec import Struct
 
+from ...ledger.errors import ModelUnavailable
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -21,6 +23,12 @@ class Embedding(Struct, frozen=True):
     """The characters that each of those tokens stands for."""
     legible: bool = True
     """False if the model has no tokens for the text's script, so that the vector means nothing."""
+
+
+class TextRefused(ModelUnavailable):
+    """The model works, but not for one of these texts, or not for so many at once."""
+
+    retryable = False
 
 
 class Embedder(Protocol):

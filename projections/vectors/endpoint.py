@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from ...ledger.errors import ModelUnavailable, quoted
-from .embedder import Embedding, Floats
+from .embedder import Embedding, Floats, TextRefused
 from .failures import LastFailure
 from .spec import Spec
 
@@ -23,6 +23,10 @@ TEXT_CHARS_MAX = 2000
 DIMENSIONS_MAX = 8192
 _REPLY_BYTES_PER_TEXT_MAX = DIMENSIONS_MAX * 40
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_TEXT_STATUSES = (400, 413, 422, 500)
+"""Servers answer these to a text that they cannot take, but also to a wrong model name."""
+
+_HARMLESS_TEXT = "Is this sentence accepted?"
 
 
 class Patience(Struct, frozen=True):
@@ -57,10 +61,10 @@ class _Refusal(Struct):
 
 
 class _Failed(Exception):
-    def __init__(self, cause: str, *, retry_after: float | None = None) -> None:
+    def __init__(self, cause: str, *, retry_after: float | None = None, status: int = 0) -> None:
         """`retry_after` is `None` where another attempt would end the same way."""
         super().__init__(cause)
-        self.retry_after = retry_after
+        self.retry_after, self.status = retry_after, status
 
 
 class EndpointEmbedder:
@@ -71,7 +75,7 @@ class EndpointEmbedder:
         self._settings = spec.settings
         self._url = f"{spec.source}/embeddings"
         self._failure = failure
-        self._insist = insist
+        self.insists = insist
         self._patience = PATIENT if insist else HURRIED
         self._key = os.environ.get("MNEMOLOG_API_KEY", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -106,18 +110,24 @@ class EndpointEmbedder:
         inputs = [prefix + text[:TEXT_CHARS_MAX] or " " for text in texts]  # "" would be refused
         size = self._patience.batch_texts
         batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
-        return [Embedding(vector) for batch in batches for vector in self._vectors(batch)]
+        control = prefix + _HARMLESS_TEXT
+        return [Embedding(vector) for batch in batches for vector in self._vectors(batch, control)]
 
-    def _vectors(self, texts: list[str]) -> Floats:
-        if not self._insist:
+    def _vectors(self, texts: list[str], control: str | None = None) -> Floats:
+        """The texts are blamed for a refusal only if `control` is accepted right after it."""
+        if not self.insists:
             self._failure.raise_if_recent(self.name)
         try:
             vectors = _unit_vectors(self._post_with_retries(texts), len(texts), self.dimensions)
         except _Failed as failed:
-            error = ModelUnavailable(self._masked(f"the endpoint {self._url} {failed}"))
+            cause = self._masked(f"the endpoint {self._url} {failed}")
+            if control and failed.status in _TEXT_STATUSES:
+                self._vectors([control])
+                raise TextRefused(cause) from None
+            error = ModelUnavailable(cause)
             self._failure.note(self.name, error)
             raise error from None
-        if self._insist:
+        if self.insists:
             self._failure.clear()
         return vectors
 
@@ -168,8 +178,9 @@ class EndpointEmbedder:
             said = said if isinstance(said, str) else said.message
             cause += f": {quoted(self._masked(said), 200)}"
         if status not in _PASSING_STATUSES:
-            return _Failed(cause)
-        return _Failed(cause, retry_after=_seconds_until(response.headers.get("Retry-After", "")))
+            return _Failed(cause, status=status)
+        wait = _seconds_until(response.headers.get("Retry-After", ""))
+        return _Failed(cause, retry_after=wait, status=status)
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text

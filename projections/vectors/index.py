@@ -48,6 +48,8 @@ class VectorIndex:
     def drain(self, progress: Progress) -> tuple[int, int]:
         """Embed all that is pending, and extend the graphs. Returns texts embedded, and left."""
         self._store.runner.catch_up(self.projection)
+        if getattr(self.embedder, "insists", False):  # not a server's, which drains after each call
+            self.projection.queue_refused(self._folder)
         total, done, embedded = self._load().pending, 0, 0
         self._draining = total > READ_BACKLOG_MAX
         try:
@@ -63,18 +65,23 @@ class VectorIndex:
                     progress("Embedding", total, total)  # by which the caller can stop us
         return embedded, self._load().pending
 
+    def warnings(self) -> list[str]:
+        """Of what the model has refused, for whoever has just drained the queue."""
+        search = self._search or self._load()
+        return [*filter(None, [search.refused(search.checkpoint.seq)])]
+
     def _extend_graph(self, kind: Kind) -> bool:
         mapped = self.projection.cache.mapped()  # anew for each shard, to let go of the last one's
         return hnsw.extend(mapped.graphs, kind, mapped.matrices[kind])
 
     def _load(self) -> VectorSearch:
-        checkpoint, rows, mapped = self.projection.load(self._folder)
+        checkpoint, rows, mapped, refusals = self.projection.load(self._folder)
         shelves: dict[Kind, Shelf] = {}
         for kind, matrix in mapped.matrices.items():
             shelves[kind] = Shelf(rows.pop(kind), matrix, mapped.cosine_floor)
             if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.TAIL_SLOTS_MAX:
                 graph = hnsw.load(mapped.graphs, kind, matrix.shape[1], self._graphs.get(kind))
                 shelves[kind].graph = self._graphs[kind] = graph
-        search = VectorSearch(checkpoint, shelves, mapped.signs)
+        search = VectorSearch(checkpoint, shelves, mapped.signs, refusals)
         self._search, self._files = search, mapped.files
         return search

@@ -1,12 +1,15 @@
 """Keeps one row for each version of each document: when it was current, and its vector's slot.
 
-Applying events never embeds. A text that the cache lacks waits in a queue, for `drain`.
+Applying events never embeds. A text that the cache lacks waits in a queue, for `drain`. One
+that the model refuses is set aside, so that it holds up no other.
 """
 
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from ...ledger.database import Transaction
 from ...ledger.lock import Lock
@@ -26,7 +29,7 @@ from ..runner import Checkpoint, Unusable
 from ..store import Store
 from ..tabled import LmdbProjection
 from .cache import NO_SLOT, Mapped, VectorCache, VectorFiles, key_of
-from .embedder import Embedder
+from .embedder import Embedder, TextRefused
 
 ROW = struct.Struct("<qqqii")
 ROW_FIELDS = [
@@ -46,6 +49,18 @@ _CACHE_ID = b"i"
 _BLOCK = b"b"  # kind, block number -> rows
 _LATEST = b"l"  # kind, address -> number of its latest row
 _PENDING = b"p"  # kind, row number -> text
+_REFUSED = b"r"  # kind, row number -> cause, a zero byte, text
+
+REFUSALS_MAX = 8
+"""In one drain, since it takes several requests to find each."""
+
+Text = tuple[Kind, str]
+
+
+class Refusal(Struct, frozen=True):
+    kind: Kind
+    row: int
+    cause: str
 
 
 class VectorRows(LmdbProjection):
@@ -77,7 +92,7 @@ class VectorRows(LmdbProjection):
 
     def pending(self, folder: Path) -> int:
         with self.lock.shared(), self.transaction(folder, "read") as txn:
-            return pending_in(txn)
+            return sum(1 for _ in _under(txn, _PENDING))
 
 
 class Vectors(VectorRows):
@@ -100,12 +115,23 @@ class Vectors(VectorRows):
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         self.take_in(folder, records, states_of(self._store), self.cache)
 
-    def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes], Mapped]:
+    def load(self, folder: Path) -> tuple[Checkpoint, dict[Kind, bytes], Mapped, list[Refusal]]:
         with self.lock.shared(), self.transaction(folder, "read") as txn:
             rows, checkpoint, mapped = rows_in(txn), self.checkpoint_in(txn), self.cache.mapped()
             if mapped.id != cache_id_in(txn):
                 raise Unusable(self.name, "its cache has been replaced")
-            return checkpoint, rows, mapped
+            refusals = [
+                Refusal(*_row_of(key), value.partition(b"\0")[0].decode(errors="replace"))
+                for key, value in _under(txn, _REFUSED)
+            ]
+            return checkpoint, rows, mapped, refusals
+
+    def queue_refused(self, folder: Path) -> None:
+        with self.lock.exclusive(), self.transaction(folder, "write derived") as txn:
+            for key, value in [*_under(txn, _REFUSED)]:
+                txn.put(_PENDING + key[1:], value.partition(b"\0")[2])
+                txn.delete(key)
+            txn.commit()
 
     def drain(self, folder: Path, texts_max: int) -> tuple[int, int]:
         """Embed some of the queue, with no lock held. Returns texts taken, and texts embedded."""
@@ -114,20 +140,40 @@ class Vectors(VectorRows):
             cache_id = cache_id_in(txn)
         if not queue:
             return 0, 0
-        texts: list[tuple[Kind, str]] = [(KINDS[key[1]], t.decode()) for key, t in queue.items()]
+        texts: list[Text] = [(KINDS[key[1]], t.decode()) for key, t in queue.items()]
         slots = self.cache.slots(texts)
         missing = list({t: None for t, slot in zip(texts, slots, strict=True) if slot == NO_SLOT})
-        if missing:
-            self.cache.embed(cache_id, missing)
+        refused, untried = self._embed(cache_id, missing)
         with self.lock.exclusive(), self.transaction(folder, "write derived") as txn:
             self.checkpoint_in(txn)  # the cache may have been replaced meanwhile
             rows = _Rows(txn)
-            for (key, text), slot in zip(queue.items(), self.cache.slots(texts), strict=True):
-                if slot != NO_SLOT and txn.get(key) == text:
+            for key, text, slot in zip(queue, texts, self.cache.slots(texts), strict=True):
+                if txn.get(key) != queue[key]:
+                    continue
+                if slot != NO_SLOT:
                     rows.fill(key, slot)
+                elif text in refused:
+                    txn.put(_REFUSED + key[1:], refused[text].encode() + b"\0" + queue[key])
+                    txn.delete(key)
             rows.flush()
             txn.commit()
-        return len(queue), len(missing)
+        taken = sum(text not in untried for text in texts)
+        return taken, len(missing) - len(refused) - len(untried)
+
+    def _embed(self, cache_id: str, texts: list[Text]) -> tuple[dict[Text, str], set[Text]]:
+        """Halves a batch that is refused. Returns the texts at fault with causes, and the rest."""
+        refused: dict[Text, str] = {}
+        batches = [texts] if texts else []
+        while batches and len(refused) < REFUSALS_MAX:
+            batch = batches.pop()
+            try:
+                self.cache.embed(cache_id, batch)
+            except TextRefused as error:
+                if half := len(batch) // 2:
+                    batches += batch[half:], batch[:half]
+                else:
+                    refused[batch[0]] = str(error)
+        return refused, {text for batch in batches for text in batch}
 
 
 class _Rows:
@@ -158,8 +204,7 @@ class _Rows:
         self._set(document.kind, int.from_bytes(number), _UNTIL, until)
 
     def fill(self, pending_key: bytes, slot: int) -> None:
-        number = ~int.from_bytes(pending_key[2:], signed=True)
-        self._set(KINDS[pending_key[1]], number, _SLOT, slot)
+        self._set(*_row_of(pending_key), _SLOT, slot)
         self._txn.delete(pending_key)
 
     def flush(self) -> None:
@@ -193,7 +238,8 @@ def rows_in(txn: Transaction) -> dict[Kind, bytes]:
 
 
 def pending_in(txn: Transaction) -> int:
-    return sum(1 for _ in _under(txn, _PENDING))
+    """The texts that lack a vector, refused ones included."""
+    return sum(1 for prefix in (_PENDING, _REFUSED) for _ in _under(txn, prefix))
 
 
 def cache_id_in(txn: Transaction) -> str:
@@ -202,6 +248,10 @@ def cache_id_in(txn: Transaction) -> str:
 
 def _code(kind: Kind) -> bytes:
     return bytes([KINDS.index(kind)])
+
+
+def _row_of(pending_key: bytes) -> tuple[Kind, int]:
+    return KINDS[pending_key[1]], ~int.from_bytes(pending_key[2:], signed=True)
 
 
 def _latest_key(document: Document) -> bytes:

@@ -1,17 +1,17 @@
 """Ranks documents by cosine: through the HNSW graph where that pays, else by an exact scan."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from ..documents import Address, Kind
+from ..documents import Address, Kind, id_of
 from ..runner import Checkpoint
 from .cache import NO_SLOT, Signs
 from .embedder import Floats
 from .hnsw import Hnsw
-from .projector import ROW_FIELDS
+from .projector import ROW_FIELDS, Refusal
 
 # What one result costs, in vectors scanned in order: from the graph, and from a scattered scan.
 GRAPH_COST = 30
@@ -25,6 +25,9 @@ Numbers = NDArray[np.intp]
 
 
 _BUCKETS = 1 << 16
+
+_REFUSALS_NAMED_MAX = 5
+_SUBJECTS = {"chunk": "note", "turn": "a turn of session", "message": "a message of transcript"}
 
 
 class _Current(Struct, frozen=True):
@@ -82,6 +85,12 @@ class Shelf:
         found = self._cosines(query, np.fromiter(slots.values(), np.intp, len(slots)))
         return dict(zip(slots, found.tolist(), strict=True))
 
+    def named(self, row: int, seq: int) -> str | None:
+        """Its subject's id and the commit that wrote it, if the row is current at `seq`."""
+        if not self._since[row] <= seq < self._until[row]:
+            return None
+        return f"{id_of(int(self._subject[row]))} (@{self._since[row]})"
+
     def _current(self, seqs: range) -> _Current:
         seen = self._last_seen
         if seen is None or seen.seqs != seqs:
@@ -118,9 +127,30 @@ class VectorSearch:
     """The index at one checkpoint."""
 
     def __init__(
-        self, checkpoint: Checkpoint, shelves: dict[Kind, Shelf], signs: Signs | None
+        self,
+        checkpoint: Checkpoint,
+        shelves: dict[Kind, Shelf],
+        signs: Signs | None,
+        refusals: Sequence[Refusal],
     ) -> None:
         self.checkpoint = checkpoint
         self.shelves = shelves
         self.signs = signs
-        self.pending = sum(shelf.pending for shelf in shelves.values())
+        self.pending = sum(shelf.pending for shelf in shelves.values()) - len(refusals)
+        self._refusals = refusals
+
+    def refused(self, seq: int) -> str | None:
+        """A warning of the texts that are current at `seq`, and that the model would not take."""
+        found = [
+            (f"{_SUBJECTS.get(each.kind, each.kind)} {name}", each.cause)
+            for each in self._refusals
+            if (name := self.shelves[each.kind].named(each.row, seq))
+        ]
+        if not found:
+            return None
+        names = ", ".join(name for name, _ in found[:_REFUSALS_NAMED_MAX])
+        more = ", …" if found[_REFUSALS_NAMED_MAX:] else ""
+        return (
+            f"{len(found):,} of the texts can be found by words only, as {found[0][1]}: "
+            f"{names}{more}; `mnemolog index` tries again"
+        )
