@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from mnemolog.commands import Memory, MnemologError
 from mnemolog.commands.backups import reading, restoring
 from mnemolog.ledger import events
-from mnemolog.ledger.errors import Conflict, InvalidInput, NewerFormat
+from mnemolog.ledger.errors import Conflict, Damaged, InvalidInput, NewerFormat
 from mnemolog.ledger.jsonl import header_line, record_line
 from mnemolog.ledger.log import DamagedRecord, Head
 from mnemolog.ledger.record import Entry, Origin, Stored, digest, seal
 from support.cli import mnemolog, output_of
-from support.ledgers import dataset_of, files_in, workspace_of
+from support.ledgers import dataset_of, erased, files_in, rewrite, workspace_of
 from support.traces import traces
 
 GOLDEN = Path(__file__).parent / "golden" / "format-1"
@@ -95,6 +95,42 @@ def test_another_ledger_and_a_diverged_one_are_refused_untouched(memory, elsewhe
     with pytest.raises(Conflict, match=r"line 2: .* another ledger"):
         memory.import_(saved(WHOLE))
     assert files_in(data_dir) == before
+
+
+def in_the_file(change):
+    def damage(memory):
+        file = dataset_of(memory).store.ledger / "data.mdb"
+        file.write_bytes(change(file.read_bytes()))
+
+    return damage
+
+
+DAMAGE = {
+    "a text": in_the_file(lambda data: data.replace(b"note two", b"note 2wo")),
+    "a blank with no receipt": lambda memory: rewrite(memory, 3, erased),
+    "the last event": lambda memory: rewrite(memory, 4, lambda stored: b"garbage"),
+    "the whole file": in_the_file(lambda data: bytes(len(data))),
+}
+
+
+@pytest.mark.parametrize("file", ["one", "three", "four"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_dataset_is_refused_untouched_with_the_way_to_restore_it(
+    memory, elsewhere, data_dir, damage, file
+):
+    for name in ("one", "two", "three", "four"):
+        elsewhere.remember(source_text=f"note {name}")
+        elsewhere.export(name)
+    memory.import_("three")
+    folder = dataset_of(memory).store.folder
+    DAMAGE[damage](memory)
+    before = files_in(data_dir)
+    for dry_run in (True, False):
+        with pytest.raises(Damaged, match=f"move {folder} away"):
+            Memory().import_(file, dry_run=dry_run)
+    assert files_in(data_dir) == before
+    folder.rename("damaged")
+    assert Memory().import_(file).head == Memory().verify().head
 
 
 def test_a_write_between_the_check_and_the_append_is_kept(memory, elsewhere, monkeypatch):

@@ -6,12 +6,14 @@ from itertools import islice
 
 import msgspec
 
-from ...ledger.errors import Busy, Conflict, InvalidInput
+from ...ledger.errors import Busy, Conflict, Damaged, InvalidInput
 from ...ledger.files import make_private_folder
 from ...ledger.log import DamagedRecord, Head
 from ...ledger.record import Stored
 from ...ledger.sealed import APPEND_BYTES_MAX
 from ...projections.store import ErasureUnfinished
+from ..call import Call
+from ..care import Verify
 from ..erasure.finishing import erasure_lock
 from ..importing.files import Source
 from ..importing.result import Imported
@@ -33,6 +35,8 @@ def restore(workspace: Workspace, dataset: Dataset, source: Source, *, dry_run: 
         )
     with closing(Spool(workspace.data_dir)) as spool:
         end = ExportReader(workspace, source, dataset.name, spool).read()
+        if store.exists():
+            _require_sound(workspace, dataset)
         restoring = _Restoring(workspace, dataset, spool, end)
         present = restoring.compare()
         if present < end.seq and not dry_run:
@@ -51,6 +55,21 @@ def restore(workspace: Workspace, dataset: Dataset, source: Source, *, dry_run: 
         added={"events": end.seq - present},
         present={"events": present},
         head=end.hash.hex(),
+    )
+
+
+def _require_sound(workspace: Workspace, dataset: Dataset) -> None:
+    """Damage can leave the stored hashes as they were, and an import mends no event."""
+    try:
+        verified = Verify(dataset=dataset.name).run(Call(workspace))
+        if verified.ok:
+            return
+        cause = f"is damaged at event {verified.first_bad_seq}"
+    except Damaged:
+        cause = "cannot be read"
+    raise Damaged(
+        f"the ledger of dataset {dataset.name} {cause}; to restore it, move "
+        f"{dataset.store.folder} away and import its backup again. Nothing was imported"
     )
 
 
