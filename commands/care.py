@@ -39,7 +39,7 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Indexed:
         dataset = call.dataset(self.dataset)
-        head, embedded, pending = Head(), 0, 0
+        head, embedded, pending, warnings = Head(), 0, 0, list[str]()
         if self.download:
             if dataset.indexes.model() == NO_MODEL:
                 raise InvalidInput("there is no model to download; unset MNEMOLOG_MODEL=none")
@@ -49,6 +49,7 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             dataset.store.runner.catch_up(dataset.text_index())
             if vectors := dataset.wants_vectors() and dataset.indexes.vectors(insist=True):
                 embedded, pending = vectors.drain(call.workspace.progress)
+                warnings = vectors.warnings()
         return Indexed(
             dataset=dataset.name,
             seq=head.seq,
@@ -56,6 +57,7 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             embedded=embedded,
             pending=pending,
             model_ready=self.download,
+            warnings=warnings,
         )
 
 
@@ -103,6 +105,7 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
             result.rebuilt.append(projection.name)
         if vectors:
             result.embedded, _ = vectors.drain(call.workspace.progress)
+            result.warnings += vectors.warnings()
         return result
 
 

@@ -249,7 +249,8 @@ def test_a_refused_text_is_named_and_holds_up_no_other(server, status, indexed):
 def test_index_offers_a_refused_text_again_and_a_server_does_not(server):
     memory = with_a_note(server.model)
     server.refused = NOTE
-    assert memory.index().embedded == 0
+    for reply in (memory.rebuild(), memory.index()):
+        assert reply.embedded == 0 and "input too long" in reply.warnings[0]
     server.refused = "nothing"
     assert dataset_of(memory).indexes.vectors().drain(lambda *progress: None) == (0, 0)
     assert (memory.index().embedded, memory.recall("cat").warnings) == (1, [])

@@ -38,7 +38,7 @@ class Reindex(Operation[Synced], frozen=True, kw_only=True):
         sync = Sync(call, choices(self.source, AGENTS, "source"))
         dataset = call.dataset(TRANSCRIPTS_DATASET)
         sync.run()
-        coverage, seq, embedded = sync.coverage(), 0, None
+        coverage, seq, embedded, refused = sync.coverage(), 0, None, list[str]()
         if dataset.store.exists():
             head = dataset.store.head()
             seq = dataset.indexes.messages(head).checkpoint.seq
@@ -46,6 +46,7 @@ class Reindex(Operation[Synced], frozen=True, kw_only=True):
                 if (vectors := dataset.indexes.vectors(insist=True)) is None:
                     raise InvalidInput("semantic needs a model; unset MNEMOLOG_MODEL=none")
                 embedded, _ = vectors.drain(call.workspace.progress)
+                refused = vectors.warnings()
         return Synced(
             dataset=dataset.name,
             seq=seq,
@@ -56,7 +57,7 @@ class Reindex(Operation[Synced], frozen=True, kw_only=True):
             messages=sync.messages,
             embedded=embedded,
             coverage=[coverage],
-            warnings=sync.alarms(coverage),
+            warnings=sync.alarms(coverage) + refused,
         )
 
 
