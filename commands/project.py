@@ -120,14 +120,11 @@ def _new_name(project: Project, attempt: int) -> str:
 
 
 def _is_same_repository(project: Project, record: Project) -> bool:
-    if not (project.repository and record.repository):
+    if not project.repository or record.repository != project.repository:
         return False
-    same, in_place = record.repository == project.repository, record.path == project.path
-    if same and (_made_at(project) or in_place):
+    if _made_at(project) or record.path == project.path:
         return True
-    # The inode alone may have been reused. In place, somebody may have edited the description.
-    alike = same or (in_place and _inode(record) == _inode(project))
-    return alike and record.first_commit == first_commit_of(project)
+    return record.first_commit == first_commit_of(project)  # a bare inode may have been reused
 
 
 def _is_same_folder(project: Project, record: Project) -> bool:
@@ -153,8 +150,10 @@ def _has_come_as_a_copy(project: Project, record: Project) -> bool:
 
 
 def _follow_move(project: Project, record: Project, dataset: Path) -> None:
-    """On a read too, or the next move would lose it, and a copy could pass for it."""
-    if (record.path, record.repository) != (project.path, project.repository) and _has_left(record):
+    """On a read too, or a copy could pass for it. A copy's read claims nothing, since the
+    original may only have been renamed."""
+    changed = (record.path, record.repository) != (project.path, project.repository)
+    if changed and record.repository in (None, project.repository) and _has_left(record):
         with suppress(OSError):
             record_project(project, dataset)
 
@@ -200,10 +199,6 @@ def _identity(git: Path) -> str:
     description = git / "description"
     made = description.stat().st_mtime_ns if description.exists() else 0
     return f"{git.stat().st_ino}:{made}"
-
-
-def _inode(project: Project) -> str:
-    return (project.repository or "").partition(":")[0]
 
 
 def _made_at(project: Project) -> int:

@@ -89,14 +89,21 @@ def test_memory_survives_a_restore_in_place_and_then_a_move(app, tmp_path, whole
         description = backup / ".git" / "description"
         os.utime(description, (0, description.stat().st_mtime_ns // 10**9))
     shutil.rmtree(app)
-    assert known(backup.rename(app)) == ["first"]
-    assert known(app.rename(tmp_path / "moved")) == ["first"]
+    tell(backup.rename(app), "second")
+    assert sorted(known(app.rename(tmp_path / "moved"))) == ["first", "second"]
 
 
-def test_memory_survives_a_new_description(app):
-    (app / ".git" / "description").write_text("The shop")
-    os.utime(app / ".git" / "description", (0, 1))
-    assert known(app) == ["first"]
+def test_a_read_in_a_copy_takes_nothing_from_the_renamed_original(app):
+    moved = app.rename(app.with_name("acme"))
+    known(shutil.copytree(moved, app))
+    assert known(moved) == ["first"]
+
+
+def test_a_new_clone_in_the_place_of_a_deleted_one_starts_empty(app, tmp_path):
+    """Though it may well get the same inode."""
+    tell(clone(app, tmp_path / "work"), "second")
+    shutil.rmtree(tmp_path / "work")
+    assert known(clone(app, tmp_path / "work")) == []
 
 
 def test_a_folder_that_became_a_repository_can_be_moved_after_a_mere_read(tmp_path):
