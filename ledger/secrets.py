@@ -23,17 +23,19 @@ _KEY_BODY = (
     r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)"
 )
 _NO_PLACEHOLDER = r"(?![<{\[]|\$[({]|(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\*+|%s|\.+)(?![^@&;\s\"']))"
-_NO_PORT = r"(?!\d{1,5}(?:[/?#\])|,;>'`]|[^\0-\x7f]))"
+_NO_PORT = r"(?!\d{1,5}[/?#])"
 _HOST = r"@(?!sha256:)(?=[\w\[])"
-_SERVICES = "sql postgres psycopg psycopg2 asyncpg mariadb mongodb +srv redis rediss amqp amqps ftp"
-_OF_A_SERVICE = "|".join(f"(?<={re.escape(end)}://)" for end in _SERVICES.split())
+# The address of a page or a file is likelier to hold a path, or to run on into prose, than to hold
+# a password with a slash or with digits before a mark. Any other scheme gets no such benefit.
+_PAGE_SCHEMES = ("http", "https", "ws", "wss", "file", "webpack", "ssh", "git", "docker")
+_OF_A_PAGE = "|".join(f"(?<={scheme}://)" for scheme in _PAGE_SCHEMES)
+_PORT_AND_PROSE = r"[^\s:/]{0,256}:\d{1,5}(?:[\])|,;>'`]|[^\0-\x7f])"
 _URL_PASSWORDS = (
-    # A password with a slash. After any other scheme, that is likelier to be a path.
-    rf"(?:{_OF_A_SERVICE})[^\s:/@\"'\[]{{0,256}}:"
+    rf"://(?!{_OF_A_PAGE})[^\s:/@\"'\[]{{0,256}}:"
     rf"{_NO_PLACEHOLDER}{_NO_PORT}([^\s\"?,]{{1,256}}){_HOST}",
-    rf"[^\s:/\"'\[]{{0,256}}:{_NO_PLACEHOLDER}{_NO_PORT}([^\s/\"]{{1,256}}){_HOST}",
-    r"(?:(?!://)[^\s\"']){0,512}?[?&;](?i:password|passwd|pwd)="
-    rf"{_NO_PLACEHOLDER}([^\s&;\"']{{1,256}})",
+    rf"://(?!(?:{_OF_A_PAGE}){_PORT_AND_PROSE})[^\s:/\"'\[]{{0,256}}:"
+    rf"{_NO_PLACEHOLDER}{_NO_PORT}([^\s/\"]{{1,256}}){_HOST}",
+    rf"[?&;](?i:password=|passwd=|pwd=(?![/`.~])){_NO_PLACEHOLDER}([^\s&;\"']{{1,256}})",
 )
 _NO_FILE = r"(?![\w./-]{1,200}/[\w-]{1,80}\.[a-z]{1,4}(?![\w~+/-]))"
 
@@ -42,7 +44,7 @@ _NO_FILE = r"(?![\w./-]{1,200}/[\w-]{1,80}\.[a-z]{1,4}(?![\w~+/-]))"
 # The substrings keep ordinary text away from the patterns, which then need no compiling either.
 _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("private key", ("PRIVATE KEY",), _KEY_LINE.format("BEGIN") + _KEY_BODY),
-    ("URL password", ("://",), f"://(?:{'|'.join(_URL_PASSWORDS)})"),
+    ("URL password", ("://",), "|".join(_URL_PASSWORDS)),
     ("AWS key", ("AKIA", "ASIA"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     (
         "AWS secret",
