@@ -112,6 +112,8 @@ def test_a_quantity_is_no_year(memory, query):
         ("when billing fails, who do I call", ["Mara"]),
         ("a payment failed after the deploy, who owns billing", ["Mara"]),
         ("who took over billing after Ines", ["Ines", "Tomas", "Mara"]),
+        ("do you know who owned billing before Mara", ["Ines", "Tomas", "Mara"]),
+        ("who owns billing, and who owned it before", ["Ines", "Tomas", "Mara"]),
         ("billing owner before Mara", ["Ines", "Tomas", "Mara"]),
         ("who owned billing before Mara", ["Ines", "Tomas", "Mara"]),
         ("when did billing change hands", ["Ines", "Tomas", "Mara"]),

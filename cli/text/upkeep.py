@@ -38,7 +38,7 @@ def worklist(result: Worklist) -> Iterator[str]:
         map(_evidence, result.changed_evidence),
     )
     yield from _section(
-        "Sessions with no lessons: `session timeline ID`, then `session lessons ID`",
+        "Sessions to draw lessons from: `session timeline ID`, then `session lessons ID`",
         (
             [f"{noted(row.id, row.ended_at and f'ended {when(row.ended_at)}')}  [{row.key}]"]
             for row in result.undistilled_sessions

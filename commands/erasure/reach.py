@@ -27,9 +27,9 @@ def unsynced(call: Call) -> Iterator[str]:
     with suppress(InvalidInput):  # while the exclusions cannot be read, nothing is synced
         if Sync(call).finds_logs():
             yield (
-                "the agents' logs have never been synced, and a transcript search or the stop hook "
-                "would copy in whatever they hold; run `mnemolog transcripts sync` and erase "
-                "again, or keep them out with `mnemolog transcripts exclude`"
+                "no conversation has been synced yet, and a transcript search or the stop hook "
+                "would copy in every log that is not excluded; if one holds this, run "
+                "`mnemolog transcripts sync` and erase again"
             )
 
 

@@ -42,7 +42,7 @@ _CUES: tuple[tuple[Mode, float, str], ...] = (
 )
 _OTHER_TENSE = (
     r"\b(?:was|were|did|had|will|timeline|history|era|decade|century|(?:since|until) when)\b"
-    r"|^\W*when (?:does|do|is|are)\b"
+    r"|^\W*when (?:does|do|is|are)\b|\b(?:who|what) \w+[^e\W]ed\b"
 )
 _PRESENT = r"\b(?:is|are|does|do|(?:who|what|which)'s|(?:who|what|which \w+) \w+[^s\W]s)\b"
 _EARLIER = r"\b(?:previous(?:ly)?|former(?:ly)?|used to|ago)\b"
