@@ -26,13 +26,7 @@ def trace(state: State, session: Id) -> list[tuple[Turn, Entity]]:
 
 def ending_seq(state: State, session: Session) -> int:
     """The `seq` of the session's latest end, or 0."""
-
-    def ends(seq: int) -> bool:
-        row = state.at(seq).sessions.row(session.id, Session)
-        return row is not None and row.ended_at == session.ended_at
-
-    changes = state.sessions.changes(session.id) if session.ended_at is not None else ()
-    return min(filter(ends, changes), default=0)
+    return state.sessions.seq_of(session, "ended_at")
 
 
 def moves(state: State, session: Session) -> list[tuple[Id, Id]]:

@@ -7,6 +7,8 @@ from .rows import fact_text
 
 
 def warn_if_superseded(draft: Draft, edge: Edge, *, new: bool) -> None:
+    if new and not edge.fact.valid_from:  # as most are, and its rivals need not be read
+        return
     standing = draft.graph.standing(edge, draft.valid)
     if standing.status != "superseded":
         return
@@ -14,7 +16,7 @@ def warn_if_superseded(draft: Draft, edge: Edge, *, new: bool) -> None:
         draft.warn(f"{fact_text(edge)} stays superseded; if it holds again, give its new start")
         return
     rival = draft.graph.edge(standing.span.successor or "")
-    if rival and edge.fact.valid_from and not rival.fact.valid_from:
+    if rival and not rival.fact.valid_from:
         draft.warn(
             f"{fact_text(rival)} still holds: with no date, it counts from when it was learned; "
             f"if it is the older, supersede {rival.fact.id} with {edge.fact.id}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import zip_longest
+from typing import Literal
 
 import msgspec
 from msgspec import structs
@@ -123,6 +124,13 @@ class Sessions(View):
 
     def sessions(self) -> Iterator[Session]:
         return self.rows(Session, ALL_SESSIONS)
+
+    def seq_of(self, session: Session, time: Literal["ended_at", "distilled_at"]) -> int:
+        """The event that gave the session this time, or 0 if it has none."""
+        if (at := getattr(session, time)) is None:
+            return 0
+        rows = ((seq, self.row_at(session.id, Session, seq)) for seq in self.changes(session.id))
+        return min((seq for seq, row in rows if row and getattr(row, time) == at), default=0)
 
     def turns(self, session: Id) -> Iterator[Turn]:
         """Newest first."""

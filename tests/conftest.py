@@ -9,6 +9,7 @@ from mnemolog.projections.vectors import hub
 from mnemolog.projections.vectors.models import DEFAULT_MODEL
 from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
+from support.nats import nats_server  # noqa: F401
 from support.needs import REPOSITORY, missing
 from support.ssh import network  # noqa: F401
 

@@ -17,24 +17,17 @@ OWNER = ["billing owned_by Ines"]
 
 
 @pytest.fixture
-def server(tmp_path):
-    running = nats.Server(tmp_path / "nats").start()
-    yield running
-    running.stop()
-
-
-@pytest.fixture
-def first(server, tmp_path):
+def first(nats_server, tmp_path):
     machine = Memory(tmp_path / "first")
     tell(machine, "billing:System --owned_by--> Ines:Person")
     machine.remember(source_text="tea")
-    machine.share(url=f"{server.url}/team")
+    machine.share(url=f"{nats_server.url}/team")
     return machine
 
 
 @pytest.fixture
-def url(server, first):
-    return f"{server.url}/team"
+def url(nats_server, first):
+    return f"{nats_server.url}/team"
 
 
 @pytest.mark.parametrize("erased", [False, True])
@@ -95,24 +88,24 @@ def test_a_join_that_is_refused_sets_nothing_aside(url, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["", "/taem"])
-def test_a_join_that_finds_no_stream_asks_for_its_name(server, first, name):
-    refusal = mnemolog(f"join {server.url}{name}").err
+def test_a_join_that_finds_no_stream_asks_for_its_name(nats_server, first, name):
+    refusal = mnemolog(f"join {nats_server.url}{name}").err
     assert "/NAME" in refusal and "printed" in refusal and "makes one" not in refusal
 
 
 @pytest.fixture
-def diverged(server, first, url, tmp_path):
+def diverged(nats_server, first, url, tmp_path):
     """A replica that has a commit which the stream has lost, and written over."""
     mine = Memory()
     mine.join(url=url)
-    server.stop()
-    shutil.copytree(server.folder / "jetstream", tmp_path / "earlier")
-    server.start()
+    nats_server.stop()
+    shutil.copytree(nats_server.folder / "jetstream", tmp_path / "earlier")
+    nats_server.start()
     assert not mine.remember(source_text="lost by the stream").queued
-    server.stop()
-    shutil.rmtree(server.folder / "jetstream")
-    shutil.copytree(tmp_path / "earlier", server.folder / "jetstream")
-    server.start()
+    nats_server.stop()
+    shutil.rmtree(nats_server.folder / "jetstream")
+    shutil.copytree(tmp_path / "earlier", nats_server.folder / "jetstream")
+    nats_server.start()
     assert not first.remember(source_text="in its place").queued
     return mine
 

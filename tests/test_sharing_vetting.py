@@ -8,7 +8,6 @@ from mnemolog.commands.execution import execute
 from mnemolog.commands.operation import Write
 from mnemolog.commands.verbatim.table import VERBATIM
 from mnemolog.ledger.errors import Conflict, InvalidInput
-from support import nats
 from support.facts import tell
 from support.ledgers import workspace_of
 
@@ -99,18 +98,11 @@ CALLS = {
 
 
 @pytest.fixture
-def server(tmp_path):
-    running = nats.Server(tmp_path / "nats").start()
-    yield running
-    running.stop()
-
-
-@pytest.fixture
-def offline(server):
+def offline(nats_server):
     machine = Memory()
     tell(machine, "billing:System --owned_by--> Ines:Person")
-    machine.share(url=f"{server.url}/team")
-    server.stop()
+    machine.share(url=f"{nats_server.url}/team")
+    nats_server.stop()
     return machine
 
 
@@ -129,9 +121,9 @@ def test_only_what_some_state_would_take_is_queued(offline, tool):
     assert offline.health().datasets[0].shared.waiting == 1
 
 
-def test_a_refused_write_is_shown_without_its_empty_arguments(server, offline):
+def test_a_refused_write_is_shown_without_its_empty_arguments(nats_server, offline):
     assert offline.remember(relations=[LINK | {"confidence": 0}]).queued
-    server.start()
+    nats_server.start()
     [row] = offline.sync().refused
     shown = '{"relations":[{"source":"far","name":"uses","target":"Far away","confidence":0.0}]}'
     assert row.arguments == shown

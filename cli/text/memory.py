@@ -92,11 +92,11 @@ def superseded(result: Superseded) -> Iterator[str]:
 
 
 def merged(result: Merged) -> Iterator[str]:
-    moved = count(result.relations_repointed, "fact")
-    facts = f"{moved} moved, {result.relations_folded:,} folded"
     if result.kept == result.dropped:
         yield f"Both are names of {result.kept_name} already; nothing changed."
         return
+    moved = count(result.relations_repointed, "fact")
+    facts = f"{moved} moved, {result.relations_folded:,} folded"
     yield f"{result.dropped_name} is now an alias of {result.kept_name}: {facts}"
     yield from supersession_lines(result.superseded)
     yield f"{result.dataset} is at @{result.seq}"

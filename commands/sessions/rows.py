@@ -65,15 +65,10 @@ def _iso(at: Micros | None) -> str | None:
 
 def is_distilled(state: State, session: Session) -> bool:
     """Whether lessons have been published since its last turn."""
-
-    def distils(seq: int) -> bool:
-        row = state.sessions.row_at(session.id, Session, seq)
-        return row is not None and row.distilled_at == session.distilled_at
-
-    if session.distilled_at is None:
+    if not (distilled := state.sessions.seq_of(session, "distilled_at")):
         return False
     last = next(state.sessions.turns(session.id), None)
-    return not last or last.seq < min(filter(distils, state.sessions.changes(session.id)))
+    return not last or last.seq < distilled
 
 
 def session_row(

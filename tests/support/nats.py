@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 import nats
+import pytest
 
 from support.needs import missing
 
@@ -117,3 +118,10 @@ class Relay:
                 if outward or not deaf:
                     sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def nats_server(tmp_path):
+    running = Server(tmp_path / "nats").start()
+    yield running
+    running.stop()
