@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import click
@@ -92,6 +93,16 @@ class Verb(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params.extend(_global_options())
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A fact pasted from a list starts with `- `, which click would take for an option."""
+        options = (each for each in self.params if isinstance(each, click.Option))
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        spared = [
+            f" {arg}" if arg.startswith("- ") and before not in valued and "--" not in args else arg
+            for before, arg in pairwise(["", *args])
+        ]
+        return super().parse_args(ctx, spared)
 
 
 class Verbs(click.Group):

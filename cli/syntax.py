@@ -1,17 +1,20 @@
 """The fact syntax: `source:Type --relation--> target:Type`."""
 
 import re
+from itertools import pairwise, product
 
 from msgspec import Struct
 
+from ..commands.endpoints import Endpoint, parse_endpoints, unquoted
+from ..commands.limits import ITEMS_MAX
 from ..ledger.errors import InvalidInput, quoted
 
 SHAPE = "'source:Type --relation--> target:Type'"
 
-
-class Endpoint(Struct, frozen=True):
-    name: str
-    type: str | None = None
+_BULLETS = re.compile(r"\s*+(?:(?:[-*+•–—>]|\d{1,3}[.)]|\[[ xX]\])\s++(?![-\s]*--|:))*")
+# Editors and chats turn `--` into a dash, and `->` into an arrow.
+_TYPESET_ARROW = re.compile(r"(?:--|[–—―─]{1,2})( ?\w++ ?)(?:[-–—―─]{1,2}>|[-–—―─]{0,2}[→⟶➔➜])")
+_LONG_ARROW = re.compile(r"(?<!\S)-{3,}+( ?\w++ ?)-{2,}+>")
 
 
 class Statement(Struct, frozen=True):
@@ -20,25 +23,54 @@ class Statement(Struct, frozen=True):
     target: Endpoint
 
 
+def parse_facts(text: str) -> list[Statement]:
+    """One fact, or several: a list at either end, a chain, or a fact on each line."""
+    text = _LONG_ARROW.sub(r"--\1-->", _TYPESET_ARROW.sub(r"--\1-->", text))
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("```")]
+    if sum("-->" in line for line in lines) < 2:
+        lines = [" ".join(lines)]
+    return [statement for line in lines for statement in _statements(line)]
+
+
 def parse_fact(text: str) -> Statement:
+    first, *others = parse_facts(text)
+    if others:
+        raise _refusal(text, "states several facts", "give one")
+    return first
+
+
+def _statements(line: str) -> list[Statement]:
     """Names may hold spaces, colons and dashes: the last `--` before `-->` opens the relation."""
-    left, arrow, target = text.partition("-->")
-    source, dashes, relation = left.rpartition("--")
-    if not arrow or not dashes:
-        cause = "has no --relation--> arrow"
+    text = _BULLETS.sub("", line, count=1).strip()
+    if unquoted(sentence := text.rstrip(".,;")) != sentence:
+        text = unquoted(sentence)
+    *lefts, last = text.split("-->")
+    steps = [left.rpartition("--") for left in lefts]
+    if not steps or not all(dashes for _, dashes, _ in steps):
         fix = f"write it in quotes as {SHAPE}, or store it as a note with --text"
-    elif "-->" in target:
-        cause, fix = "has more than one arrow", "give each fact as an argument of its own"
-    elif not all(part.strip() for part in (source, relation, target)):
-        cause, fix = "lacks a source, a relation or a target", f"write it as {SHAPE}"
-    else:
-        return Statement(parse_endpoint(source), relation.strip(), parse_endpoint(target))
-    raise InvalidInput(f"the fact {quoted(text)} {cause}; {fix}")
+        raise _refusal(line, "has no --relation--> arrow", fix)
+    if any(re.search(r"(?:\s|:\w+)<$", source) for source, _, _ in steps):
+        raise _refusal(line, "points both ways", "give each direction as a fact of its own")
+    relations = [unquoted(relation.strip()) for _, _, relation in steps]
+    ends = [parse_endpoints(end) for end in (*(source for source, _, _ in steps), last)]
+    if not all(ends) or not all(relations):
+        raise _refusal(line, "lacks a source, a relation or a target", f"write it as {SHAPE}")
+    if not all(map(_is_link, ends[1:-1])):
+        fix = "give each fact as an argument of its own"
+        raise _refusal(line, "has more than one arrow, and is not a plain chain", fix)
+    if len(ends[0]) * len(ends[-1]) > ITEMS_MAX:
+        raise _refusal(line, f"states over {ITEMS_MAX:,} facts", "split it")
+    return [
+        Statement(source, relation, target)
+        for relation, (sources, targets) in zip(relations, pairwise(ends), strict=True)
+        for source, target in product(sources, targets)
+    ]
 
 
-def parse_endpoint(text: str) -> Endpoint:
-    """What follows the last colon is a type if it is shaped like one. `std::Vec` is a name."""
-    name, colon, type = text.rpartition(":")
-    if colon and not name.endswith(":") and re.fullmatch(r"[A-Z][A-Za-z0-9]*", type.strip()):
-        return Endpoint(name.strip(), type.strip())
-    return Endpoint(text.strip())
+def _is_link(middle: list[Endpoint]) -> bool:
+    """In `a --uses--> b, c --uses--> d`, the middle ends one fact and starts another."""
+    return len(middle) == 1 and not re.search(r"[,;]|\.\s|\sand\s", middle[0].name)
+
+
+def _refusal(text: str, cause: str, fix: str) -> InvalidInput:
+    return InvalidInput(f"the fact {quoted(text)} {cause}; {fix}")

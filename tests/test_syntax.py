@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnemolog.cli.syntax import Endpoint, Statement, parse_endpoint, parse_fact
+from mnemolog.cli.syntax import Statement, parse_fact
+from mnemolog.commands.endpoints import Endpoint, parse_endpoints
 from mnemolog.ledger.errors import InvalidInput
 
 
@@ -34,7 +35,7 @@ def test_spaces_are_optional(text):
     ],
 )
 def test_only_a_capitalised_last_word_is_a_type(text, name, type):
-    assert parse_endpoint(text) == Endpoint(name, type)
+    assert parse_endpoints(text) == [Endpoint(name, type)]
 
 
 def test_names_may_hold_dashes():
@@ -49,7 +50,9 @@ def test_names_may_hold_dashes():
         ("billing is owned by Ines", "no --relation--> arrow"),
         ("a -uses-> b", "no --relation--> arrow"),
         ("a --> b", "no --relation--> arrow"),
-        ("a --uses--> b --uses--> c", "more than one arrow"),
+        ("a --uses--> b, c --uses--> d", "more than one arrow"),
+        ("a --uses--> b:Topic; c:Topic --uses--> d", "more than one arrow"),
+        ("a <--knows--> b", "points both ways"),
         ("--uses--> b", "lacks a source"),
         ("a -- --> b", "lacks a source, a relation"),
         ("a --uses--> ", "or a target"),
@@ -60,11 +63,11 @@ def test_a_malformed_fact_is_refused_with_its_cause(text, cause):
         parse_fact(text)
 
 
-names = st.text("ab Z:-.#é語", min_size=1).filter(lambda n: n == n.strip() and n[-1] != ":")
+names = st.text("ab Z:-.,;'`#é語", min_size=1).filter(lambda n: n == n.strip())
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(names, names)
-def test_typed_names_come_back_as_written(source, target):
-    fact = parse_fact(f"{source}:System --uses--> {target}:Topic")
+def test_quoted_names_come_back_as_written(source, target):
+    fact = parse_fact(f'"{source}":System --uses--> "{target}":Topic')
     assert fact == Statement(Endpoint(source, "System"), "uses", Endpoint(target, "Topic"))

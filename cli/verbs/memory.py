@@ -5,6 +5,7 @@ from typing import get_args
 
 import click
 
+from ...commands.endpoints import parse_endpoints
 from ...commands.forget import Forget
 from ...commands.merge import MergeEntities
 from ...commands.recall.operation import Recall
@@ -21,7 +22,7 @@ from ..invocation import (
     stdin_text,
     valid_at_option,
 )
-from ..syntax import parse_endpoint, parse_fact
+from ..syntax import parse_facts
 from ..text import memory as text
 
 
@@ -57,6 +58,7 @@ def remember(
     """Store facts, entities or a note.
 
     Write a fact as 'source:Type --relation--> target:Type'. A known entity needs no type.
+    Either end may be a list, as in 'A:Type, B:Type'; put a name with a comma in double quotes.
     Each option applies to every fact in the call.
     """
     details = {name: options.pop(name) for name in _FACT_OPTIONS}
@@ -67,7 +69,8 @@ def remember(
     description = details.pop("description") if lone and not facts else None
     entities: list[object] = [
         {"name": end.name, "type": end.type, "description": description, "observations": observe}
-        for end in map(parse_endpoint, lone)
+        for given in lone
+        for end in parse_endpoints(given)
     ]
     arguments = _facts(facts, entities, details)
     if not facts and (stray := [name for name, value in details.items() if value is not None]):
@@ -88,7 +91,7 @@ _FACT_OPTIONS = (
 def _facts(
     facts: tuple[str, ...], entities: list[object], details: dict[str, object]
 ) -> dict[str, object]:
-    statements = [parse_fact(fact) for fact in facts]
+    statements = [each for fact in facts for each in parse_facts(fact)]
     typed = [end for each in statements for end in (each.source, each.target) if end.type]
     return {
         "entities": [*entities, *({"name": end.name, "type": end.type} for end in typed)],
