@@ -25,8 +25,8 @@ class Statement(Struct, frozen=True):
 
 def parse_facts(text: str) -> list[Statement]:
     """One fact, or several: a list at either end, a chain, or a fact on each line."""
-    text = _LONG_ARROW.sub(r"--\1-->", _TYPESET_ARROW.sub(r"--\1-->", text))
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("```")]
+    given = (line for line in text.splitlines() if line.strip() and not line.startswith("```"))
+    lines = list(map(_with_plain_arrows, given))
     if sum("-->" in line for line in lines) < 2:
         lines = [" ".join(lines)]
     return [statement for line in lines for statement in _statements(line)]
@@ -37,6 +37,12 @@ def parse_fact(text: str) -> Statement:
     if others:
         raise _refusal(text, "states several facts", "give one")
     return first
+
+
+def _with_plain_arrows(line: str) -> str:
+    """Beside a plain arrow, a typeset one is part of a name."""
+    plain = "--" in line.rpartition("-->")[0]
+    return (_LONG_ARROW if plain else _TYPESET_ARROW).sub(r"--\1-->", line)
 
 
 def _statements(line: str) -> list[Statement]:
