@@ -35,4 +35,4 @@ def exchanged(result: Exchanged) -> Iterator[str]:
 
 
 def unshared(result: DatasetResult) -> Iterator[str]:
-    yield f"{result.dataset} is no longer shared here. Once it is written to, it cannot join again."
+    yield f"{result.dataset} is no longer shared here. What is written to it now stays private."

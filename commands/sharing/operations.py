@@ -4,16 +4,19 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from msgspec import Meta, structs
 
 from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, Offline, quoted
+from ...ledger.events import FieldsErased
 from ...ledger.files import make_private_folder
+from ...ledger.record import Record
 from ...ledger.sharing.address import Address, parse_url
 from ..call import Call
 from ..operation import Name, Operation
-from ..project import hand_over, is_set_aside, unclaimed_name
+from ..project import belongs_to_a_project, hand_over, is_set_aside, unclaimed_name
 from ..results import DatasetResult
 from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
 from .exchange import exchange, replica_of
@@ -75,20 +78,40 @@ class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
         with replica.exchanging(None):
             if not dataset.store.exists():  # or a kill would leave a part that takes local writes
                 enrol(dataset.store, address)
-            replica.meet()
-            enrol(dataset.store, address)
+            known = replica.meet()
+            with dataset.store.lock.exclusive():  # so that no write slips in after the check
+                if known and not _is_member(dataset, address):
+                    self.check_private(dataset, address, _commits_after(dataset, known))
+                enrol(dataset.store, address)
             result = _exchanged(call, dataset)
         call.workspace.note_write(dataset)
         return result
 
+    def check_private(self, dataset: Dataset, address: Address, private: list[Record]) -> None:
+        """`private` has the first event of each commit that was made apart from the stream."""
+        if private:
+            url = quote(address.url)
+            apart = "--set-aside" if belongs_to_a_project(dataset.store.folder) else "-d NAME"
+            raise Diverged(
+                f"{dataset.name} has writes that {address.url} lacks, from @{private[0].seq} on, "
+                f"and nothing has been sent; `mnemolog join {url} {apart}` keeps them private, "
+                f"and `mnemolog share {url} --publish` publishes them"
+            )
+
 
 class Share(_Enrolling, frozen=True, kw_only=True):
     """Publish a dataset to a NATS JetStream stream, for other machines to join. A name may follow
-    the servers in `url`; by default it is the dataset's."""
+    the servers in `url`; by default it is the dataset's. A stream that exists gets the writes made
+    since `unshare` only with `publish`."""
 
     tool = "share"
 
     replicas: Annotated[int, Meta(ge=1, le=5)] | None = None
+    publish: bool = False
+
+    def check_private(self, dataset: Dataset, address: Address, private: list[Record]) -> None:
+        if not (self.publish or all(map(_erases_a_part, private))):
+            super().check_private(dataset, address, private)
 
     def run(self, call: Call) -> Exchanged:
         dataset = _dataset(call, self.dataset)
@@ -229,12 +252,43 @@ class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
 
 def _retire(old: Dataset, new: Dataset, address: Address) -> int:
     """Stop sharing `old`, and give `new` its waiting writes. Returns how many they were."""
-    if not old.store.exists() or (_is_readable(old) and address_of(old.store).name != address.name):
+    if not old.store.exists() or not _of_one_stream(old, new, address):
         return 0  # what waits for another stream is not for this one's readers
     refusal = f"it names an event of {old.name} by its number, which may be another's here"
     with share_lock(old.store).exclusive():
         withdraw(old.store)
         return Outbox(old.store).move_to(Outbox(new.store), refusal)
+
+
+def _of_one_stream(old: Dataset, new: Dataset, address: Address) -> bool:
+    """A name alone does not say, since another server may have a stream of that name too."""
+    if _is_readable(old) and address_of(old.store).name != address.name:
+        return False
+    with old.store.read_log() as ours, new.store.read_log() as theirs:
+        return ours.head(1) == theirs.head(1)
+
+
+def _is_member(dataset: Dataset, address: Address) -> bool:
+    """Whether the dataset is shared on those servers now, so that all of it is meant for them."""
+    if not _is_readable(dataset):
+        return False
+    return not set(address_of(dataset.store).public_servers).isdisjoint(address.public_servers)
+
+
+def _commits_after(dataset: Dataset, seq: int) -> list[Record]:
+    """The first event of each."""
+    found: list[Record] = []
+    with dataset.store.read_log() as log:
+        while seq < log.length:
+            found.append(log.record(seq + 1))
+            seq = found[-1].envelope.last
+    return found
+
+
+def _erases_a_part(record: Record) -> bool:
+    """Such a commit holds no text, and should reach every copy. `erase --all` may have been meant
+    to clear one machine."""
+    return isinstance(record.event, FieldsErased) and record.event.chosen_by != "all"
 
 
 def _exchanged(call: Call, dataset: Dataset) -> Exchanged:

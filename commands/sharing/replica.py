@@ -82,10 +82,12 @@ class Replica:
         if self._deadline and time.monotonic() > self._deadline:
             raise Offline(f"there is much to exchange with {self.address.url}")
 
-    def meet(self) -> None:
-        """Read a stream from its start, as it may not be the one that was known."""
+    def meet(self) -> int:
+        """Read a stream from its start, as it may not be the one that was known. Returns the `seq`
+        at which its ledger ends."""
         self._place = Place(scrub_from=self._place.scrub_from)
         self._pull()
+        return self._place.seq
 
     def catch_up(self) -> None:
         """Take in what the stream has, and give it what it lacks: all, when it is first shared."""
