@@ -10,7 +10,7 @@ import re
 import secrets
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -91,16 +91,17 @@ class Listener:
 class Guard:
     """ASGI middleware: the right Host, no foreign Origin, the token, and a bounded body.
 
-    The token comes as a bearer token, or in the `header`, `cookie` or query `parameter` of that
-    name. No CORS header is ever sent, so a browser lets no other page read a reply.
+    The token comes as a bearer token, or in the query `parameter` of that name. It is never taken
+    from a cookie, which a browser sends to every port of the host. No CORS header is ever sent, so
+    a browser lets no other page read a reply.
     """
 
     app: ASGIApp
     port: int
     token: str
-    header: str | None = None
-    cookie: str | None = None
     parameter: str | None = None
+    public_paths: Container[str] = ()
+    """Those that hold nothing of the user's, and need no token."""
     body_bytes_max: int = REQUEST_BYTES_MAX
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -125,6 +126,8 @@ class Guard:
         origins = {origin.lower() for origin in request.headers.getlist("origin")}
         if not origins <= {f"http://{host}" for host in ours}:
             return refusal(403, "wrong_origin", "a page from another origin may not call this")
+        if request.scope["path"] in self.public_paths:
+            return None
         expected = self.token.encode()
         if not any(hmac.compare_digest(each.encode(), expected) for each in self._tokens(request)):
             fix = "open the link that was printed at the start, or " if self.parameter else ""
@@ -137,13 +140,8 @@ class Guard:
     def _tokens(self, request: Request) -> list[str]:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         tokens = [bearer.strip()] if scheme.lower() == "bearer" else []
-        if self.header:
-            tokens += request.headers.getlist(self.header)
         if self.parameter:
             tokens += request.query_params.getlist(self.parameter)
-        # A browser sends the cookie for a page on another port too, and a GET has no Origin.
-        if self.cookie and request.headers.get("sec-fetch-site", "none") in ("none", "same-origin"):
-            tokens.append(request.cookies.get(self.cookie, ""))
         return [token for token in tokens if token]
 
     async def _body(self, request: Request) -> bytes | None:

@@ -128,7 +128,7 @@ def test_a_late_reply_does_not_replace_a_newer_one(dashboard, tab, memory):
     expect(card(tab, "Facts")).to_contain_text("Lucene")
     with tab.expect_request_finished():
         held[0].continue_()
-    tab.evaluate("fetch('/api/log').then((reply) => reply.json())")  # time to draw it, if it would
+    tab.evaluate("fetch('/').then((reply) => reply.text())")  # time to draw it, if it would
     assert "Stripe" not in tab.locator("main").inner_text()
 
 

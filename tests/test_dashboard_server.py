@@ -5,9 +5,11 @@ import os
 import signal
 import socket
 import stat
+import threading
 import time
 import tomllib
 from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -107,16 +109,15 @@ def test_only_reads_are_served_and_bad_input_is_named(dashboard, memory, data_di
 
 def test_nothing_answers_without_the_token_or_to_another_site(dashboard):
     cookie = f"mnemolog-{dashboard.port}={dashboard.token}"
-    for path in ("/", "/static/main.js", "/api/list_datasets"):
+    for path, without in [("/", 200), ("/static/main.js", 200), ("/api/list_datasets", 401)]:
         for query, options, status in [
             ("", {}, 200),
             (f"?token={dashboard.token}", {"bearer": False}, 200),
-            ("", {"bearer": False, "Cookie": cookie}, 200),
-            ("", {"bearer": False}, 401),
-            ("?token=", {"bearer": False}, 401),
-            ("?token=%C3%A9", {"bearer": False}, 401),
-            (f"?token={dashboard.token[:-1]}", {"bearer": False}, 401),
-            ("", {"bearer": False, "Cookie": cookie, "Sec_Fetch_Site": "same-site"}, 401),
+            ("", {"bearer": False, "Cookie": cookie}, without),
+            ("", {"bearer": False}, without),
+            ("?token=", {"bearer": False}, without),
+            ("?token=%C3%A9", {"bearer": False}, without),
+            (f"?token={dashboard.token[:-1]}", {"bearer": False}, without),
             ("", {"Host": f"rebound.invalid:{dashboard.port}"}, 421),
             ("", {"Origin": "http://other.invalid"}, 403),
             ("", {"Origin": "null", "method": "OPTIONS"}, 403),
@@ -129,9 +130,56 @@ def test_nothing_answers_without_the_token_or_to_another_site(dashboard):
             assert reply.headers["Referrer-Policy"] == "no-referrer"
             assert reply.headers["Cache-Control"] == "no-store"
             assert not [name for name in reply.headers if name.lower().startswith("access-control")]
-            assert status == 200 or dashboard.token not in reply.text + str(reply.headers)
-    attributes = set(ask(dashboard, "/").headers["Set-Cookie"].split("; "))
-    assert attributes == {cookie, "HttpOnly", "Path=/", "SameSite=strict"}
+            assert dashboard.token not in reply.text + str(reply.headers)
+
+
+@pytest.fixture
+def neighbour():
+    """Another program on this machine, which notes the headers that it is sent."""
+
+    class Noting(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.seen.append(dict(self.headers))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"another program")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Noting) as server:
+        server.seen = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_nothing_that_the_browser_tells_another_port_opens_the_api(dashboard, browser, neighbour):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(dashboard.at("ledger"))
+        page.get_by_text("No commits yet").wait_for()
+        other = f"http://127.0.0.1:{neighbour.server_port}/"
+        page.evaluate("url => { location.href = url }", other)
+        page.get_by_text("another program").wait_for()
+        assert dashboard.token not in page.evaluate("JSON.stringify([localStorage, window.name])")
+    assert neighbour.seen and dashboard.token not in str(neighbour.seen)
+    sent = {name: value for name, value in neighbour.seen[0].items() if name != "Host"}
+    assert ask(dashboard, "/api/list_datasets", bearer=False, **sent).status == 401
+
+
+def test_a_reload_and_a_new_tab_work_and_an_old_link_spoils_neither(dashboard, browser):
+    with browser.new_context() as context:
+        first, second = context.new_page(), context.new_page()
+        second.goto(f"{dashboard.origin}/#/ledger")
+        second.get_by_text("Open the link that").first.wait_for()
+        first.goto(dashboard.at("ledger"))
+        first.get_by_text("No commits yet").wait_for()
+        assert dashboard.token not in first.url
+        second.goto(f"{dashboard.origin}/?token=of-an-earlier-launch#/ledger")
+        second.get_by_text("Open the link that").first.wait_for()
+        with context.expect_page() as opened:
+            first.get_by_role("link", name="Ledger").click(modifiers=["ControlOrMeta"])
+        first.reload()
+        for page in (first, opened.value):
+            page.get_by_text("No commits yet").wait_for()
 
 
 def test_a_signal_ends_it_cleanly_and_each_launch_has_its_own_token(tmp_path):
@@ -171,7 +219,7 @@ def test_the_browser_gets_a_private_file_and_never_the_token(tmp_path, tab):
         tab.goto(address)
         tab.get_by_role("link", name="Ledger").click()
         tab.get_by_text("No commits yet").wait_for()
-        assert tab.reload().status == 200  # a strict cookie, though the visit began at a file
+        assert tab.reload().status == 200
         tab.get_by_text("No commits yet").wait_for()
         tab.goto("about:blank")
         server.process.terminate()

@@ -196,17 +196,15 @@ def test_a_port_without_http_is_a_mistake():
 @pytest.mark.parametrize(
     ("status", "headers"),
     [
-        (200, {"X-Token": STABLE}),
-        (200, {"Cookie": f"other=1; pass={STABLE}", "Sec-Fetch-Site": "same-origin"}),
-        (401, {"Cookie": f"pass={STABLE}", "Sec-Fetch-Site": "same-site"}),
-        (401, {"Cookie": "pass=wrong", "X-Token": "wrong"}),
+        (200, {"Authorization": f"Bearer {STABLE}"}),
+        (401, {"Cookie": f"token={STABLE}", "Sec-Fetch-Site": "same-origin"}),
     ],
 )
-async def test_a_page_may_bring_the_token_in_a_header_or_a_cookie(status, headers):
+async def test_the_token_is_never_taken_from_a_cookie(status, headers):
     async def echo(scope, receive, send):
         await Response(await Request(scope, receive).body())(scope, receive, send)
 
-    guarded = httpx2.ASGITransport(Guard(echo, 80, STABLE, header="X-Token", cookie="pass"))
+    guarded = httpx2.ASGITransport(Guard(echo, 80, STABLE))
     async with httpx2.AsyncClient(transport=guarded) as client:  # no socket is opened
         reply = await client.post("http://localhost/", content="body", headers=headers)
     assert (reply.status_code, reply.text == "body") == (status, status == 200)

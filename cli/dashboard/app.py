@@ -51,7 +51,6 @@ _HEADERS = {
 
 
 def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> ASGIApp:
-    cookie = f"mnemolog-{port}"  # a host's cookies are shared by all its ports
     files = {
         f"{prefix}/{path.relative_to(folder).as_posix()}": path
         for prefix, folder in _FOLDERS.items()
@@ -60,11 +59,7 @@ def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> A
     }
 
     def page(request: Request) -> Response:
-        response = Response(
-            (_FOLDERS["static"] / "index.html").read_bytes(), media_type="text/html"
-        )
-        response.set_cookie(cookie, token, httponly=True, samesite="strict")
-        return response
+        return Response((_FOLDERS["static"] / "index.html").read_bytes(), media_type="text/html")
 
     def file(request: Request) -> Response:
         if (path := files.get(request.path_params["name"])) is None:
@@ -77,7 +72,8 @@ def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> A
         Route("/{name:path}", file),
     ]
     app = Starlette(routes=routes, exception_handlers={404: _not_found, 405: _wrong_method})
-    return _Hardened(Guard(app, port, token, cookie=cookie, parameter=TOKEN_PARAMETER))
+    public = {"/", *(f"/{name}" for name in files)}  # a reload brings no token
+    return _Hardened(Guard(app, port, token, parameter=TOKEN_PARAMETER, public_paths=public))
 
 
 def _not_found(request: Request, error: Exception) -> Response:

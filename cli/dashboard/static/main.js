@@ -91,7 +91,6 @@ async function route(known) {
 }
 
 async function start() {
-  history.replaceState(null, "", `/${location.hash}`); // from here on the cookie has the token
   setUpTheme();
   fill(tabs, [...PAGES].map(([page, title]) => h("a", { "data-page": page }, title)));
   // If this project's dataset is damaged, the pages that say so must still open.
