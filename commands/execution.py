@@ -47,11 +47,23 @@ def execute(
         result.warnings += (
             f"{name} may be out of date: {cause}" for name, cause in call.offline.items()
         )
+        if _may_miss_a_memory(call, declared.tool, result):
+            from .left_behind import left_behind_warnings
+
+            result.warnings = [*result.warnings, *left_behind_warnings(workspace)]
         if isinstance(operation, WideRead) and operation.max_bytes:
             return paging.first_page(call, declared.tool, operation, result, operation.max_bytes)
         return result
 
     return repairing(call, run)
+
+
+def _may_miss_a_memory(call: Call, tool: str, result: Result) -> bool:
+    """As a project begins its memory or a session, and when a recall finds nothing."""
+    if not (name := call.pins.default_dataset):
+        return False
+    fruitless = tool == "recall" and not paging.item_lists(result)
+    return fruitless or tool == "session_start" or call.workspace.is_new_to_project(name)
 
 
 def repairing(call: Call, work: Callable[[], T]) -> T:

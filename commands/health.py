@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 import shutil
 import stat
 from collections.abc import Iterator
@@ -23,8 +22,8 @@ from ..projections.vectors.spec import is_endpoint, is_folder
 from .call import Call
 from .dataset_health import DatasetHealth, dataset_findings, dataset_health, untouched_store
 from .findings import Finding, advice, problem
+from .left_behind import left_behind_findings
 from .operation import Read
-from .project import left_behind
 from .results import Item, Result
 from .transcripts import bookmarks
 from .transcripts.exclusions import AGENTS, exclusions
@@ -90,8 +89,8 @@ class Health(Read[HealthReport], frozen=True, kw_only=True):
                 findings.append(problem("folder_unreadable", str(error), *fix))
         datasets = [dataset_health(workspace, name) for name in names]
         own = next((row for row in datasets if row.name == default), None)
-        if default and not own:
-            findings += _left_behind(workspace, names)
+        if default:
+            findings += left_behind_findings(workspace)
         model = _model(workspace, own.model if own else None)
         if not (own and own.model) or workspace.model:
             findings += _model_findings(workspace, model, None)
@@ -118,18 +117,6 @@ def _names(workspace: Workspace) -> list[str]:
     folders = (each for each in workspace.datasets_dir.glob("*") if each.is_dir())
     closed = {each.name for each in folders if not os.access(each, os.R_OK | os.X_OK)}
     return sorted(closed.union(workspace.existing()))
-
-
-def _left_behind(workspace: Workspace, names: list[str]) -> Iterator[Finding]:
-    for name, record in left_behind(workspace.project, workspace.datasets_dir).items():
-        if name in names:
-            yield Finding(
-                code="memory_left_behind",
-                serious=False,
-                message=f"this project has no memory; {name} is that of a repository that was in "
-                f"{record.path}, and can be copied here if this one takes its place",
-                fix=f"mnemolog -d {shlex.quote(name)} export | mnemolog import -",
-            )
 
 
 def _nearest(path: Path) -> Path:

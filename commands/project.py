@@ -1,22 +1,26 @@
 """Which dataset belongs to a folder. Nothing is ever written into the project itself.
 
-A git repository is known by its `.git` folder's inode, which subfolders and worktrees share and
-a move keeps. Any other folder is known by its path. A first commit is no identity, as every clone
-has it. In doubt a folder gets a new dataset: that is better than reading another project's.
+A git repository is known by the birth of its `.git` folder, which subfolders and worktrees share
+and a move keeps. Any other folder is known by its own birth, and then by its path. A first commit
+is no identity, as every clone has it. In doubt a folder gets a new dataset: that is better than
+reading another project's.
 """
 
+import json
 import os
 import re
 import unicodedata
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..ledger.files import sync, write_atomically
+from .folders import Birth, birth_of, is_nearby
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
@@ -25,11 +29,17 @@ _GIT_SECONDS_MAX = 10
 _SECOND_NANOS = 10**9
 
 
-class Project(Struct, frozen=True):
+class Project(Struct, frozen=True, omit_defaults=True):
     path: str
     repository: str | None = None
-    """The identity of its `.git` folder."""
+    """The inode of its `.git` folder, and the time of the description in it. A copy keeps that
+    time, and so can be told from a clone."""
     first_commit: str | None = None
+    git: Birth | None = None
+    """Of its `.git` folder. A record of format 1 has no births."""
+    folder: Birth | None = None
+    former_folder: Birth | None = None
+    """In a record, the plain folder that had this path first. It may only have been moved."""
 
 
 def working_tree(folder: Path) -> Path:
@@ -42,17 +52,20 @@ def project_at(folder: Path) -> Project:
     top = working_tree(folder)
     git = _git_folder(top)
     if git is None:
-        return Project(str(folder))
+        return Project(str(folder), folder=birth_of(folder))
     main = git.parent if git.name == ".git" else top
-    return Project(str(main), _identity(git))
+    repository = f"{git.stat().st_ino}:{_modified(git / 'description')}"
+    return Project(str(main), repository, git=_birth_of_git(git), folder=birth_of(main))
 
 
 def dataset_of(project: Project, datasets: Path) -> str:
-    known = _records(datasets)
-    for is_ours in (_is_same_repository, _is_same_folder, _has_come_as_a_copy):
-        for name, record in known.items():
+    # Format 1 began another dataset when the description was touched. The latest is in use.
+    known = sorted(_records(datasets).items(), key=lambda each: -_made_at(each[1]))
+    known.sort(key=lambda each: each[1].git is None)
+    for is_ours in (_is_same_repository, _is_same_folder, _is_in_its_place, _has_come_as_a_copy):
+        for name, record in known:
             if is_ours(project, record) and not is_set_aside(datasets / name):
-                _follow_move(project, record, datasets / name)
+                _follow(project, record, datasets / name)
                 return name
     return unclaimed_name(project, datasets)
 
@@ -64,19 +77,26 @@ def unclaimed_name(project: Project, datasets: Path, besides: str | None = None)
     return next(name for name in free if name != besides)
 
 
-def left_behind(project: Project, datasets: Path) -> dict[str, Project]:
-    """The datasets of clones, or of what was in this folder, that are gone. Only a person can
-    tell if one is this project's."""
-    gone = {
-        name: record
-        for name, record in _records(datasets).items()
-        if record.repository and _has_left(record) and not is_set_aside(datasets / name)
-    }
-    first = first_commit_of(project) if gone else None
+def left_behind(project: Project, datasets: Path, own: str) -> dict[str, Project]:
+    """The datasets that no folder finds any more, and that may be this project's: those of its
+    clones, of what was in its place, and of folders that it has taken in. Only a person can
+    tell."""
+    first_commit = cache(lambda: first_commit_of(project))
+
+    def is_akin(record: Project) -> bool:
+        there, here = Path(record.path), Path(project.path)
+        if there == here or _has_same_inode(project, record):
+            return _has_left(record) or _is_same_repository(project, record)
+        if record.repository:
+            return _has_left(record) and first_commit() == (record.first_commit or "")
+        if project.repository and there.is_relative_to(here) and there.is_dir():
+            return working_tree(there) == here
+        return there.name == here.name and not there.exists()
+
     return {
         name: record
-        for name, record in gone.items()
-        if record.path == project.path or (first and record.first_commit == first)
+        for name, record in _records(datasets).items()
+        if name != own and not is_set_aside(datasets / name) and is_akin(record)
     }
 
 
@@ -102,14 +122,16 @@ def belongs_to_a_project(dataset: Path) -> bool:
 def record_project(project: Project, dataset: Path) -> None:
     """Note in a dataset's folder whose it is, if that has changed."""
     old = record_in(dataset)
-    if old and old.repository and not project.repository:
-        return  # the caller has been running since before `git init`
-    same = old is not None and old.repository == project.repository
+    same = old is not None and _is_same_repository(project, old)
     first = (old.first_commit if old and same else None) or first_commit_of(project)
-    new = Project(project.path, project.repository, first)
+    new = structs.replace(project, first_commit=first)
+    if old and old.path == project.path and not (old.repository or project.repository):
+        former = old.former_folder or old.folder
+        new = structs.replace(new, former_folder=None if former == project.folder else former)
     if new != old:
-        with suppress(UnicodeEncodeError):  # such a path is found by its hash alone
-            write_atomically(dataset / _RECORD, msgspec.json.encode(new))
+        # Unlike msgspec, these keep a path that is not UTF-8.
+        text = json.dumps(msgspec.to_builtins(new), ensure_ascii=False)
+        write_atomically(dataset / _RECORD, os.fsencode(text))
 
 
 def _new_name(project: Project, attempt: int) -> str:
@@ -120,16 +142,39 @@ def _new_name(project: Project, attempt: int) -> str:
 
 
 def _is_same_repository(project: Project, record: Project) -> bool:
-    if not project.repository or record.repository != project.repository:
+    if not (project.repository and record.repository):
         return False
-    if _made_at(project) or record.path == project.path:
-        return True
-    return record.first_commit == first_commit_of(project)  # a bare inode may have been reused
+    if project.git and record.git:
+        return project.git == record.git
+    if _inode(project) != _inode(record):
+        return False
+    if made := _made_at(record):
+        # A reused inode is born after the description that was recorded with it.
+        return made == _made_at(project) or bool(project.git and project.git.nanos <= made)
+    if record.first_commit:  # a bare inode may have been reused
+        return record.first_commit == first_commit_of(project)
+    return record.path == project.path
 
 
 def _is_same_folder(project: Project, record: Project) -> bool:
-    """A folder keeps its memory through `git init`. A repository leaves none at its old path."""
-    return record.path == project.path and not record.repository
+    """A folder keeps its memory through a move, `git init` and the loss of `.git`, but not when
+    another repository is cloned into it."""
+    folder = project.folder
+    if not (folder and folder.nanos and folder in (record.folder, record.former_folder)):
+        return False
+    if record.repository and _is_a_clone(project):
+        return record.first_commit == first_commit_of(project)
+    return True
+
+
+def _is_in_its_place(project: Project, record: Project) -> bool:
+    """A plain folder that is made again, as by a restore or in a new container, keeps its memory.
+    A repository leaves none at its old path, and a new one takes none from there."""
+    if record.path != project.path or record.repository:
+        return False
+    if not (record.folder and record.folder.nanos):
+        return True
+    return not project.repository and not is_nearby(record.folder, Path(record.path))
 
 
 def _has_come_as_a_copy(project: Project, record: Project) -> bool:
@@ -139,27 +184,52 @@ def _has_come_as_a_copy(project: Project, record: Project) -> bool:
     may only have been renamed, and there is no looking for it.
     """
     here, there, made = Path(project.path), Path(record.path), _made_at(record)
+    whole_seconds = made - made % _SECOND_NANOS  # all that tar keeps, and too little to go by
     return (
         made > 0
-        and _made_at(project) in (made, made - made % _SECOND_NANOS)  # tar keeps whole seconds
+        and _made_at(project) in (made, whole_seconds)
         and here.name == there.name
         and (here == there or _disk_of(here) != _disk_of(there))
         and _has_left(record)
-        and record.first_commit in (None, first_commit_of(project))
+        and (
+            _made_at(project) != whole_seconds
+            or record.first_commit in (None, first_commit_of(project))
+        )
     )
 
 
-def _follow_move(project: Project, record: Project, dataset: Path) -> None:
-    """On a read too, or a copy could pass for it. A copy's read claims nothing, since the
-    original may only have been renamed."""
-    changed = (record.path, record.repository) != (project.path, project.repository)
-    if changed and record.repository in (None, project.repository) and _has_left(record):
+def _follow(project: Project, record: Project, dataset: Path) -> None:
+    """On a read too, or a copy could pass for it. A copied repository's read claims nothing, since
+    the original may only have been renamed."""
+    if project == structs.replace(record, first_commit=None, former_folder=None):
+        return
+    if _is_same_repository(project, record):
+        claims = project.path == record.path or _has_left(record)  # not a bare one's other worktree
+    else:
+        claims = not record.repository or _is_same_folder(project, record)
+    if claims and project.folder:
         with suppress(OSError):
             record_project(project, dataset)
 
 
 def _has_left(record: Project) -> bool:
-    return project_at(Path(record.path)).repository != record.repository
+    there = project_at(Path(record.path))
+    if record.repository:
+        return not (_is_same_repository(there, record) or _is_same_folder(there, record))
+    return there.folder is None or there.folder != record.folder
+
+
+def _has_same_inode(project: Project, record: Project) -> bool:
+    """Where no birth time says whether it is the same folder."""
+    if record.repository:
+        return not record.git and _inode(project) == _inode(record)
+    return bool(record.folder and not record.folder.nanos and record.folder == project.folder)
+
+
+def _is_a_clone(project: Project) -> bool:
+    with suppress(OSError), Path(project.path, ".git", "logs", "HEAD").open("rb") as log:
+        return b"\tclone: " in log.readline()
+    return False
 
 
 def _disk_of(path: Path) -> int:
@@ -176,8 +246,8 @@ def _records(datasets: Path) -> dict[str, Project]:
 
 
 def record_in(dataset: Path) -> Project | None:
-    with suppress(OSError, ValueError, msgspec.DecodeError):
-        return msgspec.json.decode((dataset / _RECORD).read_bytes(), type=Project)
+    with suppress(OSError, ValueError, msgspec.ValidationError):
+        return msgspec.convert(json.loads(os.fsdecode((dataset / _RECORD).read_bytes())), Project)
     return None
 
 
@@ -194,11 +264,22 @@ def _git_folder(top: Path) -> Path | None:
     return None
 
 
-def _identity(git: Path) -> str:
-    # Inodes are reused, so add the time of a file that git writes once and never touches again.
-    description = git / "description"
-    made = description.stat().st_mtime_ns if description.exists() else 0
-    return f"{git.stat().st_ino}:{made}"
+def _birth_of_git(git: Path) -> Birth | None:
+    """With no birth time, the time of a sample hook will do, as nobody edits one."""
+    birth = birth_of(git)
+    nanos = birth and (birth.nanos or _modified(git / "hooks" / "update.sample"))
+    return Birth(birth.inode, nanos) if birth and nanos else None
+
+
+def _modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _inode(project: Project) -> str:
+    return (project.repository or "").partition(":")[0]
 
 
 def _made_at(project: Project) -> int:

@@ -7,7 +7,7 @@ import unicodedata
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..ledger.clock import Clock, system_clock
 from ..ledger.errors import InvalidInput, MnemologError, Offline, quoted
@@ -19,12 +19,14 @@ from ..projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Projection,
 from ..projections.store import Store
 from ..projections.vectors.models import Models, model_name
 from .decay import Decay
+from .folders import FollowedFolder
 from .project import (
     Project,
     belongs_to_a_project,
     dataset_of,
     is_set_aside,
     project_at,
+    record_in,
     record_project,
     working_tree,
 )
@@ -69,6 +71,12 @@ class Dataset:
             self.store.runner.rebuild(each)
 
 
+class _Found(NamedTuple):
+    project: Project
+    name: str
+    record: Project | None
+
+
 class Workspace:
     """Creates nothing on disk until something is written."""
 
@@ -87,7 +95,8 @@ class Workspace:
     ) -> None:
         setting = os.environ.get
         self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
-        self.project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
+        project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
+        self._project_dir = FollowedFolder(project_dir)
         model = model or setting("MNEMOLOG_MODEL")
         self.model = model_name(model) if model else None
         self.models = Models(self.data_dir, fetch_in_background=channel == "mcp")
@@ -98,8 +107,9 @@ class Workspace:
         self.progress = progress
         self.opened: dict[str, Dataset] = {}
         self._default = None if default_dataset is None else dataset_name(default_dataset)
-        self._project_dataset: str | None = None
-        self._project_recorded = self._swept = False
+        self._found: _Found | None = None
+        self._unrecorded: dict[str, _Found] = {}
+        self._swept = False
 
     def dataset(self, name: str) -> Dataset:
         name = name if name in self.opened else dataset_name(name)
@@ -130,38 +140,64 @@ class Workspace:
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))
 
-    @cached_property
+    @property
+    def project_dir(self) -> Path:
+        """Where the folder is now. Nothing that depends on it may be kept between calls."""
+        return self._project_dir.path()
+
+    @property
     def working_tree(self) -> Path:
         return working_tree(self.project_dir)
 
-    @cached_property
+    @property
     def project(self) -> Project:
         return project_at(self.project_dir)
 
     @property
     def default_dataset(self) -> str:
         """The project's, unless the workspace was given another."""
-        if self._default:
-            return self._default
-        name = self._project_dataset
-        if name is None or is_set_aside(self.datasets_dir / name):  # perhaps by another process
-            name = self._project_dataset = dataset_of(self.project, self.datasets_dir)
-            self._project_recorded = False
+        return self._default or self.project_dataset
+
+    @property
+    def project_dataset(self) -> str:
+        return self._find()
+
+    def _find(self) -> str:
+        """The same that a new process would find. A folder that is gone keeps the one it had."""
+        folder, found = self.project_dir, self._found
+        project = project_at(folder)
+        if found and not os.path.isdir(folder):  # noqa: PTH112 - it may be closed to us
+            project = found.project
+            if not is_set_aside(self.datasets_dir / found.name):
+                return found.name
+        if found and found.project == project and found.record:
+            dataset = self.datasets_dir / found.name  # which another process may have changed
+            if record_in(dataset) == found.record and not is_set_aside(dataset):
+                return found.name
+        name = dataset_of(project, self.datasets_dir)
+        found = _Found(project, name, record_in(self.datasets_dir / name))
+        self._found = self._unrecorded[name] = found
         return name
 
     def of_another_project(self, dataset: str) -> bool:
-        return (
-            dataset != self._project_dataset
-            and belongs_to_a_project(self.datasets_dir / dataset)
-            and dataset != dataset_of(self.project, self.datasets_dir)
-        )
+        return belongs_to_a_project(self.datasets_dir / dataset) and dataset != self.project_dataset
 
     def note_write(self, dataset: Dataset) -> None:
         """Keep the record by which the project finds its dataset after a move."""
-        if dataset.name == self._project_dataset and not self._project_recorded:
-            self._project_recorded = True
-            with suppress(OSError):  # the write itself has succeeded, and must say so
-                record_project(self.project, dataset.store.folder)
+        with suppress(OSError):  # the write itself has succeeded, and must say so
+            if self._found is None and dataset.name not in (USER_DATASET, TRANSCRIPTS_DATASET):
+                self._find()  # the caller may have named the project's own
+            found = self._unrecorded.get(dataset.name)
+            if found and found.record == record_in(dataset.store.folder):
+                record_project(found.project, dataset.store.folder)
+            self._unrecorded.pop(dataset.name, None)
+
+    def is_new_to_project(self, dataset: str) -> bool:
+        """Whether it is the project's, and held nothing when it was last looked for."""
+        found = self._found
+        if self._default or not found or found.name != dataset:
+            return False
+        return not (found.record and self.dataset(dataset).store.exists())
 
     @cached_property
     def origin(self) -> Origin:

@@ -143,16 +143,6 @@ def test_once_a_moved_repository_is_read_no_copy_passes_for_it(app, disk):
         assert known(shutil.copytree(moved, place)) == []
 
 
-def test_a_reused_inode_is_not_enough_where_git_had_no_template(tmp_path):
-    folder = repository(tmp_path / "app")
-    (folder / ".git" / "description").unlink()
-    tell(folder, "first")
-    moved = folder.rename(tmp_path / "moved")
-    assert known(moved) == ["first"]
-    git(moved, "commit", "--amend", "--allow-empty", "-m", "another history in the same inode")
-    assert known(moved.rename(tmp_path / "other")) == []
-
-
 def test_doctor_says_how_to_take_a_memory_to_the_clone_that_replaces_its_own(app, tmp_path):
     def fixes(folder):
         findings = Memory(project_dir=folder).health().findings
