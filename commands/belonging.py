@@ -7,6 +7,7 @@ from .workspace import TRANSCRIPTS_DATASET
 _OF_TRANSCRIPTS = (
     events.TranscriptDescribed,
     events.MessagesRecorded,
+    events.MessagesRevised,
     events.TranscriptForgotten,
     events.TranscriptDistilled,
 )

@@ -41,6 +41,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.ContextRetired: ("retire", "context"),
     events.TranscriptDescribed: ("describe", "transcript"),
     events.MessagesRecorded: ("sync", "transcript"),
+    events.MessagesRevised: ("revise", "transcript"),
     events.TranscriptForgotten: ("forget", "transcript"),
     events.TranscriptDistilled: ("distill", "transcript"),
     events.RelationDeclared: ("declare_functional", "ontology"),
@@ -105,6 +106,8 @@ def event_row(state: State, record: Record) -> EventRow:
 def _payload(event: Event) -> dict[str, Any]:
     if isinstance(event, events.MessagesRecorded):  # `get_session` has the messages themselves
         return {"place": event.place, "count": len(event.texts)}
+    if isinstance(event, events.MessagesRevised):
+        return {"places": event.places}
     if isinstance(event, events.ItemsImported):
         return {"kind": event.kind}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
@@ -157,6 +160,8 @@ class _Narrator:
                 return self._name(event.entity)
             case events.MessagesRecorded():
                 return f"{subject}; messages {event.place + 1} to {event.place + len(event.texts)}"
+            case events.MessagesRevised():
+                return f"{subject}; {len(event.places)} of its messages"
             case events.TranscriptDistilled():
                 return f"{subject}; up to message {event.count}"
             case events.SessionEnded():

@@ -10,7 +10,7 @@ from ..ledger.events import (
     EventReversed,
     FactSucceeded,
     FieldsErased,
-    MessagesRecorded,
+    MessageColumns,
     TranscriptDescribed,
 )
 from .call import Call
@@ -46,7 +46,7 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
             seqs = reading.log.commit_holding(last)
             target = Target(reading.state, lambda seq: reading.log.record(seq), seqs)
             if any(
-                isinstance(each.event, TranscriptDescribed | MessagesRecorded)
+                isinstance(each.event, TranscriptDescribed | MessageColumns)
                 for each in target.records
             ):
                 raise InvalidInput("a sync cannot be undone; use `mnemolog transcripts forget`")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .errors import NewerFormat
 from .events import EVENT_TYPES, ID_MARK, TEXT_MARK, Event, Id
+from .transcripts_v1 import MessagesRecordedV1, TranscriptDescribedV1
 
 Skeleton = dict[str, Any]
 
@@ -28,7 +29,9 @@ class Upcast(Struct, frozen=True):
     """To the next version. It moves texts whole, since any of them may be `ERASED`."""
 
 
-UPCASTS: dict[str, Upcast] = {}
+UPCASTS: dict[str, Upcast] = {
+    tag_of(old): Upcast(old, old.upcast) for old in (TranscriptDescribedV1, MessagesRecordedV1)
+}
 """By the old tag. Stored bytes never change, so neither do hashes or the slots of texts."""
 
 

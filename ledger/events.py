@@ -299,7 +299,7 @@ class ContextRetired(Event, frozen=True, kw_only=True, tag="context_retired.v1")
     pass
 
 
-class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_described.v1"):
+class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_described.v2"):
     """A conversation in an agent's own logs. It comes again if it moves or gets a title."""
 
     agent: Agent
@@ -310,10 +310,42 @@ class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_desc
     cwd: Text | None = None
     title: Text | None = None
     parent: Text | None = None
+    repository: Text | None = None
+    """The main working tree of the git repository that held `cwd` at the time of the sync."""
+    first_commit: Text | None = None
+    """That repository's."""
 
 
-class MessagesRecorded(Event, frozen=True, kw_only=True, tag="messages_recorded.v1"):
-    """A run of a transcript's messages, as columns: many in one record compress well."""
+class ToolUse(Struct, frozen=True, array_like=True):
+    """A tool call or its result. The first three are indexes into the event's columns."""
+
+    message: int
+    call_id: int | None
+    arguments: int | None
+    failed: bool | None
+    exit_code: int | None
+
+
+class MessageColumns(Event, frozen=True, kw_only=True):
+    """Messages as columns: many in one record compress well. Never stored as such."""
+
+    roles: tuple[Role, ...]
+    kinds: tuple[MessageKind, ...]
+    texts: tuple[Text, ...]
+    """For a tool call that has its `arguments`, the tool's name."""
+    injected: tuple[int, ...] = ()
+    """Which of them the host put in, by index."""
+    files: tuple[Text, ...] = ()
+    file_messages: tuple[int, ...] = ()
+    """For each file, the index of the tool call that read or edited it."""
+    call_ids: tuple[Text, ...] = ()
+    arguments: tuple[Text, ...] = ()
+    """JSON objects."""
+    uses: tuple[ToolUse, ...] = ()
+
+
+class MessagesRecorded(MessageColumns, frozen=True, kw_only=True, tag="messages_recorded.v2"):
+    """A run of a transcript's messages."""
 
     place: int
     """Of the first, counting the transcript's messages from 0."""
@@ -321,14 +353,16 @@ class MessagesRecorded(Event, frozen=True, kw_only=True, tag="messages_recorded.
     """Hashes of the agent's ids for them. They outlive erasure, so that none is synced again."""
     lines: tuple[int, ...]
     times: tuple[Micros | None, ...]
-    roles: tuple[Role, ...]
-    kinds: tuple[MessageKind, ...]
-    texts: tuple[Text, ...]
-    injected: tuple[int, ...] = ()
-    """Which of them the host put in, by index."""
-    files: tuple[Text, ...] = ()
-    file_messages: tuple[int, ...] = ()
-    """For each file, the index of the tool call that read or edited it."""
+
+
+class MessagesRevised(MessageColumns, frozen=True, kw_only=True, tag="messages_revised.v1"):
+    """Some messages of one run. One that is given no text, files or use keeps what it had."""
+
+    seq: int
+    """Of the event that recorded the run."""
+    places: tuple[int, ...]
+    text_messages: tuple[int, ...] = ()
+    """For each text, the index of the message that gets it."""
 
 
 class TranscriptForgotten(Event, frozen=True, kw_only=True, tag="transcript_forgotten.v1"):
@@ -379,6 +413,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     ContextRetired,
     TranscriptDescribed,
     MessagesRecorded,
+    MessagesRevised,
     TranscriptForgotten,
     TranscriptDistilled,
 )

@@ -12,7 +12,7 @@ from msgspec import Struct
 from . import database
 from .compression import packed, unpacked
 from .errors import Damaged, InvalidInput, NewerFormat
-from .events import FORMAT, LedgerCreated, MessagesRecorded, Micros
+from .events import FORMAT, LedgerCreated, MessageColumns, Micros
 from .files import sync
 from .record import (
     GENESIS,
@@ -131,7 +131,7 @@ class Log:
 
     def put(self, entry: Entry, value: bytes) -> int:
         """Add the entry's sealed record, unchecked. Returns the bytes that it takes."""
-        if isinstance(entry.event, MessagesRecorded):
+        if isinstance(entry.event, MessageColumns):
             value = packed(value)
         if not self._txn.put(entry.seq.to_bytes(8), value, append=True):
             raise DamagedRecord(entry.seq, "exists already")

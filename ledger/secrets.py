@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 from msgspec import json, structs
 
 from .codec import text_fields
-from .events import Event
+from .events import ERASED, Event
 
 E = TypeVar("E", bound=Event)
 
@@ -79,7 +79,7 @@ _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _SHAPES for cue in
 _SECRET_CHARS_MIN = 7  # "://:p@h"
 _LONG_CHARS_MIN = 200
 _ANCHORS = "JKzxk-:ABb_"  # the rarest first
-_JSON_FIELDS = ("metadata",)
+_JSON_FIELDS = ("metadata", "arguments")
 _AWS_SECRET_NAME = "secret_access_key="
 
 
@@ -127,6 +127,8 @@ class Masker:
 
     def _json(self, text: str) -> str:
         """String by string, since a match across quotes or escapes would break the JSON."""
+        if text == ERASED:
+            return text
         value = json.decode(text)
         masked = self._value(value)
         return text if masked == value else json.encode(masked).decode()

@@ -17,10 +17,10 @@ from ..ledger.record import Record
 from .graph import rows
 from .graph.reads import Graph
 from .graph.rows import Edge, Entity, Fact, Note, Observation
+from .runs import prose
 from .sessions import ContextEntry, Session, Turn
 from .state import State
 from .store import Store
-from .transcripts import prose
 
 Kind = Literal["entity", "fact", "chunk", "turn", "rule", "message"]
 KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn", "rule", "message")
@@ -73,13 +73,10 @@ def id_of(number: int) -> Id:
 def message_changes(records: Sequence[Record]) -> Iterator[Change]:
     """Transcripts' prompts and answers, for the vectors. They have a text index of their own."""
     for record in records:
-        for message in (
-            prose(record.event) if isinstance(record.event, events.MessagesRecorded) else ()
-        ):
-            document = Document(
-                "message", (message.transcript, message.place), message.text[:MESSAGE_CHARS_MAX]
-            )
-            yield Change(record.envelope.last, document, True)
+        if isinstance(event := record.event, events.MessagesRecorded | events.MessagesRevised):
+            for place, _, text in prose(event):
+                document = Document("message", (event.id, place), text[:MESSAGE_CHARS_MAX])
+                yield Change(record.envelope.last, document, True)
 
 
 States = Callable[[], AbstractContextManager[State]]

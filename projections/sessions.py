@@ -71,7 +71,7 @@ def speaker_words(speaker: str | None) -> list[str]:
 
 class Sessions(View):
     name = "sessions"
-    version = 1
+    version = 2
     decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry | transcripts.Transcript)
 
     def project(self, entry: Entry) -> None:

@@ -5,14 +5,17 @@ ledger alone and is read from there.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, structs
 
 from ..ledger import events
-from ..ledger.events import ERASED, Agent, Id, MessageKind, MessagesRecorded, Micros, Role
+from ..ledger.events import ERASED, Agent, Id, MessagesRecorded, MessagesRevised, Micros
+from ..ledger.log import Log
 from ..ledger.record import Entry
 from .row import Row, born
+from .runner import Unusable
+from .runs import StoredMessage, messages_in, prose
 from .view import View
 
 ALL_TRANSCRIPTS = b"R"
@@ -20,6 +23,7 @@ FORGOTTEN_TRANSCRIPTS = b"Q"
 TRANSCRIPTS_BY_NAME = b"m"  # a path; a session's id
 TRANSCRIPTS_BY_KEY = b"u"  # its key
 BATCHES_BY_TRANSCRIPT = b"b"  # transcript
+REVISIONS_BY_BATCH = b"c"  # its seq
 SUBAGENTS = b"y"  # the parent's session id
 MESSAGE_KEYS = b"z"  # a message's key
 
@@ -34,9 +38,12 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
     cwd: str | None
     title: str | None
     parent: str | None
+    repository: str | None
+    first_commit: str | None
     count: int = 0
     opening: str | None = None
     """The start of its first prompt, which stands in for a title."""
+    opening_place: int | None = None
     started_at: Micros | None = None
     ended_at: Micros | None = None
     distilled: int = 0
@@ -50,34 +57,12 @@ class Spot(Struct, frozen=True, array_like=True):
     index: int
 
 
-class StoredMessage(Struct, frozen=True):
-    transcript: Id
-    place: int
-    line: int
-    at: Micros | None
-    role: Role
-    kind: MessageKind
-    injected: bool
-    text: str
-
-
-def message_in(batch: MessagesRecorded, index: int) -> StoredMessage:
-    return StoredMessage(
-        batch.id,
-        batch.place + index,
-        batch.lines[index],
-        batch.times[index],
-        batch.roles[index],
-        batch.kinds[index],
-        index in batch.injected,
-        batch.texts[index],
-    )
-
-
-def prose(batch: MessagesRecorded) -> Iterator[StoredMessage]:
-    """Prompts and answers: what a person or the model said."""
-    every = (message_in(batch, index) for index, kind in enumerate(batch.kinds) if kind == "text")
-    return (message for message in every if not message.injected and message.text != ERASED)
+def read_run(log: Log, seq: int, revisions: Iterable[int]) -> list[StoredMessage]:
+    """The messages that event `seq` recorded, with the revisions that `Transcripts` lists."""
+    run = log.record(seq).event
+    assert isinstance(run, MessagesRecorded)
+    later = (log.record(each).event for each in revisions)
+    return messages_in(run, (each for each in later if isinstance(each, MessagesRevised)))
 
 
 def project(view: View, entry: Entry) -> None:
@@ -96,6 +81,8 @@ def project(view: View, entry: Entry) -> None:
                 view.link(event.id, SUBAGENTS, event.parent)
         case events.MessagesRecorded():
             _record(view, entry, event)
+        case events.MessagesRevised():
+            _revise(view, entry, event)
         case events.TranscriptDistilled():
             view.revise(entry, Transcript, distilled=event.count)
         case events.TranscriptForgotten():
@@ -108,18 +95,34 @@ def project(view: View, entry: Entry) -> None:
 def _record(view: View, entry: Entry, batch: MessagesRecorded) -> None:
     known = view.subject(entry, Transcript)
     times = [at for at in (known.started_at, known.ended_at, *batch.times) if at is not None]
-    prompts = (message.text for message in prose(batch) if message.role == "user")
     view.revise(
         entry,
         Transcript,
         count=batch.place + len(batch.texts),
-        opening=known.opening or next(prompts, "")[:OPENING_CHARS_MAX] or None,
         started_at=min(times, default=None),
         ended_at=max(times, default=None),
+        **_opening(known, batch),
     )
     view.link(batch.id, BATCHES_BY_TRANSCRIPT, batch.id)
     for key in batch.keys:
         view.mark(MESSAGE_KEYS, key)
+
+
+def _revise(view: View, entry: Entry, revised: MessagesRevised) -> None:
+    known = view.subject(entry, Transcript)
+    before, after = (view.row_at(known.id, Transcript, revised.seq - back) for back in (1, 0))
+    if not (before and after and all(before.count <= at < after.count for at in revised.places)):
+        raise Unusable(view.name, f"it lacks the messages that event {entry.seq} revises")
+    view.revise(entry, Transcript, **_opening(known, revised))
+    view.link(known.id, REVISIONS_BY_BATCH, str(revised.seq))
+
+
+def _opening(known: Transcript, event: MessagesRecorded | MessagesRevised) -> dict[str, object]:
+    """The fields of the row that change, if the event holds its first prompt."""
+    for place, role, text in prose(event):
+        if role == "user" and (known.opening_place is None or place <= known.opening_place):
+            return {"opening": text[:OPENING_CHARS_MAX], "opening_place": place}
+    return {}
 
 
 class Transcripts:
@@ -129,6 +132,10 @@ class Transcripts:
     def get(self, id: Id) -> Transcript | None:
         row = self._view.row(id, Transcript)
         return row if row and not row.forgotten else None
+
+    def ever(self, id: Id) -> Transcript | None:
+        """Even if it is forgotten."""
+        return self._view.row(id, Transcript)
 
     def all(self) -> Iterator[Transcript]:
         return self._view.rows(Transcript, ALL_TRANSCRIPTS)
@@ -163,6 +170,10 @@ class Transcripts:
     def batches(self, id: Id) -> list[int]:
         """The `seq` of each event that holds its messages, in order."""
         return [seq for seq, _ in self._view.links(BATCHES_BY_TRANSCRIPT, id)][::-1]
+
+    def revisions(self, batch: int) -> list[int]:
+        """The `seq` of each event that revises a batch, in order."""
+        return [seq for seq, _ in self._view.links(REVISIONS_BY_BATCH, str(batch))][::-1]
 
     def batch_holding(self, id: Id, batches: list[int], place: int) -> int:
         """An index into `batches`."""

@@ -15,7 +15,7 @@ import msgspec
 import pytest
 from msgspec import structs
 
-from mnemolog.ledger import events
+from mnemolog.ledger import codec, events
 from mnemolog.ledger.codec import join, tag_of
 from mnemolog.ledger.errors import NewerFormat
 from mnemolog.ledger.events import EVENT_TYPES, Event, Id, Text
@@ -37,8 +37,12 @@ def read(line):
 
 
 @pytest.mark.parametrize("line", GOLDEN, ids=tag_in)
-def test_golden_bytes_are_read_and_written_again_the_same(line):
+def test_golden_bytes_are_read_and_written_again_the_same(line, monkeypatch):
     stored = read(line)
+    if old_version := codec.UPCASTS.get(tag_in(line)):
+        assert type(unseal(stored).event) in EVENT_TYPES
+        monkeypatch.setitem(codec._BY_TAG, tag_in(line), old_version.old)
+        monkeypatch.delitem(codec.UPCASTS, tag_in(line))
     record = unseal(stored)
     old = record.envelope
     origin = Origin(old.actor, old.channel, old.machine)

@@ -17,6 +17,7 @@ from ...ledger.log import READ_CHARS_MAX, DamagedRecord
 from ...ledger.record import Record
 from ...projections.graph.rows import Entity, Fact
 from ...projections.runner import Unusable
+from ...projections.runs import check_columns
 from ...projections.state import State
 from .scratch import ScratchTable
 
@@ -75,12 +76,8 @@ def _check_values(record: Record) -> None:
     if isinstance(event, events.FactStated | events.NoteWritten | events.NoteRevised):
         if event.metadata not in (None, ERASED):
             _check_metadata(event.metadata)
-    elif isinstance(event, events.MessagesRecorded):
-        columns = (event.keys, event.lines, event.times, event.roles, event.kinds, event.texts)
-        in_range = all(0 <= index < len(event.texts) for index in event.file_messages)
-        files_fit = in_range and len(event.files) == len(event.file_messages)
-        if len(set(map(len, columns))) > 1 or not files_fit:
-            raise ValueError("its columns do not line up")
+    elif isinstance(event, events.MessagesRecorded | events.MessagesRevised):
+        check_columns(event)
 
 
 def _check_metadata(text: str) -> None:

@@ -19,6 +19,7 @@ from ...projections.graph.spelling import fold
 from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
+from ..transcripts.erasing import arguments_holding
 from ..transcripts.rows import transcripts_named
 
 _LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af]"
@@ -113,8 +114,10 @@ class Field(Struct, frozen=True, array_like=True, gc=False):
 
 
 def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
-    texts = {n: f[1] for n, f in enumerate(log.stored(seq).texts) if not isinstance(f, bytes)}
+    stored = log.stored(seq)
+    texts = {n: f[1] for n, f in enumerate(stored.texts) if not isinstance(f, bytes)}
     slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
+    slots |= arguments_holding(stored, target.is_in)
     if not texts or not (slots or target.subjects or target.session):
         return []
     subject: Id = log.envelope(seq).body["id"]

@@ -32,6 +32,8 @@ class Bookmarks(Struct):
     ledger: Checkpoint = Checkpoint()
     synced_at: Micros | None = None
     logs: dict[str, Bookmark] = {}
+    first_commits: dict[str, str] = {}
+    """By a repository's identity and path. Finding one means walking its whole history."""
 
 
 def load(store: Store, excluded: list[str]) -> Bookmarks:

@@ -11,6 +11,7 @@ from ...ledger.secrets import Masker
 from ...projections.transcripts import Transcript, Transcripts
 from ..draft import Draft
 from ..limits import TEXT_CHARS_MAX
+from ..project import Project
 from .readers.shape import Conversation, Message, Source
 
 EVENT_CHARS = 48_000
@@ -24,6 +25,8 @@ class Stretch(Struct, frozen=True):
     source: Source
     conversation: Conversation
     messages: Sequence[Message]
+    project: Project | None = None
+    """The repository that holds its working folder, if any does."""
 
 
 def record(draft: Draft, stretch: Stretch) -> int:
@@ -68,6 +71,10 @@ def _key(agent: str, key: str) -> int:
 
 def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
     seen = stretch.conversation
+    # The folder may be gone by now, or be another repository's. An erased one is not to be told.
+    project = None if known and known.cwd == ERASED else stretch.project
+    if known and project and known.repository not in (None, project.path):
+        project = None
     described = Masker().event(
         TranscriptDescribed(
             id=known.id if known else draft.new_id(),
@@ -78,6 +85,8 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
             cwd=seen.cwd or (known and known.cwd),
             title=seen.title or (known and known.title),
             parent=seen.parent or (known and known.parent),
+            repository=(known and known.repository) or (project and project.path),
+            first_commit=(known and known.first_commit) or (project and project.first_commit),
         )
     )
     if known:  # what was erased is not taken from the log again

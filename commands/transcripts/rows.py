@@ -9,8 +9,9 @@ from typing import TypeVar
 from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import MessageKind, Micros, Role
+from ...projections.runs import StoredMessage
 from ...projections.state import State
-from ...projections.transcripts import StoredMessage, Transcript, Transcripts
+from ...projections.transcripts import Transcript, Transcripts
 from ..results import Item
 
 T = TypeVar("T", bound=str)

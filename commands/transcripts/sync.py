@@ -24,6 +24,7 @@ from . import bookmarks
 from .bookmarks import Bookmark
 from .exclusions import AGENTS, exclusions
 from .order import Elders, begun_at
+from .projects import Projects
 from .readers.folders import add_log
 from .readers.shape import Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
@@ -94,6 +95,7 @@ class Sync:
         self._bytes_done = self._bytes_due = 0
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._marks = bookmarks.Bookmarks(self._excluded)
+        self._projects = Projects({})
         self._found: dict[Agent, Findings] = {}
         self._waiting: list[Stretch] = []
         self._waiting_chars = self._waiting_messages = 0
@@ -131,6 +133,7 @@ class Sync:
 
     def _sync(self) -> None:
         self.skip()
+        self._projects = Projects(self._marks.first_commits)
         logs = self._marks.logs
         sources = [source for found in self._found.values() for source in found.sources]
         due = [s for s in sources if logs.get(s.path, _UNREAD).stamp != s.stamp]
@@ -200,7 +203,8 @@ class Sync:
                 self.updated += before.cursor is not None and mark is before
                 mark = logs[source.path] = _after(mark, batch)
                 if seen:
-                    self._add(Stretch(source, seen, batch.messages))
+                    project = self._projects.holding(seen.cwd)
+                    self._add(Stretch(source, seen, batch.messages, project))
                 self._check_time()
         except UnreadableLog as error:
             self._found[source.agent].problems[source.path] = str(error)

@@ -1,4 +1,4 @@
-"""The text index of transcripts. A message never changes, so it is one document, added once."""
+"""The text index of transcripts. A message is one document, which a revision replaces."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
@@ -9,12 +9,21 @@ import tantivy
 from msgspec import Struct
 from tantivy import FieldType, Occur, Query, Schema, Searcher
 
-from ...ledger.events import ERASED, Agent, Id, MessageKind, MessagesRecorded, Micros
+from ...ledger.events import (
+    ERASED,
+    Agent,
+    Id,
+    MessageKind,
+    MessagesRecorded,
+    MessagesRevised,
+    Micros,
+)
 from ...ledger.record import Record
 from ..documents import States, number_of
 from ..runner import Checkpoint
+from ..runs import StoredMessage, messages_in
 from ..store import Store
-from ..transcripts import Spot, Transcript
+from ..transcripts import Spot, Transcripts, read_run
 from .schema import TAGS, WORDS, stemmed
 from .search import Word
 from .store import TantivyProjection, tantivy_errors
@@ -42,39 +51,56 @@ def _schema() -> Schema:
 
 class Messages(TantivyProjection):
     name = "messages"
-    version = 1
+    version = 2
     columns = ("spot", "at")
 
     def __init__(self, store: Store, states: States | None = None) -> None:
         super().__init__(store, _schema(), states)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        batches = [(r.seq, r.event) for r in records if isinstance(r.event, MessagesRecorded)]
+        recorded = {r.seq: r.event for r in records if isinstance(r.event, MessagesRecorded)}
+        revised = {r.event.seq: r.event.id for r in records if isinstance(r.event, MessagesRevised)}
+        owners = {seq: run.id for seq, run in recorded.items()} | revised
         with self._states() as state:
-            view = state.at(records[-1].seq, below_floor=True).sessions
-            rows = {batch.id: view.row(batch.id, Transcript) for _, batch in batches}
+            transcripts = Transcripts(state.at(records[-1].seq, below_floor=True).sessions)
+            rows = {id: transcripts.ever(id) for id in owners.values()}
+            revisions = {seq: transcripts.revisions(seq) for seq in revised}
         with self.writing(folder, Checkpoint.at(records[-1])) as writer:
-            for seq, batch in batches:
-                if row := rows[batch.id]:
-                    for document in _documents(seq, batch, row.agent):
-                        writer.add_document(document)
+            for seq, id in owners.items():
+                if seq not in recorded:
+                    writer.delete_documents_by_query(_run_query(id, seq))
+                if seq in revised:
+                    with self._store.read_log() as log:
+                        run = read_run(log, seq, revisions[seq])
+                else:
+                    run = messages_in(recorded[seq])
+                if row := rows[id]:
+                    for index, message in enumerate(run):
+                        writer.add_document(_document(Spot(seq, index), message, row.agent))
 
 
-def _documents(seq: int, batch: MessagesRecorded, agent: Agent) -> Iterator[tantivy.Document]:
-    transcript, files = number_of(batch.id), dict[int, set[str]]()
-    for index, path in zip(batch.file_messages, batch.files, strict=True):
-        files.setdefault(index, set()).update(() if path == ERASED else _file_tags(path))
-    for index, text in enumerate(batch.texts):
-        document = tantivy.Document()
-        document.add_text(WORDS, "" if text == ERASED else stemmed(text))
-        for tag in (agent, batch.kinds[index], *files.get(index, ())):
-            document.add_text(TAGS, tag)
-        if index in batch.injected:
-            document.add_text(TAGS, _INJECTED)
-        document.add_integer("transcript", transcript)
-        document.add_integer("spot", seq << _INDEX_BITS | index)
-        document.add_integer("at", (batch.times[index] or 0) // 1_000_000)
-        yield document
+def _run_query(id: Id, seq: int) -> Query:
+    spots = _between("spot", seq << _INDEX_BITS, (seq + 1 << _INDEX_BITS) - 1)
+    transcript = Query.term_query(_schema(), "transcript", number_of(id), "basic")
+    return Query.boolean_query([(Occur.Must, transcript), (Occur.Must, spots)])
+
+
+def _between(field: str, low: int | None, high: int | None) -> Query:
+    return Query.range_query(_schema(), field, FieldType.Integer, low, high)
+
+
+def _document(spot: Spot, message: StoredMessage, agent: Agent) -> tantivy.Document:
+    document, text = tantivy.Document(), message.text
+    document.add_text(WORDS, stemmed(text.removeprefix(ERASED).removesuffix(ERASED)))
+    files = {tag for path in message.files if path != ERASED for tag in _file_tags(path)}
+    for tag in (agent, message.kind, *files):
+        document.add_text(TAGS, tag)
+    if message.injected:
+        document.add_text(TAGS, _INJECTED)
+    document.add_integer("transcript", number_of(message.transcript))
+    document.add_integer("spot", spot.seq << _INDEX_BITS | spot.index)
+    document.add_integer("at", (message.at or 0) // 1_000_000)
+    return document
 
 
 def _file_tags(path: str) -> Iterator[str]:
@@ -157,9 +183,6 @@ def _filters(scope: Scope) -> list[tuple[Occur, Query]]:
     def any_of(field: str, values: Collection[str] | Collection[int]) -> Query:
         return Query.term_set_query(_schema(), field, list(values))
 
-    def between(field: str, low: int | None, high: int | None) -> Query:
-        return Query.range_query(_schema(), field, FieldType.Integer, low, high)
-
     needed = [any_of(TAGS, scope.kinds)]
     needed += (
         any_of(TAGS, tags) for tags in (scope.agents, [f"file {f}" for f in scope.files]) if tags
@@ -167,9 +190,9 @@ def _filters(scope: Scope) -> list[tuple[Occur, Query]]:
     if scope.within is not None:
         needed.append(any_of("transcript", [*map(number_of, scope.within)]))
     if scope.since is not None:
-        needed.append(between("at", scope.since // 1_000_000, None))
+        needed.append(_between("at", scope.since // 1_000_000, None))
     if scope.seqs.start > 1:
-        needed.append(between("spot", scope.seqs.start << _INDEX_BITS, None))
+        needed.append(_between("spot", scope.seqs.start << _INDEX_BITS, None))
     barred = [any_of("transcript", [*map(number_of, scope.without)])] if scope.without else []
     if not scope.injected:
         barred.append(_term(TAGS, _INJECTED))
