@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import click
 
 from ..commands.arguments import parse_json
+from ..commands.decoding import decode
 from ..commands.execution import execute
 from ..commands.limits import REQUEST_BYTES_MAX
 from ..commands.operation import Operation
@@ -132,12 +133,8 @@ def stdin_text() -> str:
     content = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
     if len(content) > REQUEST_BYTES_MAX:
         raise InvalidInput(f"stdin has over {REQUEST_BYTES_MAX >> 20} MiB; split it")
-    # PowerShell pipes and Notepad write these marks.
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"stdin is not UTF-8 at byte {error.start}; convert it") from None
+    text, _ = decode(content, "stdin")
+    return text
 
 
 def json_object(text: str, what: str) -> dict[str, object]:

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import inspect
 
 from ..ledger.errors import InvalidInput, quoted, with_article
+from .decoding import unicode_fault
 from .limits import ITEMS_MAX, NESTING_MAX, TEXT_CHARS_MAX
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -93,7 +94,7 @@ class _Preparer:
             value = msgspec.structs.asdict(value)
         match shape := _bare(shape):
             case inspect.StrType() if isinstance(value, str):
-                return self._text(value, path)
+                return self._text(value, path, max(shape.max_length or 0, TEXT_CHARS_MAX))
             case inspect.StrType() if type(value) is int:  # a year, or a session's name
                 return str(value)
             case inspect.LiteralType() if value not in shape.values:
@@ -164,13 +165,11 @@ class _Preparer:
                 kind = with_article(type(value).__name__)
                 raise InvalidInput(f"{path} holds {kind}; use JSON values only")
 
-    def _text(self, text: str, path: str) -> str:
-        if len(text) > TEXT_CHARS_MAX:
-            raise InvalidInput(
-                f"{path} has {len(text):,} characters; send {TEXT_CHARS_MAX:,} at most"
-            )
-        if not text.isascii() and re.search("[\ud800-\udfff]", text):
-            raise InvalidInput(f"{path} is not valid Unicode; send it as UTF-8")
+    def _text(self, text: str, path: str, chars_max: int = TEXT_CHARS_MAX) -> str:
+        if len(text) > chars_max:
+            raise InvalidInput(f"{path} has {len(text):,} characters; send {chars_max:,} at most")
+        if fault := unicode_fault(text):
+            raise InvalidInput(f"{path} {fault}; send it as UTF-8")
         return self._mask(str.__str__(text))  # a subclass, such as an enum's, as plain text
 
 

@@ -1,6 +1,7 @@
 """Bounds on what one call may bring or ask for. Each is set well above real use."""
 
 TEXT_CHARS_MAX = 1_000_000
+ONTOLOGY_CHARS_MAX = 32_000_000
 NAME_CHARS_MAX = 500
 QUERY_CHARS_MAX = 100_000
 ITEMS_MAX = 10_000

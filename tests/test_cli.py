@@ -239,7 +239,7 @@ BAD_INPUT = [  # the call, its stdin, its exit code, the cause and the fix
     ("remember --text x --valid-from 2025", b"", 2, "belongs to a fact", "remember --help"),
     ("tool remember --stdin", b'{"source_text": "x"', 1, "not valid JSON", "such as"),
     ("tool remember --stdin", b'["x"]', 1, "not a JSON object", "send the arguments as"),
-    ("tool remember --stdin", b'{"source_text": "\xe9"}', 1, "not UTF-8 at byte 17", "convert"),
+    ("tool remember --stdin", b'{"source_text": "\xe9"}', 1, "stdin is not valid UTF-8", "convert"),
     ("tool remember --stdin", b'{"sumary": "x"}', 1, "no argument 'sumary'", "mean 'summary'"),
     ("tool remember --stdin", b'{"summary": "x", "z": null}', 1, "no argument 'z'", "it takes"),
     ("tool remembr", b"", 1, "no tool 'remembr'", "mean 'remember'"),

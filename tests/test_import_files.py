@@ -186,7 +186,7 @@ REFUSED = {
     "line 6 .* not valid Unicode": STORE + '\n{"type": "entity", "name": "\\ud83d"}',
     "line 6 .* nested over 32": STORE + '\n{"type": "entity", "a": ' + "[" * 40 + "]" * 40 + "}",
     "line 2 .* not valid UTF-8": "é\n".encode() + "é".encode("cp1252"),
-    "line 1 .* not valid UTF-8": jsonl(entity("биллинг")).encode("cp1251"),
+    "line 6 .* NUL after each letter": jsonl(*ITEMS, entity("x", "n\0o\0t\0e\0")),
 }
 
 
@@ -220,7 +220,8 @@ def test_a_database_in_use_is_read_whole_and_left_alone(memory):
 def test_the_report_as_text_and_as_json():
     store = jsonl(entity("billing", TOKEN), *[{"type": "note"}] * 7)
     assert output_of("import - -d shop --dry-run", stdin=store).splitlines() == [
-        "Would import 1 entity, 1 observation into shop, from a server-memory file",
+        "Would import 1 entity, 1 observation into shop, from a server-memory file, "
+        "but not 7 items of it",
         "Changed 1: a secret was masked",
         "  line 1: GitHub token",
         "Skipped 7: it is neither an entity nor a relation",
@@ -233,7 +234,7 @@ def test_the_report_as_text_and_as_json():
         7,
     )
     assert output_of("import - -d shop", stdin=store).splitlines()[:2] == [
-        "Nothing to import into shop from this server-memory file",
+        "Nothing imported into shop: 7 items of the file skipped",
         "Present already: 1 entity, 1 observation",
     ]
 

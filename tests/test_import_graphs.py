@@ -151,7 +151,7 @@ def test_a_later_dump_updates_a_relation_but_does_not_revive_one(memory):
 REFUSED = {
     "line 4 .* not valid JSON": LINES[:-9],
     "line 5 .* entityType is missing": jsonl(*ITEMS, {"type": "entity", "name": "a"}),
-    'line 5 .* no "type"': jsonl(*ITEMS, ["a"]),
+    "line 5 .* createdAt .* a time": jsonl(*ITEMS, entity("a") | {"createdAt": "long ago"}),
     "line 2 .* observations.0 is '7'": jsonl(entity("a"), entity("b", 7)),
     "line 1 .* erased name": jsonl(relation("a", "b", "[erased]")),
     "line 1 .* 'name' twice": '{"type": "entity", "name": "a", "name": "b"}',

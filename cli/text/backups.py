@@ -15,9 +15,13 @@ def imported(result: Imported) -> Iterator[str]:
     if result.kind == "ledger":
         yield from _restored(result)
         return
+    skipped = count(result.items_skipped, "item")
     if added := _counts(result.added):
         verb = "Would import" if result.dry_run else "Imported"
-        yield f"{verb} {added} into {result.dataset}, from a {result.kind} file"
+        but = f", but not {skipped} of it" if result.items_skipped else ""
+        yield f"{verb} {added} into {result.dataset}, from a {result.kind} file{but}"
+    elif result.items_skipped:
+        yield f"Nothing imported into {result.dataset}: {skipped} of the file skipped"
     else:
         yield f"Nothing to import into {result.dataset} from this {result.kind} file"
     if present := _counts(result.present):

@@ -60,9 +60,11 @@ def _copy_to_stdout(file: IO[bytes]) -> None:
     type=click.Choice(ORDERS),
     help="How to read a date such as 03/06/2025 in a CSV: dmy is 3 June.",
 )
-def import_(**arguments: object) -> None:
+def import_(**arguments: object) -> int:
     """Take in an export, another server's store or a CSV of facts; - is stdin."""
-    run(Import, arguments, text.imported)
+    result = run(Import, arguments, text.imported)
+    taken = any(result.added.values()) or any(result.present.values())
+    return int(result.items_skipped > 0 and not taken)
 
 
 VERBS = (export, import_)

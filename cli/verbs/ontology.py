@@ -1,22 +1,23 @@
 """Verbs for a dataset's vocabulary, and for the list of datasets."""
 
-import re
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from ...commands.datasets import ListDatasets
-from ...commands.limits import TEXT_CHARS_MAX
+from ...commands.decoding import decode
+from ...commands.limits import ONTOLOGY_CHARS_MAX
 from ...commands.ontology.describe import DescribeOntology
 from ...commands.ontology.functional import DeclareFunctionalRelations
 from ...commands.ontology.importing import ImportOntology
 from ...commands.ontology.types import AddEntityType
-from ...ledger.errors import InvalidInput, quoted
+from ...ledger.errors import InvalidInput
 from ..invocation import Verb, Verbs, run
+from ..terminal import print_lines
 from ..text import ontology as text
 
-_FILE_BYTES_MAX = 4 * TEXT_CHARS_MAX
+_FILE_BYTES_MAX = 4 * ONTOLOGY_CHARS_MAX
 
 
 @click.group(cls=Verbs, invoke_without_command=True)
@@ -51,25 +52,10 @@ def import_(file: BinaryIO, name: str | None, format: str | None) -> None:
 def _text_of(file: BinaryIO) -> str:
     content = file.read(_FILE_BYTES_MAX + 1)
     if len(content) > _FILE_BYTES_MAX:
-        raise InvalidInput(f"the file has over {TEXT_CHARS_MAX:,} characters; split it")
-    encoding = _encoding_of(content)
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content[: error.start].count(b"\n") + 1
-        raise InvalidInput(f"line {line} is not valid {encoding}; save the file as UTF-8") from None
-    except (LookupError, UnicodeError):
-        raise InvalidInput(f"{quoted(encoding)} is not known; save the file as UTF-8") from None
-
-
-def _encoding_of(content: bytes) -> str:
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return "UTF-16"
-    if 0 in content[:2]:  # with no mark: every format starts with an ASCII character
-        return "UTF-16LE" if content[0] else "UTF-16BE"
-    # XML may name its own. If that can be read as ASCII, it is not UTF-16, whatever it says.
-    declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w.-]+)""", content)
-    return declared[1].decode() if declared else "UTF-8"
+        raise InvalidInput(f"the file has over {ONTOLOGY_CHARS_MAX:,} characters; split it")
+    text, warnings = decode(content, "the file", legacy=True)
+    print_lines([f"warning: {warning}" for warning in warnings], error=True)
+    return text
 
 
 @ontology.command()

@@ -4,46 +4,27 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import count
 
 from ...ledger.errors import InvalidInput, quoted
+from ..decoding import decode
 from ..limits import NESTING_MAX
 from .files import Source
+from .plan import STEPS_MAX
 
 FILE_BYTES_MAX = 256 << 20
-WINDOWS = "Windows-1252"
 
 _BLANK = re.compile(r"(?:[\s\ufeff]++|(?://|#).*+)*+")
 """What may stand between values: space, a joined file's BOM, a comment."""
 
 
-def text_of(source: Source) -> tuple[str, str]:
-    """The text, in which every line ends in a line feed, and the encoding that it was in."""
-    data = bytearray()
-    while chunk := source.read(1 << 20):
-        data += chunk
-        if len(data) > FILE_BYTES_MAX:
-            raise InvalidInput(f"{source.name} has over {FILE_BYTES_MAX >> 20} MiB; split it")
-    encoding = WINDOWS if source.encoding == "UTF-8" and _is_western(data) else source.encoding
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = _unified(data[: error.start].decode(encoding)).count("\n") + 1
-        raise InvalidInput(
-            f"line {line} of {source.name} is not valid {source.encoding}; the file is cut off or "
-            "in another encoding, so save it as UTF-8"
-        ) from None
-    return _unified(text).lstrip("\ufeff").rstrip("\x1a"), encoding
-
-
-def _unified(text: str) -> str:
-    return re.sub(r"\r\r?\n|\r", "\n", text)
-
-
-def _is_western(data: bytearray) -> bool:
-    """Bytes beyond ASCII, none of them UTF-8, and no whole words of them as other scripts have."""
-    if data.isascii() or not data.decode(errors="ignore").isascii():
-        return False
-    return not re.search(rb"[\x80-\xff]{4}", data)
+def text_of(source: Source) -> tuple[str, list[str]]:
+    """The text, in which every line ends in a line feed, and any warning about its encoding."""
+    text, warnings = decode(source.whole(FILE_BYTES_MAX), source.name, legacy=True)
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    return text.lstrip("\ufeff").rstrip("\x1a"), warnings
 
 
 def unfenced(text: str) -> str:
@@ -61,18 +42,28 @@ def is_json(text: str) -> bool:
 
 def json_values(text: str, file: str) -> Iterator[tuple[int, object]]:
     """One document, or one to a line, or several that are indented."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    decoder = json.JSONDecoder(object_pairs_hook=partial(_object, count(), file))
     line, counted, at = 1, 0, 0
+    values = count()
     while (blank := _BLANK.match(text, at)) and (at := blank.end()) < len(text):
+        _count_one(values, file)
         line, counted = line + text.count("\n", counted, at), at
         try:
             value, at = decoder.raw_decode(text, at)
+        except InvalidInput:
+            raise
         except (ValueError, RecursionError) as error:
             raise _not_json(error, line, file) from None
         yield line, value
 
 
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _count_one(counter: Iterator[int], file: str) -> None:
+    if next(counter) >= STEPS_MAX:
+        raise InvalidInput(f"{file} has over {STEPS_MAX:,} items; split it")
+
+
+def _object(objects: Iterator[int], file: str, pairs: list[tuple[str, object]]) -> object:
+    _count_one(objects, file)
     found = dict(pairs)
     if len(found) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
@@ -13,12 +13,14 @@ from ...ledger.clock import DAY
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Micros
 from ...projections.graph.spelling import fold
+from ..endpoints import list_items, unquoted
 from ..names import clean_name
 from ..ontology.types import BUILT_IN, TYPE_NAME
 from ..times import parse_time, parse_validity
 from .dates import DateColumn, Order
 from .fact_steps import Fact, Thing, add_type, take_entity, take_fact
 from .plan import Name, Plan
+from .prefixes import prefixes_in
 from .tables import Columns, Row
 
 REQUIRED = ("source", "relation", "target")
@@ -81,7 +83,7 @@ def read(rows: list[Row], plan: Plan, now: Micros, order: Order | None) -> None:
     }
     for column, other in permutations(dates.values(), 2):
         column.learn_from(other)
-    reader = _Reader(plan, dates, now)
+    reader = _Reader(plan, dates, now, _prefixes([cells for _, cells in checked]))
     for where, cells in checked:
         try:
             reader.take(where, cells)
@@ -100,9 +102,17 @@ def _filled(row: Row) -> dict[str, str]:
     }
 
 
+def _prefixes(rows: list[Cells]) -> set[str]:
+    ends = {end for row in rows for end in (row.source, row.target)}
+    types = {type for row in rows for type in (row.source_type, row.target_type) if type}
+    return prefixes_in(ends, {row.relation for row in rows}, types)
+
+
 class _Reader:
-    def __init__(self, plan: Plan, dates: dict[str, DateColumn], now: Micros) -> None:
-        self._plan, self._dates, self._now = plan, dates, now
+    def __init__(
+        self, plan: Plan, dates: dict[str, DateColumn], now: Micros, prefixes: set[str]
+    ) -> None:
+        self._plan, self._dates, self._now, self._prefixes = plan, dates, now, prefixes
         self._things: dict[str, Thing] = {}
         self._facts: list[tuple[str, Fact]] = []
 
@@ -115,19 +125,19 @@ class _Reader:
         at = parse_time(occurred, "occurred_at").period.start if occurred else None
         if at and at > self._now + DAY:
             raise InvalidInput(f"occurred_at {occurred} is still to come; give it as valid_from")
-        ends = (
-            self._end(where, cells.source, cells.source_type),
-            self._end(where, cells.target, cells.target_type),
-        )
-        (source, _), (target, _) = ends
+        sources = self._ends(where, cells.source, cells.source_type)
+        targets = self._ends(where, cells.target, cells.target_type)
         relation = self._relation(where, cells.relation)
-        if fold(source) == fold(target):
-            self._plan.skip("one entity is at both ends", where, quoted(source))
-            return
-        for name, type in ends:
-            self._note(Thing(where, name, type, at))
         details = (cells.description, cells.evidence, cells.confidence, cells.strength)
-        self._facts.append((where, Fact(source, relation, target, start, end, at, *details)))
+        for ends in product(sources, targets):
+            (source, _), (target, _) = ends
+            if fold(source) == fold(target):
+                self._plan.skip("one entity is at both ends", where, quoted(source))
+                continue
+            for name, type in ends:
+                self._note(Thing(where, name, type, at))
+            self._facts.append((where, Fact(source, relation, target, start, end, at, *details)))
+        self._plan.check_count(len(self._facts) + len(self._things))
 
     def list_steps(self) -> None:
         plan, types = self._plan, dict[str, str]()
@@ -152,19 +162,29 @@ class _Reader:
         thing.type = thing.type or mention.type
         thing.at = min((at for at in (thing.at, mention.at) if at is not None), default=None)
 
-    def _end(self, where: str, cell: str, given: str | None) -> tuple[str, str | None]:
+    def _ends(self, where: str, cell: str, given: str | None) -> list[tuple[str, str | None]]:
+        """A cell is one name, commas and all, unless it lists names that each have a type."""
         if "\n" in cell:
             raise InvalidInput(f"the name {quoted(cell)} spans lines; check its double quotes")
+        items = list_items(cell) if cell.count(":") > 1 else []
+        if len(items) < 2 or not all(re.search(rf":{TYPE_NAME}\W*$", item) for item in items):
+            items = [cell]
+        return [self._end(where, item, given) for item in items]
+
+    def _end(self, where: str, cell: str, given: str | None) -> tuple[str, str | None]:
         type = self._type(where, given) if given else None
+        cell = _without_markup(cell)
         name, _, suffix = cell.rpartition(":")
         # `std::Vec` and `Re: Hello` are names.
         shaped = re.fullmatch(TYPE_NAME, suffix) or suffix.strip() in BUILT_IN
         if not (name and shaped) or name.endswith(":"):
             return clean_name(cell), type
+        if name in self._prefixes:
+            return clean_name(cell), type
         if type and fold(type) != fold(suffix):
             self._plan.change("beside a type column, a colon is part of the name", where, cell)
             return clean_name(cell), type
-        return clean_name(name), self._type(where, suffix.strip())
+        return clean_name(_without_markup(name)), self._type(where, suffix.strip())
 
     def _type(self, where: str, given: str) -> str:
         type = "".join(word[0].upper() + word[1:] for word in _words(given))
@@ -187,6 +207,11 @@ class _Reader:
         if name != given:
             self._plan.change("a relation was made snake_case", where, f"{quoted(given)} as {name}")
         return name
+
+
+def _without_markup(name: str) -> str:
+    """A Markdown table has names in backticks or bold. Quotes that CSV has escaped are meant."""
+    return unquoted(name) if name.startswith(("`", "**")) else name
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Opens a file as people really save it: with a BOM or none, in UTF-16, with any line ending."""
 
-import codecs
 import io
 import sys
 from collections.abc import Generator, Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ...ledger.errors import InvalidInput, quoted
+from ..decoding import encoding_of, undecodable
 
 STDIN = "-"
 START_BYTES = 4_096
@@ -24,8 +24,8 @@ class Source(io.RawIOBase):
         self._position = 0
         self._file = file
         self.start = file.read(START_BYTES)
-        self.encoding = _encoding_of(self.start)
-        self.opening = self.start.decode(self.encoding, "replace").lstrip("\ufeff \t\r\n")
+        self._encoding = encoding_of(self.start) or "utf-8"
+        self.opening = self.start.decode(self._encoding, "replace").lstrip("\ufeff \t\r\n")
         """The start as text, by which to tell the kind of file."""
 
     def readable(self) -> bool:
@@ -38,20 +38,27 @@ class Source(io.RawIOBase):
         self._position += len(data)
         return len(data)
 
+    def whole(self, bytes_max: int) -> bytes:
+        """A file that is too large is refused by its size, and a pipe once it has sent too much."""
+        size, data = self.path.stat().st_size if self.path else 0, io.BytesIO()
+        while size <= bytes_max and (chunk := self.read(1 << 20)):
+            data.write(chunk)
+            size = max(size, data.tell())
+        if size > bytes_max:
+            raise InvalidInput(f"{self.name} has over {bytes_max >> 20} MiB; split it")
+        return data.getvalue()
+
     def lines(self, chars_max: int) -> Iterator[tuple[int, str]]:
         """Each line with its number, blank ones too. Every line ending has become a line feed."""
         # Bad bytes are let through the decoder, which reads ahead, so that the line can be named.
-        errors = "surrogateescape" if self.encoding == "UTF-8" else "surrogatepass"
-        with io.TextIOWrapper(io.BufferedReader(self), self.encoding, errors) as text:
+        errors = "surrogateescape" if self._encoding.startswith("utf-8") else "surrogatepass"
+        with io.TextIOWrapper(io.BufferedReader(self), self._encoding, errors) as text:
             for number in count(1):
                 try:
                     line = text.readline(chars_max + 1)
                     line.encode()
                 except UnicodeError:
-                    raise InvalidInput(
-                        f"line {number} of {self.name} is not valid {self.encoding}; the file is "
-                        "cut off or in another encoding, so save it as UTF-8"
-                    ) from None
+                    raise undecodable(self.name, number, self._encoding) from None
                 if len(line) > chars_max:
                     raise InvalidInput(
                         f"line {number} of {self.name} has over {chars_max:,} characters; "
@@ -59,7 +66,7 @@ class Source(io.RawIOBase):
                     )
                 if not line:
                     return
-                yield number, line.lstrip("\ufeff") if number == 1 else line
+                yield number, line
 
 
 @contextmanager
@@ -76,14 +83,3 @@ def opened(path: str) -> Generator[Source]:
             cause = getattr(error, "strerror", None) or error
             raise InvalidInput(f"cannot read {name} ({cause}); check the path") from None
         yield source
-
-
-def _encoding_of(start: bytes) -> str:
-    if start.startswith(codecs.BOM_UTF32_LE):
-        return "UTF-32LE"
-    # With no mark, UTF-16 shows in the zero beside a first character that is ASCII.
-    if start.startswith(codecs.BOM_UTF16_LE) or start[1:2] == b"\0":
-        return "UTF-16LE"
-    if start.startswith((codecs.BOM_UTF16_BE, b"\0")):
-        return "UTF-16BE"
-    return "UTF-8"

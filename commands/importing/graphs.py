@@ -1,14 +1,16 @@
 """Reads the graphs of server-memory and Memento, which are stored word for word."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ...ledger.errors import quoted
+from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import ERASED, FactReinforced, Id, Micros, ObservationAdded
+from ..times import parse_time
 from ..verbatim.decisions import create_entity, state_relation
 from ..verbatim.lookup import end_named
 from .plan import Name, Plan, Skip
@@ -26,10 +28,22 @@ def _not_erased(name: str) -> str:
 
 
 def _listed(value: object) -> object:
-    return [] if value is None else value
+    return [] if value is None else [value] if isinstance(value, str) else value
 
 
-Millis = Annotated[float, Field(ge=0, le=_MILLIS_MAX)] | None
+def _as_millis(value: object) -> object:
+    """Memento counts milliseconds, and forks of server-memory write ISO 8601."""
+    if not isinstance(value, str) or re.fullmatch(r"\s*[\d.]{9,}\s*", value):
+        return value
+    try:
+        return parse_time(value, "it").period.start / 1_000 if value.strip() else None
+    except InvalidInput:
+        raise ValueError("must be a time such as 2025-03-01T10:00:00Z, or Unix time") from None
+
+
+Millis = Annotated[
+    Annotated[float, Field(ge=0, le=_MILLIS_MAX)] | None, BeforeValidator(_as_millis)
+]
 Share = Annotated[float, Field(ge=0, le=1)] | None
 EntityName = Annotated[Name, AfterValidator(_not_erased)]
 
@@ -62,6 +76,8 @@ class Relation(Item):
     strength: Share = None
     confidence: Share = None
     metadata: Metadata | None = None
+    created_at: Millis = None
+    updated_at: Millis = None
 
     @property
     def triple(self) -> tuple[str, str, str]:
@@ -75,7 +91,10 @@ class Relation(Item):
     @property
     def times(self) -> tuple[Micros | None, Micros | None]:
         """When it was made, and last changed."""
-        made, changed = (getattr(self.metadata, at, None) for at in ("created_at", "updated_at"))
+        made, changed = (
+            getattr(self.metadata, at, None) or getattr(self, at)
+            for at in ("created_at", "updated_at")
+        )
         return _micros(made or changed), _micros(changed or made)
 
 
@@ -96,19 +115,20 @@ def is_mementos(dump: dict[str, Any]) -> bool:
             return False
 
 
-def read_lines(lines: Iterable[tuple[str, object]], plan: Plan) -> None:
+def read_lines(lines: Sequence[tuple[int, object]], unit: str, plan: Plan) -> None:
+    plan.check_count(_count(value for _, value in lines))
     entities: Placed[Entity] = []
     relations: Placed[Relation] = []
-    for where, value in lines:
+    for number, value in lines:
+        where = f"{unit} {number}"
         match _type_of(value):
             case "entity":
                 entities.append((where, _checked(plan, Entity, value, where)))
             case "relation":
                 relations.append((where, _checked(plan, Relation, value, where)))
-            case None:
-                raise plan.refusal(where, 'it has no "type"; make that "entity" or "relation"')
             case other:
-                plan.skip("it is neither an entity nor a relation", where, quoted(other))
+                detail = quoted(other) if other else 'it has no "type"'
+                plan.skip("it is neither an entity nor a relation", where, detail)
     _plan_entities(entities, plan)
     _plan_relations(relations, plan)
 
@@ -118,25 +138,45 @@ def read_dump(dump: dict[str, Any], plan: Plan) -> None:
         items: object = dump.get(key, [])
         if not isinstance(items, list):
             raise plan.refusal(key, "it is not a list; save what read_graph answers as it is")
+        plan.check_count(_count(cast("list[object]", items)))
         placed = ((f"{key}[{n}]", item) for n, item in enumerate(cast("list[object]", items)))
         return [(where, _checked(plan, model, item, where)) for where, item in placed]
 
     for key in sorted(dump.keys() - {"entities", "relations", "total", "timeTaken"}):
-        plan.skip("the key is not known", "the top level", quoted(key))
+        plan.ignore("the key is not known", "the top level", quoted(key))
     _plan_entities(listed("entities", Entity), plan)
     _plan_relations(listed("relations", Relation), plan)
 
 
+def _count(items: Iterable[object]) -> int:
+    total = 0
+    for item in items:
+        match item:
+            case {"observations": list() as observations}:
+                total += 1 + len(cast("list[object]", observations))
+            case _:
+                total += 1
+    return total
+
+
 def _type_of(value: object) -> str | None:
-    type = cast("dict[str, object]", value).get("type") if isinstance(value, dict) else None
-    return type.strip().lower() if isinstance(type, str) else None
+    """A row that was added by hand may leave its type to be told from its keys."""
+    match value:
+        case {"type": str() as type}:
+            return type.strip().lower()
+        case {"name": _, "entityType": _}:
+            return "entity"
+        case {"from": _, "to": _, "relationType": _}:
+            return "relation"
+        case _:
+            return None
 
 
 def _checked(plan: Plan, model: type[T], value: object, where: str) -> T:
     item = plan.checked(model, value, where)
     for key, given in (item.model_extra or {}).items():
         if key not in _BOOKKEEPING and given is not None:
-            plan.skip("the key is not known", where, quoted(key))
+            plan.ignore("the key is not known", where, quoted(key))
     return item
 
 
@@ -150,7 +190,7 @@ def _plan_entities(entities: Placed[Entity], plan: Plan) -> None:
     for where, entity in entities:
         name = entity.name
         if entity.valid_to:
-            plan.skip("it is a version that has ended", where, quoted(name))
+            plan.ignore("it is a version that has ended", where, quoted(name))
             continue
         key = ("entity", name, entity.entity_type)
         plan.add("entities", where, key, partial(_create, entity), ref=key[:2])
@@ -168,7 +208,7 @@ def _plan_relations(relations: Placed[Relation], plan: Plan) -> None:
         if rival is not placed:
             older, newer = sorted((rival, placed), key=lambda each: each[1].times[1] or 0)
             latest[placed[1].triple] = newer
-            plan.skip("the relation is repeated", older[0], f"{newer[0]} is taken")
+            plan.ignore("the relation is repeated", older[0], f"{newer[0]} is taken")
     for where, relation in latest.values():
         ref = ("relation", *relation.triple)
         plan.add("relations", where, (*ref, relation.details), partial(_relate, relation), ref)

@@ -7,7 +7,7 @@ from ...ledger.events import Micros
 from . import facts, graphs
 from .databases import copied, is_database, tables_of
 from .dates import Order
-from .decoding import WINDOWS, is_json, json_values, text_of, unfenced
+from .decoding import is_json, json_values, text_of, unfenced
 from .files import Source
 from .plan import Plan
 from .tables import find_table
@@ -25,9 +25,9 @@ def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
         raise InvalidInput(
             f"{source.name} is compressed, or a workbook; unpack it, or save the sheet as CSV"
         )
-    text, encoding = text_of(source)
+    text, warnings = text_of(source)
     text = unfenced(text)
-    if not text.strip():
+    if not text or text.isspace():
         raise _unknown(source, "is empty")
     if is_json(text):
         plan = _of_json(source, text)
@@ -36,8 +36,7 @@ def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
         if (table := find_table(text, facts.COLUMNS, facts.REQUIRED, plan)) is None:
             raise _unknown(source)
         facts.read(table, plan, now, dates)
-    if encoding == WINDOWS:
-        plan.warnings.append(f"{source.name} is not UTF-8, so it was read as {WINDOWS}")
+    plan.warnings += warnings
     return plan
 
 
@@ -58,7 +57,7 @@ def _of_database(source: Source) -> Plan:
 
 
 def _of_json(source: Source, text: str) -> Plan:
-    values = [(f"line {line}", value) for line, value in json_values(text, source.name)]
+    values = list(json_values(text, source.name))
     whole = _unwrapped(values[0][1], source.name) if len(values) == 1 else None
     document = cast("dict[str, Any]", whole) if isinstance(whole, dict) else {}
     if document.keys() & {"memories", "memories_hist"}:
@@ -70,11 +69,14 @@ def _of_json(source: Source, text: str) -> Plan:
         plan = Plan("memento" if graphs.is_mementos(document) else "server-memory", source.name)
         graphs.read_dump(document, plan)
         return plan
+    plan, unit = Plan("server-memory", source.name), "line"
     if isinstance(whole, list):
-        values = [(f"item {n}", item) for n, item in enumerate(cast("list[object]", whole), 1)]
+        items = cast("list[object]", whole)
+        plan.check_count(len(items))
+        values, unit = list(enumerate(items, 1)), "item"
     if not any(graphs.is_line(value) for _, value in values):
         raise _unknown(source)
-    graphs.read_lines(values, plan := Plan("server-memory", source.name))
+    graphs.read_lines(values, unit, plan)
     return plan
 
 

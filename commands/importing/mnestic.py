@@ -131,6 +131,7 @@ def _rows(
         relation = _Relation.model_validate(document[name])
     except ValueError:
         raise plan.refusal(name, "it must be an object with the lists headers and rows") from None
+    plan.check_count(len(relation.rows))
     headers = [header.strip().lower() for header in relation.headers]
     for number, values in enumerate(relation.rows, 1):
         where = f"{name} row {number}"

@@ -20,6 +20,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import FileKind, Id
 from ...ledger.secrets import Masker
+from ..decoding import unicode_fault
 from ..limits import NAME_CHARS_MAX, NESTING_MAX, TEXT_CHARS_MAX
 from .remarks import Remarks
 
@@ -64,6 +65,7 @@ class Plan:
         self.file = file
         self.steps: list[Step] = []
         self.changed, self.skipped = Remarks(), Remarks()
+        self.items_skipped = 0
         self.warnings: list[str] = []
         self._masker = Masker()
 
@@ -76,16 +78,26 @@ class Plan:
         of this one should bring up to date. `ref` holds what stays the same from copy to copy:
         `Stage.subject` finds by either. `counted_as` is a plural, or empty for no count.
         """
-        if len(self.steps) >= STEPS_MAX:
-            raise self.refusal(where, f"the file has over {STEPS_MAX:,} items; split it")
+        self.check_count(len(self.steps) + 1)
         named = None if ref is None else self.digest(ref)
         self.steps.append(Step(counted_as, where, self.digest(key), named, decide))
+
+    def check_count(self, items: int) -> None:
+        """Call it before the items are checked one by one, which is slow."""
+        if items > STEPS_MAX:
+            raise InvalidInput(f"{self.file} has over {STEPS_MAX:,} items; split it")
 
     def change(self, reason: str, where: str, detail: str = "") -> None:
         """Report that an item is stored otherwise than the file has it. `reason` groups them."""
         self.changed.add(reason, where, detail)
 
     def skip(self, reason: str, where: str, detail: str = "") -> None:
+        """Report that an item is left out, which makes the import incomplete."""
+        self.skipped.add(reason, where, detail)
+        self.items_skipped += 1
+
+    def ignore(self, reason: str, where: str, detail: str = "") -> None:
+        """Report something left out that is no item, such as a comment or an unknown column."""
         self.skipped.add(reason, where, detail)
 
     def refusal(self, where: str, cause: str) -> InvalidInput:
@@ -123,6 +135,7 @@ class Plan:
                 }
             case list() | tuple():
                 items = cast("Sequence[object]", value)
+                self.check_count(len(items))
                 return [self._masked(item, where, key, depth + 1) for item in items]
             case float() if not math.isfinite(value):
                 raise self.refusal(where, f"{quoted(key)} is {value}; use a finite number")
@@ -133,10 +146,8 @@ class Plan:
         if len(text) > TEXT_CHARS_MAX:
             cause = f"{quoted(key)} has {len(text):,} characters; cut it to {TEXT_CHARS_MAX:,}"
             raise self.refusal(where, cause)
-        try:
-            text.encode()
-        except UnicodeError:
-            raise self.refusal(where, f"{quoted(key)} is not valid Unicode; mend it") from None
+        if fault := unicode_fault(text):
+            raise self.refusal(where, f"{quoted(key)} {fault}; mend it")
         # An AWS secret is known only by its name, which here is the key.
         name = _AWS_SECRET_NAME * key.replace("_", "").lower().endswith("secretaccesskey")
         return self._masker.text(name + text).removeprefix(name)

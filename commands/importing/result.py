@@ -25,5 +25,7 @@ class Imported(DatasetResult, kw_only=True):
     changed: list[Remark] = []  # noqa: RUF012
     """What is stored otherwise than the file has it."""
     skipped: list[Remark] = []  # noqa: RUF012
+    items_skipped: int = 0
+    """How many of those are rows or items, and not comments, titles or unknown columns."""
     head: str | None = None
     """For a ledger: the chain head that the file ends with."""

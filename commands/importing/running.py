@@ -27,6 +27,7 @@ def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Impo
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
     total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store
     total.changed, total.skipped = plan.changed, plan.skipped
+    total.items_skipped = plan.items_skipped
 
     def decide(draft: Draft) -> _Commit:
         return _Commit(tally=Stage(plan, draft).run(total.steps), seq=draft.seq)
@@ -41,6 +42,8 @@ def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Impo
     if not dry_run and store.exists():
         # Now, with progress, and not in the first recall or in a hook that has no time for it.
         store.runner.catch_up(dataset.text_index())
+    if skipped := total.items_skipped:
+        warnings[f"the import is incomplete: it skips {skipped:,} of the file's items"] = None
     counted = dict.fromkeys(step.counted_as for step in plan.steps if step.counted_as)
     return Imported(
         dataset=dataset.name,
@@ -51,6 +54,7 @@ def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Impo
         present={what: total.present[what] for what in counted},
         changed=total.changed.listed(),
         skipped=total.skipped.listed(),
+        items_skipped=skipped,
         warnings=list(warnings),
     )
 

@@ -23,7 +23,7 @@ class Tally:
     def __init__(self) -> None:
         self.added, self.present = Counter[str](), Counter[str]()
         self.changed, self.skipped = Remarks(), Remarks()
-        self.steps = 0
+        self.steps = self.items_skipped = 0
 
     def extend(self, other: "Tally") -> None:
         self.added += other.added
@@ -31,6 +31,11 @@ class Tally:
         self.changed.extend(other.changed)
         self.skipped.extend(other.skipped)
         self.steps += other.steps
+        self.items_skipped += other.items_skipped
+
+    def skip(self, reason: str, where: str, detail: str) -> None:
+        self.skipped.add(reason, where, detail)
+        self.items_skipped += 1
 
 
 class Stage:
@@ -77,12 +82,12 @@ class Stage:
                 subject = step.decide(self) or self._receipt
             except Skip as skip:
                 assert self.draft.seq == before, "a step is skipped whole or not at all"
-                tally.skipped.add(skip.reason, step.where, skip.detail)
+                tally.skip(skip.reason, step.where, skip.detail)
                 return
             except (InvalidInput, NotFound, Conflict) as error:
                 if self.draft.seq != before:
                     raise type(error)(f"{step.where} of {self._plan.file}: {error}") from None
-                tally.skipped.add("it does not fit the dataset", step.where, str(error))
+                tally.skip("it does not fit the dataset", step.where, str(error))
                 return
             self._taken |= dict.fromkeys(filter(None, (step.digest, step.ref)), subject)
         if step.counted_as:

@@ -38,13 +38,20 @@ class XmlCheck:
         self._uses = Counter(_REFERENCE.findall(text))
         self._chars = dict(_PREDEFINED)
         self._expansion = 0
+        self.root: tuple[str, dict[str, str]] = ("", {})
+        """The first element's name and attributes."""
         self._parser = expat.ParserCreate()
         self._parser.StartDoctypeDeclHandler = self._doctype
         self._parser.EntityDeclHandler = self._entity
         self._parser.AttlistDeclHandler = self._attribute
+        self._parser.StartElementHandler = self._element
 
     def run(self) -> None:
         self._parser.Parse(self._text, True)
+
+    def _element(self, name: str, attributes: dict[str, str]) -> None:
+        self.root = name, attributes
+        self._parser.StartElementHandler = None
 
     def _doctype(self, name: str, address: str | None, *_: object) -> None:
         if address is not None:

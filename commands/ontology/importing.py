@@ -14,7 +14,7 @@ from ...projections.graph.rows import OntologySource
 from ...projections.graph.spelling import fold
 from ..call import Call
 from ..draft import Draft
-from ..limits import ITEMS_MAX, NAME_CHARS_MAX
+from ..limits import NAME_CHARS_MAX, ONTOLOGY_CHARS_MAX
 from ..names import clean_name
 from ..operation import Name, Write
 from ..results import DatasetResult, Item
@@ -49,7 +49,7 @@ class ImportOntology(Write[Imported], frozen=True, kw_only=True):
 
     tool = "import_ontology"
 
-    text: str
+    text: Annotated[str, Meta(max_length=ONTOLOGY_CHARS_MAX)]
     name: Name = "imported"
     format: Annotated[Name, Meta(description="turtle, xml, n3 or json-ld")] | None = None
 
@@ -68,11 +68,8 @@ class ImportOntology(Write[Imported], frozen=True, kw_only=True):
 
 def _import(name: str, vocabulary: Vocabulary, draft: Draft) -> Imported:
     graph, name, count = draft.graph, clean_name(name), len(vocabulary.classes)
-    if not 0 < count <= ITEMS_MAX:
-        raise InvalidInput(
-            f"the text declares {count:,} classes; give 1 to {ITEMS_MAX:,} of owl:Class or "
-            "rdfs:Class"
-        )
+    if not count:
+        raise InvalidInput("the text declares 0 classes; give some of owl:Class or rdfs:Class")
     earlier = [row for row in graph.rows(OntologySource, rows.ALL_ONTOLOGIES) if row.name == name]
     same = (
         row.id for row in earlier if (row.format, row.class_count) == (vocabulary.format, count)

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
+from typing import Self
 from urllib.parse import unquote
 from xml.parsers import expat
 
@@ -17,20 +18,37 @@ from rdflib.term import Node
 
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import OntologyFormat
+from ..limits import ITEMS_MAX
 from .guards import XmlCheck, check_json_ld
+from .owl_xml import is_owl_xml, triples_of
 from .vocabulary import RdfClass, Vocabulary
 
 _BASE = "https://base.invalid/"
 """For relative names, which would otherwise depend on the working directory."""
 
 _FORMATS: dict[str, OntologyFormat] = {
-    **dict.fromkeys(("turtle", "ttl", "nt"), "turtle"),
-    **dict.fromkeys(("xml", "rdfxml", "rdf", "owl"), "xml"),
+    **dict.fromkeys(("turtle", "ttl", "nt", "ntriples", "nq", "nquads"), "turtle"),
+    **dict.fromkeys(("xml", "rdfxml", "rdf", "owl", "owlxml", "owx"), "xml"),
     "n3": "n3",
     "jsonld": "json-ld",
 }
 _JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*\{)""")
 _XML_START = re.compile(r"\s*<([?!]|[\w.:-]+\s)")  # Turtle's <names> hold no spaces
+_OTHER_SYNTAXES = {
+    "OWL's functional syntax": r"(?:Prefix|Ontology)\s*\(",
+    "OWL's Manchester syntax": r"(?:Prefix|Ontology|Class):",
+    "the OBO format": r"format-version:|\[Term\]",
+    "a web page": r"(?i:<!doctype html|<html[\s>])",
+}
+_NODE = r"(?:<[^>\s]*+>|_:\S++)"
+_QUAD = re.compile(
+    rf'^({_NODE} ++{_NODE} ++(?:{_NODE}|"(?:[^"\\\n]|\\.)*+"\S*+)) ++{_NODE} *+\.$', re.MULTILINE
+)
+"""N-Quads is Turtle once each line has lost its graph's name."""
+_LABELS = (RDFS.label, SKOS.prefLabel, SKOS.altLabel)
+_COMMENTS = (RDFS.comment, SKOS.definition)
+_DESCRIBING = frozenset((*_LABELS, *_COMMENTS))
+_DECLARING = frozenset(((RDF.type, OWL.Class), (RDF.type, RDFS.Class)))
 _LANGUAGE_ITSELF = (str(RDF), str(RDFS), str(OWL))
 _SETTING_LOCK = threading.Lock()
 
@@ -48,8 +66,30 @@ class _Malformed(InvalidInput):
         self.line = line or 0
 
 
+class _ClassGraph(Graph):
+    """Keeps only what is said of classes, and stops the parser once there are too many."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes: set[URIRef] = set()
+
+    def add(self, triple: tuple[Node, Node, Node]) -> Self:
+        subject, predicate, value = triple
+        is_class = predicate == RDFS.subClassOf or (predicate, value) in _DECLARING
+        if is_class:
+            self.classes.update(_named([subject]))
+            if len(self.classes) > ITEMS_MAX:
+                raise InvalidInput(
+                    f"the text declares over {ITEMS_MAX:,} classes; import the part that you need"
+                )
+        return super().add(triple) if is_class or predicate in _DESCRIBING else self
+
+
 def read_vocabulary(text: str, format: str | None = None) -> Vocabulary:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    for syntax, start in _OTHER_SYNTAXES.items():
+        if re.match(rf"(?:\s++|#.*+)*+(?:{start})", text):
+            raise InvalidInput(f"the text is {syntax}; save the ontology as Turtle or RDF/XML")
     failures: list[_Malformed] = []
     for each in _formats_to_try(text, format):
         try:
@@ -86,15 +126,15 @@ def _literals_as_written() -> Generator[None]:
 
 
 @_literals_as_written()
-def _parse(text: str, format: OntologyFormat) -> Graph:
+def _parse(text: str, format: OntologyFormat) -> _ClassGraph:
     """rdflib meets bad input with any exception at all, hence the wide catches."""
     if format == "json-ld":
         return _parse_json_ld(text)
     return _parse_xml(text) if format == "xml" else _parse_notation(text, format)
 
 
-def _parse_json_ld(text: str) -> Graph:
-    graph = Graph()
+def _parse_json_ld(text: str) -> _ClassGraph:
+    graph = _ClassGraph()
     try:
         document = json.loads(text)
         check_json_ld(document)
@@ -108,24 +148,34 @@ def _parse_json_ld(text: str) -> Graph:
     return graph
 
 
-def _parse_xml(text: str) -> Graph:
+def _parse_xml(text: str) -> _ClassGraph:
     try:
-        XmlCheck(text).run()
+        (check := XmlCheck(text)).run()
     except expat.ExpatError as error:
         raise _Malformed("xml", error.lineno, expat.ErrorString(error.code)) from None
+    graph = _ClassGraph()
     try:
-        return Graph().parse(data=text, format="xml", publicID=_BASE)
+        if is_owl_xml(*check.root):
+            for triple in triples_of(text, _BASE):
+                graph.add(triple)
+        else:
+            graph.parse(data=text, format="xml", publicID=_BASE)
+    except InvalidInput:
+        raise
     except Exception as error:
         place = re.match(r".*?:(\d+):\d+: (.*)", str(error))
         line, cause = (int(place[1]), place[2]) if place else (None, str(error))
         raise _Malformed("xml", line, cause) from None
+    return graph
 
 
-def _parse_notation(text: str, format: OntologyFormat) -> Graph:
-    graph = Graph()
+def _parse_notation(text: str, format: OntologyFormat) -> _ClassGraph:
+    graph, text = _ClassGraph(), _QUAD.sub(r"\1 .", text)
     parser = SinkParser(RDFSink(graph), baseURI=_BASE, turtle=format == "turtle")
     try:
         parser.loadBuf(text + "\n")
+    except InvalidInput:
+        raise
     except Exception as error:
         # The parser's own count of lines runs ahead each time that it backtracks.
         offset = getattr(error, "_i", parser.startOfLine)
@@ -135,20 +185,15 @@ def _parse_notation(text: str, format: OntologyFormat) -> Graph:
     return graph
 
 
-def _classes(graph: Graph) -> tuple[RdfClass, ...]:
-    found = {
-        *graph.subjects(RDF.type, OWL.Class),
-        *graph.subjects(RDF.type, RDFS.Class),
-        *graph.subjects(RDFS.subClassOf),
-    }
+def _classes(graph: _ClassGraph) -> tuple[RdfClass, ...]:
     return tuple(
         RdfClass(
             name=_local_name(node),
-            labels=_texts(graph, node, RDFS.label, SKOS.prefLabel, SKOS.altLabel),
-            comment=next(iter(_texts(graph, node, RDFS.comment, SKOS.definition)), ""),
+            labels=_texts(graph, node, *_LABELS),
+            comment=next(iter(_texts(graph, node, *_COMMENTS)), ""),
             parents=tuple(map(_local_name, _named(graph.objects(node, RDFS.subClassOf)))),
         )
-        for node in _named(found)
+        for node in _named(graph.classes)
     )
 
 
