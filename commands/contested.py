@@ -46,8 +46,8 @@ def is_contested(scene: Scene, fact: Id) -> bool:
 
 def is_settled_link(scene: Scene, edge: Edge) -> bool:
     """Whether the fact only links the subjects of contradictions that are no longer open."""
-    if edge.fact.relation != rows.CONTRADICTS or not edge.fact.evidence:
+    if edge.fact.relation != rows.CONTRADICTS or not edge.fact.latest_evidence:
         return False
-    ids = (each.removeprefix(_KEY_PREFIX) for each in edge.fact.evidence)
+    ids = (each.removeprefix(_KEY_PREFIX) for each in scene.graph.support(edge.fact).evidence)
     marked = [scene.graph.row(id, Contradiction) for id in ids]
     return all(each and not sides(scene, each) for each in marked)

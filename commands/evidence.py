@@ -54,7 +54,7 @@ class _File:
 
 def latest_digest(fact: Fact) -> tuple[str, str]:
     """With the pointer that it is of. Both are empty if the fact has none."""
-    digest, _, pointer = (fact.digests[-1] if fact.digests else "").partition(" ")
+    digest, _, pointer = next(reversed(fact.page.items.digests), "").partition(" ")
     return digest, pointer
 
 
@@ -82,7 +82,7 @@ class Checkout:
     def status(self, fact: Fact) -> EvidenceStatus | None:
         """Of the latest evidence that has a digest."""
         digest, pointer = latest_digest(fact)
-        if pointer not in fact.evidence:  # there is none, or one of the two has been erased
+        if not pointer:  # there is none, or it has been erased
             return None
         try:
             file, span = self._follow(pointer)

@@ -11,6 +11,7 @@ from ..projections.graph.terms import UNKNOWN_START
 from .contested import is_contested
 from .narration import excerpt
 from .results import Item
+from .rows import descriptions_text
 from .scene import Scene
 
 DETAILS_MAX = 20
@@ -63,13 +64,14 @@ class Drawing:
 
     def _term(self, edge: Edge) -> FactTerm:
         fact, per = edge.fact, self._graph.functional.get(edge.fact.relation)
+        support = self._graph.support(fact)
         return FactTerm(
             id=fact.id,
             source=edge.source.id,
             relation=fact.relation,
             target=edge.target.id,
-            description=_short(fact.description),
-            evidence=[_short(each) for each in fact.evidence[-DETAILS_MAX:] if each != ERASED],
+            description=_short(descriptions_text(fact, support)),
+            evidence=[_short(each) for each in support.evidence[-DETAILS_MAX:] if each != ERASED],
             spans=[
                 (None if span.start == UNKNOWN_START else span.start, span.end and span.end.at)
                 for span in self._graph.spans(edge)

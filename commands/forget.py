@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from ..ledger import events
 from ..ledger.errors import InvalidInput, NotFound, quoted
@@ -14,6 +14,7 @@ from ..projections.graph.rows import NOTES_BY_KEY, Note, Observation
 from .draft import Draft
 from .names import clean_name, find_entity, require_edge, require_entity
 from .operation import Name, Write
+from .restorations import RestoredFact, forget_facts
 from .results import DatasetResult
 
 NOTES_NAMED_MAX = 10
@@ -24,6 +25,8 @@ class Forgotten(DatasetResult, kw_only=True):
     """False if it had been forgotten before."""
     entities_deleted: int
     relations_deleted: int
+    restored: list[RestoredFact] = []  # noqa: RUF012
+    """Facts that hold again, since what had superseded them is gone."""
 
 
 class Forget(Write[Forgotten], frozen=True, kw_only=True):
@@ -54,13 +57,13 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
                 "forget takes exactly one of entity, relation_id, note, observation_id, "
                 "session_id and whole_dataset; name one"
             )
-        entities = facts = 0
+        gone = _Gone()
         if self.entity:
-            entities, facts = _forget_entity(draft, self.entity)
+            gone = _forget_entity(draft, self.entity)
         elif self.relation_id:
-            facts = _forget_fact(draft, self.relation_id)
+            gone = _forget_fact(draft, self.relation_id)
         elif self.note:
-            facts = _forget_note(draft, self.note)
+            gone = _forget_note(draft, self.note)
         elif self.observation_id:
             _forget_observation(draft, self.observation_id)
         elif self.session_id:
@@ -68,36 +71,41 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
         elif not draft.seq:
             draft.warn(f"dataset {draft.dataset} does not exist")
         elif draft.seq > draft.graph.floor:
-            entities, facts = len(list(draft.graph.entities())), sum(1 for _ in draft.graph.edges())
+            gone = _Gone(len(list(draft.graph.entities())), sum(1 for _ in draft.graph.edges()))
             draft.emit(events.DatasetForgotten(id=draft.new_id()))
         return Forgotten(
             dataset=draft.dataset,
             seq=draft.seq,
             deleted=bool(draft.entries),
-            entities_deleted=entities,
-            relations_deleted=facts,
+            entities_deleted=gone.entities,
+            relations_deleted=gone.facts,
+            restored=gone.restored,
         )
 
 
-def _forget_entity(draft: Draft, name: str) -> tuple[int, int]:
+class _Gone(Struct, frozen=True):
+    entities: int = 0
+    facts: int = 0
+    restored: list[RestoredFact] = []
+
+
+def _forget_entity(draft: Draft, name: str) -> _Gone:
     graph = draft.graph
     if find_entity(graph, name) is None and graph.spellings(name):
-        return 0, 0
+        return _Gone()
     entity = require_entity(graph, name)
     edges = list(graph.edges_at(entity.id))
-    backing = (id for edge in edges for id in edge.fact.notes)
+    backing = (id for edge in edges for id in graph.support(edge.fact).notes)
     _warn_of_revised(draft, [*(note.id for note in graph.notes_about(entity.id)), *backing])
-    draft.emit(events.EntityForgotten(id=entity.id))
-    return 1, len(edges)
+    return _Gone(1, len(edges), forget_facts(draft, events.EntityForgotten(id=entity.id), edges))
 
 
-def _forget_fact(draft: Draft, id: str) -> int:
+def _forget_fact(draft: Draft, id: str) -> _Gone:
     if draft.graph.fact(id) and draft.graph.edge(id) is None:
-        return 0
-    fact = require_edge(draft.graph, id).fact
-    _warn_of_revised(draft, fact.notes)
-    draft.emit(events.FactForgotten(id=fact.id))
-    return 1
+        return _Gone()
+    edge = require_edge(draft.graph, id)
+    _warn_of_revised(draft, draft.graph.support(edge.fact).notes)
+    return _Gone(0, 1, forget_facts(draft, events.FactForgotten(id=edge.fact.id), [edge]))
 
 
 def _warn_of_revised(draft: Draft, hidden: Iterable[Id]) -> None:
@@ -110,15 +118,15 @@ def _warn_of_revised(draft: Draft, hidden: Iterable[Id]) -> None:
         )
 
 
-def _forget_note(draft: Draft, name: str) -> int:
+def _forget_note(draft: Draft, name: str) -> _Gone:
     graph = draft.graph
     note = _note_named(graph, name)
     if note is None:
         raise NotFound(f"there is no note {quoted(name)}; `recall` gives each chunk's note_id")
-    facts = sum(1 for _ in graph.edges_at(note.id))
-    if not note.forgotten:
-        draft.emit(events.NoteForgotten(id=note.id))
-    return facts
+    if note.forgotten:
+        return _Gone()
+    edges = list(graph.edges_at(note.id))
+    return _Gone(0, len(edges), forget_facts(draft, events.NoteForgotten(id=note.id), edges))
 
 
 def _note_named(graph: Graph, name: str) -> Note | None:
@@ -129,9 +137,11 @@ def _note_named(graph: Graph, name: str) -> Note | None:
 
 
 def _forget_observation(draft: Draft, id: str) -> None:
+    while (row := draft.graph.row(id, Observation)) and row.folded_into:
+        id = row.folded_into
     if draft.graph.observation(id):
         draft.emit(events.ObservationForgotten(id=id))
-    elif draft.graph.row(id, Observation) is None:
+    elif row is None:
         raise NotFound(f"there is no observation {quoted(id)}; `recall` gives each one's id")
 
 

@@ -2,18 +2,25 @@
 
 from ..ledger.clock import Period
 from ..ledger.errors import InvalidInput, quoted, with_article
-from ..ledger.events import EntityMerged, FactFolded, FactReinforced, Id
+from ..ledger.events import (
+    ERASED,
+    EntityMerged,
+    FactFolded,
+    Id,
+    ObservationAdded,
+    ObservationFolded,
+)
 from ..projections.graph import terms
 from ..projections.graph.reads import Graph
-from ..projections.graph.rows import Edge, Fact
+from ..projections.graph.rows import Edge, Entity, Fact
 from ..projections.graph.spelling import fold
 from .draft import Draft
 from .limits import NAMES_PER_ENTITY_MAX
 from .names import require_entity
 from .operation import Name, Write
+from .overlaps import fold_fact, join_terms
 from .results import DatasetResult
-from .statements import FACT_DETAILS
-from .successions import Supersession, in_effect, record_successions, successions
+from .successions import Supersession, in_effect, record_successions, settle, successions
 
 _DESCRIPTION_CHARS_MAX = 200
 
@@ -52,16 +59,14 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
                     f"{quoted(drop.name)}, or link the two with a fact"
                 )
             before |= successions(graph, graph.edges_at(keep.id) if graph.functional else ())
-            if keep.description and graph.description(drop) not in ("", keep.description):
-                draft.warn(
-                    f"{keep.name} keeps its description; {drop.name}'s was "
-                    f"{quoted(graph.description(drop), _DESCRIPTION_CHARS_MAX)}"
-                )
+            _keep_description(draft, keep, drop)
             draft.emit(EntityMerged(id=drop.id, into=keep.id))
+            _fold_observations(draft, keep.id)
             if keep.type != drop.type:
                 old, new = with_article(drop.type), with_article(keep.type)
                 draft.warn(f"{drop.name} was {old} and is now {new}; if they differ, undo this")
             folded = sum(_fold(draft, triple) for triple in _triples(graph, moved))
+            settle(draft, _edges(graph, moved))
         after = successions(graph, _edges(graph, moved))
         caused = {pair: at for pair, at in after.items() if pair not in before}
         record_successions(draft, caused)
@@ -76,6 +81,24 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
             relations_folded=folded,
             superseded=in_effect(draft, caused),
         )
+
+
+def _keep_description(draft: Draft, keep: Entity, drop: Entity) -> None:
+    """An entity has one description, so the other goes on as an observation."""
+    ours, theirs = draft.graph.description(keep), draft.graph.description(drop)
+    if ours and theirs not in ("", ERASED, ours):
+        draft.emit(ObservationAdded(id=draft.new_id(), entity=drop.id, text=theirs))
+        draft.warn(
+            f"{keep.name} keeps its description; {drop.name}'s was "
+            f"{quoted(theirs, _DESCRIPTION_CHARS_MAX)}, and is now an observation"
+        )
+
+
+def _fold_observations(draft: Draft, entity: Id) -> None:
+    first: dict[str, Id] = {}
+    for row in draft.graph.observations(entity):
+        if (kept := first.setdefault(row.text, row.id)) != row.id:
+            draft.emit(ObservationFolded(id=row.id, into=kept))
 
 
 def _edges(graph: Graph, ids: list[Id]) -> list[Edge]:
@@ -106,36 +129,23 @@ def _fold(draft: Draft, triple: tuple[Id, str, Id]) -> int:
             kept[kept.index(earlier.fact.id)] = later.fact.id
         else:  # undated terms start when learned, so here it is the earlier
             _absorb(draft, earlier.fact, later.fact)
-    return len(oldest_first) - len(kept)
+    return len(oldest_first) - len(kept) + join_terms(draft, triple)
 
 
 def _same_term(graph: Graph, earlier: Edge, later: Edge) -> bool:
     """Whether stating the later fact would have reinforced the earlier, under one name."""
     a, b = earlier.fact, later.fact
-    if a.override or b.override:  # folding would lose somebody's verdict
+    if a.override or b.override or a.later_starts or b.later_starts:  # folding would lose those
         return False
     if a.valid_from and b.valid_from:
         return a.valid_from.at == b.valid_from.at or a.valid_from.iso == b.valid_from.iso
     if a.valid_from or b.valid_from:
         return False
-    others = [graph.term(e.fact) for e in graph.rivals(earlier) if e.fact.id != b.id]
+    others = [term for term in graph.line(earlier) if term.fact.id != b.id]
     still_held = terms.standing(terms.spans(others)[a.id], Period.instant(b.created_at)).holds
     return still_held or (a.valid_to is not None and a.valid_to == b.valid_to)
 
 
 def _absorb(draft: Draft, kept: Fact, gone: Fact) -> None:
     later = max(kept, gone, key=lambda fact: fact.seq)
-    valid_to = later.valid_to or kept.valid_to or gone.valid_to
-    draft.emit(FactFolded(id=gone.id, into=kept.id))
-    news = FactReinforced(
-        id=kept.id,
-        description=gone.description if gone.description and not kept.description else None,
-        evidence=tuple(each for each in gone.evidence if each not in kept.evidence),
-        digests=tuple(each for each in gone.digests if each not in kept.digests),
-        notes=tuple(each for each in gone.notes if each not in kept.notes),
-        valid_to=None if valid_to == kept.valid_to else valid_to,
-        **{name: getattr(gone, name) for name in FACT_DETAILS if getattr(kept, name) is None},
-    )
-    fresher = gone.stated_at > kept.stated_at  # confidence fades from the last statement
-    if fresher or news != FactReinforced(id=kept.id):
-        draft.emit(news, occurred_at=max(kept.stated_at, gone.stated_at))
+    fold_fact(draft, kept, gone, later.valid_to or kept.valid_to or gone.valid_to)

@@ -35,14 +35,21 @@ def check_relation(name: str) -> str:
 
 def find_entity(graph: Graph, name: str) -> Entity | None:
     """By the exact spelling, else by the one name that folds the same. A merged name counts."""
-    found = [
-        (row.name, entity) for row in graph.spellings(name) if (entity := graph.entity(row.id))
-    ]
-    exact = [entity for spelling, entity in found if spelling == name.strip()]
+    named = find_named(graph, name)
+    return named and graph.entity(named.id)
+
+
+def find_named(graph: Graph, name: str) -> Entity | None:
+    """The row that bears the name itself, even if it has been merged into another.
+
+    What is said of a name is stored with this row, so that it goes along if the merge is undone.
+    """
+    found = [(row, entity) for row in graph.spellings(name) if (entity := graph.entity(row.id))]
+    exact = [row for row, _ in found if row.name == name.strip()]
     if exact or len({entity.id for _, entity in found}) == 1:
-        return (exact or [found[0][1]])[0]
+        return (exact or [found[0][0]])[0]
     if found:
-        options = " or ".join(quoted(spelling) for spelling, _ in found)
+        options = " or ".join(quoted(row.name) for row, _ in found)
         raise Conflict(f"{quoted(name)} could be {options}; use the exact spelling")
     return None
 

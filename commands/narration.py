@@ -30,6 +30,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.TypeDefined: ("add_entity_type", "ontology"),
     events.EntityRated: ("rate", "entity"),
     events.ObservationAdded: ("observe", "observation"),
+    events.ObservationFolded: ("fold", "observation"),
     events.ObservationForgotten: ("forget", "observation"),
     events.ContradictionMarked: ("mark_contradiction", "contradiction"),
     events.CandidateDismissed: ("dismiss", "candidate"),
@@ -48,12 +49,18 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.EntityCreated: ("create", "entity"),
     events.EntityMentioned: ("mention", "entity"),
     events.EntityMerged: ("merge", "entity"),
+    events.MergeUsed: ("use_alias", "entity"),
     events.EntityForgotten: ("forget", "entity"),
     events.NoteWritten: ("create", "note"),
     events.NoteRevised: ("revise", "note"),
     events.NoteForgotten: ("forget", "note"),
     events.FactAsserted: ("assert", "relation"),
     events.FactReinforced: ("reassert", "relation"),
+    events.FactElaborated: ("reassert", "relation"),
+    events.FactRedated: ("redate", "relation"),
+    events.FactRestored: ("restore", "relation"),
+    events.TermBackdated: ("backdate", "relation"),
+    events.TermKept: ("keep_term", "relation"),
     events.FactSuperseded: ("supersede", "relation"),
     events.FactSucceeded: ("supersede", "relation"),
     events.FactFolded: ("fold", "relation"),
@@ -111,6 +118,8 @@ def _payload(event: Event) -> dict[str, Any]:
     if isinstance(event, events.ItemsImported):
         return {"kind": event.kind}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
+    if isinstance(event, events.FactRedated) and event.later_starts:
+        fields["later_starts"] = [start.iso for start in event.later_starts]
     return {k: v.iso if isinstance(v, Moment) else v for k, v in fields.items() if k != "id"}
 
 
@@ -177,9 +186,15 @@ class _Narrator:
                 return excerpt(event.text or event.summary or subject)
             case events.FactStated():
                 start = event.valid_from if isinstance(event, events.FactAsserted) else None
-                dates = [f"{w} {m.iso}" for w, m in (("from", start), ("to", event.valid_to)) if m]
                 evidence = f"evidence {', '.join(event.evidence)}" if event.evidence else None
-                return _with(subject, " ".join(dates), event.description, evidence)
+                return _with(subject, _dates(start, event.valid_to), event.description, evidence)
+            case events.FactRedated():
+                again = event.later_starts and f"stated from {event.later_starts[-1].iso} too"
+                return _with(subject, _dates(event.valid_from, event.valid_to), again or None)
+            case events.TermBackdated():
+                return _with(subject, "it ends the undated terms that were stated before it")
+            case events.MergeUsed():
+                return f"@{event.seq} took {subject} for {self._name(event.other)}"
             case events.FactSuperseded() | events.FactSucceeded():
                 reason = event.reason if isinstance(event, events.FactSuperseded) else None
                 return _with(subject, f"by {self._name(event.by)} from {event.at.iso}", reason)
@@ -210,6 +225,10 @@ class _Narrator:
                 return session.key
             case _:
                 return id
+
+
+def _dates(start: Moment | None, end: Moment | None) -> str:
+    return " ".join(f"{word} {at.iso}" for word, at in (("from", start), ("to", end)) if at)
 
 
 def _erasure(receipt: events.FieldsErased) -> str:

@@ -16,6 +16,7 @@ from ..ledger.events import ERASED, CommitUndone, Event, FactSucceeded, Id
 from ..ledger.record import Record
 from ..projections.documents import dependents
 from ..projections.graph import rows
+from ..projections.graph.reads import Graph
 from ..projections.graph.rows import CustomType, Entity, Note, Undoing
 from ..projections.graph.spelling import fold
 from ..projections.row import Row
@@ -158,8 +159,21 @@ def _fields(state: State, event: Event) -> Iterator[Field]:
             fact = graph.row(event.id, rows.Fact)
             for end in filter(None, map(graph.node, (fact.source, fact.target) if fact else ())):
                 yield from ((id, "into") for id in graph.family(end.id)[1:])
+        case events.MergeUsed():
+            ours, theirs = _merges_above(graph, event.id), _merges_above(graph, event.other)
+            yield from ((id, "into") for id in ours ^ theirs)
+        case events.FactReinforced() | events.FactRedated():
+            yield event.id, "FactReinforced"
+        case events.FactRestored():
+            yield event.id, "FactSuperseded"
         case _:  # it rewrites what the last of its kind wrote: a weight, a time of stating
             yield event.id, type(event).__name__
+
+
+def _merges_above(graph: Graph, id: Id) -> set[Id]:
+    """The rows whose merges lead from this one to the entity that it stands for."""
+    row = graph.row(id, Entity)
+    return {id, *_merges_above(graph, row.merged_into)} if row and row.merged_into else set()
 
 
 def _names(row: Row) -> list[str]:

@@ -10,7 +10,7 @@ from ..ledger.errors import InvalidInput, quoted
 from ..ledger.events import EntityMentioned, FactAsserted, Id, NoteWritten
 from ..projections.graph.rows import PROCEDURE, Entity, Note
 from .draft import Draft
-from .names import check_relation, clean_name, find_entity, require_edge, unknown_entity
+from .names import check_relation, clean_name, find_named, require_edge, unknown_entity
 from .operation import Name, Share, Write
 from .results import DatasetResult, Item
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
@@ -24,7 +24,7 @@ from .statements import (
     state_note,
     state_observations,
 )
-from .successions import Supersession, in_effect, record_successions, successions
+from .successions import Supersession, take_turns
 from .surprises import warn_if_superseded, warn_of_ends
 from .times import parse_validity
 from .upkeep.duplicates import Duplicate, near_duplicates
@@ -62,6 +62,7 @@ class RelationInput(LinkInput, frozen=True):
     confidence: Share | None = None
     strength: Share | None = None
     metadata: dict[str, Any] | None = None
+    replace_description: bool = False
 
 
 class RememberedEntity(EntityBrief, kw_only=True):
@@ -90,7 +91,7 @@ class Remembered(DatasetResult, kw_only=True):
 
 class Remember(Write[Remembered], frozen=True, kw_only=True):
     """Store entities, facts between them and the text they came from, or source_text alone as a
-    note. Restating a fact adds evidence to it."""
+    note. Restating a fact adds to it."""
 
     tool = "remember"
     brief = True
@@ -110,8 +111,8 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         return [each.strip() for each in given if each]
 
     def decide(self, draft: Draft) -> Remembered:
-        entities = self._state_entities(draft)
-        note = self._state_note(draft, tuple(entities))
+        entities, named = self._state_entities(draft)
+        note = self._state_note(draft, named)
         if not (entities or note or self.relations):
             raise InvalidInput("there is nothing to remember; give facts, entities or a text")
         if self.source and not note:  # it is then copied to each fact that has no evidence
@@ -125,16 +126,18 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
                     draft.emit(EntityMentioned(id=entity.id))
         return remembered(draft, list(entities.values()), facts, note)
 
-    def _state_entities(self, draft: Draft) -> dict[Id, Stated]:
+    def _state_entities(self, draft: Draft) -> tuple[dict[Id, Stated], tuple[Id, ...]]:
+        """Each entity once, and the rows of the names that they were called by."""
         found: dict[Id, Stated] = {}
         observed: dict[Id, set[str]] = {}
+        named: dict[Id, None] = {}
         for each in self.entities:
             stated = state_entity(draft, each.name, each.type, each.description, retype=self.retype)
-            known = observed.setdefault(stated.id, set())
-            state_observations(draft, stated.id, each.observations, known)
-            first = found.get(stated.id, stated)
+            row, known = stated.named or stated.id, observed.setdefault(stated.id, set())
+            state_observations(draft, row, each.observations, known)
+            first, named[row] = found.get(stated.id, stated), None
             found[stated.id] = Stated(stated.id, first.new, first.changed or stated.changed)
-        return found
+        return found, tuple(named)
 
     def _state_note(self, draft: Draft, entities: tuple[Id, ...]) -> Stated | None:
         summary = (self.summary or "").strip() or None
@@ -163,7 +166,8 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         self, draft: Draft, relation: RelationInput, note: Stated | None, repeats: Repeats
     ) -> Stated:
         name = check_relation(relation.name)
-        source, target = _endpoint(draft, relation.source), _endpoint(draft, relation.target)
+        source_row, source = _endpoint(draft, relation.source)
+        target_row, target = _endpoint(draft, relation.target)
         if source.id == target.id:
             raise InvalidInput(f"{quoted(source.name)} is at both ends of {name}; name two things")
         guidance = (relation.condition, relation.advice, relation.pitfall)
@@ -180,12 +184,13 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             repeats.count((holder.id, name), f"{holder.name} {name}, from now on,")
         # With no note to hold it, the call's source is the best evidence there is.
         evidence = (relation.evidence or (None if note else self.source) or "").strip()
+        replace = relation.replace_description
         statement = FactAsserted(
             id=draft.new_id(),
-            source=source.id,
+            source=source_row,
             relation=name,
-            target=target.id,
-            description=relation.description.strip() or None,
+            target=target_row,
+            description=relation.description.strip() or ("" if replace else None),
             evidence=(evidence,) if evidence else (),
             notes=(note.id,) if note else (),
             valid_from=start,
@@ -198,7 +203,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             pitfall=relation.pitfall or None,
             session=self.session_id,
         )
-        stated = state_fact(draft, statement)
+        stated = state_fact(draft, statement, replace=replace)
         if not stated.new:
             warn_of_ends(draft, statement, require_edge(draft.graph, stated.id))
         return stated
@@ -222,26 +227,27 @@ class CrossConnect(Write[Remembered], frozen=True, kw_only=True):
         return self._as_remember().decide(draft)
 
 
-def _endpoint(draft: Draft, given: str) -> Entity | Note:
+def _endpoint(draft: Draft, given: str) -> tuple[Id, Entity | Note]:
+    """The row that bears the name, and what it stands for after merges."""
     graph, name = draft.graph, clean_name(given, "a fact's source or target")
-    node = find_entity(graph, given) or graph.note_keyed(name) or graph.note(name)
-    if node is None:
+    row = find_named(graph, given) or graph.note_keyed(name) or graph.note(name)
+    node = row and graph.node(row.id)
+    if row is None or node is None:
         fix = (
             "if it is new, give it a type: list it in entities, or write name:Type, with a capital"
         )
         raise unknown_entity(graph, name, fix)
-    return node
+    return row.id, node
 
 
 def remembered(
     draft: Draft, entities: list[Stated], facts: list[Stated], note: Stated | None
 ) -> Remembered:
     """Record what the new facts supersede, and report on the whole call."""
-    graph, new = draft.graph, {fact.id for fact in facts if fact.new}
+    graph = draft.graph
     edges = [require_edge(graph, fact.id) for fact in facts]
-    every = successions(graph, (edge for edge in edges if edge.fact.id in new))
-    caused = {pair: at for pair, at in every.items() if not new.isdisjoint(pair)}
-    record_successions(draft, caused)
+    superseded = take_turns(draft, edges, [fact.id for fact in facts if fact.new or fact.redated])
+    edges = [require_edge(graph, fact.id) for fact in facts]
     for stated, edge in zip(facts, edges, strict=True):
         warn_if_superseded(draft, edge, new=stated.new)
     slots = (edge.triple[:2] for edge in edges)
@@ -256,14 +262,14 @@ def remembered(
         entities=[_entity(draft, entity) for entity in entities],
         relations=[
             RememberedFact(
-                id=stated.id,
+                id=edge.fact.id,
                 fact=fact_text(edge),
-                evidence=edge.fact.evidence[-1] if edge.fact.evidence else None,
+                evidence=edge.fact.latest_evidence,
                 new=stated.new,
             )
             for stated, edge in zip(facts, edges, strict=True)
         ],
-        superseded=in_effect(draft, caused),
+        superseded=superseded,
         chunks_stored=len(stored.cuts) if stored else 0,
         note_id=stored.id if stored else None,
         hotspots=found,

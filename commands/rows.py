@@ -7,6 +7,7 @@ import msgspec
 from ..ledger.events import ERASED
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Entity, Fact, Note
+from ..projections.graph.support import Support
 from ..projections.graph.terms import Span, Status
 from ..projections.sessions import Session, Turn
 from ..projections.state import State
@@ -85,6 +86,8 @@ class FactRow(Scored, kw_only=True):
     relation: str
     target: str
     description: str
+    """The latest."""
+    earlier_descriptions: list[str] = []  # noqa: RUF012
     evidence: str | None
     all_evidence: list[str]
     valid_from: str | None
@@ -184,6 +187,12 @@ def fact_text(edge: Edge) -> str:
     return f"{triple}: {detail}" if detail else triple
 
 
+def descriptions_text(fact: Fact, support: Support) -> str:
+    """All that was said of a fact, the latest first."""
+    said = (fact.description, *reversed(support.descriptions))
+    return "; ".join(each for each in said if each and each != ERASED)
+
+
 def held_until(fact: Fact, span: Span) -> str | None:
     if span.end is None:
         return None
@@ -197,6 +206,7 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
     counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
     superseded, span = standing.status == "superseded", standing.span
     successor = graph.edge(span.successor) if superseded and span.successor else None
+    support = graph.support(fact)
     row = GuidedFactRow if fact.condition or fact.advice or fact.pitfall else FactRow
     return row(
         dataset=scene.dataset,
@@ -206,8 +216,9 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
         relation=fact.relation,
         target=edge.target.name,
         description=fact.description,
-        evidence=fact.evidence[-1] if fact.evidence else None,
-        all_evidence=list(fact.evidence),
+        earlier_descriptions=list(support.descriptions),
+        evidence=fact.latest_evidence,
+        all_evidence=list(support.evidence),
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
         held_until=held_until(fact, span),

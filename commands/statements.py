@@ -9,17 +9,17 @@ from msgspec import Struct, structs
 from ..ledger import events
 from ..ledger.clock import DAY
 from ..ledger.errors import InvalidInput, quoted, with_article
-from ..ledger.events import FactAsserted, FactReinforced, Id
+from ..ledger.events import FactAsserted, FactElaborated, FactReinforced, Id
 from ..ledger.log import check_commit_size
-from ..projections.graph.rows import Edge, Note
+from ..projections.graph.rows import Edge, Fact, Note
+from ..projections.graph.support import wording
 from .draft import Draft
 from .limits import REPEATS_MAX
-from .names import clean_name, find_entity
+from .names import clean_name, find_named, require_edge
 from .ontology.types import require_type
+from .overlaps import FACT_DETAILS, join_terms, widen
 
 T = TypeVar("T")
-
-FACT_DETAILS = ("confidence", "strength", "metadata", "condition", "advice", "pitfall")
 
 REPEAT_MICROS_MIN = DAY
 """A statement that adds nothing is recorded at most this often, so a retry appends nothing."""
@@ -29,6 +29,10 @@ class Stated(Struct, frozen=True):
     id: Id
     new: bool
     changed: bool
+    named: Id | None = None
+    """For an entity that was called by an alias, the alias's own row."""
+    redated: bool = False
+    """For a known fact, that it has been given another start."""
 
 
 class Repeats:
@@ -54,9 +58,10 @@ def state_entity(
     draft: Draft, name: str, type: str | None, description: str = "", *, retype: bool = False
 ) -> Stated:
     """A mention that changes nothing is left to the caller, who knows if the call is a repeat."""
-    known, description = find_entity(draft.graph, name), description.strip()
+    named, description = find_named(draft.graph, name), description.strip()
+    known = named and draft.graph.entity(named.id)
     type = require_type(draft.graph, type) if type else None
-    if known is None:
+    if named is None or known is None:
         name = clean_name(name, "an entity's name")
         if type is None:
             raise InvalidInput(f"{quoted(name)} is new, so it needs a type, such as Concept")
@@ -76,7 +81,14 @@ def state_entity(
     changed = mention != events.EntityMentioned(id=known.id)
     if changed:
         draft.emit(mention)
-    return Stated(known.id, new=False, changed=changed)
+        record_merge_use(draft, named.id, known.id)
+    return Stated(known.id, new=False, changed=changed, named=named.id)
+
+
+def record_merge_use(draft: Draft, named: Id, other: Id, seq: int | None = None) -> None:
+    """After an event that was said of one row of an entity, if it changed another row's things."""
+    if named != other:
+        draft.emit(events.MergeUsed(id=named, other=other, seq=seq or draft.seq))
 
 
 def state_observations(draft: Draft, entity: Id, texts: Sequence[str], known: set[str]) -> None:
@@ -114,32 +126,58 @@ def state_note(draft: Draft, note: events.NoteWritten, known: Note | None) -> St
     return Stated(known.id, new=False, changed=changed)
 
 
-def state_fact(draft: Draft, statement: FactAsserted) -> Stated:
-    """Reinforce the term that the statement is about, or start a new one."""
+def state_fact(draft: Draft, statement: FactAsserted, *, replace: bool = False) -> Stated:
+    """Reinforce the term that the statement is about, or start a new one.
+
+    A different description is added to the term's, unless it is to `replace` them.
+    """
+    graph = draft.graph
     if digests := tuple(draft.digests[e] for e in statement.evidence if e in draft.digests):
         statement = structs.replace(statement, digests=digests)
-    known = _term_meant(draft, statement)
-    if known is None:
-        return Stated(draft.emit(statement), new=True, changed=True)
-    fact = known.fact
-    news = FactReinforced(
+    source, target = graph.node(statement.source), graph.node(statement.target)
+    assert source and target
+    triple, before = (source.id, statement.relation, target.id), draft.seq
+    terms = list(graph.edges_between(*triple))
+    if statement.valid_to and join_terms(draft, triple):  # format 1 left terms that overlap
+        terms = list(graph.edges_between(*triple))
+    known = _term_meant(draft, statement, terms)
+    widened = None if known or not statement.valid_from else widen(draft, statement, terms)
+    if widened:
+        known, statement = widened, structs.replace(statement, valid_to=None)
+    if known:
+        _reinforce(draft, known.fact, statement, replace=replace)
+    id = known.fact.id if known else draft.emit(statement)
+    if known and (seq := draft.seq) > before:
+        record_merge_use(draft, statement.source, known.fact.source, seq)
+        record_merge_use(draft, statement.target, known.fact.target, seq)
+    if len(terms) > bool(known) and draft.seq > before:
+        join_terms(draft, triple)
+    id = require_edge(graph, id).fact.id
+    return Stated(id, new=id == statement.id, changed=draft.seq > before, redated=bool(widened))
+
+
+def _reinforce(draft: Draft, fact: Fact, statement: FactAsserted, *, replace: bool) -> None:
+    latest, description = fact.page.items, statement.description
+    adds = bool(description and fact.description and not replace)
+    if not (replace and draft.graph.support(fact).descriptions):
+        same = adds and wording(description or "") == wording(fact.description)
+        description = None if same else _if_new(description, fact.description)
+    kind = FactElaborated if adds and description else FactReinforced
+    news = kind(
         id=fact.id,
-        description=_if_new(statement.description, fact.description),
-        evidence=() if statement.evidence == fact.evidence[-1:] else statement.evidence,
-        digests=() if statement.digests == fact.digests[-1:] else statement.digests,
-        notes=tuple(note for note in statement.notes if note not in fact.notes),
+        description=description,
+        evidence=() if statement.evidence == latest.evidence[-1:] else statement.evidence,
+        digests=() if statement.digests == latest.digests[-1:] else statement.digests,
+        notes=tuple(note for note in statement.notes if not draft.graph.backs(note, fact)),
         valid_to=_if_new(statement.valid_to, fact.valid_to),
         **{name: _if_new(getattr(statement, name), getattr(fact, name)) for name in FACT_DETAILS},
     )
-    changed = news != FactReinforced(id=fact.id) or draft.now - fact.stated_at >= REPEAT_MICROS_MIN
-    if changed:
+    if news != FactReinforced(id=fact.id) or draft.now - fact.stated_at >= REPEAT_MICROS_MIN:
         draft.emit(structs.replace(news, session=statement.session))
-    return Stated(fact.id, new=False, changed=changed)
 
 
-def _term_meant(draft: Draft, statement: FactAsserted) -> Edge | None:
-    graph, start, end = draft.graph, statement.valid_from, statement.valid_to
-    terms = list(graph.edges_between(statement.source, statement.relation, statement.target))
+def _term_meant(draft: Draft, statement: FactAsserted, terms: list[Edge]) -> Edge | None:
+    start, end = statement.valid_from, statement.valid_to
     if end:  # closing a term must not turn it inside out
         terms = [e for e in terms if not e.fact.valid_from or e.fact.valid_from.at < end.at]
 
@@ -147,13 +185,13 @@ def _term_meant(draft: Draft, statement: FactAsserted) -> Edge | None:
         ended_alike = (edge for edge in terms if end and edge.fact.valid_to == end)
         return next(filter(draft.holds, terms), None) or next(ended_alike, None)
     for edge in terms:
-        began = edge.fact.valid_from
-        # Two terms may both date from today, if the first has ended already.
-        if began and start.at == draft.now and began.iso == start.iso:
-            if draft.holds(edge):
+        for began in filter(None, (edge.fact.valid_from, *edge.fact.later_starts)):
+            # Two terms may both date from today, if the first has ended already.
+            if start.at == draft.now and began.iso == start.iso:
+                if draft.holds(edge):
+                    return edge
+            elif began.at == start.at or began.iso == start.iso:
                 return edge
-        elif began and (began.at == start.at or began.iso == start.iso):
-            return edge
     return None
 
 

@@ -1,11 +1,13 @@
-"""Records, for history, where one term of a functional relation ends another."""
+"""Where one term of a functional relation ends another: settles that, and records it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
-from ..ledger.events import FactSucceeded, Id, Moment
+from ..ledger.events import FactSucceeded, Id, Moment, TermBackdated
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge
+from ..projections.graph.terms import Term
 from .draft import Draft
+from .overlaps import split_terms
 from .results import Item
 from .rows import fact_text
 
@@ -18,6 +20,49 @@ class Supersession(Item, kw_only=True):
     superseded_by: str
     reason: str
     fact: str
+
+
+def take_turns(draft: Draft, stated: Iterable[Edge], new: Collection[Id]) -> list[Supersession]:
+    """Put terms that have been stated in line with their rivals. Those that are `new` have a start
+    that they did not have. Returns what has been superseded."""
+    graph, moved = draft.graph, dict.fromkeys((*new, *settle(draft, stated, new)))
+    every = successions(graph, filter(None, map(graph.edge, moved)))
+    caused = {pair: at for pair, at in every.items() if not moved.keys().isdisjoint(pair)}
+    record_successions(draft, caused)
+    return in_effect(draft, caused)
+
+
+def settle(draft: Draft, edges: Iterable[Edge], new: Collection[Id] = ()) -> list[Id]:
+    """Split the terms that a rival has parted, and let a later statement beat an undated one.
+
+    Returns the terms that this has made or moved up.
+    """
+    graph, changed, seen, new = draft.graph, list[Id](), set[Id](), set(new)
+    for edge in edges:
+        if edge.fact.relation in graph.functional and edge.fact.id not in seen:
+            rivals = graph.rivals(edge)
+            seen.update(rival.fact.id for rival in rivals)
+            changed += _backdate(draft, [graph.term(rival.fact) for rival in rivals], new)
+            changed += split_terms(draft, rivals)
+    return changed
+
+
+def _backdate(draft: Draft, line: list[Term], new: Collection[Id]) -> Iterator[Id]:
+    """An undated term counts from when it was learned, which is only a guess. A dated one that was
+    stated after it, and covers that moment, knows better."""
+    undated = [term for term in line if term.undated and not term.only_past]
+    before = draft.seq - len(draft.entries)
+    for term in (each for each in reversed(line) if undated and not each.undated):
+        if term.fact.id in new:  # what one call states is stated at once
+            at = term.fact.stated_at
+            earlier = (u for u in undated if u.fact.seq <= before and u.fact.stated_at <= at)
+        else:
+            at = term.fact.created_at
+            earlier = (each for each in undated if each.fact.stated_at < at)
+        beaten = [each for each in earlier if term.start < each.start and term.covers(each)]
+        until = max((each.fact.seq for each in beaten), default=0)
+        if until > (term.fact.backdated or (0, 0))[0]:
+            yield draft.emit(TermBackdated(id=term.fact.id, until=until, stated_at=at))
 
 
 def successions(graph: Graph, edges: Iterable[Edge]) -> Successions:

@@ -8,6 +8,7 @@ from ..projections.graph.rows import Fact
 from .draft import Draft
 from .names import require_edge
 from .operation import Name, Write
+from .overlaps import split_terms
 from .results import DatasetResult
 from .rows import fact_text
 
@@ -47,6 +48,7 @@ class Supersede(Write[Superseded], frozen=True, kw_only=True):
                 )
             at = new.fact.valid_from or moment_at(draft.now)
             draft.emit(FactSuperseded(id=old.fact.id, by=new.fact.id, at=at, reason=self.reason))
+            split_terms(draft, graph.rivals(new))
         return Superseded(
             dataset=draft.dataset,
             seq=draft.seq,

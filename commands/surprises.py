@@ -25,14 +25,5 @@ def warn_if_superseded(draft: Draft, edge: Edge, *, new: bool) -> None:
 
 def warn_of_ends(draft: Draft, statement: FactAsserted, edge: Edge) -> None:
     """For a statement that reinforced `edge`."""
-    if statement.valid_to is None:
-        if draft.graph.standing(edge, draft.valid).status == "expired":
-            draft.warn(f"{fact_text(edge)} stays ended; give a later valid_to, or a new start")
-    elif statement.valid_from is None:
-        for twin in filter(draft.holds, draft.graph.edges_between(*edge.triple)):
-            start = twin.fact.valid_from
-            if start and start.at < statement.valid_to.at and not twin.fact.valid_to:
-                draft.warn(
-                    f"{fact_text(twin)} has another term, from {start.iso}, which stays open; "
-                    "to close that too, give its valid_from"
-                )
+    if statement.valid_to is None and draft.graph.standing(edge, draft.valid).status == "expired":
+        draft.warn(f"{fact_text(edge)} stays ended; give a later valid_to, or a new start")

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
 
 TEXT_MARK = "text field"
 Text = Annotated[str, TEXT_MARK]
@@ -129,6 +129,16 @@ class EntityMerged(Event, frozen=True, kw_only=True, tag="entity_merged.v1"):
     into: Id
 
 
+class MergeUsed(Event, frozen=True, kw_only=True, tag="merge_used.v1"):
+    """Event `seq` was said of this entity, and changed something of `other`'s.
+
+    Only a merge made the two the same, so that merge cannot be undone while the event stands.
+    """
+
+    other: Id
+    seq: int
+
+
 class EntityForgotten(Event, frozen=True, kw_only=True, tag="entity_forgotten.v1"):
     pass
 
@@ -141,6 +151,12 @@ class EntityRated(Event, frozen=True, kw_only=True, tag="entity_rated.v1"):
 class ObservationAdded(Event, frozen=True, kw_only=True, tag="observation_added.v1"):
     entity: Id
     text: Text
+
+
+class ObservationFolded(Event, frozen=True, kw_only=True, tag="observation_folded.v1"):
+    """A merge made this observation equal to `into`."""
+
+    into: Id
 
 
 class ObservationForgotten(Event, frozen=True, kw_only=True, tag="observation_forgotten.v1"):
@@ -202,12 +218,43 @@ class FactReinforced(FactStated, frozen=True, kw_only=True, tag="fact_reinforced
     """Evidence, digests and notes are added to the fact's; any other field replaces."""
 
 
+class FactElaborated(FactReinforced, frozen=True, kw_only=True, tag="fact_elaborated.v1"):
+    """A reinforcement whose description becomes the latest, and leaves the earlier ones."""
+
+
+class FactRedated(Event, frozen=True, kw_only=True, tag="fact_redated.v1"):
+    """Sets all of a fact's dates, when terms that overlap are joined or a rival parts them."""
+
+    valid_from: Moment | None = None
+    valid_to: Moment | None = None
+    later_starts: tuple[Moment, ...] = ()
+    """The starts of the terms that were joined to it, in order."""
+
+
 class FactSuperseded(Event, frozen=True, kw_only=True, tag="fact_superseded.v1"):
     """Somebody said that `by` replaces this fact from `at` on."""
 
     by: Id
     at: Moment
     reason: Text
+
+
+class FactRestored(Event, frozen=True, kw_only=True, tag="fact_restored.v1"):
+    """Takes back a supersession, since the successor has been forgotten."""
+
+
+class TermBackdated(Event, frozen=True, kw_only=True, tag="term_backdated.v1"):
+    """This term's start lies before undated rivals were learned, and it was stated after them.
+
+    It ends those that were learned by event `until` and by the time `stated_at`.
+    """
+
+    until: int
+    stated_at: Micros
+
+
+class TermKept(Event, frozen=True, kw_only=True, tag="term_kept.v1"):
+    """An erasure hides this term of a functional relation, and it still ends the one before."""
 
 
 class FactSucceeded(Event, frozen=True, kw_only=True, tag="fact_succeeded.v1"):
@@ -387,16 +434,23 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     EntityCreated,
     EntityMentioned,
     EntityMerged,
+    MergeUsed,
     EntityForgotten,
     EntityRated,
     ObservationAdded,
+    ObservationFolded,
     ObservationForgotten,
     NoteWritten,
     NoteRevised,
     NoteForgotten,
     FactAsserted,
     FactReinforced,
+    FactElaborated,
+    FactRedated,
     FactSuperseded,
+    FactRestored,
+    TermBackdated,
+    TermKept,
     FactSucceeded,
     FactFolded,
     FactForgotten,

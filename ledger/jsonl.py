@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Raw, Struct, structs
 
 from .codec import split
-from .events import FORMAT
 from .log import COMMIT_BYTES_MAX, Head
 from .record import Stored, TextField, envelope_of, link, unseal
 
@@ -40,8 +39,8 @@ class _Line(Struct, frozen=True, forbid_unknown_fields=True):
 _LINES = msgspec.json.Decoder(_Line)
 
 
-def header_line(head: Head) -> bytes:
-    return msgspec.json.encode(Header(FORMAT, head.seq, head.hash.hex())) + b"\n"
+def header_line(format: int, head: Head) -> bytes:
+    return msgspec.json.encode(Header(format, head.seq, head.hash.hex())) + b"\n"
 
 
 def record_line(stored: Stored) -> bytes:

@@ -6,7 +6,7 @@ forgotten. So documents are read off the state before and after a commit, not of
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -17,6 +17,7 @@ from ..ledger.record import Record
 from .graph import rows
 from .graph.reads import Graph
 from .graph.rows import Edge, Entity, Fact, Note, Observation
+from .graph.support import Page, distinct
 from .runs import prose
 from .sessions import ContextEntry, Session, Turn
 from .state import State
@@ -37,7 +38,8 @@ RULE_SECTIONS: tuple[Section, ...] = (
 """The context entries that outlast their session."""
 
 Address = tuple[Id, int]
-"""A note and a chunk's number, a session and a turn's place, or any other subject and 0."""
+"""A note and a chunk's number, a fact and a page's, a session and a turn's place, or any other
+subject and 0."""
 
 MESSAGE_CHARS_MAX = 1_200
 
@@ -110,11 +112,24 @@ def changes_in(states: States, records: Sequence[Record]) -> list[Change]:
 def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Change]:
     for id in dict.fromkeys(id for event in commit for id in _touched(before, after, event)):
         row = after.row(id)
-        old = [] if row and row.seq > before.seq else documents(before, id)
-        new = documents(after, id)
+        first = _first_page_changed(before, after, id) if isinstance(row, Fact) else 0
+        old = [] if row and row.seq > before.seq else documents(before, id, first)
+        new = documents(after, id, first)
         kept = set(old) & set(new)
         yield from (Change(after.seq, each, False) for each in old if each not in kept)
         yield from (Change(after.seq, each, True) for each in new if each not in kept)
+
+
+def _first_page_changed(before: State, after: State, id: Id) -> int:
+    """So that stating a fact again reads only its last page, however many it has."""
+    new = after.graph.edge(id)
+    old = before.graph.edge(id) if new and new.fact.page.number else None
+    if not (old and new and old.fact.id == new.fact.id == id and _triple(old) == _triple(new)):
+        return 0
+    pages = old.fact.page, new.fact.page
+    if pages[0].described_from == pages[1].described_from:
+        return min(page.number for page in pages)
+    return min(page.described_from for page in pages)
 
 
 def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
@@ -146,21 +161,21 @@ def dependents(state: State, id: Id) -> Iterator[Id]:
                     yield from (linked for _, linked in graph.links(index, member))
                 for fact in graph.rows(Fact, rows.FACTS_BY_NODE, member):
                     yield fact.id
-                    yield from fact.notes
+                    yield from graph.support(fact).notes
         case Fact() as fact:
-            yield from fact.notes
+            yield from graph.support(fact).notes
         case Session():
             yield from state.sessions.member_ids(id)
         case _:
             pass
 
 
-def documents(state: State, id: Id) -> list[Document]:
+def documents(state: State, id: Id, first_page: int = 0) -> list[Document]:
     """A subject's documents; none if it is forgotten, merged, folded or erased."""
-    return [document for document in _documents(state, id) if document.text]
+    return [document for document in _documents(state, id, first_page) if document.text]
 
 
-def _documents(state: State, id: Id) -> list[Document]:
+def _documents(state: State, id: Id, first_page: int) -> list[Document]:
     graph = state.graph
     match state.row(id):
         case Entity(merged_into=None, forgotten=False) as entity:
@@ -170,7 +185,8 @@ def _documents(state: State, id: Id) -> list[Document]:
         ):
             return [Document("entity", (id, 0), _joined(": ", entity.name, seen.text))]
         case Fact(folded=False) if edge := graph.edge(id):
-            return [fact_document(edge)]
+            pages = takewhile(lambda page: page.number >= first_page, graph.pages(edge.fact))
+            return [fact_document(edge, page) for page in pages]
         case Note() as note if graph.note(id):
             return [chunk_document(note, part) for part in range(len(note.cuts))]
         case Turn(forgotten=False) as turn if state.sessions.session(turn.session):
@@ -187,13 +203,17 @@ def entity_document(graph: Graph, entity: Entity) -> Document:
     return Document("entity", (entity.id, 0), text, _joined(" ", entity.type))
 
 
-def fact_document(edge: Edge) -> Document:
-    fact = edge.fact
-    triple = _joined(" ", edge.source.name, fact.relation.replace("_", " "), edge.target.name)
-    text = _joined(
-        ": ", triple, _joined(". ", fact.description, fact.condition, fact.advice, fact.pitfall)
-    )
-    return Document("fact", (fact.id, 0), text, _joined(" ", *fact.evidence))
+def fact_document(edge: Edge, page: Page) -> Document:
+    fact, said = edge.fact, page.items.descriptions
+    if page.number == fact.page.number:
+        guidance = (fact.condition, fact.advice, fact.pitfall)
+        said = (*distinct(said, fact.description), fact.description, *guidance)
+    text = _joined(": ", _triple(edge), _joined(". ", *said))
+    return Document("fact", (fact.id, page.number), text, _joined(" ", *page.items.evidence))
+
+
+def _triple(edge: Edge) -> str:
+    return _joined(" ", edge.source.name, edge.fact.relation.replace("_", " "), edge.target.name)
 
 
 def chunk_document(note: Note, part: int) -> Document:

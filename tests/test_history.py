@@ -43,7 +43,7 @@ def test_either_name_of_a_merged_entity_gives_the_history_of_both(memory, first)
     told = story(memory.history(entity="Ana"))
     assert told == story(memory.history(entity="Bob"))
     assert {("create", "Ana (Person)"), ("create", "Bob (Person)")} < set(told)
-    assert told[-1] == ("merge", "Ana into Bob")
+    assert ("merge", "Ana into Bob") in told
 
 
 def test_a_notes_history_has_each_revision(memory):

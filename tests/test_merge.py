@@ -24,12 +24,12 @@ def test_equal_facts_fold_and_pool_their_evidence():
     ).when(MERGE).then(MERGED, FactFolded(id=B, into=A), FactReinforced(id=A, evidence=("b.py",)))
 
 
-def test_facts_with_one_start_fold_and_those_with_two_do_not():
+def test_facts_with_one_start_fold_and_those_that_lie_apart_do_not():
     first = [*KNOWN, fact(A, "api owned_by Ana", 2020)]
     given(*first, fact(B, "gateway owned_by Ana", 2020)).when(MERGE).then(
         MERGED, FactFolded(id=A, into=B)
     )
-    given(*first, fact(B, "gateway owned_by Ana", 2022)).when(MERGE).then(MERGED)
+    given(*first, fact(B, "gateway owned_by Ana", 2016, 2018)).when(MERGE).then(MERGED)
 
 
 def test_a_fact_superseded_by_hand_never_folds():

@@ -93,8 +93,8 @@ def test_the_same_start_or_none_reinforces(valid_from):
     ).then(FactReinforced(id=FACT, evidence=("b.py",)))
 
 
-def test_another_start_makes_another_fact():
-    given(*KNOWN, fact(FACT, OWNED, 2024)).when(stating(OWNED, valid_from="2025")).then(
+def test_a_start_after_the_known_end_makes_another_fact():
+    given(*KNOWN, fact(FACT, OWNED, 2022, 2023)).when(stating(OWNED, valid_from="2025")).then(
         fact(NEW[0], OWNED, 2025)
     )
 

@@ -12,13 +12,14 @@ def state(memory, fact, **details):
     return memory.remember(**arguments_for(fact, **details))
 
 
-def test_a_dated_term_that_loses_to_an_undated_one_says_how_to_win(memory):
+def test_a_dated_term_that_loses_to_an_undated_one_of_the_same_call_says_how_to_win(memory):
     memory.declare_functional_relations(names=["owned_by"])
-    old = tell(memory, "billing:System --owned_by--> Ines:Person")
-    reply = state(memory, "billing --owned_by--> Mara:Person", valid_from="2020")
-    [new] = reply.relations
-    assert reply.warnings[0].endswith(f"supersede {old} with {new.id}")
-    memory.supersede(old_relation_id=old, new_relation_id=new.id, reason="handed over")
+    arguments = arguments_for("billing:System --owned_by--> Ines:Person")
+    more = arguments_for("billing --owned_by--> Mara:Person", valid_from="2020")
+    reply = memory.remember(**{key: arguments[key] + more[key] for key in arguments})
+    old, new = (row.id for row in reply.relations)
+    assert reply.warnings[0].endswith(f"supersede {old} with {new}")
+    memory.supersede(old_relation_id=old, new_relation_id=new, reason="handed over")
     assert triples(memory.get_graph().facts) == ["billing owned_by Mara"]
 
 
@@ -33,14 +34,6 @@ def test_restating_an_ended_term_does_not_reopen_it(memory):
     tell(memory, fact, valid_from="2024", valid_to="2025")
     assert state(memory, fact, valid_from="2024", valid_to="2025").warnings == []
     assert "stays ended" in state(memory, fact, valid_from="2024").warnings[0]
-
-
-def test_closing_one_of_two_open_terms_names_the_other(memory):
-    fact = "job:System --uses--> Redis:Technology"
-    for start in ("2024-03", "2024-03-15"):
-        tell(memory, fact, valid_from=start)
-    assert "from 2024-03, which stays open" in state(memory, fact, valid_to="2025").warnings[0]
-    assert state(memory, fact, valid_to="2025").warnings == []
 
 
 def test_forgetting_names_a_revised_note_that_goes_too(memory):

@@ -152,7 +152,7 @@ DIFFERENCES = {
     "a table that is gone": ("graph", lambda m: (folder_of(m, "graph") / "data.mdb").unlink()),
     "lost documents": ("fulltext", lose_documents),
     "other words": ("fulltext", index_other_words),
-    "a bit of the text index": ("fulltext", rot("projections/fulltext.v1/*.fieldnorm")),
+    "a bit of the text index": ("fulltext", rot("projections/fulltext.v*/*.fieldnorm")),
     "a vector's time": ("vectors", edit_rows("vectors", in_a_block(9))),
     "a vector's slot": ("vectors", edit_rows("vectors", in_a_block(28))),
     "a bit of a vector": ("vectors", rot("embeddings/*/fact.f32")),

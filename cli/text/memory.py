@@ -113,6 +113,8 @@ def forgotten(result: Forgotten) -> Iterator[str]:
     what = " and ".join(count(*each) for each in counts if each[0])
     done = f"Forgot {what}" if what else "Forgotten"
     yield f"{done} at @{result.seq}. History keeps what was there."
+    for each in result.restored:
+        yield f"holds again  {one_line(each.fact)}  [{each.relation_id}]"
 
 
 def undone(result: Undone) -> Iterator[str]:

@@ -37,7 +37,7 @@ def entity_line(row: EntityRow) -> str:
 def fact_line(row: FactRow) -> str:
     dates = (("from", row.valid_from), ("until", row.held_until))
     line = noted(
-        one_line(row.fact),
+        one_line("; also: ".join((row.fact, *reversed(row.earlier_descriptions)))),
         " ".join(f"{word} {when(date)}" for word, date in dates if date),
         None if row.status == "current" else row.status,
         "contested" if row.contested else None,

@@ -29,6 +29,13 @@ from ..text import memory as text
 @click.command(cls=Verb)
 @click.argument("facts", nargs=-1)
 @click.option("--desc", "description", help="What each fact means, in a sentence.")
+@click.option(
+    "--replace-desc",
+    "replace_description",
+    is_flag=True,
+    default=None,
+    help="Drop a known fact's earlier descriptions.",
+)
 @click.option("-e", "--evidence", help="Where it can be checked: repo://path#L1-L9, a URL.")
 @click.option("--valid-from", metavar="T", help="When it became true.")
 @click.option("--valid-to", metavar="T", help="The last year, month or day on which it is true.")
@@ -83,7 +90,7 @@ def remember(
 
 
 _FACT_OPTIONS = (
-    *("description", "evidence", "valid_from", "valid_to"),
+    *("description", "replace_description", "evidence", "valid_from", "valid_to"),
     *("condition", "advice", "pitfall", "confidence", "strength"),
 )
 

@@ -123,8 +123,9 @@ def _write(call: Call, dataset: Dataset, format: Format, file: IO[bytes]) -> Hea
 
 def _write_ledger(workspace: Workspace, store: Store, file: IO[bytes]) -> Head:
     """It passes the checks of an import: a backup that cannot be restored is worse than none."""
-    head, chain = store.head(), Chain(Head())
-    file.write(header_line(head))
+    with store.read_log() as log:
+        head, chain = log.head(), Chain(Head())
+        file.write(header_line(log.envelope(1).body["format"], head))
     while chain.head.seq < head.seq:
         for stored in [*_batch(store, chain.head.seq, head.seq)]:
             seq, line = chain.add(stored).seq, record_line(stored)

@@ -63,15 +63,16 @@ def _entity(scene: Scene, entity: Entity) -> Block:
 def _fact(scene: Scene, edge: Edge) -> Block:
     fact = edge.fact
     parts = (_name(edge.source), fact.relation, _name(edge.target))
-    span = scene.graph.standing(edge, scene.valid).span
+    span, support = scene.graph.standing(edge, scene.valid).span, scene.graph.support(fact)
     return (
         _described(f"- {' → '.join(map(_inline, parts))}", fact.description),
+        *_details("also", support.descriptions),
         *_details("from", [fact.valid_from.iso if fact.valid_from else None]),
         *_details("until", [held_until(fact, span)]),
         *_details("when", [fact.condition]),
         *_details("do", [fact.advice]),
         *_details("avoid", [fact.pitfall]),
-        *_details("evidence", fact.evidence),
+        *_details("evidence", support.evidence),
         *(["  - contested"] if is_contested(scene, fact.id) else []),
     )
 

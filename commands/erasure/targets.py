@@ -76,7 +76,9 @@ def entity_target(state: State, name: str) -> Target:
     facts = linked([rows.FACTS_BY_NODE], family)
     subjects = {*family, *facts, *linked(own, family)}
     subjects |= linked([rows.CONTRADICTIONS_BY_FACT], facts)
-    subjects |= {id for fact in facts if (row := graph.row(fact, Fact)) for id in row.notes}
+    subjects |= {
+        id for fact in facts if (row := graph.row(fact, Fact)) for id in graph.support(row).notes
+    }
     for _, id in graph.links(rows.ALL_SUMMARIES):
         versions = (graph.row_at(id, rows.Summary, seq) for seq in graph.changes(id))
         if any(each and not subjects.isdisjoint(each.inputs) for each in versions):

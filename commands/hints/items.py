@@ -64,14 +64,16 @@ def _item(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
 def _fact(scene: Scene, edge: Edge) -> Item:
     fact, names = edge.fact, (edge.source.name, edge.target.name)
     relation = fact.relation.replace("_", " ")
+    support = scene.graph.support(fact)
     labelled = {
         "": fact.description,
+        "also: ": "; ".join(reversed(support.descriptions)),
         "when: ": fact.condition,
         "advice: ": fact.advice,
         "pitfall: ": fact.pitfall,
     }
     said = {label: text for label, text in labelled.items() if text and text != ERASED}
-    evidence = ", ".join(each for each in fact.evidence if each != ERASED)
+    evidence = ", ".join(each for each in support.evidence if each != ERASED)
     text = " ".join(_line(part, NAME_CHARS_MAX) for part in (names[0], relation, names[1]))
     if said:
         text += ": " + "; ".join(label + each for label, each in said.items())

@@ -14,10 +14,10 @@ from ...ledger.events import (
 )
 from ...projections.graph.spelling import fold
 from ..draft import Draft
-from ..names import find_entity, require_edge
+from ..names import find_entity, find_named, require_edge
 from ..ontology.types import define_type, find_type
 from ..statements import state_fact
-from ..successions import record_successions, successions
+from ..successions import take_turns
 from ..times import parse_validity
 from ..verbatim.lookup import UNTYPED
 from .plan import Key, Skip
@@ -85,10 +85,10 @@ def take_entity(thing: Thing, stage: Stage) -> Id:
 
 def take_fact(fact: Fact, stage: Stage) -> Id:
     draft, graph = stage.draft, stage.draft.graph
-    source, target = (find_entity(graph, name) for name in (fact.source, fact.target))
+    source, target = (find_named(graph, name) for name in (fact.source, fact.target))
     if source is None or target is None or _was_withdrawn(fact, stage):
         raise Skip(FORGOTTEN)
-    if source.id == target.id:
+    if graph.entity(source.id) == graph.entity(target.id):
         raise Skip("one entity is at both ends", quoted(source.name))
     start, end = parse_validity(fact.valid_from, fact.valid_to, draft.now)
     statement = FactAsserted(
@@ -105,10 +105,9 @@ def take_fact(fact: Fact, stage: Stage) -> Id:
     )
     before = draft.seq
     stated = state_fact(_Backdated(draft, fact.at), statement)
-    if stated.new:
-        every = successions(graph, [require_edge(graph, stated.id)])
-        record_successions(draft, {pair: at for pair, at in every.items() if stated.id in pair})
-    elif draft.seq != before:
+    if stated.new or stated.redated:
+        take_turns(draft, [require_edge(graph, stated.id)], [stated.id])
+    if not stated.new and draft.seq != before:
         stage.change("the row was added to a fact that was known")
     return stated.id
 

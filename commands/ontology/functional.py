@@ -10,7 +10,14 @@ from ..draft import Draft
 from ..names import check_relation
 from ..operation import Name, Write
 from ..results import DatasetResult
-from ..successions import Successions, Supersession, in_effect, record_successions, successions
+from ..successions import (
+    Successions,
+    Supersession,
+    in_effect,
+    record_successions,
+    settle,
+    successions,
+)
 
 
 class Declared(DatasetResult, kw_only=True):
@@ -34,6 +41,7 @@ class DeclareFunctionalRelations(Write[Declared], frozen=True, kw_only=True):
         for name in map(check_relation, self.names):
             if graph.functional.get(name) != self.per:
                 draft.emit(RelationDeclared(id=draft.new_id(), name=name, per=self.per))
+                settle(draft, list(graph.edges_named(name)))
                 caused |= successions(graph, graph.edges_named(name))
         record_successions(draft, caused)
         functional = dict(sorted(graph.functional.items()))

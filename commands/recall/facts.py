@@ -50,6 +50,7 @@ class FactRanker:
         self._question = question
         self._has_phrase = has_phrase
         self._hits: dict[Address, Hit] = {}
+        self._phrased: set[Address] = set()
         self._edges: dict[Address, Edge | None] = {}
 
     def rank(self, seeds: list[Hit]) -> list[Hit]:
@@ -69,9 +70,13 @@ class FactRanker:
     def _direct(self, count: int) -> list[Hit]:
         found: list[Hit] = []
         for hit in self._legs.ranked("fact", self._seqs, count):
-            self._hits[hit.address] = hit
-            if self._admitted(hit.address):
-                found.append(hit)
+            address = (hit.address[0], 0)  # a fact counts once, by the best of its pages
+            if address in self._hits or not self._has_phrase("fact", hit.address):
+                continue
+            self._phrased.add(address)
+            self._hits[address] = Hit("fact", address, hit.legs)
+            if self._admitted(address):
+                found.append(self._hits[address])
                 if len(found) == count:
                     break
         return found
@@ -115,7 +120,8 @@ class FactRanker:
         ends = [e for e in (edge.source, edge.target) if not _names(asked, e.name)]
         if len(ends) == 2 and bridge.legs["text"] < TEXT_WEIGHT * BRIDGE_TEXT_MIN:
             return
-        answered = {stem for word in stems(fact_document(edge).text) for stem in word}
+        said = fact_document(edge, edge.fact.page).text
+        answered = {stem for word in stems(said) for stem in word}
         rest = self._legs.part_of_query(lambda t: bool(t.word and t.word[0] not in answered))
         around = {address for end in ends for address in self._around(end.id)} - {bridge.address}
         if rest is not None and around:
@@ -131,7 +137,8 @@ class FactRanker:
         if address not in self._edges:
             edge = self._graph.edge(address[0])
             wanted = edge and edge.fact.id == address[0] and self._in_time(edge)
-            self._edges[address] = edge if wanted and self._has_phrase("fact", address) else None
+            wanted = wanted and (address in self._phrased or self._has_phrase("fact", address))
+            self._edges[address] = edge if wanted else None
         return self._edges[address]
 
     def _in_time(self, edge: Edge) -> bool:

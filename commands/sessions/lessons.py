@@ -22,7 +22,7 @@ from ...projections.graph.spelling import fold
 from ..call import Call
 from ..draft import Draft
 from ..execution import repairing
-from ..names import clean_name, find_entity, require_entity
+from ..names import clean_name, find_entity, find_named, require_entity
 from ..narration import excerpt
 from ..operation import Name, Write
 from ..results import DatasetResult, Item
@@ -150,20 +150,21 @@ def _apply(draft: Draft, entity: Id, lesson: LessonInput, evidence: str | None) 
     targets = dict(_target(draft, name, types) for name in lesson.applies_to)
     for dropped in (link for link in links if link.target.id not in targets):
         draft.emit(FactReinforced(id=dropped.fact.id, valid_to=moment_at(draft.now)))
-    for target in (each for each in targets if each != entity):
+    for row in (row for id, (row, _) in targets.items() if id != entity):
         link = FactAsserted(
             id=draft.new_id(),
             source=entity,
             relation="applies_to",
-            target=target,
+            target=row,
             evidence=(evidence,) if evidence else (),
         )
         state_fact(draft, link)
-    return [*targets.values()]
+    return [name for _, name in targets.values()]
 
 
-def _target(draft: Draft, name: str, types: dict[str, str]) -> tuple[Id, str]:
+def _target(draft: Draft, name: str, types: dict[str, str]) -> tuple[Id, tuple[Id, str]]:
+    """The entity's id, with the row that bears the given name and the entity's own name."""
     if type := types.get(fold(name)):
         state_entity(draft, name, type)
     entity = require_entity(draft.graph, name, "if it is new, give its type in entity_types")
-    return entity.id, entity.name
+    return entity.id, ((find_named(draft.graph, name) or entity).id, entity.name)

@@ -67,7 +67,7 @@ def candidate_fact(edge: Edge, number: int) -> CandidateFact:
         relation=fact.relation,
         object=edge.target.name,
         text=fact_text(edge),
-        evidence=fact.evidence[-1] if fact.evidence else None,
+        evidence=fact.latest_evidence,
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
         updated_at=iso_of(fact.stated_at),

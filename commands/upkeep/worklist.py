@@ -77,7 +77,7 @@ class Survey:
                 source, target = (merged.get(end, end) for end in (fact.source, fact.target))
                 self.joined.add((min(source, target), max(source, target)))
                 self._values[source, fact.relation] += 1
-                if fact.digests:
+                if fact.page.items.digests:
                     self._with_digests.append(fact)
 
     def hotspots(self) -> Iterator[Hotspot]:

@@ -13,17 +13,19 @@ from ...ledger.events import ERASED, Id, Micros
 from ...projections.graph.rows import Edge, Entity, Fact
 from ..draft import Draft
 from ..names import require_edge
+from ..restorations import forget_facts
 from ..rows import metadata_text
 from ..statements import Stated
-from ..successions import record_successions, successions
-from .lookup import UNTYPED, end_named, is_dangling, terms_of
+from ..successions import take_turns
+from .lookup import UNTYPED, end_named, is_dangling, row_named, terms_of
 
 
 def create_entity(draft: Draft, name: str, type: str, at: Micros | None = None) -> Stated:
     """One that exists is left as it is. A dangling end gets its type, and counts as new."""
     known = end_named(draft.graph, name)
     if known and not is_dangling(known):
-        return Stated(known.id, new=False, changed=False)
+        named = row_named(draft.graph, name) or known
+        return Stated(known.id, new=False, changed=False, named=named.id)
     id = known.id if known else _new_entity(draft, name, type, at)
     if known or type == UNTYPED:
         draft.emit(events.EntityMentioned(id=id, type=type or None), at)
@@ -33,7 +35,7 @@ def create_entity(draft: Draft, name: str, type: str, at: Micros | None = None) 
 def add_observations(
     draft: Draft, entity: Id, texts: Iterable[str], at: Micros | None = None
 ) -> list[str]:
-    """Returns those that were new."""
+    """Returns those that were new. `entity` may be the row of an alias."""
     known = {row.text for row in draft.graph.observations(entity)} | _described(draft, entity)
     added = [text for text in dict.fromkeys(texts) if text not in known]
     for text in added:
@@ -68,8 +70,7 @@ def state_relation(
         at,
     )
     if relation in draft.graph.functional:
-        every = successions(draft.graph, [require_edge(draft.graph, id)])
-        record_successions(draft, {pair: when for pair, when in every.items() if id in pair})
+        take_turns(draft, [require_edge(draft.graph, id)], [id])
     return Stated(id, new=True, changed=True)
 
 
@@ -78,7 +79,7 @@ def delete_entity(draft: Draft, name: str, at: Micros | None = None) -> bool:
     entity = end_named(draft.graph, name)
     if entity:
         edges = list(draft.graph.edges_at(entity.id))
-        draft.emit(events.EntityForgotten(id=entity.id), at)
+        forget_facts(draft, events.EntityForgotten(id=entity.id), edges, at)
         _drop_loose_ends(draft, edges, at)
     return entity is not None
 
@@ -101,7 +102,7 @@ def delete_relation(
     """Terms that have ended are history, and stay."""
     edges = list(filter(draft.holds, terms_of(draft.graph, source, relation, target)))
     for edge in edges:
-        draft.emit(events.FactForgotten(id=edge.fact.id), at)
+        forget_facts(draft, events.FactForgotten(id=edge.fact.id), [edge], at)
     _drop_loose_ends(draft, edges, at)
     return bool(edges)
 
@@ -119,7 +120,7 @@ def _described(draft: Draft, id: Id) -> set[str]:
 
 
 def _end(draft: Draft, name: str, at: Micros | None) -> Id:
-    known = end_named(draft.graph, name)
+    known = row_named(draft.graph, name)
     return known.id if known else _new_entity(draft, name, UNTYPED, at)
 
 

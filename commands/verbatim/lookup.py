@@ -11,10 +11,16 @@ def is_dangling(entity: Entity) -> bool:
     return entity.type == UNTYPED and entity.mentions == 1
 
 
+def row_named(graph: Graph, name: str) -> Entity | None:
+    """The row that bears the name, even if it has been merged into another."""
+    found = (row for row in graph.spellings(name) if row.name == name and graph.entity(row.id))
+    return next(found, None)
+
+
 def end_named(graph: Graph, name: str) -> Entity | None:
     """An entity, dangling or not. A name that was merged leads to the entity that was kept."""
-    found = (graph.entity(row.id) for row in graph.spellings(name) if row.name == name)
-    return next(filter(None, found), None)
+    row = row_named(graph, name)
+    return row and graph.entity(row.id)
 
 
 def entity_named(graph: Graph, name: str) -> Entity | None:

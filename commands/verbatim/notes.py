@@ -15,6 +15,7 @@ from ...ledger.events import ERASED, Id, Micros
 from ...projections.graph.rows import Note
 from ..draft import Draft
 from ..operation import Name, Write
+from ..restorations import forget_facts
 from ..results import Result
 from ..rows import metadata_of, metadata_text
 from .notes_lookup import is_link, memory_named, require_memory, timestamp, weight_of
@@ -130,7 +131,8 @@ class DeleteMemory(Write[Deleted], frozen=True, kw_only=True):
 
     def decide(self, draft: Draft) -> Deleted:
         if note := memory_named(draft.graph, self.id):
-            draft.emit(events.NoteForgotten(id=note.id))
+            links = list(draft.graph.edges_at(note.id))
+            forget_facts(draft, events.NoteForgotten(id=note.id), links)
         return Deleted(seq=draft.seq, deleted=note is not None)
 
 

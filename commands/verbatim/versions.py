@@ -189,7 +189,9 @@ def edges_at_time(graph: Graph, instant: Micros) -> list[Edge]:
                 rivals.setdefault((edge.end(per).id, fact.relation) if per else id, []).append(edge)
     held: list[Edge] = []
     for edges in rivals.values():
-        spans = terms.spans([graph.term(edge.fact) for edge in edges])
+        spans = terms.spans(
+            [*(graph.term(edge.fact) for edge in edges), *graph.kept_terms(edges[0])]
+        )
         then = Period.instant(instant)
         held += (edge for edge in edges if terms.standing(spans[edge.fact.id], then).holds)
     return sorted(held, key=lambda edge: edge.fact.seq)

@@ -12,7 +12,7 @@ from ..operation import Share, Write
 from ..results import Result
 from ..statements import REPEAT_MICROS_MIN, Repeats, Stated
 from . import decisions
-from .lookup import entity_named, terms_of
+from .lookup import entity_named, row_named, terms_of
 from .versions import EntityVersion, Life, RelationVersion, current_relation
 
 
@@ -79,8 +79,9 @@ class CreateEntities(Write[EntitiesCreated], frozen=True, kw_only=True):
                 made.append(stated.id)
             if stated.new or self.extend_known:
                 repeats.count(stated.id, each.name)
+                named = stated.named or stated.id
                 decisions.add_observations(
-                    draft, stated.id, each.observations, at if stated.new else None
+                    draft, named, each.observations, at if stated.new else None
                 )
         lives = (Life(draft.graph, id) for id in made)
         return EntitiesCreated(seq=draft.seq, entities=[life.latest() for life in lives])
@@ -141,7 +142,8 @@ class AddObservations(Write[ObservationsAdded], frozen=True, kw_only=True):
         for each in self.observations:
             if entity := entity_named(draft.graph, each.entity):
                 repeats.count(entity.id, each.entity)
-                texts = decisions.add_observations(draft, entity.id, each.texts)
+                named = row_named(draft.graph, each.entity) or entity
+                texts = decisions.add_observations(draft, named.id, each.texts)
                 added.append(Observations(each.entity, texts))
                 continue
             problem = f"there is no entity {quoted(each.entity)}; create it first"

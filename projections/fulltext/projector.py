@@ -27,7 +27,7 @@ _Version = tuple[Document, int, int]  # since, until
 
 class FullText(TantivyProjection):
     name = "fulltext"
-    version = 1
+    version = 2
     columns = ("since", "until", "subject", "part")
 
     def __init__(self, store: Store, states: States | None = None) -> None:

@@ -1,6 +1,6 @@
 """What each event does to the graph's rows and indexes."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import structs
 
@@ -13,8 +13,7 @@ from . import rows
 from .chunks import cuts
 from .rows import Entity, Fact, Note, Observation, Override
 from .spelling import fold, sketches
-
-T = TypeVar("T")
+from .support import Page, Support, union, wording
 
 
 def project(view: View, entry: Entry) -> None:
@@ -37,14 +36,17 @@ def project(view: View, entry: Entry) -> None:
         case events.EntityMerged():
             view.revise(entry, Entity, merged_into=event.into)
             view.link(event.id, rows.ENTITIES_MERGED_INTO, event.into)
+        case events.MergeUsed():
+            view.link(event.other, rows.MERGE_USES_BY_ENTITY, event.id)
         case events.EntityForgotten():
             view.revise(entry, Entity, forgotten=True)
         case events.EntityRated():
             view.revise(entry, Entity, weight=view.subject(entry, Entity).weight + event.change)
         case events.ObservationAdded():
             _set(view, entry, Observation, rows.OBSERVATIONS_BY_ENTITY, event.entity)
-        case events.ObservationForgotten():
-            observation = view.revise(entry, Observation, forgotten=True)
+        case events.ObservationForgotten() | events.ObservationFolded():
+            into = event.into if isinstance(event, events.ObservationFolded) else None
+            observation = view.revise(entry, Observation, forgotten=True, folded_into=into)
             view.link(event.id, rows.LATER_EVENTS_BY_NODE, observation.entity)
         case events.NoteWritten():
             _write_note(view, entry, event)
@@ -58,6 +60,17 @@ def project(view: View, entry: Entry) -> None:
             _reinforce_fact(view, entry, event)
         case events.FactSuperseded():
             _revise_fact(view, entry, override=Override(event.by, event.at))
+            view.link(event.id, rows.FACTS_BY_SUCCESSOR, event.by)
+        case events.FactRestored():
+            _reset_fact(view, entry, override=None)
+        case events.FactRedated():
+            _reset_fact(view, entry, **structs.asdict(event))
+        case events.TermBackdated():
+            _revise_fact(view, entry, backdated=(event.until, event.stated_at))
+        case events.TermKept():
+            fact = _revise_fact(view, entry, kept=True)
+            view.link(fact.id, rows.KEPT_TERMS_BY_SIDE["source"], fact.source, fact.relation)
+            view.link(fact.id, rows.KEPT_TERMS_BY_SIDE["target"], fact.target, fact.relation)
         case events.FactSucceeded():
             _revise_fact(view, entry)
         case events.FactFolded():
@@ -153,7 +166,7 @@ def _revise_note(view: View, entry: Entry, event: events.NoteRevised) -> None:
         summary=event.summary,
         source=event.source,
         metadata=event.metadata,
-        entities=_union(view.subject(entry, Note).entities, event.entities),
+        entities=union(view.subject(entry, Note).entities, event.entities),
     )
     _link_note(view, event)
 
@@ -173,9 +186,7 @@ def _assert_fact(view: View, entry: Entry, event: events.FactAsserted) -> None:
             relation=event.relation,
             target=event.target,
             description=event.description or "",
-            evidence=event.evidence,
-            digests=event.digests,
-            notes=event.notes,
+            page=Page(Support(event.evidence, event.digests, event.notes)),
             valid_from=event.valid_from,
             **_details(event),
             stated_at=entry.occurred_at,
@@ -194,19 +205,22 @@ def _assert_fact(view: View, entry: Entry, event: events.FactAsserted) -> None:
 
 def _reinforce_fact(view: View, entry: Entry, event: events.FactReinforced) -> None:
     fact = view.subject(entry, Fact)
+    page, earlier = fact.page, ()
+    if event.description is not None and not isinstance(event, events.FactElaborated):
+        page = page.undescribed()
+    elif event.description and wording(fact.description) not in ("", wording(event.description)):
+        earlier = (fact.description,)
+    more = Support(event.evidence, event.digests, event.notes, earlier)
     _revise_fact(
         view,
         entry,
         description=event.description,
-        evidence=_union(fact.evidence, event.evidence),
-        notes=_union(fact.notes, event.notes),
-        digests=_union(fact.digests, event.digests),
+        page=page.with_more(more, entry.seq),
         **_details(event),
         stated_at=entry.occurred_at,
     )
     for note in event.notes:
-        if note not in fact.notes:
-            view.link(event.id, rows.FACTS_BY_NOTE, note)
+        view.link(event.id, rows.FACTS_BY_NOTE, note)
 
 
 def _details(event: events.FactStated) -> dict[str, Any]:
@@ -214,12 +228,13 @@ def _details(event: events.FactStated) -> dict[str, Any]:
     return {name: getattr(event, name) for name in names}
 
 
-def _revise_fact(view: View, entry: Entry, **changes: object) -> None:
+def _revise_fact(view: View, entry: Entry, **changes: object) -> Fact:
     fact = view.revise(entry, Fact, **changes)
     for node in (fact.source, fact.target):
         view.link(fact.id, rows.LATER_EVENTS_BY_NODE, node)
+    return fact
 
 
-def _union(old: tuple[T, ...], new: tuple[T, ...]) -> tuple[T, ...]:
-    """Each item once, and the latest last."""
-    return (*(item for item in old if item not in new), *dict.fromkeys(new))
+def _reset_fact(view: View, entry: Entry, **fields: object) -> None:
+    """Here, unlike in a revision, `None` clears a field."""
+    view.save(structs.replace(_revise_fact(view, entry), **fields))

@@ -4,23 +4,26 @@ from collections.abc import Iterable, Iterator
 from heapq import merge
 
 import msgspec
+from msgspec import structs
 
 from ...ledger.clock import Period
 from ...ledger.events import ERASED, DatasetForgotten, EventReversed, Id, RelationDeclared, Side
 from ...ledger.record import Entry
 from ..row import Row
+from ..runner import Unusable
 from ..table import Table
 from ..view import ROWS_CACHED_MAX, View
 from . import rows, terms
 from .projector import link_reversal, project
 from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Observation, Override
 from .spelling import fold
+from .support import Page, Support, distinct, joined
 from .terms import Span, Standing, Term
 
 
 class Graph(View):
     name = "graph"
-    version = 1
+    version = 2
     decoder = msgspec.msgpack.Decoder(GraphRow)
 
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
@@ -94,10 +97,10 @@ class Graph(View):
         return [row for row in found if row]
 
     def observations(self, entity: Id) -> list[Observation]:
-        """Oldest first."""
-        found = (
-            self.rows(Observation, rows.OBSERVATIONS_BY_ENTITY, id) for id in self.family(entity)
-        )
+        """Oldest first. For an alias, those of the entity that it stands for."""
+        kept = self.entity(entity)
+        family = self.family(kept.id if kept else entity)
+        found = (self.rows(Observation, rows.OBSERVATIONS_BY_ENTITY, id) for id in family)
         return sorted((row for each in found for row in each), key=lambda row: row.seq)
 
     def observation(self, id: Id) -> Observation | None:
@@ -127,6 +130,31 @@ class Graph(View):
         )
         return [id, *(each for twin in twins for each in self.fact_family(twin.id))]
 
+    def pages(self, fact: Fact) -> Iterator[Page]:
+        """Newest first, and without the descriptions that have been replaced."""
+        yield (page := fact.page)
+        while page.number:
+            earlier = self.row_at(fact.id, Fact, page.previous)
+            if earlier is None:
+                raise Unusable(self.name, f"it lacks an earlier version of {fact.id}")
+            page = earlier.page
+            yield page if page.number >= fact.page.described_from else page.undescribed()
+
+    def support(self, fact: Fact) -> Support:
+        """All of a fact's evidence and notes, and its descriptions other than the latest."""
+        whole = fact.page.items
+        if fact.page.number:
+            whole = joined([page.items for page in self.pages(fact)][::-1])
+        if not whole.descriptions:
+            return whole
+        return structs.replace(whole, descriptions=distinct(whole.descriptions, fact.description))
+
+    def backs(self, note: Id, fact: Fact) -> bool:
+        """Whether the fact was drawn from the note."""
+        if fact.page.number and not any(self.links(rows.FACTS_BY_NOTE, note)):
+            return False  # a new note, for which no page need be read
+        return any(note in page.items.notes for page in self.pages(fact))
+
     def edges(self) -> Iterator[Edge]:
         """Like every list of edges here, newest first."""
         return self._edges(rows.ALL_FACTS, [()])
@@ -150,9 +178,14 @@ class Graph(View):
         return self._edges(rows.FACTS_BY_SIDE[side], [(id, relation) for id in self.family(node)])
 
     def edges_from_note(self, note: Id) -> Iterator[Edge]:
-        return (
-            edge for edge in self._edges(rows.FACTS_BY_NOTE, [(note,)]) if note in edge.fact.notes
-        )
+        linked = self._edges(rows.FACTS_BY_NOTE, [(note,)])
+        return (edge for edge in linked if self.backs(note, edge.fact))
+
+    def edges_superseded_by(self, fact: Id) -> Iterator[Edge]:
+        """By hand, and not by the order of a functional relation."""
+        family = self.fact_family(fact)
+        linked = self._edges(rows.FACTS_BY_SUCCESSOR, [(id,) for id in family])
+        return (edge for edge in linked if edge.fact.override and edge.fact.override.by in family)
 
     def _edges(self, index: bytes, keys: list[tuple[str, ...]]) -> Iterator[Edge]:
         for id in self._linked(index, keys):
@@ -182,6 +215,27 @@ class Graph(View):
             list(self.edges_sharing(per, edge.end(per).id, edge.fact.relation)) if per else [edge]
         )
 
+    def all_rivals(self, edges: Iterable[Edge]) -> dict[Id, Edge]:
+        """Of those that are terms of a functional relation. Each line is read once."""
+        found: dict[Id, Edge] = {}
+        for edge in edges:
+            if edge.fact.relation in self.functional and edge.fact.id not in found:
+                found |= {rival.fact.id: rival for rival in self.rivals(edge)}
+        return found
+
+    def line(self, edge: Edge) -> list[Term]:
+        """All the terms that take turns with this one, whether they are shown or not."""
+        return [*(self.term(rival.fact) for rival in self.rivals(edge)), *self.kept_terms(edge)]
+
+    def kept_terms(self, edge: Edge) -> list[Term]:
+        """Its rivals that an erasure has hidden, and left in their place."""
+        relation = edge.fact.relation
+        if not (per := self.functional.get(relation)):
+            return []
+        keys: list[tuple[str, ...]] = [(id, relation) for id in self.family(edge.end(per).id)]
+        hidden = (self.row(id, Fact) for id in self._linked(rows.KEPT_TERMS_BY_SIDE[per], keys))
+        return [self.term(fact) for fact in hidden if fact and fact.kept]
+
     def term(self, fact: Fact) -> Term:
         if fact.override and (successor := self.fact(fact.override.by)):
             return Term(fact, Override(successor.id, fact.override.at))
@@ -191,7 +245,7 @@ class Graph(View):
         if edge.fact.id not in self._spans:
             if len(self._spans) >= ROWS_CACHED_MAX:
                 self._spans.clear()
-            self._spans |= terms.spans([self.term(rival.fact) for rival in self.rivals(edge)])
+            self._spans |= terms.spans(self.line(edge))
         return self._spans[edge.fact.id]
 
     def standing(self, edge: Edge, period: Period) -> Standing:
@@ -246,9 +300,9 @@ class Graph(View):
     def _backs_forgotten_fact(self, note: Id) -> bool:
         for _, id in self.links(rows.FACTS_BY_NOTE, note):
             fact = self.row(id, Fact)
-            if fact and note in fact.notes:
+            if fact:
                 ends = (self.node(fact.source), self.node(fact.target))
-                if fact.forgotten or None in ends:
+                if (fact.forgotten or None in ends) and self.backs(note, fact):
                     return True
         return False
 

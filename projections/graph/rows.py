@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
 from ..row import Row
+from .support import Page
 
 PROCEDURE = "Procedure"
 CONTRADICTS = "contradicts"
@@ -40,6 +41,9 @@ FACTS_BY_SIDE: dict[Side, bytes] = {"source": b"s", "target": b"t"}  # endpoint,
 FACTS_BY_RELATION = b"l"  # relation
 FACTS_BY_NOTE = b"o"  # note
 FACTS_FOLDED_INTO = b"d"  # fact
+FACTS_BY_SUCCESSOR = b"a"  # the fact that superseded it by hand
+KEPT_TERMS_BY_SIDE: dict[Side, bytes] = {"source": b"S", "target": b"G"}  # endpoint, relation
+MERGE_USES_BY_ENTITY = b"M"  # the entity that was named
 NOTES_BY_KEY = b"k"  # the caller's key
 NOTES_BY_TEXT = b"x"  # text
 NOTES_BY_ENTITY = b"y"  # entity
@@ -90,9 +94,8 @@ class Fact(Row, frozen=True, kw_only=True, tag=3):
     relation: str
     target: Id
     description: str
-    evidence: tuple[str, ...]
-    digests: tuple[str, ...]
-    notes: tuple[Id, ...]
+    """The latest."""
+    page: Page
     valid_from: Moment | None
     valid_to: Moment | None
     confidence: float | None
@@ -106,6 +109,16 @@ class Fact(Row, frozen=True, kw_only=True, tag=3):
     override: Override | None = None
     folded: bool = False
     folded_into: Id | None = None
+    later_starts: tuple[Moment, ...] = ()
+    """Dates within its term from which it was also said to hold."""
+    backdated: tuple[int, Micros] | None = None
+    """It ends the undated rivals that were learned by this `seq` and this time."""
+    kept: bool = False
+    """It ends the term before it, even though an erasure has hidden it."""
+
+    @property
+    def latest_evidence(self) -> str | None:
+        return next(reversed(self.page.items.evidence), None)
 
 
 class Declaration(Row, frozen=True, kw_only=True, tag=4):
@@ -116,6 +129,7 @@ class Declaration(Row, frozen=True, kw_only=True, tag=4):
 class Observation(Row, frozen=True, kw_only=True, tag=5):
     entity: Id
     text: str
+    folded_into: Id | None = None
 
 
 class CustomType(Row, frozen=True, kw_only=True, tag=6):

@@ -4,8 +4,8 @@ Facts store only stated dates. Everything else follows from the terms that survi
 in which they were learned does not matter, and forgetting one mends its neighbours.
 """
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby, takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +30,26 @@ class Term(Struct, frozen=True):
         return self.fact.valid_from.at if self.fact.valid_from else self.fact.created_at
 
     @property
+    def last_start(self) -> Micros:
+        return self.fact.later_starts[-1].at if self.fact.later_starts else self.start
+
+    @property
+    def undated(self) -> bool:
+        return self.fact.valid_from is None and not self.fact.later_starts
+
+    def covers(self, other: "Term") -> bool:
+        """Whether, by its own dates, this term holds at the other's start."""
+        end = self.fact.valid_to
+        return self.start <= other.start and (end is None or end.at > other.start)
+
+    def outdates(self, undated: "Term") -> bool:
+        """Whether this term was stated after an undated one, and nobody has said otherwise."""
+        if self.fact.backdated is None or (self.override and self.override.by == undated.fact.id):
+            return False
+        seq, at = self.fact.backdated
+        return undated.fact.seq <= seq and undated.fact.created_at <= at
+
+    @property
     def only_past(self) -> bool:
         """All we know is that it was over by the time we heard of it, so it ends no other."""
         return self.fact.valid_to is not None and self.fact.valid_to.at <= self.start
@@ -41,6 +61,10 @@ class Span(Struct, frozen=True):
     start: Micros
     end: Moment | None
     successor: Id | None
+
+    @property
+    def empty(self) -> bool:
+        return self.end is not None and self.end.at <= self.start
 
 
 class Standing(Struct, frozen=True):
@@ -61,29 +85,57 @@ class _Place(Struct, frozen=True):
 
     @property
     def begins(self) -> Moment:
-        dated = self.term.fact.valid_from
-        return dated if dated and dated.at == self.order[0] else moment_at(self.order[0])
+        stated = (self.term.fact.valid_from, *self.term.fact.later_starts)
+        at = self.order[0]
+        return next((each for each in stated if each and each.at == at), None) or moment_at(at)
 
 
 def spans(terms: Sequence[Term]) -> dict[Id, list[Span]]:
     """The spans of terms of which only one may hold at a time. Any other fact is passed alone."""
-    line = _line(terms)
+    beaten = outdated(terms)
+    line = _line(terms, beaten)
     found: dict[Id, list[Span]] = {term.fact.id: [] for term in terms}
     for term in terms:
         if term.only_past:
             found[term.fact.id].append(_span(term, term.start, None))
+        elif later := beaten.get(term.fact.id):
+            follower = _Place((later.start, later.fact.seq, 0), later)
+            found[term.fact.id].append(_span(term, UNKNOWN_START, follower))
     for index, place in enumerate(line):
         follower = line[index + 1] if index + 1 < len(line) else None
         found[place.term.fact.id].append(_span(place.term, place.order[0], follower))
     return found
 
 
-def _line(terms: Sequence[Term]) -> list[_Place]:
+def outdated(terms: Sequence[Term]) -> dict[Id, Term]:
+    """Each undated term that a later, backdated statement ends, with the term that ends it."""
+    found: dict[Id, Term] = {}
+    if not any(term.fact.backdated for term in terms):
+        return found
+    dated: list[Term] = []
+    for term in sorted(terms, key=lambda term: (term.start, term.undated, term.fact.seq)):
+        if not term.undated:
+            dated.append(term)
+        elif dated and dated[-1].covers(term) and not term.only_past:
+            for later in takewhile(lambda each, term=term: each.outdates(term), reversed(dated)):
+                found[term.fact.id] = later
+    return found
+
+
+def turns(terms: Sequence[Term]) -> list[tuple[Micros, Id]]:
+    """When each term takes over, in order."""
+    return [(place.order[0], place.term.fact.id) for place in _line(terms, outdated(terms))]
+
+
+def _line(terms: Sequence[Term], beaten: Container[Id]) -> list[_Place]:
     by_id = {term.fact.id: term for term in terms}
     places: list[_Place] = []
     for term in terms:
-        if term.only_past:
+        if term.only_past or term.fact.id in beaten:
             continue
+        end = min((each.at for each in _stated_ends(term)), default=None)
+        again = (each.at for each in term.fact.later_starts if end is None or each.at < end)
+        places += (_Place((at, term.fact.seq, 0), term) for at in again)
         order = (term.start, term.fact.seq, 0)
         places.append(_Place(order, term))
         # Overriding a term by an earlier one puts that one back in line, right behind it.
@@ -95,6 +147,10 @@ def _line(terms: Sequence[Term]) -> list[_Place]:
             term = heir
     places.sort(key=lambda place: place.order)
     return [next(run) for _, run in groupby(places, key=lambda place: place.term.fact.id)]
+
+
+def _stated_ends(term: Term) -> Iterator[Moment]:
+    return filter(None, (term.fact.valid_to, term.override and term.override.at))
 
 
 def _span(term: Term, start: Micros, follower: _Place | None) -> Span:

@@ -67,7 +67,7 @@ class VectorRows(LmdbProjection):
     """As much as can be seen without the model."""
 
     name = "vectors"
-    version = 1
+    version = 2
 
     def __init__(self, lock: Lock) -> None:
         self.lock = lock

@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 from ....ledger.errors import InvalidInput, quoted
 from ....ledger.events import FactAsserted, FactReinforced, Id, Moment
 from ....projections.graph.rows import CONTRADICTS, Edge, Fact
+from ...overlaps import FACT_DETAILS
 from ...rows import metadata_text
-from ...statements import FACT_DETAILS
 from ...times import parse_end, parse_start, parse_validity
 from ..plan import Key, Plan, Skip
 from ..stage import Stage
@@ -150,10 +150,11 @@ def _reinforce(fact: Fact, statement: FactAsserted, row: Relation, stage: Stage)
     taken = {name: v for name, v in differing.items() if newer or not getattr(fact, name)}
     if kept := [name for name in differing if name not in taken]:
         stage.change("a fact keeps what was said of it later", ", ".join(kept))
+    support = stage.draft.graph.support(fact)
     news = FactReinforced(
         id=fact.id,
-        evidence=tuple(each for each in statement.evidence if each not in fact.evidence),
-        notes=tuple(each for each in statement.notes if each not in fact.notes),
+        evidence=tuple(each for each in statement.evidence if each not in support.evidence),
+        notes=tuple(each for each in statement.notes if each not in support.notes),
     )
     if taken or news != FactReinforced(id=fact.id):
         stage.draft.emit(structs.replace(news, **taken), max(row.updated_at, fact.stated_at))
