@@ -1,6 +1,6 @@
 """A run of messages, from the columns of its events to one struct for each message, and back."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, cast
 
 from msgspec import DecodeError, Struct, json, structs
@@ -72,6 +72,15 @@ def values(value: Any) -> Iterator[str]:
             stack.extend(reversed(cast("list[Any]", value)))
         elif value is not None and not isinstance(value, bool):
             yield str(value)
+
+
+def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Any JSON value with each of its strings changed. The names of its fields stay."""
+    if isinstance(value, dict):
+        return {k: with_strings(v, change) for k, v in cast("dict[str, Any]", value).items()}
+    if isinstance(value, list):
+        return [with_strings(each, change) for each in cast("list[Any]", value)]
+    return change(value) if isinstance(value, str) else value
 
 
 def messages_in(

@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from msgspec import json
 
 from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, NotFound, quoted
-from ...ledger.events import MessageKind, Micros, Role
-from ...projections.runs import StoredMessage
+from ...ledger.events import ERASED, MessageKind, Micros, Role
+from ...projections.runs import StoredMessage, Use, with_strings
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
 from ..results import Item
@@ -19,6 +21,7 @@ T = TypeVar("T", bound=str)
 SCHEME = "transcript://"
 LOCAL = "local"
 REMOTES_FILE = "remotes.json"
+SHORT_VALUE_CHARS = 120
 
 POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?(?:@([0-9a-f]{{16}}))?"
 """A transcript, a message's place in it, and the id of the machine if that is another."""
@@ -43,21 +46,45 @@ class MessageRow(Pointed, kw_only=True):
     hit: bool | None = None
     clipped: bool = False
     chars: int | None = None
+    tool: str | None = None
+    arguments: dict[str, Any] | None = None
+    """A tool call's, by name. `text` has the same values, and they are clipped with it."""
+    call_id: str | None = None
+    """The agent's own, which a call and its result share."""
+    failed: bool | None = None
+    exit_code: int | None = None
 
 
 def message_row(message: StoredMessage, chars_max: int = 0) -> MessageRow:
-    clipped = 0 < chars_max < len(message.text)
+    text, use = message.text, message.use or Use()
+    clipped = 0 < chars_max < len(text)
     return MessageRow(
         pointer=pointer_to(message),
         lineno=message.line,
         ts=timestamp(message.at),
         role=message.role,
         kind=message.kind,
-        text=message.text[:chars_max] + "…" if clipped else message.text,
+        text=text[:chars_max] + "…" if clipped else text,
         envelope=int(message.injected),
         clipped=clipped,
-        chars=len(message.text) if clipped else None,
+        chars=len(text) if clipped else None,
+        tool=message.body if use.arguments else None,
+        arguments=_arguments(use.arguments, chars_max if clipped else len(text)),
+        call_id=use.call_id,
+        failed=use.failed,
+        exit_code=use.exit_code,
     )
+
+
+def _arguments(stored: str | None, room: int) -> dict[str, Any] | None:
+    """Once the room is used up, only short values stay whole, such as a path or an option."""
+
+    def clip(text: str) -> str:
+        nonlocal room
+        kept, room = max(room, SHORT_VALUE_CHARS), room - len(text)
+        return text if len(text) <= kept else text[:kept] + "…"
+
+    return None if stored is None or stored == ERASED else with_strings(json.decode(stored), clip)
 
 
 def pointer_to(message: StoredMessage) -> str:
