@@ -10,23 +10,30 @@ from typing import TypeVar
 import lmdb
 
 from ..ledger.errors import MnemologError
+from ..ledger.log import Log
 from ..projections.runner import Projection, Runner, Unusable, no_progress
 from ..projections.store import Store
 from .call import Call
-from .workspace import TRANSCRIPTS_DATASET, Dataset, Workspace
+from .workspace import Dataset, Workspace
 
 T = TypeVar("T")
 
-TRANSCRIPT_EVENT_COST = 40
-"""In ordinary events, since one holds a whole run of messages."""
+CHARS_PER_EVENT = 200
+"""An event counts once more for each run of this much text, which takes as long to index."""
 
 
 class Postponed(MnemologError):
+    """The dataset needs work that would take too long."""
+
     code = "postponed"
+
+    def __init__(self, dataset: str) -> None:
+        super().__init__(f"{dataset} has to be caught up first")
+        self.dataset = dataset
 
 
 class HurriedWorkspace(Workspace):
-    """Loads no model, and leaves a backlog of over `events_max` to the next ordinary command."""
+    """Loads no model, uses no network, and takes in no backlog of over `events_max`."""
 
     def __init__(self, project_dir: str | None, dataset: str | None, events_max: int) -> None:
         super().__init__(None, project_dir, "none", default_dataset=dataset, channel="cli")
@@ -35,8 +42,7 @@ class HurriedWorkspace(Workspace):
     def dataset(self, name: str) -> Dataset:
         dataset = super().dataset(name)
         if not isinstance(dataset.store.runner, _HurriedRunner):
-            cost = TRANSCRIPT_EVENT_COST if dataset.name == TRANSCRIPTS_DATASET else 1
-            dataset.store.runner = _HurriedRunner(dataset.store, self._events_max // cost)
+            dataset.store.runner = _HurriedRunner(dataset.store, self._events_max)
         return dataset
 
     def refresh(self, dataset: Dataset) -> None:
@@ -44,8 +50,7 @@ class HurriedWorkspace(Workspace):
 
     def settle(self, dataset: Dataset) -> None:
         if dataset.store.erasing.exists():
-            name = dataset.name
-            raise Postponed(f"an erasure in {name} is unfinished; run `mnemolog -d {name} verify`")
+            raise Postponed(dataset.name)
 
 
 class _HurriedRunner(Runner):
@@ -56,24 +61,31 @@ class _HurriedRunner(Runner):
 
     @contextmanager
     def _rebuilding(self, projection: Projection) -> Generator[None]:
-        self._check(projection, self._store.head().seq)
+        self._check_backlog(after=0)
         with super()._rebuilding(projection):
             yield
 
     def catch_up(self, projection: Projection) -> None:
-        length = self._store.head().seq
-        if length > self._events_max:
-            with suppress(Unusable), projection.lock.shared():
-                self._check(projection, length - projection.checkpoint(self.folder(projection)).seq)
+        with suppress(Unusable):  # which leads to a rebuild, and that has its own check
+            with projection.lock.shared():
+                reached = projection.checkpoint(self.folder(projection)).seq
+            self._check_backlog(after=reached)
         super().catch_up(projection)
 
-    def _check(self, projection: Projection, events: int) -> None:
-        if events > self._events_max:
-            name = self._store.folder.name
-            raise Postponed(
-                f"the {projection.name} projection of {name} has {events:,} events to take in, "
-                f"too many for a hook; run `mnemolog -d {name} rebuild {projection.name}`"
-            )
+    def _check_backlog(self, after: int) -> None:
+        with self._store.read_log() as log:
+            if not is_short(log, after, self._events_max):
+                raise Postponed(self._store.folder.name)
+
+
+def is_short(log: Log, after: int, events_max: int) -> bool:
+    """Whether the events after a `seq` take no longer to index than so many short ones."""
+    room = (events_max - (log.length - after)) * CHARS_PER_EVENT
+    for seq in range(after + 1, log.length + 1):
+        if room < 0:
+            break
+        room -= sum(len(text[1]) for text in log.stored(seq).texts if isinstance(text, tuple))
+    return room >= 0
 
 
 def mending(call: Call, work: Callable[[], T]) -> T:

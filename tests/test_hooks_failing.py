@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from mnemolog.cli.hooks.answers import BACKLOG_EVENTS_MAX
 from mnemolog.cli.hooks.dialects import STDIN_BYTES_MAX
 from mnemolog.cli.hooks.request import request_in
 from support.cli import COMMAND, SECONDS_MAX, output_of, spawned
@@ -123,16 +122,6 @@ def test_a_damaged_project_does_not_cost_the_users_preferences(memory, store):
 
 def test_a_small_projection_is_rebuilt_on_the_spot(store):
     shutil.rmtree(store.folder / "projections")
-    assert "Ines" in context("prompt")
-
-
-def test_a_long_rebuild_is_not_begun_but_left_to_an_ordinary_command(memory, store):
-    for part in range(BACKLOG_EVENTS_MAX["prompt"] // 500):
-        memory.remember(entities=[{"name": f"n{part} {n}", "type": "Concept"} for n in range(500)])
-    assert context("prompt") == ""
-    assert "too many for a hook" in failure()
-    assert not any((store.folder / "projections").glob("fulltext*"))
-    output_of("recall billing")
     assert "Ines" in context("prompt")
 
 

@@ -5,27 +5,35 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from ...commands.call import Call
-from ...commands.hurried import HurriedWorkspace, mending
+from ...commands.hurried import HurriedWorkspace, Postponed, mending
 from ...commands.sessions.position import position_of
-from ...commands.workspace import USER_DATASET
+from ...commands.workspace import USER_DATASET, Dataset
 from ...ledger.errors import MnemologError
+from ...ledger.events import Micros
+from . import wording
+from .catching_up import is_running
 from .dialects import Occasion, occasion_of, read_stdin, reply
 from .framing import Section, framed
+from .readiness import REFRESH_AGE_MAX, OwedBriefings, Readiness, is_offline
 from .request import Request
 from .switches import switched_off
 
 if TYPE_CHECKING:
+    from ...commands.briefing import Standing
+    from ...commands.hints import Hint
     from ...commands.transcripts.readers.shape import Source
 
 T = TypeVar("T")
 
 SYNC_SECONDS = 2.0
-BACKLOG_EVENTS_MAX = {"session-start": 10_000, "prompt": 3_000, "stop": 20_000}
-"""What each hook can bring into a projection, well within its deadline."""
+BACKLOG_EVENTS_MAX = {"session-start": 3_000, "prompt": 1_000, "stop": 10_000}
+"""What each hook itself brings into a projection, well within its deadline."""
+WAIT_SECONDS = {"session-start": 3.5, "prompt": 1.3, "stop": 4.0}
+"""How long each hook waits for a larger backlog to be caught up, or for a stream to answer."""
 
 
 def answers(request: Request) -> Iterator[bytes]:
-    """Replies for the host, each fuller than the last, so that a deadline leaves the best yet."""
+    """Replies for the host. Each replaces the last, so that a deadline leaves the best yet."""
     occasion = occasion_of(read_stdin(), request.host)
     workspace = HurriedWorkspace(
         os.environ.get("MNEMOLOG_PROJECT_DIR") or occasion.folder,
@@ -34,72 +42,140 @@ def answers(request: Request) -> Iterator[bytes]:
     )
     if request.event in switched_off(workspace):
         return
-    hook = _Hook(request.event, Call(workspace), occasion)
+    hook = _Hook(request.event, workspace, occasion)
     if request.event == "stop":
         hook.stop()
         return
     for sections in hook.prompt() if request.event == "prompt" else hook.session_start():
-        if context := framed(sections):
-            yield reply(occasion.host, request.event, context)
+        context = framed(sections)
+        yield reply(occasion.host, request.event, context) if context else b""
 
 
 class _Hook:
-    def __init__(self, event: str, call: Call, occasion: Occasion) -> None:
+    def __init__(self, event: str, workspace: HurriedWorkspace, occasion: Occasion) -> None:
         self._event = event
-        self._call = call
+        self._workspace = workspace
         self._occasion = occasion
+        self._began_at = workspace.clock()
+        self._project = workspace.default_dataset
+        self._names = [*dict.fromkeys((self._project, USER_DATASET))]
+        self._readiness = Readiness(workspace, event, WAIT_SECONDS[event])
+        self._owed = OwedBriefings(workspace, occasion.conversation)
 
     def session_start(self) -> Iterator[list[Section]]:
-        from ...commands.briefing import standing, upkeep_reminder
-        from .wording import briefing, naming, reminder
+        from ...commands.briefing import upkeep_reminder
 
-        call, occasion = self._call, self._occasion
-        head = [naming(occasion.conversation)] if occasion.conversation else []
-        yield head
-        names = dict.fromkeys((call.dataset().name, USER_DATASET))
-        known = [self._attempt(lambda name=name: standing(call, name)) for name in names]
-        body = briefing([*filter(None, known)])
-        yield [*head, *body]
-        if not occasion.resumed:
-            due = self._attempt(lambda: upkeep_reminder(call, occasion.conversation))
-            yield [*head, *([reminder(due)] if due else []), *body]
+        occasion, behind = self._occasion, self._readiness.behind
+        head = [wording.naming(occasion.conversation)] if occasion.conversation else []
+        yield head + self._defer_briefings(self._being_caught_up())
+        body = list[Section]()
+        for _ in self._readiness.rounds():
+            names = self._readiness.usable(self._names, lambda dataset: self._began_at)
+            if behind:  # the exchange may hold the locks that the next step needs
+                yield head + self._defer_briefings(behind) + body
+            known = self._standing(names)
+            body = self._offline(names) + wording.briefing(known)
+            yield head + self._defer_briefings(behind) + body
+        for each in known:
+            self._owed.remove(each.dataset)
+        if not (occasion.resumed or behind):
+            due = self._attempt(lambda call: upkeep_reminder(call, occasion.conversation))
+            yield head + ([wording.reminder(due)] if due else []) + body
 
     def prompt(self) -> Iterator[list[Section]]:
-        from ...commands.hints import hints
-        from .wording import guidance, hinted
-
-        call, id = self._call, self._occasion.conversation
-        position = self._attempt(lambda: position_of(call, id)) if id else None
-        ways = [guidance(position)] if position else []
-        yield ways
+        id, behind = self._occasion.conversation, self._readiness.behind
         prompt = _typed(self._occasion.prompt)
-        if found := prompt and self._attempt(lambda: hints(call, prompt)):
-            yield [hinted(found), *ways]
+        owed = {name: at for name in self._names if (at := self._owed.since(name))}
+
+        def since(dataset: Dataset) -> Micros:
+            return owed.get(dataset.name, self._began_at - REFRESH_AGE_MAX)
+
+        waiting = [wording.HINTS_DEFERRED] if self._being_caught_up() else []
+        yield waiting
+        for _ in self._readiness.rounds():
+            names = self._readiness.usable(self._names, since)
+            known = self._standing([name for name in names if name in owed])
+            asked = id and self._project in names
+            position = self._attempt(lambda call: position_of(call, id)) if asked else None
+            body = ([wording.guidance(position)] if position else []) + wording.briefing(known)
+            yield ([wording.HINTS_DEFERRED] if behind else waiting) + body
+            if found := prompt and self._hints(prompt, names):
+                body.insert(0, wording.hinted(found))
+            waiting = [wording.HINTS_DEFERRED] if behind else []
+            yield waiting + (body and self._offline(names) + body)
+            for each in known if not behind else ():
+                self._owed.remove(each.dataset)
 
     def stop(self) -> None:
         from ...commands.transcripts.exclusions import AGENTS
+
+        for name in self._names:
+            if self._workspace.dataset(name).store.share.exists():
+                self._readiness.start_catch_up(name)
+        synced = self._occasion.host not in AGENTS  # Cursor's logs have no reader
+        for _ in self._readiness.rounds():
+            if not synced:
+                self._attempt(self._sync)
+                synced = not self._readiness.behind
+            for name in self._names:  # so that the next prompt does not have to
+                self._attempt(lambda call, name=name: self._index(call, name))
+
+    def _sync(self, call: Call) -> None:
         from ...commands.transcripts.sync import Sync
 
-        call, project = self._call, self._call.dataset()
-        if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader
-            sync = Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation)
-            self._attempt(lambda: sync.run(self._occasion.transcript))
-        if project.store.exists():  # so that the next prompt does not have to
-            self._attempt(lambda: call.dataset().indexes.text(project.store.head()))
+        agents = [self._occasion.host]
+        sync = Sync(call, agents, SYNC_SECONDS, first=self._is_this_conversation)
+        sync.run(self._occasion.transcript)
 
     def _is_this_conversation(self, source: "Source") -> bool:
         id, path = self._occasion.conversation, self._occasion.transcript
         return source.path == path or bool(id and id in source.path)
 
-    def _attempt(self, work: Callable[[], T]) -> T | None:
+    def _index(self, call: Call, name: str) -> None:
+        dataset = call.dataset(name)
+        if dataset.store.exists() and not dataset.store.share.exists():
+            dataset.indexes.text(dataset.store.head())
+
+    def _standing(self, names: list[str]) -> "list[Standing]":
+        if not names:
+            return []
+        from ...commands.briefing import standing
+
+        found = (self._attempt(lambda call, name=name: standing(call, name)) for name in names)
+        return [each for each in found if each]
+
+    def _hints(self, prompt: str, names: list[str]) -> "list[Hint] | None":
+        from ...commands.hints import hints
+
+        found = self._attempt(lambda call: hints(call, prompt, names))
+        others = [name for name in names if name not in self._readiness.behind]
+        return self._hints(prompt, others) if found is None and others != names else found
+
+    def _being_caught_up(self) -> set[str]:
+        """Their locks may be held until the deadline, so the host is told before any is taken."""
+        return {name for name in self._names if is_running(self._workspace.dataset(name))}
+
+    def _defer_briefings(self, names: set[str]) -> list[Section]:
+        for name in names:
+            self._owed.add(name, self._began_at)
+        return [wording.BRIEFING_DEFERRED] if names else []
+
+    def _offline(self, names: list[str]) -> list[Section]:
+        offline = any(is_offline(self._workspace.dataset(name)) for name in names)
+        return [wording.OFFLINE] if offline else []
+
+    def _attempt(self, work: Callable[[Call], T]) -> T | None:
         """One dataset's trouble must not cost what the others have to say."""
+        call = Call(self._workspace)
         try:
-            return mending(self._call, work)
+            return mending(call, lambda: work(call))
+        except Postponed as postponed:
+            self._readiness.await_catch_up(postponed.dataset)
         except MnemologError as error:
             from .failures import note_failure
 
             note_failure(self._event, error)
-            return None
+        return None
 
 
 def _typed(prompt: str) -> str:

@@ -76,7 +76,8 @@ def _supervise(request: Request, seconds: float) -> None:
     elif os.WIFSIGNALED(status) and os.WTERMSIG(status) != signal.SIGKILL:
         cause = signal.strsignal(os.WTERMSIG(status))
         _note(request, f"it crashed ({cause}); run `mnemolog verify`, then `mnemolog rebuild`")
-    if answers := output.split(b"\n")[:-1]:  # each is whole, and improves on the one before
+    answers = output.split(b"\n")[:-1]  # each is whole, and replaces the one before
+    if answers and answers[-1]:
         with open(1, "wb", closefd=False) as stdout:
             stdout.write(answers[-1] + b"\n")
 

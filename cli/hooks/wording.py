@@ -21,9 +21,19 @@ _HEADINGS = {
     "goals": "The latest goals of earlier sessions:",
 }
 
+BRIEFING_DEFERRED = Section(
+    "Memory is being brought up to date, so standing rules may be missing here. They follow with "
+    "a later prompt; `mnemolog session start` waits for them."
+)
+HINTS_DEFERRED = Section(
+    "Memory is being brought up to date, so hints may be missing this time. `mnemolog recall` "
+    "waits for it. If this goes on, `mnemolog doctor` says why."
+)
+OFFLINE = Section("The shared memory could not be reached, so this machine's copy may be behind.")
+
 
 def naming(conversation: str) -> Section:
-    return f"Use this conversation's id as the Mnemolog session id: {conversation}", []
+    return Section(f"Use this conversation's id as the Mnemolog session id: {conversation}")
 
 
 def briefing(datasets: Sequence["Standing"]) -> list[Section]:
@@ -34,7 +44,7 @@ def briefing(datasets: Sequence["Standing"]) -> list[Section]:
         for section, texts in each.entries.items():
             name = "lessons" if section == "lessons_learned" else section
             items[name] += (f"{mark}{text}" for text in texts)
-    return [(_HEADINGS[name], texts) for name, texts in items.items() if texts]
+    return [Section(_HEADINGS[name], texts) for name, texts in items.items() if texts]
 
 
 def reminder(due: "Upkeep") -> Section:
@@ -44,21 +54,20 @@ def reminder(due: "Upkeep") -> Section:
         "conversations to distill": due.transcripts,
     }
     listed = ", ".join(f"{name}: {count}" for name, count in counts.items() if count)
-    return (
+    return Section(
         f"Upkeep is due ({listed}). It can wait until the user's task is done; "
-        "`mnemolog maintain` lists it, for you or the memory-keeper.",
-        [],
+        "`mnemolog maintain` lists it, for you or the memory-keeper."
     )
 
 
 def hinted(hints: Sequence["Hint"]) -> Section:
     items = [f"{_mark(hint.dataset)}{hint.kind}: {hint.text}" for hint in hints]
-    return "Perhaps relevant to this prompt; `mnemolog recall` has more:", items
+    return Section("Perhaps relevant to this prompt; `mnemolog recall` has more:", items)
 
 
 def guidance(position: "Position") -> Section:
     heading = "This session's position in a procedure, and the ways on that earlier ones recorded:"
-    return heading, [f"now at: {position.step}", *map(_way, position.transitions)]
+    return Section(heading, [f"now at: {position.step}", *map(_way, position.transitions)])
 
 
 def _way(row: "TransitionRow") -> str:

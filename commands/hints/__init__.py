@@ -1,6 +1,6 @@
 """Chooses what memory volunteers for a prompt, from the text index and the graph alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from itertools import islice
 
@@ -27,10 +27,15 @@ FEW_FACTS = 3
 """To name an entity with no more than these is to ask for them all."""
 
 
-def hints(call: Call, prompt: str) -> list[Hint]:
-    """The few facts, rules and lessons that bear on the prompt, best first. Often none."""
+def hints(call: Call, prompt: str, datasets: Sequence[str] | None = None) -> list[Hint]:
+    """The few facts, rules and lessons that bear on the prompt, best first. Often none.
+
+    They come from the project's dataset and `user`, unless others are named.
+    """
     asked = Prompt(prompt)
-    names = dict.fromkeys((call.dataset().name, USER_DATASET) if asked.weights else ())
+    if not asked.weights:
+        return []
+    names = dict.fromkeys((call.dataset().name, USER_DATASET)) if datasets is None else datasets
     return choose([each for name in names for each in _matches(call, name, asked)])
 
 

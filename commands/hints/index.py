@@ -15,9 +15,12 @@ from ...projections.documents import Document, Kind, changes
 from ...projections.fulltext.schema import WORDS, stemmed
 from ...projections.fulltext.search import TextSearch
 from ...projections.runner import Checkpoint, Unusable
+from ..hurried import is_short
 from ..workspace import Dataset
 
 UNINDEXED_EVENTS_MAX = 40
+UNINDEXED_COST_MAX = 500
+"""In short events. Every prompt stems the unindexed text again."""
 
 
 class Index:
@@ -53,6 +56,7 @@ def _opened(dataset: Dataset) -> tuple[Checkpoint, Searcher, Sequence[Record]]:
             checkpoint, searcher = fulltext.open(store.runner.folder(fulltext))
         with store.read_log() as log:
             near = 0 <= log.length - checkpoint.seq <= UNINDEXED_EVENTS_MAX
+            near = near and is_short(log, checkpoint.seq, UNINDEXED_COST_MAX)
             if near and checkpoint == Checkpoint.at(log.head(checkpoint.seq)):
                 return checkpoint, searcher, log.commits(checkpoint.seq, UNINDEXED_EVENTS_MAX)
     return *fulltext.current(), ()
