@@ -6,37 +6,17 @@ from itertools import islice
 from msgspec import Struct
 
 from ..ledger.clock import DAY
-from ..ledger.events import ERASED, Section
 from ..ledger.files import write_atomically
 from .call import Call
-from .scene import Scene
-from .sessions.rows import LessonRow
-from .sessions.turns import recent_lessons
+from .sessions.standing import Standing
 from .transcripts.distilling import undistilled_transcripts
 from .upkeep.contradictions import open_contradictions
 from .upkeep.worklist import undistilled_sessions
 
-ENTRIES_MAX: dict[Section, int] = {
-    "rules": 40,
-    "tool_rules": 20,
-    "preferences": 20,
-    "lessons_learned": 10,
-    "environment_facts": 10,
-    "goals": 3,
-}
-"""By section, so that every session's goals never crowd out an old rule."""
-
+GOALS_MAX = 3
 COUNTED_MAX = 20
 UNDISTILLED_DUE_MIN = 3
 REMINDER_INTERVAL = DAY
-
-
-class Standing(Struct, frozen=True):
-    """Each list has the newest first."""
-
-    dataset: str
-    entries: dict[Section, list[str]]
-    lessons: list[LessonRow]
 
 
 class Upkeep(Struct, frozen=True):
@@ -49,19 +29,7 @@ class Upkeep(Struct, frozen=True):
 
 def standing(call: Call, dataset: str) -> Standing:
     with call.reading(dataset) as reading:
-        entries: dict[Section, list[str]] = {each: _said(reading, each) for each in ENTRIES_MAX}
-        return Standing(reading.dataset, entries, recent_lessons(reading))
-
-
-def _said(scene: Scene, section: Section) -> list[str]:
-    """What several sessions said counts once."""
-    distinct: dict[str, None] = {}
-    for entry in scene.sessions.entries_in([section]):
-        if len(distinct) == ENTRIES_MAX[section]:
-            break
-        if entry.content != ERASED:
-            distinct[entry.content] = None
-    return [*distinct]
+        return Standing(reading, GOALS_MAX)
 
 
 def upkeep_reminder(call: Call, conversation: str | None) -> Upkeep | None:

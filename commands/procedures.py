@@ -12,6 +12,7 @@ from ..projections.graph.rows import PROCEDURE, Edge, Entity
 from ..projections.state import State
 from .arguments import nearest
 from .call import Call
+from .caps import Omissions
 from .limits import HOPS_MAX, RESULTS_MAX
 from .names import SUGGESTED_FROM_MAX, find_entity
 from .operation import AsOf, Limit, Name, Read, WideRead
@@ -23,7 +24,6 @@ from .upkeep.dismissals import DismissalRow, dismissal_of
 HOPS = 2
 PER_HOP = 6
 PER_STEP_MAX = 50
-EDGES_READ_PER_STEP_MAX = 1_000
 
 NOTE = "This is what earlier sessions recorded, not an order. Weigh it against the case at hand."
 
@@ -74,7 +74,8 @@ class Guidance(WideRead[Guided], frozen=True):
     def run(self, call: Call) -> Guided:
         with call.reading(self.dataset, call.clocks(self.as_of)) as reading:
             graph, step = reading.graph, require_step(reading.graph, self.procedure)
-            found = transitions(reading, step, self.hops, self.per_hop)
+            omissions = Omissions()
+            found = transitions(reading, step, omissions, self.hops, self.per_hop)
             dismissed = (dismissal_of(reading.state, f"transition:{row.id}") for row in found)
             return Guided(
                 dataset=reading.dataset,
@@ -83,6 +84,7 @@ class Guidance(WideRead[Guided], frozen=True):
                 transitions=found,
                 dismissed=[row for row in dismissed if row],
                 note=NOTE,
+                warnings=omissions.warnings("raise per_hop, or ask from a later step"),
             )
 
 
@@ -110,17 +112,23 @@ class ListProcedures(Read[Procedures], frozen=True, kw_only=True):
         with call.reading(self.dataset) as reading:
             graph = reading.graph
             steps = [entity for entity in graph.entities() if entity.type == PROCEDURE]
+            omissions = Omissions()
+            omissions.counts["steps"] = max(0, len(steps) - self.limit)
             rows = [
                 ProcedureRow(
                     id=step.id,
                     name=step.name,
                     description=graph.description(step),
-                    transitions=transitions(reading, step, 1, self.per_step),
+                    transitions=transitions(reading, step, omissions, 1, self.per_step),
                 )
                 for step in nsmallest(self.limit, steps, key=lambda step: step.name.casefold())
             ]
             return Procedures(
-                dataset=reading.dataset, seq=reading.seq, procedures=rows, count=len(steps)
+                dataset=reading.dataset,
+                seq=reading.seq,
+                procedures=rows,
+                count=len(steps),
+                warnings=omissions.warnings("raise the limit, or ask guidance about one step"),
             )
 
 
@@ -136,7 +144,7 @@ def require_step(graph: Graph, name: str) -> Entity:
 
 
 def transitions(
-    scene: Scene, start: Entity, hops: int = HOPS, per_hop: int = PER_HOP
+    scene: Scene, start: Entity, omissions: Omissions, hops: int = HOPS, per_hop: int = PER_HOP
 ) -> list[TransitionRow]:
     """Breadth first. A step is expanded once, and a way back to an earlier one is shown."""
     found: list[TransitionRow] = []
@@ -144,12 +152,11 @@ def transitions(
     for hop in range(1, hops + 1):
         reached: list[str] = []
         for step in frontier:
-            counted = outcomes_from(scene.state, step)
-            for edge in ways_on(scene, step)[:per_hop]:
+            counted = outcomes_from(scene.state, step) if len(found) < RESULTS_MAX else {}
+            room = min(per_hop, RESULTS_MAX - len(found))
+            for edge in omissions.take("transitions", ways_on(scene, step), room):
                 found.append(_row(edge, hop, outcomes_to(counted, edge.target.id)))
                 reached.append(edge.target.id)
-            if len(found) >= RESULTS_MAX:
-                return found[:RESULTS_MAX]
         frontier = [step for step in dict.fromkeys(reached) if step not in seen]
         seen.update(frontier)
     return found
@@ -157,7 +164,7 @@ def transitions(
 
 def ways_on(scene: Scene, step: str) -> list[Edge]:
     """The most recently stated first."""
-    edges = islice(scene.graph.edges_at(step), EDGES_READ_PER_STEP_MAX)
+    edges = scene.graph.edges_at(step)
     ways = (e for e in edges if e.source.id == step and e.is_transition and scene.holds(e))
     return sorted(ways, key=lambda edge: -edge.fact.stated_at)
 

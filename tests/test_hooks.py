@@ -200,7 +200,7 @@ def test_too_much_is_cut_between_items_from_the_end(filler):
     assert 7_000 < len(reply("claude", "prompt", text).decode().encode("utf-16-le")) // 2 < 8_000
     assert clipped.endswith("y…")
     assert kept == [rule.replace("<", "&lt;") for rule in rules[: len(kept)]]
-    assert f"\n{201 - len(kept)} more did not fit" in text
+    assert f"\nSome are left out (items: {201 - len(kept)})" in text
 
 
 def test_a_hook_stays_off_for_its_project_alone_even_after_a_move(tmp_path, monkeypatch):

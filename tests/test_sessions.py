@@ -4,7 +4,6 @@ from typing import get_args
 
 import pytest
 
-from mnemolog.commands.sessions.turns import STANDING_ENTRIES_MAX
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from mnemolog.ledger.events import Section
 from support.facts import tell
@@ -59,13 +58,6 @@ def test_the_users_context_follows_the_projects(memory):
 
 def test_starting_creates_no_user_dataset(memory):
     assert [memory.session_start().dataset] == memory.list_datasets().datasets
-
-
-def test_only_the_latest_entries_stand(memory):
-    rules = [f"rule {n}" for n in range(STANDING_ENTRIES_MAX + 2)]
-    for rule in rules:
-        note(memory, "rules", rule)
-    assert standing(memory) == rules[2:]
 
 
 def test_a_first_turn_makes_its_session_and_turns_keep_their_order(memory):

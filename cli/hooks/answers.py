@@ -19,8 +19,8 @@ from .request import Request
 from .switches import switched_off
 
 if TYPE_CHECKING:
-    from ...commands.briefing import Standing
     from ...commands.hints import Hint
+    from ...commands.sessions.standing import Standing
     from ...commands.transcripts.readers.shape import Source
 
 T = TypeVar("T")
@@ -147,7 +147,7 @@ class _Hook:
     def _hints(self, prompt: str, names: list[str]) -> "list[Hint] | None":
         from ...commands.hints import hints
 
-        found = self._attempt(lambda call: hints(call, prompt, names))
+        found = self._attempt(lambda call: hints(call, prompt, names, limit=None))
         others = [name for name in names if name not in self._readiness.behind]
         return self._hints(prompt, others) if found is None and others != names else found
 

@@ -1,25 +1,31 @@
 """What the hooks say, as sections. Stored text goes in the items, and never in a heading."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
+from ...commands.caps import Omissions
 from ...commands.workspace import USER_DATASET
 from .framing import Section
 
 if TYPE_CHECKING:
-    from ...commands.briefing import Standing, Upkeep
+    from ...commands.briefing import Upkeep
     from ...commands.hints import Hint
     from ...commands.procedures import TransitionRow
     from ...commands.sessions.position import Position
+    from ...commands.sessions.standing import Standing
+    from ...ledger.events import Section as ContextSection
 
-_HEADINGS = {
-    "rules": "Standing rules:",
-    "tool_rules": "Rules for tools:",
-    "preferences": "Preferences:",
-    "lessons": "Lessons from earlier sessions:",
-    "environment_facts": "The environment:",
-    "goals": "The latest goals of earlier sessions:",
+_BRIEFING: "dict[ContextSection, tuple[str, int]]" = {
+    "rules": ("Standing rules:", 40),
+    "tool_rules": ("Rules for tools:", 20),
+    "preferences": ("Preferences:", 20),
+    "lessons_learned": ("Lessons from earlier sessions:", 10),
+    "environment_facts": ("The environment:", 10),
+    "goals": ("The latest goals of earlier sessions:", 3),
 }
+"""Each section's heading and share."""
+WAYS_SHARE = 6
 
 BRIEFING_DEFERRED = Section(
     "Memory is being brought up to date, so standing rules may be missing here. They follow with "
@@ -37,14 +43,28 @@ def naming(conversation: str) -> Section:
 
 
 def briefing(datasets: Sequence["Standing"]) -> list[Section]:
-    items: dict[str, list[str]] = {name: [] for name in _HEADINGS}
+    """The datasets take turns in each section, so that neither crowds the other out."""
+    if not datasets:
+        return []
+    from ...commands.sessions.standing import noun_of
+
+    sections, unread = list[Section](), Omissions()
     for each in datasets:
-        mark = _mark(each.dataset)
-        items["lessons"] += (f"{mark}{row.title}: {row.text}" for row in each.lessons)
-        for section, texts in each.entries.items():
-            name = "lessons" if section == "lessons_learned" else section
-            items[name] += (f"{mark}{text}" for text in texts)
-    return [Section(_HEADINGS[name], texts) for name, texts in items.items() if texts]
+        unread.add(each.omissions)
+    for name, (heading, share) in _BRIEFING.items():
+        tiers = zip_longest(*(_texts(each, name) for each in datasets))
+        if items := [text for tier in tiers for text in tier if text]:
+            sections.append(
+                Section(heading, items, noun_of(name), share, None if sections else unread)
+            )
+    return sections
+
+
+def _texts(standing: "Standing", section: "ContextSection") -> list[str]:
+    lessons = standing.lessons if section == "lessons_learned" else ()
+    texts = [f"{row.title}: {row.text}" for row in lessons]
+    texts += (row.content for row in standing.entries[section])
+    return [_mark(standing.dataset) + text for text in texts]
 
 
 def reminder(due: "Upkeep") -> Section:
@@ -61,13 +81,19 @@ def reminder(due: "Upkeep") -> Section:
 
 
 def hinted(hints: Sequence["Hint"]) -> Section:
-    items = [f"{_mark(hint.dataset)}{hint.kind}: {hint.text}" for hint in hints]
-    return Section("Perhaps relevant to this prompt; `mnemolog recall` has more:", items)
+    from ...commands.hints import HINTS_MAX
+
+    unread = Omissions()
+    given = unread.take("hints", hints, HINTS_MAX)
+    items = [f"{_mark(hint.dataset)}{hint.kind}: {hint.text}" for hint in given]
+    heading = "Perhaps relevant to this prompt; `mnemolog recall` has more:"
+    return Section(heading, items, "hints", unread=unread)
 
 
 def guidance(position: "Position") -> Section:
     heading = "This session's position in a procedure, and the ways on that earlier ones recorded:"
-    return Section(heading, [f"now at: {position.step}", *map(_way, position.transitions)])
+    items = [f"now at: {position.step}", *map(_way, position.transitions)]
+    return Section(heading, items, "transitions", 1 + WAYS_SHARE, position.omissions)
 
 
 def _way(row: "TransitionRow") -> str:

@@ -27,7 +27,9 @@ FEW_FACTS = 3
 """To name an entity with no more than these is to ask for them all."""
 
 
-def hints(call: Call, prompt: str, datasets: Sequence[str] | None = None) -> list[Hint]:
+def hints(
+    call: Call, prompt: str, datasets: Sequence[str] | None = None, limit: int | None = HINTS_MAX
+) -> list[Hint]:
     """The few facts, rules and lessons that bear on the prompt, best first. Often none.
 
     They come from the project's dataset and `user`, unless others are named.
@@ -36,7 +38,7 @@ def hints(call: Call, prompt: str, datasets: Sequence[str] | None = None) -> lis
     if not asked.weights:
         return []
     names = dict.fromkeys((call.dataset().name, USER_DATASET)) if datasets is None else datasets
-    return choose([each for name in names for each in _matches(call, name, asked)])
+    return choose([each for name in names for each in _matches(call, name, asked)])[:limit]
 
 
 def _matches(call: Call, name: str, prompt: Prompt) -> list[Match]:

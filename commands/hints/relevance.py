@@ -110,4 +110,4 @@ def choose(matches: Iterable[Match]) -> list[Hint]:
         if not chosen or fresh or (close and specific):
             chosen.setdefault(each.hint.text, each.hint)
             covered.update(each.shared)
-    return list(chosen.values())[:HINTS_MAX]
+    return list(chosen.values())

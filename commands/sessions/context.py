@@ -13,7 +13,7 @@ from ..names import find_entity
 from ..operation import Name, Share, Write
 from ..results import DatasetResult
 from .rows import open_session
-from .turns import STANDING_SECTIONS
+from .standing import STANDING_SECTIONS
 
 FEEDBACK_STEP = 0.25
 WEIGHT_MIN = 0.1

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ...projections.sessions import STEPS_BY_SESSION, Turn
 from ..call import Call
+from ..caps import Omissions
 
 if TYPE_CHECKING:
     from ..procedures import TransitionRow
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 class Position(Struct, frozen=True):
     step: str
     transitions: "list[TransitionRow]"
+    omissions: Omissions
 
 
 def position_of(call: Call, session_key: str) -> Position | None:
@@ -25,9 +27,10 @@ def position_of(call: Call, session_key: str) -> Position | None:
         if not (session and turn and step):
             return None
         from ..outcomes import ending_seq
-        from ..procedures import transitions
+        from ..procedures import PER_STEP_MAX, transitions
 
         if turn.seq < ending_seq(reading.state, session):
             return None
-        ways = transitions(reading, step, hops=1)
-        return Position(step.name, ways) if ways else None
+        omissions = Omissions()
+        ways = transitions(reading, step, omissions, hops=1, per_hop=PER_STEP_MAX)
+        return Position(step.name, ways, omissions) if ways else None

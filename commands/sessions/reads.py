@@ -1,7 +1,6 @@
 """Reads sessions back: one in full, one as a timeline to learn from, or the list of them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
@@ -9,6 +8,7 @@ from msgspec import Meta
 from ...ledger.events import Role, Section
 from ...projections.state import State
 from ..call import Call
+from ..caps import Omissions
 from ..limits import TEXT_CHARS_MAX
 from ..operation import AsOf, Limit, Name, WideRead
 from ..outcomes import trace
@@ -149,6 +149,7 @@ class SessionTimeline(WideRead[Timeline], frozen=True, kw_only=True):
                 *(_line(turn.role, turn.text) for turn in turns),
                 *(_line(f"context/{entry.section}", entry.content) for entry in entries),
             ]
+            omissions, prior = Omissions(), lessons(reading.state, reading.dataset)
             return Timeline(
                 dataset=reading.dataset,
                 seq=reading.seq,
@@ -156,7 +157,8 @@ class SessionTimeline(WideRead[Timeline], frozen=True, kw_only=True):
                 turns=len(turns),
                 context_entries=len(entries),
                 batches=_batches(lines, self.batch_chars),
-                prior_lessons=[*islice(lessons(reading.state, reading.dataset), PRIOR_LESSONS_MAX)],
+                prior_lessons=omissions.take("prior lessons", prior, PRIOR_LESSONS_MAX),
+                warnings=omissions.warnings("recall a lesson before you publish it as new"),
                 curator_rules=CURATOR_RULES,
                 writer_rules=WRITER_RULES,
             )
@@ -194,7 +196,11 @@ class ListSessions(WideRead[SessionList], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> SessionList:
         with call.reading(self.dataset, call.clocks(self.as_of)) as reading:
-            sessions = reading.sessions
-            newest = islice(sessions.sessions(), self.limit)
-            listed = [session_row(each, turns=sessions.turn_count(each.id)) for each in newest]
-            return SessionList(dataset=reading.dataset, seq=reading.seq, sessions=listed)
+            sessions, omissions = reading.sessions, Omissions()
+            newest = omissions.take("sessions", sessions.sessions(), self.limit)
+            return SessionList(
+                dataset=reading.dataset,
+                seq=reading.seq,
+                sessions=[session_row(each, turns=sessions.turn_count(each.id)) for each in newest],
+                warnings=omissions.warnings("raise the limit"),
+            )

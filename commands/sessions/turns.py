@@ -1,17 +1,18 @@
 """The course of a session: its start, its turns and its end."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta, structs
 
 from ...ledger.errors import InvalidInput
-from ...ledger.events import Id, Moment, Outcome, Role, Section, SessionEnded, TurnAdded
+from ...ledger.events import Id, Moment, Outcome, Role, SessionEnded, TurnAdded
 from ...ledger.record import random_id
 from ...projections.sessions import Session
 from ..call import Call
+from ..caps import Omissions
 from ..draft import Draft
+from ..limits import WRITE_REPLY_BYTES_MAX
 from ..names import clean_name
 from ..operation import Name, Write
 from ..outcomes import ending_seq, moves, trace
@@ -24,24 +25,15 @@ from .rows import (
     EntryRow,
     LessonRow,
     SessionRow,
-    entry_row,
     is_distilled,
-    lessons,
     open_session,
     require_session,
     session_row,
 )
+from .standing import Standing, fitted
 
-STANDING_SECTIONS: tuple[Section, ...] = (
-    "goals",
-    "rules",
-    "preferences",
-    "lessons_learned",
-    "tool_rules",
-    "environment_facts",
-)
-STANDING_ENTRIES_MAX = 30
-RECENT_LESSONS_MAX = 10
+GOALS_MAX = 10
+STANDING_BYTES_MAX = WRITE_REPLY_BYTES_MAX - 2_000
 
 
 class Started(DatasetResult, kw_only=True):
@@ -49,22 +41,6 @@ class Started(DatasetResult, kw_only=True):
     new: bool
     standing_context: list[EntryRow]
     recent_lessons: list[LessonRow]
-
-
-def standing_context(scene: Scene) -> list[EntryRow]:
-    """The latest entries of each section, oldest first. What several sessions said counts once."""
-    distinct: dict[tuple[str, str], EntryRow] = {}
-    for entry in scene.sessions.entries_by_turns(STANDING_SECTIONS):
-        if len(distinct) == STANDING_ENTRIES_MAX:
-            break
-        distinct.setdefault(
-            (entry.section, entry.content), entry_row(scene.sessions, scene.dataset, entry)
-        )
-    return sorted(distinct.values(), key=lambda row: row.id)
-
-
-def recent_lessons(scene: Scene) -> list[LessonRow]:
-    return list(islice(lessons(scene.state, scene.dataset), RECENT_LESSONS_MAX))
 
 
 class SessionStart(Write[Started], frozen=True, kw_only=True):
@@ -76,41 +52,41 @@ class SessionStart(Write[Started], frozen=True, kw_only=True):
     session_id: Name | None = None
 
     def run(self, call: Call) -> Started:
-        entries, learned = self._of_the_user(call)  # first, since nothing may fail after the write
-        result = super().run(call)
-        result.standing_context += entries
-        result.recent_lessons += learned
-        return result
+        user = self._of_the_user(call)  # first, since nothing may fail after the write
+        return call.write(self.dataset, lambda draft: self._start(draft, user))
 
     def postponed(self, call: Call) -> "tuple[SessionStart, Started]":
         key = clean_name(self.session_id, "session_id") if self.session_id else random_id()[:12]
-        entries, learned = self._of_the_user(call)
+        user = self._of_the_user(call)
         with call.reading(self.dataset) as reading:
-            return structs.replace(self, session_id=key), Started(
-                dataset=reading.dataset,
-                seq=reading.seq,
-                session_id=key,
-                new=reading.sessions.session_keyed(key) is None,
-                standing_context=standing_context(reading) + entries,
-                recent_lessons=recent_lessons(reading) + learned,
-            )
+            new = reading.sessions.session_keyed(key) is None
+            return structs.replace(self, session_id=key), _started(reading, key, user, new=new)
 
-    def _of_the_user(self, call: Call) -> tuple[list[EntryRow], list[LessonRow]]:
+    def _of_the_user(self, call: Call) -> list[Standing]:
         if call.dataset(self.dataset).name == USER_DATASET:
-            return [], []
+            return []
         with call.reading(USER_DATASET) as user:
-            return standing_context(user), recent_lessons(user)
+            return [Standing(user, GOALS_MAX)]
 
     def decide(self, draft: Draft) -> Started:
+        return self._start(draft, [])
+
+    def _start(self, draft: Draft, user: list[Standing]) -> Started:
         session = open_session(draft, self.session_id or draft.new_id()[:12])
-        return Started(
-            dataset=draft.dataset,
-            seq=draft.seq,
-            session_id=session.key,
-            new=bool(draft.entries),
-            standing_context=standing_context(draft),
-            recent_lessons=recent_lessons(draft),
-        )
+        return _started(draft, session.key, user, new=bool(draft.entries))
+
+
+def _started(scene: Scene, key: str, user: list[Standing], *, new: bool) -> Started:
+    entries, lessons, omissions = fitted([Standing(scene, GOALS_MAX), *user], STANDING_BYTES_MAX)
+    return Started(
+        dataset=scene.dataset,
+        seq=scene.seq,
+        session_id=key,
+        new=new,
+        standing_context=entries,
+        recent_lessons=lessons,
+        warnings=omissions.warnings("recall finds rules and lessons, and session_get shows goals"),
+    )
 
 
 class TurnStored(DatasetResult, kw_only=True):
@@ -152,14 +128,17 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
             position=step.id if step else None,
         )
         draft.emit(turn, at)
+        omissions = Omissions()
+        ways = transitions(draft, step, omissions) if step else None
         return TurnStored(
             dataset=draft.dataset,
             seq=draft.seq,
             session_id=session.key,
             turn_id=draft.seq,
             position=step.name if step else None,
-            guidance=transitions(draft, step) if step else None,
+            guidance=ways,
             note=NOTE if step else None,
+            warnings=omissions.warnings("guidance gives more with a higher per_hop"),
         )
 
 

@@ -1,0 +1,74 @@
+"""What earlier sessions left for later ones: standing entries and lessons."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+import msgspec
+
+from ...ledger.events import ERASED, Section
+from ...projections.sessions import ContextEntry
+from ..caps import Omissions
+from ..scene import Scene
+from .rows import EntryRow, LessonRow, entry_row, lessons
+
+STANDING_SECTIONS: tuple[Section, ...] = (
+    "rules",
+    "tool_rules",
+    "preferences",
+    "lessons_learned",
+    "environment_facts",
+    "goals",
+)
+ENTRIES_READ_MAX = 500
+LESSONS_READ_MAX = 200
+"""More of either than any briefing has room for."""
+
+
+class Standing:
+    """Each list has the newest first. Goals go out of date, so only the latest few are given."""
+
+    def __init__(self, scene: Scene, goals_max: int) -> None:
+        self.dataset = scene.dataset
+        self.omissions = Omissions()
+        self.entries = dict[Section, list[EntryRow]]()
+        for section in STANDING_SECTIONS:
+            limit = goals_max if section == "goals" else ENTRIES_READ_MAX
+            taken = self.omissions.take(noun_of(section), _distinct(scene, section), limit)
+            self.entries[section] = [entry_row(scene.sessions, self.dataset, e) for e in taken]
+        stored = lessons(scene.state, self.dataset)
+        self.lessons = self.omissions.take("lessons", stored, LESSONS_READ_MAX)
+
+
+def noun_of(section: Section) -> str:
+    """Lessons are counted together, whether they were noted or published."""
+    return section.removesuffix("_learned")
+
+
+def _distinct(scene: Scene, section: Section) -> Iterator[ContextEntry]:
+    """What several sessions said counts once."""
+    seen = {ERASED}
+    for entry in scene.sessions.entries_in([section]):
+        if entry.content not in seen:
+            seen.add(entry.content)
+            yield entry
+
+
+def fitted(
+    datasets: list[Standing], bytes_max: int
+) -> tuple[list[EntryRow], list[LessonRow], Omissions]:
+    """The lists take turns for the room, so none crowds another out. Entries are oldest first."""
+    omissions, kept = Omissions(), set[tuple[str, int | str]]()
+    lists = [rows for each in datasets for rows in (*each.entries.values(), each.lessons)]
+    for row in (row for tier in zip_longest(*lists) for row in tier if row):
+        if (size := len(msgspec.json.encode(row)) + 1) <= bytes_max:
+            bytes_max -= size
+            kept.add((row.dataset, row.id))
+        else:
+            omissions.counts[noun_of(row.section) if isinstance(row, EntryRow) else "lessons"] += 1
+    entries, learned = list[EntryRow](), list[LessonRow]()
+    for each in datasets:
+        omissions.add(each.omissions)
+        own = (row for rows in each.entries.values() for row in rows)
+        entries += sorted((r for r in own if (r.dataset, r.id) in kept), key=lambda row: row.id)
+        learned += (row for row in each.lessons if (row.dataset, row.id) in kept)
+    return entries, learned, omissions
