@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 import lmdb
 
 from ..ledger.errors import Damaged, NotFound, Offline, StorageFailed
+from ..ledger.read_only import ReadOnly, is_refusal
 from ..projections.runner import Unusable
 from . import paging
 from .arguments import parse_arguments
@@ -80,6 +81,8 @@ def repairing(call: Call, work: Callable[[], T]) -> T:
         except Unusable as error:
             damage = error
         except (OSError, lmdb.Error) as error:
+            if is_refusal(error):
+                raise ReadOnly(error) from error
             raise StorageFailed(
                 f"cannot use the data folder {call.workspace.data_dir} ({error}); check its free "
                 "space and permissions, or set MNEMOLOG_DATA_DIR"

@@ -65,7 +65,8 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
             write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
         except OSError as error:  # on a full disk, the first page is better than a refusal
             page.continuation = None
-            page.warnings = [*page.warnings, f"it cannot be continued: {error.strerror}"]
+            warning = f"it cannot be continued: {error.strerror}; ask again with more max_bytes"
+            page.warnings = [*page.warnings, warning]
     return page
 
 

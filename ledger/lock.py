@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from .errors import Busy
+from .read_only import is_refusal
 
 WAIT_SECONDS_MAX = 30.0
 _POLL_SECONDS_MIN = 0.0002
@@ -84,24 +85,29 @@ class Lock:
             _release(descriptor)
             holder.mutex.release()
 
-    def _acquire(self, holder: _Holder, mode: int) -> int:
-        deadline = time.monotonic() + self._wait_seconds
-        turnstile = self._flock(self._path + ".turnstile", fcntl.LOCK_EX, deadline)
+    def _acquire(self, holder: _Holder, mode: int) -> int | None:
+        deadline, reads = time.monotonic() + self._wait_seconds, mode == fcntl.LOCK_SH
+        turnstile = self._flock(self._path + ".turnstile", fcntl.LOCK_EX, deadline, reads)
         try:
             if holder.mutex.locked():
                 about_to_wait()
             if not holder.mutex.acquire(timeout=max(0.0, deadline - time.monotonic())):
                 raise self._busy()
             try:
-                return self._flock(self._path, mode, deadline)
+                return self._flock(self._path, mode, deadline, reads)
             except BaseException:
                 holder.mutex.release()
                 raise
         finally:
             _release(turnstile)
 
-    def _flock(self, path: str, mode: int, deadline: float) -> int:
-        descriptor = _open(path)
+    def _flock(self, path: str, mode: int, deadline: float, reads: bool) -> int | None:
+        try:
+            descriptor = _open(path)
+        except OSError as error:
+            if reads and is_refusal(error) and not os.path.exists(path):  # noqa: PTH110
+                return None  # in a read-only folder: nobody holds a lock that was never made
+            raise
         pause = _POLL_SECONDS_MIN
         try:
             while True:  # flock has no time-out of its own
@@ -132,7 +138,9 @@ def _open(path: str) -> int:
         return os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
 
 
-def _release(descriptor: int) -> None:
+def _release(descriptor: int | None) -> None:
+    if descriptor is None:
+        return
     # Closing alone would leave the lock with a child that was forked meanwhile.
     fcntl.flock(descriptor, fcntl.LOCK_UN)
     os.close(descriptor)

@@ -1,9 +1,11 @@
 """One dataset's search indexes. A read brings them up to date; a write never waits for them."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..ledger.errors import Conflict, ModelUnavailable
 from ..ledger.log import Head
+from ..ledger.read_only import ReadOnly, raising_read_only
 from .runner import Checkpoint
 from .seals import Watch
 from .store import Store
@@ -105,7 +107,8 @@ class Indexes:
             vectors = self._vectors = VectorIndex(self._store, embedder)
             self._pin.mend()
         if pinned is None:  # only now, so that a mistyped name is never pinned
-            self._pin.write(model)
+            with suppress(ReadOnly), raising_read_only():  # a search then says what it lacks
+                self._pin.write(model)
         return vectors
 
     def has_vectors(self) -> bool:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ..ledger.files import sync
 from ..ledger.lock import Lock, about_to_wait
 from ..ledger.log import Head, Log
+from ..ledger.read_only import ReadOnly, raising_read_only
 from ..ledger.record import GENESIS, Record
 
 BATCH_EVENTS = 12_000
@@ -96,8 +97,9 @@ class Runner:
         # With the version in the name, processes of two releases do not undo each other's work.
         return self._dataset / "projections" / f"{projection.name}.v{projection.version}"
 
+    @raising_read_only()
     def catch_up(self, projection: Projection) -> None:
-        """Apply every event that is in the log now, from scratch if need be."""
+        """Apply every event that is in the log now, from scratch if need be. Raises `ReadOnly`."""
         about_to_wait()
         try:
             self._advance(projection, self.folder(projection), projection.lock.exclusive)
@@ -115,6 +117,11 @@ class Runner:
         """Like `catch_up`, but it never rebuilds, so the caller may hold the projection's lock."""
         self._advance(projection, self.folder(projection), projection.lock.exclusive)
 
+    def advance_copy(self, projection: Projection, folder: Path) -> None:
+        """Catch up a copy that is the caller's alone."""
+        self._advance(projection, folder, nullcontext)
+
+    @raising_read_only()
     def rebuild(self, projection: Projection) -> None:
         about_to_wait()
         with self._rebuilding(projection):
@@ -126,7 +133,7 @@ class Runner:
         for version in range(1, projection.version):
             for suffix in ("", _UNFINISHED, ".old"):
                 path = self.folder(projection).with_name(f"{projection.name}.v{version}{suffix}")
-                with suppress(FileNotFoundError):
+                with suppress(FileNotFoundError, ReadOnly), raising_read_only():
                     written = max(each.stat().st_mtime for each in (path, *path.iterdir()))
                     if abs(time.time() - written) >= idle_seconds:
                         with projection.lock.exclusive():

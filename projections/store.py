@@ -12,10 +12,11 @@ from ..ledger.events import FieldsErased, Micros
 from ..ledger.files import make_private_folder, sync, write_atomically
 from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
+from ..ledger.read_only import ReadOnly, raising_read_only
 from ..ledger.record import Entry, Origin, Stored
 from ..ledger.sealed import Chain, extend_log, restore_log
 from .graph.reads import Graph
-from .runner import Checkpoint, Progress, Runner, Unusable, no_progress
+from .runner import BATCH_EVENTS, Checkpoint, Progress, Runner, Unusable, no_progress
 from .sessions import Sessions
 from .state import State
 from .table import LmdbTable
@@ -44,10 +45,12 @@ class Store:
         """Exists from before a receipt is appended until the text is out of every file."""
         self.share = folder / "share.json"
         """Exists if a stream keeps the ledger's order. Commits then come by `append_sealed`."""
+        self._replayed = Head(), State.empty()
 
     def exists(self) -> bool:
         return self.ledger.exists()
 
+    @raising_read_only()
     def create(self, now: Micros, origin: Origin) -> None:
         make_private_folder(self.folder)
         with self.lock.exclusive():
@@ -86,6 +89,17 @@ class Store:
         with self.read_log() as log:
             return log.head()
 
+    def replayed(self, log: Log) -> State:
+        """The state in memory, for a read-only folder whose tables are missing or behind."""
+        head, state = self._replayed
+        if head != log.head():  # not carried on from there, as an erasure changes the past
+            state = State.empty()
+            while records := log.commits(state.seq, BATCH_EVENTS):
+                for record in records:
+                    state.apply(record)
+            self._replayed = log.head(), state
+        return state
+
     @contextmanager
     def reading(self, *, hold_seconds: float = READ_HOLD_SECONDS) -> Generator["Snapshot"]:
         with ExitStack() as held:
@@ -95,7 +109,9 @@ class Store:
     def writing(self) -> Generator["Snapshot"]:
         """Events applied to the snapshot's state are dropped unless it is committed."""
         with ExitStack() as held:
-            yield Snapshot(self, held, write=True)
+            with raising_read_only():
+                snapshot = Snapshot(self, held, write=True)
+            yield snapshot
 
 
 class Snapshot:
@@ -114,8 +130,16 @@ class Snapshot:
         self._write = write
         self._reads = 0
         self._tables = LmdbTable(self._count_read), LmdbTable(self._count_read)
-        self.head = self._open()
-        self.state = State(*self._tables, self.head.seq)
+        self._in_memory = False
+        try:
+            self.head = self._open()
+            self.state = State(*self._tables, self.head.seq)
+        except ReadOnly:
+            if write:
+                raise
+            self._in_memory = True
+            self.head = self._open()
+            self.state = store.replayed(self._log).at(self.head.seq)
 
     @property
     def log(self) -> Log:
@@ -162,6 +186,8 @@ class Snapshot:
             raise ErasureUnfinished
         self._log = hold(open_log(store.ledger, write=self._write))
         head = self._log.head()
+        if self._in_memory:
+            return head
         for projection, table in zip(store.projections, self._tables, strict=True):
             folder = store.runner.folder(projection)
             txn = hold(projection.transaction(folder, "write derived" if self._write else "read"))

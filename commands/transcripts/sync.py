@@ -14,6 +14,7 @@ from ...ledger.errors import Busy
 from ...ledger.events import Agent
 from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
+from ...ledger.read_only import ReadOnly, raising_read_only
 from ...projections.runner import REBUILD_WAIT_SECONDS_MAX
 from ..call import Call
 from ..draft import Draft
@@ -115,12 +116,14 @@ class Sync:
         make_private_folder(data_dir)
         wait = REBUILD_WAIT_SECONDS_MAX if self._deadline is None else 0.2
         try:
-            with Lock(data_dir / "locks" / "sync", wait).exclusive():
+            with raising_read_only(), Lock(data_dir / "locks" / "sync", wait).exclusive():
                 self._sync()
-        except Busy:
+        except (Busy, ReadOnly) as error:
             if self._deadline is None:
                 raise
             self.state = "busy"
+            if isinstance(error, ReadOnly):
+                self.state, self.warnings = "skipped", [f"new messages are left out: {error}"]
             self.skip()
 
     def finds_logs(self) -> bool:

@@ -1,6 +1,7 @@
 """Checks an index's files before Tantivy maps them. It writes checksums, but never reads them."""
 
 import os
+import shutil
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,6 +42,14 @@ def check(folder: Path, *, trust_seals: bool = True) -> Watch:
     except (FileNotFoundError, NotADirectoryError) as error:
         raise ValueError(f"{Path(error.filename).name} is missing") from error
     return Watch(each for each in found if not each[0].endswith(_READ_ON_OPENING))
+
+
+def mirror(folder: Path, copy: Path) -> None:
+    """Make `copy` an index that can be written to. Segments never change, so links will do."""
+    for path in _files(folder):
+        (copy / Path(path).name).symlink_to(path)
+    for name in ("meta.json", ".managed.json"):
+        shutil.copyfile(folder / name, copy / name)
 
 
 def _files(folder: Path) -> Iterator[str]:

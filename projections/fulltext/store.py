@@ -1,7 +1,7 @@
 """What Tantivy projections share: the index, its checkpoint and its errors."""
 
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ from tantivy import Query, Schema, Searcher
 from ...ledger.errors import StorageFailed
 from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
+from ...ledger.read_only import ReadOnly, is_refusal
 from ...ledger.record import Record
 from ..documents import States, states_of
 from ..runner import Checkpoint, Unusable
@@ -54,7 +55,7 @@ class TantivyProjection:
         """The searcher stays good without the lock: it maps files that are never rewritten."""
         with tantivy_errors(self.name):
             self.watch = segments.check(folder)
-            searcher = open_index(folder).searcher()
+            searcher = self._searcher(folder)
             for _, marker in searcher.search(self._marker, 1).hits:
                 stored = searcher.doc(marker)["checkpoint"][0]
                 return msgspec.msgpack.decode(stored, type=Checkpoint), searcher
@@ -64,11 +65,39 @@ class TantivyProjection:
 
     def current(self) -> tuple[Checkpoint, Searcher]:
         """Caught up with the log."""
-        self._store.runner.catch_up(self)
+        try:
+            self._store.runner.catch_up(self)
+        except ReadOnly:
+            return self._caught_up_copy()
         for table in self._store.projections:  # writes keep them current, so they never catch up
             self._store.runner.retire(table)
         with self.lock.shared():
             return self.open(self._store.runner.folder(self))
+
+    def _searcher(self, folder: Path) -> Searcher:
+        with suppress(ReadOnly), tantivy_errors(self.name):
+            return open_index(folder).searcher()
+        with _temporary_folder() as copy:  # even to read, Tantivy writes to a lock file
+            segments.mirror(folder, copy)
+            return open_index(copy).searcher()
+
+    def _caught_up_copy(self) -> tuple[Checkpoint, Searcher]:
+        """For a read-only folder. The copy's files are mapped, and gone from the disk on return."""
+        runner = self._store.runner
+        with suppress(Unusable), self.lock.shared(), _temporary_folder() as copy:
+            with tantivy_errors(self.name):
+                watch = segments.check(runner.folder(self))
+                segments.mirror(runner.folder(self), copy)
+            return self._catch_up_copy(copy, watch)
+        with _temporary_folder() as copy:
+            self.create(copy)
+            return self._catch_up_copy(copy, Watch(()))
+
+    def _catch_up_copy(self, copy: Path, originals: Watch) -> tuple[Checkpoint, Searcher]:
+        self._store.runner.advance_copy(self, copy)
+        opened = self.open(copy)
+        self.watch = originals
+        return opened
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         raise NotImplementedError
@@ -92,6 +121,21 @@ class TantivyProjection:
 
 
 @contextmanager
+def _temporary_folder() -> Generator[Path]:
+    from tempfile import TemporaryDirectory
+
+    try:
+        folder = TemporaryDirectory(prefix="mnemolog-index-")
+    except OSError as error:
+        raise StorageFailed(
+            "searching a read-only data folder takes a temporary folder, and there is none; set "
+            "TMPDIR to one that can be written"
+        ) from error
+    with folder as name:
+        yield Path(name)
+
+
+@contextmanager
 def tantivy_errors(projection: str) -> Generator[None]:
     """Tantivy reports every failure as a `ValueError`, or as a Rust panic."""
     try:
@@ -99,6 +143,8 @@ def tantivy_errors(projection: str) -> Generator[None]:
     except BaseException as error:
         if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
             raise
+        if is_refusal(error):
+            raise ReadOnly(f"the {projection} index cannot be written") from error
         if any(cause in str(error) for cause in ("No space left", "too large", "quota")):
             raise StorageFailed(f"cannot write the text index: {error}; free some space") from error
         raise Unusable(projection, error) from error

@@ -1,7 +1,11 @@
 """One dataset's vector index for one model: caught up, drained and kept ready to search."""
 
+from contextlib import suppress
+
+from ...ledger.errors import ModelUnavailable
 from ...ledger.lock import Lock
 from ...ledger.log import Head
+from ...ledger.read_only import ReadOnly, raising_read_only
 from ..documents import KINDS, Kind
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress
 from ..seals import Watch
@@ -37,13 +41,20 @@ class VectorIndex:
         search = self._search if self._files.unchanged() else None
         self._searches += 1
         if search is None or search.checkpoint != Checkpoint.at(head) or search.pending:
-            self._store.runner.catch_up(self.projection)
-            if not self._draining:  # or two threads would embed the same texts
-                self.projection.drain(self._folder, READ_BACKLOG_MAX)
+            self._catch_up()
             search = self._load()
         elif self._searches == _SEARCHES_BEFORE_GRAPHS + 1:
             search = self._load()
         return search
+
+    def _catch_up(self) -> None:
+        try:
+            self._store.runner.catch_up(self.projection)
+        except ReadOnly as error:
+            raise ModelUnavailable(f"the vectors are behind, and {error}") from error
+        if not self._draining:  # or two threads would embed the same texts
+            with suppress(ReadOnly), raising_read_only():  # they are then reported as pending
+                self.projection.drain(self._folder, READ_BACKLOG_MAX)
 
     def drain(self, progress: Progress) -> tuple[int, int]:
         """Embed all that is pending, and extend the graphs. Returns texts embedded, and left."""
