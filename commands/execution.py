@@ -80,7 +80,9 @@ def repairing(call: Call, work: Callable[[], T]) -> T:
             return work()
         except Unusable as error:
             damage = error
-        except (OSError, lmdb.Error) as error:
+        except (MemoryError, OSError, lmdb.Error) as error:
+            if isinstance(error, MemoryError | lmdb.MemoryError) or "allocate memory" in str(error):
+                raise StorageFailed("there is too little memory; raise `ulimit`") from error
             if is_refusal(error):
                 raise ReadOnly(error) from error
             raise StorageFailed(

@@ -14,6 +14,7 @@ from ..ledger.errors import InvalidInput, MnemologError, Offline, quoted
 from ..ledger.files import write_atomically
 from ..ledger.lock import Lock
 from ..ledger.record import Channel, Origin, random_id
+from ..projections import headroom
 from ..projections.indexes import Indexes
 from ..projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Projection, no_progress
 from ..projections.store import Store
@@ -93,6 +94,7 @@ class Workspace:
         clock: Clock = system_clock,
         progress: Progress = no_progress,
     ) -> None:
+        headroom.economize()
         setting = os.environ.get
         self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
         project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")

@@ -51,7 +51,7 @@ def transaction(folder: Path, access: Access) -> Generator[Transaction]:
             txn.abort()
 
 
-def _growth_bytes() -> int:
+def growth_bytes() -> int:
     """A write has three files open, and the model needs room too."""
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
     return GROWTH_BYTES_MAX if limit < 0 else min(GROWTH_BYTES_MAX, limit >> 24 << 20)
@@ -64,7 +64,7 @@ def _open(folder: Path, access: Access) -> lmdb.Environment:
             raise Unreadable("the file is empty")
         environment = lmdb.open(
             str(folder),
-            map_size=size if access == "read" else size + _growth_bytes(),
+            map_size=size if access == "read" else size + growth_bytes(),
             readonly=access == "read",
             sync=access != "write scratch",
             metasync=access == "write",

@@ -1,11 +1,14 @@
 """One dataset's search indexes. A read brings them up to date; a write never waits for them."""
 
+import resource
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ..ledger.database import growth_bytes
 from ..ledger.errors import Conflict, ModelUnavailable
 from ..ledger.log import Head
 from ..ledger.read_only import ReadOnly, raising_read_only
+from . import headroom
 from .runner import Checkpoint
 from .seals import Watch
 from .store import Store
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from .vectors.embedder import Embedder
     from .vectors.index import VectorIndex
 
+_TEXT_WRITER_BYTES = 72 << 20
 _CHOSEN = "\nchosen"
 """Ends a pin that lets an endpoint have the dataset's text, whatever the environment says."""
 
@@ -88,7 +92,30 @@ class Indexes:
                 "gets no text unless you say so; set MNEMOLOG_MODEL to it, or run "
                 f"{self._switch_command(model)}"
             )
-        return self._models.load(model, insist=insist)
+        return (self._models.load if self._vectors else self._load)(model, insist=insist)
+
+    def _load(self, model: str, *, insist: bool) -> "Embedder":
+        """A model stays loaded, so it must leave room to map the dataset's files and to write."""
+        if not headroom.is_limited():
+            return self._models.load(model, insist=insist)
+        try:
+            with headroom.reserved(max(_TEXT_WRITER_BYTES, self._mapped_bytes())):
+                return self._models.load(model, insist=insist)
+        except MemoryError:
+            raise ModelUnavailable(
+                f"the memory limit (`ulimit -v` or `-d`) leaves no room for the model {model}; "
+                "raise it"
+            ) from None
+
+    def _mapped_bytes(self) -> int:
+        """What the dataset's files and a write's three growing maps take of `ulimit -v`."""
+        if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            return 0
+        size = 3 * growth_bytes()
+        for pattern in ("*.mdb", "*.f32", "*.signs"):
+            with suppress(FileNotFoundError):  # a rebuild has swapped a folder
+                size += sum(path.stat().st_size for path in self._store.folder.rglob(pattern))
+        return size
 
     def vectors(self, *, insist: bool = False) -> "VectorIndex | None":
         """`None` if the model is switched off. Raises `ModelUnavailable` if it cannot be had."""
@@ -115,7 +142,7 @@ class Indexes:
         return self._pinned() is not None
 
     def switch_model(self, model: str) -> None:
-        self._models.load(model, insist=True)
+        self._load(model, insist=True)
         self._pin.write(model + _CHOSEN if is_endpoint(model) else model)
         self._setting = self._setting and model
 

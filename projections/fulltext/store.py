@@ -13,6 +13,7 @@ from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
 from ...ledger.read_only import ReadOnly, is_refusal
 from ...ledger.record import Record
+from .. import headroom
 from ..documents import States, states_of
 from ..runner import Checkpoint, Unusable
 from ..seals import Watch
@@ -23,6 +24,8 @@ from .schema import TAGS, open_index
 WRITER_HEAP_BYTES = 48_000_000
 
 # Tantivy's commits carry no payload in Python, so the checkpoint is a document that each replaces.
+_THREADS_BYTES = 24 << 20
+_SHORTAGES = ("allocate memory", "temporarily unavailable", "spawn", "Too many open files")
 _MARKER = "checkpoint"
 
 
@@ -53,6 +56,7 @@ class TantivyProjection:
 
     def open(self, folder: Path) -> tuple[Checkpoint, Searcher]:
         """The searcher stays good without the lock: it maps files that are never rewritten."""
+        headroom.require(_THREADS_BYTES)
         with tantivy_errors(self.name):
             self.watch = segments.check(folder)
             searcher = self._searcher(folder)
@@ -104,6 +108,7 @@ class TantivyProjection:
 
     @contextmanager
     def writing(self, folder: Path, checkpoint: Checkpoint) -> Generator[tantivy.IndexWriter]:
+        headroom.require(WRITER_HEAP_BYTES + _THREADS_BYTES)
         with tantivy_errors(self.name):
             # Not `with index.writer()`, which commits even when its block raises.
             writer = open_index(folder).writer(WRITER_HEAP_BYTES, 1)
@@ -147,4 +152,6 @@ def tantivy_errors(projection: str) -> Generator[None]:
             raise ReadOnly(f"the {projection} index cannot be written") from error
         if any(cause in str(error) for cause in ("No space left", "too large", "quota")):
             raise StorageFailed(f"cannot write the text index: {error}; free some space") from error
+        if any(cause in str(error) for cause in _SHORTAGES):  # which a rebuild would not mend
+            raise StorageFailed(f"cannot use the text index: {error}; raise `ulimit`") from error
         raise Unusable(projection, error) from error

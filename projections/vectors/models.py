@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...ledger.errors import InvalidInput, ModelUnavailable
+from .. import headroom
 from . import hub
 from .embedder import Embedder
 from .failures import LastFailure
@@ -18,6 +19,10 @@ RETRY_DOWNLOAD_SECONDS = 600
 """After a failed download, reads go without the model for this long rather than wait again."""
 
 RETRY_ENDPOINT_SECONDS = 30
+
+# Address space, with a margin: numpy takes 112 MiB, and the runtime and the tokenizers 75 more.
+_NUMPY_BYTES = 144 << 20
+_RUNTIME_BYTES = 80 << 20
 
 
 def model_name(setting: str) -> str:
@@ -54,6 +59,7 @@ class Models:
         if (name, insist) not in self._endpoints:
             if not insist:
                 self._endpoint_failure.raise_if_recent(name)  # before the client's slow import
+            headroom.require(_NUMPY_BYTES)
             from .endpoint import EndpointEmbedder
 
             embedder = EndpointEmbedder(parse(name), self._endpoint_failure, insist=insist)
@@ -65,6 +71,7 @@ class Models:
             files = hub.find(name) or (self._fetch(name) if insist else self._try_fetch(name))
             with self._mutex:
                 if name not in self._loaded:
+                    headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES + _loaded_bytes(files))
                     from .onnx import OnnxEmbedder
 
                     self._loaded[name] = OnnxEmbedder(name, files)
@@ -83,12 +90,19 @@ class Models:
         raise ModelUnavailable(f"the model {name} is still downloading")
 
     def _fetch_quietly(self, name: str) -> None:
-        with suppress(ModelUnavailable):  # the next read reports it
+        with suppress(ModelUnavailable, MemoryError):  # the next read reports it
             self._fetch(name)
 
     def _fetch(self, name: str) -> hub.ModelFiles:
+        headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES)
         try:
             return hub.fetch(name)
         except ModelUnavailable as error:
             self._download_failure.note(name, error)
             raise
+
+
+def _loaded_bytes(files: hub.ModelFiles) -> int:
+    """Weights are copied while they load, and a vocabulary is much larger than its file."""
+    weights = files.weights.parent.glob(f"{files.weights.name}*")
+    return 2 * sum(path.stat().st_size for path in weights) + 16 * files.tokenizer.stat().st_size

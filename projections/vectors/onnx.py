@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ...ledger.errors import ModelUnavailable
+from .. import headroom
 from .embedder import Embedding, Floats
 from .hub import ModelFiles
 from .spec import Spec, is_folder, parse
@@ -62,6 +63,7 @@ class _Loading(threading.Thread):
 class OnnxEmbedder:
     def __init__(self, name: str, files: ModelFiles) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; it is on by default
+        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # or each core gets an idle thread
         runtime: Any = import_module("onnxruntime")  # like tokenizers, it ships no usable types
         spec = parse(name)
         self._settings = replace(spec.settings, file=files.choice)
@@ -97,8 +99,8 @@ class OnnxEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         # One text a run: a quantized model's output depends on the rest of its batch.
         embed = partial(self._embed, self._settings.document_prefix or "")
-        if len(texts) == 1:
-            return [embed(texts[0])]
+        if len(texts) == 1 or headroom.is_limited():
+            return [embed(text) for text in texts]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
