@@ -6,7 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from ..ledger.errors import InvalidInput, Offline
 from ..ledger.events import Micros
@@ -20,6 +20,7 @@ from .clocks import Clocks, Point, leap_warning, present
 from .decay import Decay
 from .draft import Draft
 from .evidence import Checkout
+from .lineage import Lineage
 from .results import Result
 from .scene import Scene
 from .workspace import USER_DATASET, Dataset, Workspace
@@ -35,6 +36,8 @@ class Pins(Struct):
     default_dataset: str | None = None
     ranking: bytes | None = None
     """The ids that a search found, in order, since its scores shift as the indexes grow."""
+    project: Lineage | UnsetType | None = UNSET
+    """The project whose transcripts it reads, once that is settled. None stands for all."""
 
 
 class Authorship(Struct, frozen=True):

@@ -10,7 +10,7 @@ from ..ledger.read_only import ReadOnly, is_refusal
 from ..projections.runner import Unusable
 from . import paging
 from .arguments import parse_arguments
-from .call import Call
+from .call import Call, Pins
 from .operation import Operation, WideRead, Write
 from .results import Result
 from .workspace import Workspace
@@ -27,8 +27,9 @@ def execute(
     declared: type[Operation[R]],
     arguments: object,
     sessions: Sequence[str] = (),
+    pins: Pins | None = None,
 ) -> R:
-    call = Call(workspace, sessions=sessions)
+    call = Call(workspace, pins, sessions)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
 

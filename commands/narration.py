@@ -115,6 +115,8 @@ def _payload(event: Event) -> dict[str, Any]:
         return {"place": event.place, "count": len(event.texts)}
     if isinstance(event, events.MessagesRevised):
         return {"places": event.places}
+    if isinstance(event, events.TranscriptDescribed):  # its title may be another project's
+        return {"agent": event.agent, "session": event.session}
     if isinstance(event, events.ItemsImported):
         return {"kind": event.kind}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}

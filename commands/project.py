@@ -44,13 +44,13 @@ class Project(Struct, frozen=True, omit_defaults=True):
 
 def working_tree(folder: Path) -> Path:
     """The top of the checkout that holds `folder`, or `folder` itself outside of one."""
-    tops = (top for top in (folder, *folder.parents) if _git_folder(top))
+    tops = (top for top in (folder, *folder.parents) if git_folder(top))
     return next(tops, folder)
 
 
 def project_at(folder: Path) -> Project:
     top = working_tree(folder)
-    git = _git_folder(top)
+    git = git_folder(top)
     if git is None:
         return Project(str(folder), folder=birth_of(folder))
     main = git.parent if git.name == ".git" else top
@@ -251,7 +251,7 @@ def record_in(dataset: Path) -> Project | None:
     return None
 
 
-def _git_folder(top: Path) -> Path | None:
+def git_folder(top: Path) -> Path | None:
     """The folder that all of a repository's worktrees share. Running git would cost more."""
     git = top / ".git"
     with suppress(OSError, ValueError):

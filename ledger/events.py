@@ -361,6 +361,10 @@ class TranscriptDescribed(Event, frozen=True, kw_only=True, tag="transcript_desc
     """The main working tree of the git repository that held `cwd` at the time of the sync."""
     first_commit: Text | None = None
     """That repository's."""
+    origin: Text | None = None
+    """What it was cloned from: `host/path` with no login, or a folder."""
+    birth: Text | None = None
+    """The inode and birth time of its `.git` folder, or else of `cwd`. A move keeps them."""
 
 
 class ToolUse(Struct, frozen=True, array_like=True):

@@ -40,6 +40,8 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
     parent: str | None
     repository: str | None
     first_commit: str | None
+    origin: str | None
+    birth: str | None
     count: int = 0
     opening: str | None = None
     """The start of its first prompt, which stands in for a title."""

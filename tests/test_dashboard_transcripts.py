@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -108,6 +109,15 @@ def test_filters_narrow_the_list_and_gaps_are_told(tab, dashboard, pointer, scra
     tab.get_by_label("Agent").select_option("codex")
     expect(tab.get_by_text("No message matches")).to_be_visible()
     assert tab.url.endswith("#/transcripts?q=retry&kind=tool_result&agent=codex")
+
+
+def test_other_projects_are_counted_and_shown_on_request(tab, dashboard, pointer, scratch_home):
+    claude_session(scratch_home, "ours", [("user", "Retry our upload.")], cwd=Path.cwd())
+    tab.goto(dashboard.at("transcripts"))
+    expect(tab.get_by_text("Left out: 2 conversations in other projects")).to_be_visible()
+    expect(tab.locator(".talk-row")).to_contain_text(["Retry our upload."])
+    tab.get_by_role("link", name="Show all projects").click()
+    expect(tab.locator(".talk-row")).to_have_count(3)
 
 
 def test_a_long_conversation_is_shown_by_the_page(tab, dashboard, memory, scratch_home):

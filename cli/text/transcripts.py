@@ -35,8 +35,9 @@ def hits(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
         yield noted(heading, machine, "log deleted" if hit.archived else None)
         yield f"  {what}: {hit.snippet}"
     if not result.hits:
-        yield "No message matches."
-    for each in result.coverage if with_coverage or not result.hits else ():
+        yield "No hits." if result.notes else "No message matches."
+    yield from result.notes
+    for each in result.coverage if with_coverage or not (result.hits or result.notes) else ():
         if each.route or len(result.coverage) > 1:
             latency = None if each.latency_ms is None else f"{each.latency_ms:,} ms"
             yield noted(f"{each.host}: {each.status}", latency, each.problem)
@@ -55,6 +56,7 @@ def conversation(result: Around) -> Iterator[str]:
         yield noted(heading, kind, "injected" if message.envelope else None, clipped)
         # Behind a bar, so that no line of a message can pass for a heading.
         yield from (f"  | {line.expandtabs(4)}".rstrip() for line in message.text.splitlines())
+    yield from result.notes
     if isinstance(result, Whole) and result.page and result.page.previous_cursor:
         yield f"Previous page: --cursor {result.page.previous_cursor}"
     if isinstance(result, Whole) and result.page and result.page.next_cursor:
@@ -70,6 +72,7 @@ def recent(result: Recent) -> Iterator[str]:
         yield f"  {row.title}"
     if not result.sessions:
         yield "No conversations."
+    yield from result.notes
 
 
 def forgotten(result: TranscriptsForgotten) -> Iterator[str]:

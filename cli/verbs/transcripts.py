@@ -10,7 +10,8 @@ from ..invocation import Verbs, budget_option, run
 from ..text import transcripts as text
 
 _source = click.option("--source", metavar="AGENTS", help="claude, codex, opencode, pi, gemini.")
-_cwd = click.option("--cwd", metavar="TEXT", help="A part of the working folder, or a path.")
+_cwd = click.option("--cwd", metavar="TEXT", help="A part of any project's folder, or a path.")
+_all_projects = click.option("--all-projects", is_flag=True, help="Other projects' too.")
 _since = click.option("--since", metavar="T", help="From that time on.")
 _no_sync = click.option("--no-sync", is_flag=True, help="Do not catch up first.")
 _raw = click.option("--raw", "--show-envelope", is_flag=True, help="With what the host injected.")
@@ -19,12 +20,13 @@ _host = click.option("--host", metavar="HOST", help="The hit's machine, for a pa
 
 @click.group(cls=Verbs)
 def transcripts() -> None:
-    """Search and read every agent's past conversations."""
+    """Search and read every agent's past conversations in this project."""
 
 
 @transcripts.command()
 @_source
 @click.option("--semantic", is_flag=True, help="Also embed prompts and answers.")
+@click.option("--all-projects", is_flag=True, help="Name other projects' faulty logs too.")
 def sync(**arguments: object) -> None:
     """Take in what is new in the agents' logs."""
     run(Reindex, arguments, text.synced)
@@ -36,6 +38,7 @@ def sync(**arguments: object) -> None:
 @click.option("--kind", "kinds", metavar="KINDS", help=f"Of {', '.join(KINDS)}.")
 @click.option("--all-kinds", is_flag=True, help="Reasoning too.")
 @_cwd
+@_all_projects
 @_since
 @click.option("--file", metavar="PATH", help="Only conversations that read or edited it.")
 @click.option("--semantic", is_flag=True, help="Also by meaning.")
@@ -60,7 +63,10 @@ def search(
     no_sync: bool,
     **options: object,
 ) -> None:
-    """Find messages. Those with all the words come first."""
+    """Find messages. Those with all the words come first.
+
+    Put the whole query in double quotes to find an exact phrase.
+    """
     options |= {"query": " ".join(query), "sync": not no_sync}
     options["exclude_session_ids"] = [id for each in excluded for id in each.split(",")]
     if all_kinds:
@@ -76,6 +82,7 @@ def search(
 @click.option("--full", is_flag=True, help="Whole messages.")
 @click.option("--max-chars", type=int, metavar="N", help="Of each message. Default: 2000.")
 @_raw
+@_all_projects
 @_host
 @budget_option
 def context(**arguments: object) -> None:
@@ -91,6 +98,7 @@ def context(**arguments: object) -> None:
 @click.option("--cursor", help="From an earlier page.")
 @click.option("--anchor-line", type=int, metavar="LINE", help="The page around that line.")
 @_raw
+@_all_projects
 @_host
 @budget_option
 def show(**arguments: object) -> None:
@@ -101,6 +109,7 @@ def show(**arguments: object) -> None:
 @transcripts.command()
 @_source
 @_cwd
+@_all_projects
 @_since
 @click.option("-n", "--limit", type=int, metavar="N", help="Default: 25.")
 @_no_sync

@@ -7,8 +7,10 @@ import msgspec
 from msgspec import Raw, structs
 
 from ...ledger.errors import InvalidInput, MnemologError, quoted
+from ..call import Pins
 from ..execution import execute
 from ..limits import REQUEST_BYTES_MAX
+from ..lineage import Lineage
 from ..operation import Operation
 from ..recall.operation import Recall
 from ..results import Result
@@ -25,6 +27,7 @@ from .protocol import (
     MARK,
     OK,
     PING,
+    PROJECT,
     PROTOCOL,
     REPORTS_MAX,
     Reply,
@@ -91,14 +94,23 @@ def _run(workspace: Workspace, request: Request) -> Report:
     if request.tool == PING:
         return Report(status=OK)
     operation = ANSWERED[request.tool]
-    if unknown := sorted({*request.arguments} - {*operation.__struct_fields__}):
+    if unknown := sorted({*request.arguments} - {*operation.__struct_fields__, PROJECT}):
         return failure("outdated", f"its {request.tool} has no argument {quoted(unknown[0])}")
     # With no budget there is no continuation, so nothing of the question is written down here.
     arguments = request.arguments | {"host": LOCAL, "max_bytes": None}
     try:
+        pins = Pins(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
         if operation is Recall:
             arguments["datasets"] = counterparts(workspace, request.datasets)
-        result = execute(workspace, operation, arguments)
+        result = execute(workspace, operation, arguments, pins=pins)
     except MnemologError as error:
         return failure("failed", str(error), error.code)
     return Report(status=OK, result=Raw(msgspec.json.encode(result)))
+
+
+def _project_in(given: object) -> Lineage | None:
+    """The asker's. The folder that ssh has put this process in counts for nothing."""
+    try:
+        return None if given is None else msgspec.convert(given, Lineage).received()
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"the request's project cannot be read ({error})") from None

@@ -2,21 +2,23 @@
 
 from contextlib import suppress
 
+from msgspec import structs
+
 from ...ledger.errors import MnemologError, NotFound
-from ..project import (
-    first_commit_of,
-    record_in,
-)
+from ..lineage import Lineage, is_same_project, lineage_at
+from ..project import record_in
 from ..workspace import USER_DATASET, Dataset, Workspace
 from .protocol import Sought
 
 
 def sought(workspace: Workspace, name: str) -> Sought:
     dataset = workspace.dataset(name)
-    first_commit = _recorded_commit(dataset)
-    if first_commit is None and name == workspace.default_dataset:  # it has no memory here yet
-        first_commit = first_commit_of(workspace.project)
-    return Sought(name, _shared_ledger(dataset), first_commit)
+    project = _repository_of(dataset)
+    if project is None and name == workspace.default_dataset:  # it has no memory here yet
+        project = lineage_at(workspace.project_dir)
+    if project and (commit := project.commit()):
+        return Sought(name, _shared_ledger(dataset), project.sent(), commit)
+    return Sought(name, _shared_ledger(dataset))
 
 
 def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
@@ -27,7 +29,7 @@ def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
             dataset.name
             for dataset in datasets
             if (each.ledger and each.ledger == _shared_ledger(dataset))
-            or (each.first_commit and each.first_commit == _recorded_commit(dataset))
+            or _is_clone(_repository_of(dataset), each)
         ]
         found += akin or [dataset.name for dataset in datasets if dataset.name == each.name]
     if not found:
@@ -36,9 +38,17 @@ def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
     return found
 
 
-def _recorded_commit(dataset: Dataset) -> str | None:
+def _is_clone(ours: Lineage | None, wanted: Sought) -> bool:
+    if ours and wanted.project:
+        return is_same_project(ours, wanted.project.received())
+    return bool(ours and ours.first_commit == wanted.first_commit)
+
+
+def _repository_of(dataset: Dataset) -> Lineage | None:
     record = record_in(dataset.store.folder)
-    return record.first_commit if record else None
+    if record and record.first_commit:
+        return structs.replace(lineage_at(record.path), first_commit=record.first_commit)
+    return None
 
 
 def _shared_ledger(dataset: Dataset) -> str | None:

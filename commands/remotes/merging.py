@@ -109,8 +109,9 @@ def warnings_in(reports: list[Report], results: Sequence[tuple[Report, Result]])
         for report in reports
         if report.status not in (OK, DUPLICATE) and not (report.machine and report.machine in heard)
     ]
-    return skipped + [
-        f"{report.host}: {failure(OK, warning).problem}"
-        for report, result in results
-        for warning in result.warnings[:WARNINGS_EACH_MAX]
-    ]
+    for report, result in results:
+        told = result.warnings[:WARNINGS_EACH_MAX]
+        if more := len(result.warnings) - len(told):
+            told.append(f"and {more:,} more warnings")
+        skipped += (f"{report.host}: {failure(OK, warning).problem}" for warning in told)
+    return skipped

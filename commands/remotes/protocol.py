@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
+from ..lineage import Lineage
 from ..rows import MachineRow
 from ..transcripts.rows import LOCAL
 from .settings import SECONDS_MAX, MachineId, RemoteName
@@ -20,6 +21,8 @@ MARK = b"mnemolog-reply "
 
 ALL = "all"
 PING = "ping"
+PROJECT = "project"
+"""The argument that keeps a read of transcripts to the asker's project."""
 OK, DUPLICATE = "ok", "duplicate"
 
 Word = Annotated[str, Meta(pattern=r"^[\w.+!-]{1,64}\Z")]
@@ -36,7 +39,9 @@ class Sought(Struct, frozen=True, omit_defaults=True):
     name: str
     ledger: str | None = None
     """The hash of its first event, which every replica has."""
+    project: Lineage | None = None
     first_commit: str | None = None
+    """All that a request of the first release says of the project."""
 
 
 class Request(Versioned, kw_only=True):

@@ -1,22 +1,26 @@
 """Searches conversations on several machines, and opens one where it lies."""
 
 import re
+from collections import Counter
 from typing import TypeVar
 
+import msgspec
 from msgspec import structs
 
 from ...ledger.clock import iso_of
-from ...ledger.errors import InvalidInput, MnemologError, NotFound, Offline
+from ...ledger.errors import InvalidInput, MnemologError, NotFound, Offline, quoted
 from ..call import Call
 from ..times import parse_time
+from ..transcripts.omissions import ELSEWHERE, LIMIT
 from ..transcripts.reads import Around, GetContext, GetSession
-from ..transcripts.rows import LOCAL, POINTER, Pointed, machine_in
+from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
+from ..transcripts.scope import settle_project
 from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
 from ..transcripts.sync import Coverage
 from ..workspace import TRANSCRIPTS_DATASET
 from .merging import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
 from .network import Network
-from .protocol import ALL, OK, Report, Request
+from .protocol import ALL, OK, PROJECT, Report, Request
 
 A = TypeVar("A", bound=Around)
 
@@ -34,18 +38,21 @@ def search(operation: SearchSessions, call: Call) -> Hits:
             exclude_session_ids=excluded,
             limit=HITS_MAX if order.continued else limit,  # newer hits may have come first
             sync=operation.sync and not order.continued,
+            all_projects=False,
         )
+        if operation.keeps_to_project:
+            arguments |= _project_argument(call, sync=operation.sync)
         here, reports = network.gather(
             network.request(operation.tool, arguments, hosts),
             lambda: operation.here(call) if {LOCAL, ALL} & {*hosts} else None,
         )
-        results = results_in(reports, Hits)
+        results = results_in(_explained(reports), Hits)
         lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
         hits = by_rank([keyed(each, _same) for each in lists], lambda n, hit: (hit.rank, n))
         if not operation.query.strip():  # the calls on a file have no rank, and go by time
             hits = dict(sorted(hits.items(), key=lambda each: each[1].ts or "", reverse=True))
         theirs = {report.host: result.coverage for report, result in results}
-        return Hits(
+        merged = Hits(
             dataset=TRANSCRIPTS_DATASET,
             seq=here.seq if here else 0,
             hits=order.settle("hits", hits, limit),
@@ -54,6 +61,28 @@ def search(operation: SearchSessions, call: Call) -> Hits:
             warnings=(here.warnings if here else []) + warnings_in(reports, results),
             excluded_sessions=excluded,
         )
+    left_out = Counter({LIMIT: max(0, len(hits) - limit)})
+    for each in filter(None, (here, *(result for _, result in results))):
+        left_out.update(each.left_out)
+    causes = (ELSEWHERE, LIMIT) if hits else left_out
+    return operation.noted(merged, {cause: left_out[cause] for cause in causes})
+
+
+def _project_argument(call: Call, *, sync: bool) -> dict[str, object]:
+    """A machine that is sent no project covers all. The project goes among the arguments: a
+    release that cannot keep to one refuses it there, and still passes it on as a relay."""
+    project = settle_project(call, sync=sync)
+    return {PROJECT: msgspec.to_builtins(project.sent())} if project else {}
+
+
+def _explained(reports: list[Report]) -> list[Report]:
+    for report in reports:
+        if report.status == "outdated" and f"argument {quoted(PROJECT)}" in (report.problem or ""):
+            report.problem = (
+                "its Mnemolog cannot keep to one project; upgrade it with `mnemolog remote add "
+                "NAME --install`, or give --cwd or --all-projects"
+            )
+    return reports
 
 
 def _same(hit: Hit) -> object:
@@ -106,8 +135,11 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
         return None
     if machine:  # so that a name which has passed to another machine opens nothing there
         hosts = [f"@{machine}" if hosts[0] in (LOCAL, ALL) else f"{hosts[0]}/@{machine}"]
-    request = network.request(operation.tool, arguments_of(operation, path=path), hosts)
-    reports = _reach(network, request, machine)
+    arguments = arguments_of(operation, path=path, all_projects=False)
+    if not (operation.all_projects or path.startswith(SCHEME)):
+        arguments |= _project_argument(call, sync=True)
+    request = network.request(operation.tool, arguments, hosts)
+    reports = _explained(_reach(network, request, machine))
     if not (results := results_in(reports, shape)):
         raise _refusal(reports, machine)
     report, result = results[0]
@@ -116,6 +148,7 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
         result.messages = order.settle("messages", keyed(messages, lambda row: row.pointer))
     result.host, result.route = report.host, report.route
     result.warnings = warnings_in([], results[:1])
+    result.leave_out(result.left_out, "message")  # in our own words
     result.truncated, result.remaining, result.continuation = False, 0, None
     return result
 

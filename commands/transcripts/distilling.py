@@ -1,19 +1,17 @@
 """Which of a project's conversations nobody has drawn lessons from yet."""
 
-from collections.abc import Callable
-from functools import cache
 from itertools import islice
-from pathlib import Path
 
 from ...ledger.events import TranscriptDistilled
 from ...projections.transcripts import Transcript, Transcripts
 from ..call import Call
 from ..draft import Draft
-from ..project import project_at
+from ..lineage import lineage_at
 from ..results import DatasetResult
 from ..upkeep.dismissals import is_dismissed
-from ..workspace import TRANSCRIPTS_DATASET, Workspace
+from ..workspace import TRANSCRIPTS_DATASET
 from .rows import SCHEME, Pointed, timestamp
+from .scope import held_in
 
 MESSAGES_MIN = 6
 """Fewer, tool calls included, are a question and its answer at most."""
@@ -40,9 +38,10 @@ def undistilled_transcripts(
     name = call.dataset(dataset).name
     if name != call.dataset().name:
         return []
-    ours = _held_in_project(call.workspace)
     with call.reading(TRANSCRIPTS_DATASET) as reading:
-        due = [row for row in Transcripts(reading.sessions).all() if _is_due(row) and ours(row.cwd)]
+        rows = [*Transcripts(reading.sessions).all()]
+    ours = held_in(lineage_at(call.workspace.project_dir), rows)
+    due = [row for row in rows if _is_due(row) and row.id in ours]
     due.sort(key=lambda row: row.ended_at or row.updated_at, reverse=True)
     with call.reading(name) as reading:
         kept = (row for row in map(_listed, due) if not is_dismissed(reading.state, row.key))
@@ -65,22 +64,6 @@ def _listed(transcript: Transcript) -> UndistilledTranscript:
         ended_at=timestamp(transcript.ended_at),
         new_messages=transcript.count - transcript.distilled,
     )
-
-
-def _held_in_project(workspace: Workspace) -> Callable[[str | None], bool]:
-    """By the rule that gives a folder its dataset, so worktrees count and nested clones do not."""
-    project = workspace.project
-
-    @cache
-    def ours(cwd: str | None) -> bool:
-        if not (cwd and Path(cwd).is_absolute()):
-            return False
-        try:
-            return project_at(Path(cwd).resolve()) == project
-        except (OSError, ValueError, RuntimeError):
-            return False
-
-    return ours
 
 
 def has_transcript(call: Call, session_id: str) -> bool:

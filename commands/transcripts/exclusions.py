@@ -4,14 +4,18 @@ It is a file and not a variable, so that it holds for every server, hook and she
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import get_args
+
+import msgspec
 
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Agent
 from ...ledger.files import write_atomically
 from ..call import Call
+from ..lineage import Lineage, lineage_at, real_path, worktrees_of
 from ..operation import Operation
 from ..results import Result
 from ..workspace import TRANSCRIPTS_DATASET
@@ -19,6 +23,7 @@ from ..workspace import TRANSCRIPTS_DATASET
 AGENTS: tuple[Agent, ...] = get_args(Agent)
 
 _FILE = "transcripts-exclude"
+_ALIASES_FILE = "transcripts-exclude-aliases.json"
 
 
 def exclusions(data_dir: Path) -> list[str]:
@@ -34,14 +39,51 @@ def exclusions(data_dir: Path) -> list[str]:
     ]
 
 
-def folders_in(excluded: Sequence[str]) -> list[str]:
-    """As given and with links followed, since an agent may have recorded either."""
-    folders = [each for each in excluded if each not in AGENTS]
-    return [*dict.fromkeys((*folders, *map(os.path.realpath, folders)))]
+class ExcludedFolders:
+    """Each excluded folder, with all that has been known to stand for it: the paths of its links
+    and worktrees, its birth, and the sessions held in it. They are kept in a file, so that they
+    stay excluded once a worktree, a link or a parent's log is gone."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._file, self._saved = data_dir / _ALIASES_FILE, dict[str, set[str]]()
+        with suppress(FileNotFoundError, ValueError, msgspec.DecodeError):
+            self._saved = msgspec.json.decode(self._file.read_bytes(), type=dict[str, set[str]])
+        self.aliases = {
+            entry: self._saved.get(entry, set()) | _aliases_of(entry)
+            for entry in exclusions(data_dir)
+            if entry not in AGENTS
+        }
+
+    def named(self, names: Iterable[str]) -> str | None:
+        """The entry that has one of these aliases."""
+        given = set(names)
+        return next((entry for entry, aliases in self.aliases.items() if aliases & given), None)
+
+    def holding(self, path: str) -> str | None:
+        """The entry that covers a path."""
+        project = lineage_at(path) if path.startswith("/") else Lineage(path)
+        paths = map(PurePath, (path, real_path(path), project.path))
+        above = {str(each) for path in paths for each in (path, *path.parents)}
+        return self.named((*above, *project.births))
+
+    def save(self) -> None:
+        if self.aliases != self._saved:
+            write_atomically(self._file, msgspec.json.encode(self.aliases))
 
 
-def is_within(path: str | None, folders: Sequence[str]) -> bool:
-    return path is not None and any(PurePath(path).is_relative_to(each) for each in folders)
+@contextmanager
+def excluded_folders(data_dir: Path) -> Generator[ExcludedFolders]:
+    folders = ExcludedFolders(data_dir)
+    try:
+        yield folders
+    finally:
+        folders.save()
+
+
+def _aliases_of(folder: str) -> set[str]:
+    real, project = real_path(folder), lineage_at(folder)
+    paths = {folder, real, *worktrees_of(real)}
+    return paths | {*project.births} if project.path in paths else paths
 
 
 def _entry(given: str, where: str = "") -> str:
@@ -75,5 +117,6 @@ class ExcludeTranscripts(Operation[Exclusions], frozen=True, kw_only=True):
         new = [each for each in dict.fromkeys((*old, *map(_entry, self.add))) if each not in gone]
         if new != old:
             write_atomically(data_dir / _FILE, "".join(f"{each}\n" for each in new).encode())
+        ExcludedFolders(data_dir).save()
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             return Exclusions(seq=reading.seq, excluded=new)

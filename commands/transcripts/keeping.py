@@ -11,6 +11,7 @@ from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .reads import Where
 from .rows import choices, transcripts_named
+from .scope import logs_selected
 from .search import Sources
 from .sync import Coverage, Sync
 
@@ -33,12 +34,14 @@ class Reindex(Operation[Synced], frozen=True, kw_only=True):
 
     source: Sources | None = None
     semantic: bool = False
+    all_projects: bool = False
 
     def run(self, call: Call) -> Synced:
         sync = Sync(call, choices(self.source, AGENTS, "source"))
         dataset = call.dataset(TRANSCRIPTS_DATASET)
         sync.run()
-        coverage, seq, embedded, refused = sync.coverage(), 0, None, list[str]()
+        coverage = sync.coverage(logs_selected(call, all_projects=self.all_projects))
+        seq, embedded, refused = 0, None, list[str]()
         if dataset.store.exists():
             head = dataset.store.head()
             seq = dataset.indexes.messages(head).checkpoint.seq

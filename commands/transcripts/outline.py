@@ -48,6 +48,7 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
     path: Where
     host: Name | None = None
     query: Query = ""
+    all_projects: bool = False
 
     def run(self, call: Call) -> Outline:
         from ...projections.fulltext.search import stems
@@ -72,7 +73,12 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
         for _ in range(OUTLINE_PAGES_MAX):
             call.pins.ranking = None  # or another machine's page would count as a continuation
             page = GetSession(
-                path=path, host=self.host, limit=PAGE_MESSAGES_MAX, cursor=cursor, raw=True
+                path=path,
+                host=self.host,
+                limit=PAGE_MESSAGES_MAX,
+                cursor=cursor,
+                raw=True,
+                all_projects=self.all_projects,
             ).run(call)
             yield page
             if not (cursor := page.page and page.page.next_cursor):

@@ -1,5 +1,6 @@
 """Ranks messages: those with all the words first, then those with some, or with the meaning."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...projections.documents import Address
@@ -7,8 +8,7 @@ from ...projections.transcripts import Spot
 from .messages import Messages
 
 if TYPE_CHECKING:
-    from ...projections.fulltext.messages import MessageSearch, Scope
-    from ...projections.fulltext.search import Word
+    from ...projections.fulltext.messages import Scope
 
 ALL_WORDS = 1.0
 """What having every word adds. No other part of a score reaches it."""
@@ -20,18 +20,8 @@ NEAREST_MESSAGES = 300
 
 
 def rank(
-    index: "MessageSearch",
-    words: "list[Word]",
-    scope: "Scope",
-    limit: int,
-    cosines: dict[Spot, float],
+    every: dict[Spot, float], some: dict[Spot, float], cosines: dict[Spot, float], limit: int
 ) -> list[tuple[Spot, float]]:
-    every = index.search(words, scope, limit, every=True)
-    some = (
-        index.search(words, scope, limit, every=False)
-        if len(every) < limit and len(words) > 1
-        else {}
-    )
     bm25 = some | every
     top = max(bm25.values(), default=0.0) or 1.0
     scores = {
@@ -43,22 +33,32 @@ def rank(
     return sorted(scores.items(), key=lambda each: -each[1])[:limit]
 
 
-def in_scope(
+def near_in_scope(
+    messages: Messages, nearest: Callable[[int], dict[Address, float]], scope: "Scope", limit: int
+) -> dict[Spot, float]:
+    """The vector index knows nothing of projects, agents or times. It is asked for more and more
+    messages, so that those outside the scope crowd out none."""
+    depth = NEAREST_MESSAGES
+    while "text" in scope.kinds:
+        near = nearest(depth)
+        found = _in_scope(messages, near, scope, limit)
+        if len(found) == limit or len(near) < depth or min(near.values()) < COSINE_MIN:
+            return found
+        depth *= 8
+    return {}
+
+
+def _in_scope(
     messages: Messages, near: dict[Address, float], scope: "Scope", limit: int
 ) -> dict[Spot, float]:
-    """The vector index knows nothing of agents, folders or times, so its hits are checked here."""
     found: dict[Spot, float] = {}
     for (id, place), cosine in sorted(near.items(), key=lambda each: -each[1]):
-        if cosine < COSINE_MIN or len(found) == limit or "text" not in scope.kinds:
+        if cosine < COSINE_MIN or len(found) == limit:
             break
-        transcript = messages.transcripts.get(id)
-        if (
-            transcript is None
-            or id in scope.without
-            or not (scope.within is None or id in scope.within)
-        ):
+        if id in scope.without or not (scope.within is None or id in scope.within):
             continue
-        if not scope.agents or transcript.agent in scope.agents:
+        transcript = messages.transcripts.get(id)
+        if transcript and (not scope.agents or transcript.agent in scope.agents):
             spot = messages.spot_of(id, place)
             if scope.since is None or (messages.at(spot).at or 0) >= scope.since:
                 found[spot] = cosine

@@ -1,6 +1,7 @@
 """Reads transcripts back: around a hit, whole or by the page, or as a list."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice, takewhile
@@ -15,12 +16,13 @@ from ..call import Call
 from ..limits import RESULTS_MAX
 from ..narration import excerpt
 from ..operation import Limit, Name, WideRead
-from ..results import DatasetResult, Item
+from ..results import Item
 from ..rows import Absent
 from ..times import parse_time
 from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .messages import Messages
+from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
 from .rows import (
     LOCAL,
     POINTER,
@@ -34,10 +36,11 @@ from .rows import (
     message_row,
     require_transcript,
     timestamp,
+    transcripts_named,
 )
+from .scope import AllProjects, selected, settle_project
 from .search import Sources
 from .sync import CATCH_UP_SECONDS, Sync
-from .working_folders import selecting
 
 PAGE_MESSAGES_MAX = 500
 PAGE_MESSAGES_DEFAULT = 100
@@ -48,7 +51,7 @@ Count = Annotated[int, Meta(ge=0, le=RESULTS_MAX)]
 Where = Annotated[str, Meta(description="A hit's path or pointer")]
 
 
-class Around(DatasetResult, kw_only=True):
+class Around(Partial, kw_only=True):
     path: str
     source: Agent
     session_id: str
@@ -77,6 +80,24 @@ def _elsewhere(operation: "GetContext | GetSession", call: Call, shape: type[A])
     return read(operation, call, shape)
 
 
+def _opened(
+    operation: "GetContext | GetSession", call: Call, transcripts: Transcripts
+) -> tuple[Transcript, int | None]:
+    """A pointer opens in any project: it cannot be guessed, so whoever has one was given it."""
+    name = machine_in(operation.path)[0]
+    transcript, place = require_transcript(transcripts, name)
+    if operation.all_projects or name.startswith(SCHEME):
+        return transcript, place
+    ours = selected(call, transcripts, all_projects=False)
+    for each in transcripts_named(transcripts, name)[0]:
+        if not each.forgotten and (ours is None or each.id in ours):
+            return each, place
+    raise NotFound(
+        f"the transcript {quoted(name, 200)} is another project's; give a hit's pointer, or add "
+        "--all-projects (all_projects)"
+    )
+
+
 class GetContext(WideRead[Around], frozen=True):
     """The messages around a search hit or a transcript:// pointer."""
 
@@ -90,26 +111,24 @@ class GetContext(WideRead[Around], frozen=True):
     raw: Annotated[bool, Meta(description="full, with injected text")] = False
     full: bool = False
     max_chars: Annotated[int, Meta(ge=0)] = 2_000
+    all_projects: bool = False
 
     def run(self, call: Call) -> Around:
         if found := _elsewhere(self, call, Around):
             return found
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
-            transcript, place = require_transcript(messages.transcripts, machine_in(self.path)[0])
+            transcript, place = _opened(self, call, messages.transcripts)
             hits = self._hits(messages, transcript, place)
             before = _shown(messages.walk(transcript, hits[0].place - 1, -1), self.raw)
             after = _shown(messages.walk(transcript, hits[-1].place + 1), self.raw)
             chars = 0 if self.full or self.raw else self.max_chars
+            found = [*[*islice(before, self.before)][::-1], *hits, *islice(after, self.after)]
             rows: list[MessageRow] = []
-            for message in (
-                *[*islice(before, self.before)][::-1],
-                *hits,
-                *islice(after, self.after),
-            ):
+            for message in found:
                 rows.append(message_row(message, chars))
                 rows[-1].hit = message in hits
-            return Around(
+            result = Around(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 path=transcript.path,
@@ -117,6 +136,8 @@ class GetContext(WideRead[Around], frozen=True):
                 session_id=transcript.session,
                 messages=rows,
             )
+        result.leave_out(_unshown(transcript, found), "message")
+        return result
 
     def asked_for(self, result: Around) -> list[int]:
         return [n for n, row in result.rows().items() if row.hit]
@@ -144,6 +165,14 @@ def _at_line(messages: Messages, transcript: Transcript, line: int) -> StoredMes
 
 def _shown(messages: Iterable[StoredMessage], raw: bool) -> Iterator[StoredMessage]:
     return (message for message in messages if raw or not message.injected)
+
+
+def _unshown(transcript: Transcript, found: Sequence[StoredMessage]) -> dict[str, int]:
+    if not found:
+        return {"raw": transcript.count}
+    first, last = found[0].place, found[-1].place
+    between = last - first + 1 - len(found)
+    return {"earlier": first, "later": transcript.count - 1 - last, "raw": between}
 
 
 def _pointed_at(name: str) -> tuple[str, int]:
@@ -206,6 +235,7 @@ class GetSession(WideRead[Whole], frozen=True):
     cursor: Name | None = None
     anchor_line: int | None = None
     raw: Annotated[bool, Meta(description="Unclipped, with injected text")] = False
+    all_projects: bool = False
 
     def run(self, call: Call) -> Whole:
         paged = bool(self.limit or self.cursor or self.anchor_line)
@@ -215,7 +245,7 @@ class GetSession(WideRead[Whole], frozen=True):
             return whole
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
-            transcript, place = require_transcript(messages.transcripts, machine_in(self.path)[0])
+            transcript, place = _opened(self, call, messages.transcripts)
             page = None
             if paged:
                 found, page = self._page(messages, transcript, place)
@@ -226,7 +256,7 @@ class GetSession(WideRead[Whole], frozen=True):
                 first = _shown(messages.walk(transcript, 0), self.raw)
                 found = [*islice(first, min(self.head or transcript.count, transcript.count))]
             chars = 0 if self.raw else SESSION_MESSAGE_CHARS_MAX
-            return Whole(
+            result = Whole(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 path=transcript.path,
@@ -241,6 +271,13 @@ class GetSession(WideRead[Whole], frozen=True):
                 archived=is_archived(transcript),
                 page=page,
             )
+        if not paged:  # a page has its cursors
+            whole = len(found) < (self.head or self.tail or transcript.count + 1)
+            unshown = (
+                {"raw": transcript.count - len(found)} if whole else _unshown(transcript, found)
+            )
+            result.leave_out(unshown, "message")
+        return result
 
     def asked_for(self, result: Whole) -> list[int]:
         if self.tail or (self.cursor and ".-" in self.cursor):
@@ -297,17 +334,18 @@ class RecentRow(Pointed, kw_only=True):
     archived: bool
 
 
-class Recent(DatasetResult, kw_only=True):
+class Recent(Partial, kw_only=True):
     sessions: list[RecentRow]
 
 
 class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
-    """Agents' past conversations, the latest started first."""
+    """This project's past conversations, the latest started first."""
 
     tool = "list_recent_sessions"
 
     source: Sources | None = None
     cwd: str | None = None
+    all_projects: AllProjects = False
     since: Name | None = None
     limit: Limit = 25
     sync: bool = True
@@ -315,27 +353,38 @@ class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
     def run(self, call: Call) -> Recent:
         agents = choices(self.source, AGENTS, "source")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
-        sync = Sync(call, agents, CATCH_UP_SECONDS)
-        if self.sync and not call.pins.heads:
+        sync, is_first_page = Sync(call, agents, CATCH_UP_SECONDS), not call.pins.heads
+        if agents and not (self.all_projects or self.cwd):
+            settle_project(call, sync=self.sync)
+        if self.sync and is_first_page:
             sync.run()
-        in_folder = selecting(self.cwd, call.workspace.project_dir)
+        kept, barred = list[Transcript](), Counter[str]()
         with call.reading(TRANSCRIPTS_DATASET) as reading:
-            wanted = (
-                row
-                for row in Transcripts(reading.sessions).all()
-                if row.parent is None
-                and (not agents or row.agent in agents)
-                and (not self.cwd or in_folder(row.cwd))
-                and (since is None or (row.started_at or 0) >= since)
-            )
-            latest = nlargest(self.limit, wanted, key=lambda row: row.started_at or 0)
-        warnings = sync.alarms(sync.coverage())
-        return Recent(
+            transcripts = Transcripts(reading.sessions)
+            within = selected(call, transcripts, self.cwd, all_projects=self.all_projects)
+            for row in (each for each in transcripts.all() if each.parent is None):
+                bars = {
+                    "cwd" if self.cwd else ELSEWHERE: within is not None and row.id not in within,
+                    "source": bool(agents) and row.agent not in agents,
+                    "since": since is not None and (row.started_at or 0) < since,
+                }
+                match [name for name, is_barred in bars.items() if is_barred]:
+                    case []:
+                        kept.append(row)
+                    case [cause]:
+                        barred[cause] += 1
+                    case causes:
+                        barred[FILTERS] += ELSEWHERE not in causes
+        latest = nlargest(self.limit, kept, key=lambda row: row.started_at or 0)
+        result = Recent(
             dataset=reading.dataset,
             seq=reading.seq,
             sessions=[*map(_recent, latest)],
-            warnings=warnings,
+            warnings=sync.alarms(sync.coverage()),
         )
+        capped = {ELSEWHERE: barred[ELSEWHERE], LIMIT: len(kept) - len(latest)}
+        result.leave_out(capped if kept else barred, "conversation")
+        return result
 
 
 def _recent(row: Transcript) -> RecentRow:

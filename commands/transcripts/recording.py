@@ -11,7 +11,7 @@ from ...ledger.secrets import Masker
 from ...projections.transcripts import Transcript, Transcripts
 from ..draft import Draft
 from ..limits import TEXT_CHARS_MAX
-from ..project import Project
+from ..lineage import Lineage
 from .readers.shape import Conversation, Message, Source
 
 EVENT_CHARS = 48_000
@@ -25,8 +25,8 @@ class Stretch(Struct, frozen=True):
     source: Source
     conversation: Conversation
     messages: Sequence[Message]
-    project: Project | None = None
-    """The repository that holds its working folder, if any does."""
+    project: Lineage | None = None
+    """The project that holds its working folder, if that is still there."""
 
 
 def record(draft: Draft, stretch: Stretch) -> int:
@@ -75,6 +75,7 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
     project = None if known and known.cwd == ERASED else stretch.project
     if known and project and known.repository not in (None, project.path):
         project = None
+    repository = project if project and project.is_repository else None
     described = Masker().event(
         TranscriptDescribed(
             id=known.id if known else draft.new_id(),
@@ -85,8 +86,10 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
             cwd=seen.cwd or (known and known.cwd),
             title=seen.title or (known and known.title),
             parent=seen.parent or (known and known.parent),
-            repository=(known and known.repository) or (project and project.path),
+            repository=(known and known.repository) or (repository and repository.path),
             first_commit=(known and known.first_commit) or (project and project.first_commit),
+            origin=(known and known.origin) or (project and project.origin),
+            birth=(known and known.birth) or (project and project.birth),
         )
     )
     if known:  # what was erased is not taken from the log again

@@ -1,27 +1,27 @@
 """`search_sessions`: "didn't we fix this before?", put to every agent's past conversations."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, get_args
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput, ModelUnavailable
-from ...ledger.events import Agent, MessageKind, Role
-from ...projections.documents import Address
-from ...projections.transcripts import Spot, Transcripts
+from ...ledger.events import Agent, Id, MessageKind, Role
+from ...projections.transcripts import Spot
 from ..call import Call, Reading
 from ..clocks import Clocks
 from ..limits import QUERY_CHARS_MAX
 from ..operation import Name, WideRead
-from ..results import DatasetResult
+from ..recall.routing import quoted_phrase
 from ..rows import MERGED
 from ..times import parse_time
 from ..workspace import TRANSCRIPTS_DATASET
-from . import ranking
 from .exclusions import AGENTS
 from .messages import Messages
+from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
 from .rows import (
     LOCAL,
     REMOTES_FILE,
@@ -32,14 +32,15 @@ from .rows import (
     pointer_to,
     timestamp,
 )
+from .scope import AllProjects, logs_selected, selected, settle_project
 from .sync import CATCH_UP_SECONDS, Coverage, Sync
-from .working_folders import anchored, selecting
+from .working_folders import anchored
 
 if TYPE_CHECKING:
-    from ...projections.fulltext.messages import MessageSearch, Scope
+    from ...projections.fulltext.messages import Scope
+    from .matching import Matches, Nearest
 
 HITS_MAX = 100
-FILE_CALLS_READ_MAX = 5_000
 
 KINDS: tuple[MessageKind, ...] = get_args(MessageKind)
 _OWN_SESSION = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
@@ -68,7 +69,7 @@ class Hit(Pointed, kw_only=True):
     """The remotes through which another machine's hit came."""
 
 
-class Hits(DatasetResult, kw_only=True):
+class Hits(Partial, kw_only=True):
     hits: list[Hit]
     coverage: list[Coverage]
     warnings: list[str]  # pyright: ignore[reportGeneralTypeIssues]
@@ -81,10 +82,11 @@ class _Found(Struct):
     spots: list[tuple[Spot, float]]
     excluded: list[str]
     warnings: list[str]
+    left_out: dict[str, int] = {}
 
 
 class SearchSessions(WideRead[Hits], frozen=True):
-    """Search the past conversations of all coding agents here and on remotes, deleted ones too.
+    """Search all agents' past conversations in this project, here and on remotes, deleted ones too.
     A hit's pointer opens in get_context, and serves as evidence."""
 
     tool = "search_sessions"
@@ -92,7 +94,8 @@ class SearchSessions(WideRead[Hits], frozen=True):
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
     source: Sources | None = None
     kinds: Annotated[Name, Meta(description="Comma-separated: " + ",".join(KINDS))] | None = None
-    cwd: Annotated[str, Meta(description="A part of the working folder")] | None = None
+    cwd: Annotated[str, Meta(description="A part of any project's folder")] | None = None
+    all_projects: AllProjects = False
     since: Name | None = None
     host: Name | None = None
     limit: Annotated[int, Meta(ge=1)] = 20
@@ -129,19 +132,25 @@ class SearchSessions(WideRead[Hits], frozen=True):
         ids = (*self.exclude_session_ids, *([] if self.include_current_session else own))
         return [each for each in dict.fromkeys(ids) if each]
 
+    @property
+    def keeps_to_project(self) -> bool:
+        return not (self.all_projects or self.cwd)
+
     def here(self, call: Call) -> Hits:
         agents, kinds = choices(self.source, AGENTS, "source"), choices(self.kinds, KINDS, "kinds")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
+        if agents and self.keeps_to_project:
+            settle_project(call, sync=self.sync)
         sync = Sync(call, agents, CATCH_UP_SECONDS)
         sync.run() if self.sync and call.pins.ranking is None else sync.skip()
-        coverage = sync.coverage()
         if call.pins.ranking is None:
             found = self._find(call, agents, kinds or [k for k in KINDS if k != "reasoning"], since)
             call.pins.ranking = msgspec.msgpack.encode(found)
         else:
             found = msgspec.msgpack.decode(call.pins.ranking, type=_Found)
+        coverage = sync.coverage(logs_selected(call, self.cwd, all_projects=self.all_projects))
         with call.reading(TRANSCRIPTS_DATASET) as reading:
-            return Hits(
+            result = Hits(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 hits=self._hits(reading, found.spots),
@@ -149,63 +158,89 @@ class SearchSessions(WideRead[Hits], frozen=True):
                 warnings=sync.alarms(coverage) + found.warnings,
                 excluded_sessions=found.excluded,
             )
+        return self.noted(result, found.left_out)
+
+    def noted(self, result: Hits, left_out: dict[str, int]) -> Hits:
+        rough = self.semantic or quoted_phrase(self.query) is not None
+        result.leave_out(left_out, "match", at_least=rough)
+        if LIMIT in result.left_out and self.limit >= HITS_MAX:
+            result.notes.append(f"A search gives {HITS_MAX} hits at most; add a word or a filter.")
+        return result
 
     def _find(
         self, call: Call, agents: list[Agent], kinds: list[MessageKind], since: int | None
     ) -> _Found:
         from ...projections.fulltext.messages import Scope
-        from ...projections.fulltext.search import stems
+        from .matching import Matches, words_of
 
         found = _Found([], self.excluded(call), [])
         dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, HITS_MAX)
-        head, words = call.locate(dataset, Clocks())[0], stems(self.query)
+        head, words = call.locate(dataset, Clocks())[0], words_of(self.query)
         if not head.seq or (self.query.strip() and not words):
             return found
         index = dataset.indexes.messages(head)
-        near = self._near(call, found.warnings) if self.semantic and words else {}
+        by_meaning = self.semantic and words and not quoted_phrase(self.query)
+        nearest = self._nearest(call, found.warnings) if by_meaning else None
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
-            left_out = [row.id for id in found.excluded for row in messages.transcripts.named(id)]
+            transcripts = messages.transcripts
+            forgotten = transcripts.forgotten()
+            left_out = [row.id for id in found.excluded for row in transcripts.named(id)]
             scope = Scope(
                 seqs=reading.state.seqs,
                 kinds=kinds,
                 agents=agents,
-                within=self._in_folder(call, messages.transcripts),
-                without=[*messages.transcripts.forgotten(), *left_out],
+                within=selected(call, transcripts, self.cwd, all_projects=self.all_projects),
+                without=[*forgotten, *left_out],
                 since=since,
+                files=self._files(call),
                 injected=self.include_injected,
             )
-            if self.file:
-                calls = self._calls_on_file(call, index, messages, scope)
-                scope = structs.replace(scope, within=calls.keys())
-                found.spots = [(spot, 0.0) for spot in calls.values()][:limit]
-            if words:
-                cosines = ranking.in_scope(messages, near, scope, limit)
-                found.spots = ranking.rank(index, words, scope, limit, cosines)
+            matches = Matches(index, messages, self.query, nearest)
+            found.spots = matches.best(scope, limit)
+            found.warnings += matches.warnings()
+            found.left_out = dict(self._left_out(matches, scope, found.spots, forgotten))
         return found
 
-    def _in_folder(self, call: Call, transcripts: Transcripts) -> set[str] | None:
-        if not self.cwd:
-            return None
-        in_folder = selecting(self.cwd, call.workspace.project_dir)
-        return {row.id for row in transcripts.all() if in_folder(row.cwd)}
+    def _files(self, call: Call) -> set[str]:
+        if not self.file:
+            return set()
+        given = os.path.normpath(os.path.expanduser(self.file))  # noqa: PTH111
+        return {given, os.path.normpath(call.workspace.project_dir / given)}
 
-    def _calls_on_file(
-        self, call: Call, index: "MessageSearch", messages: Messages, scope: "Scope"
-    ) -> dict[str, Spot]:
-        """Each conversation's latest tool call on the file, the latest first."""
-        given = os.path.normpath(os.path.expanduser(self.file or ""))  # noqa: PTH111
-        whole = os.path.normpath(call.workspace.project_dir / given)
-        on_file = structs.replace(scope, kinds=["tool_call"], files={given, whole})
-        owners: dict[int, str] = {}
-        calls: dict[str, Spot] = {}
-        for spot in index.search([], on_file, FILE_CALLS_READ_MAX, every=True):
-            if spot.seq not in owners:
-                owners[spot.seq] = messages.at(spot).transcript
-                calls.setdefault(owners[spot.seq], spot)
-        return calls
+    def _left_out(
+        self,
+        matches: "Matches",
+        scope: "Scope",
+        spots: list[tuple[Spot, float]],
+        forgotten: list[Id],
+    ) -> Iterator[tuple[str, int]]:
+        from .ranking import ALL_WORDS
 
-    def _near(self, call: Call, warnings: list[str]) -> dict[Address, float]:
+        if scope.within is not None and not self.cwd:
+            others = structs.replace(scope, within=None, without=[*scope.without, *scope.within])
+            yield ELSEWHERE, matches.count(others, loosely=not spots or spots[0][1] < ALL_WORDS)
+        if len(spots) == min(self.limit, HITS_MAX):
+            yield LIMIT, matches.beyond(scope, len(spots))
+        if spots:
+            return
+        lifts: dict[str, dict[str, object]] = {
+            "since": {"since": None},
+            "source": {"agents": []},
+            "kinds": {"kinds": [*KINDS]},
+            "cwd": {"within": None} if self.cwd else {},
+            "file": {"files": set[str]()} if self.query.strip() else {},
+            "injected": {"injected": True},
+            "sessions": {"without": forgotten},
+        }
+        lifted = {name: structs.replace(scope, **lift) for name, lift in lifts.items()}
+        counts = {n: matches.count(s, loosely=True) for n, s in lifted.items() if s != scope}
+        if not any(counts.values()):
+            every = structs.replace(scope, **{k: v for e in lifts.values() for k, v in e.items()})
+            counts = {FILTERS: matches.count(every, loosely=True)}
+        yield from counts.items()
+
+    def _nearest(self, call: Call, warnings: list[str]) -> "Nearest | None":
         dataset = call.dataset(TRANSCRIPTS_DATASET)
         head = call.locate(dataset, Clocks())[0]
         try:
@@ -214,20 +249,20 @@ class SearchSessions(WideRead[Hits], frozen=True):
             search, query = index.search(head), index.embedder.embed_query(self.query)
         except ModelUnavailable as error:
             warnings.append(f"searched by words only: {error}")
-            return {}
+            return None
         if search.pending:
             warnings.append(
                 f"{search.pending:,} messages are not embedded yet; run "
                 "`mnemolog transcripts sync --semantic`"
             )
         shelf, seqs = search.shelves["message"], range(head.seq + 1)
-        return shelf.nearest(query.vector, seqs, ranking.NEAREST_MESSAGES) if query.legible else {}
+        return cache(partial(shelf.nearest, query.vector, seqs)) if query.legible else None
 
     def _hits(self, reading: Reading, spots: list[tuple[Spot, float]]) -> list[Hit]:
-        from ...projections.fulltext.search import stems
+        from .matching import words_of
         from .snippets import snippet
 
-        messages, words, hits = Messages(reading), stems(self.query), list[Hit]()
+        messages, words, hits = Messages(reading), words_of(self.query), list[Hit]()
         node = reading.log.envelope(1).machine if spots else ""
         for spot, score in (each for each in spots if each[0].seq <= reading.seq):
             message = messages.at(spot)
@@ -244,7 +279,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
                         role=message.role,
                         kind=message.kind,
                         envelope=int(message.injected),
-                        snippet=snippet(message.text, words),
+                        snippet=snippet(message.text, words, quoted_phrase(self.query)),
                         rank=round(-score, 4),
                         account=account_of(transcript),
                         archived=is_archived(transcript),

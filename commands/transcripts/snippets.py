@@ -3,22 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from ...projections.fulltext.messages import PREFIX_CHARS_MIN, overrun
 from ...projections.fulltext.schema import stemmed
 from ...projections.fulltext.search import Word
+from ...projections.fulltext.tokens import stands_in
 
 SNIPPET_RUNS = 18
 RUN_CHARS_MAX = 80
 _CONTEXT_CHARS = 30
 
 
-def snippet(text: str, words: Sequence[Word]) -> str:
+def snippet(text: str, words: Sequence[Word], phrase: str | None = None) -> str:
     runs = text.split()
     matcher = Matcher(words, stemmed(text))
     likely = filter(matcher.may_match, set(runs))
     matched = {run: found for run in likely if (found := matcher.words_in(run))}
     places = [place for place, run in enumerate(runs) if run in matched]
+    if phrase:  # its words may also stand apart
+        span = len(phrase.split())
+        whole = (p for p in places if stands_in(phrase, " ".join(runs[p : p + span])))
+        places = [*islice(whole, 1)] or places
     start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
     shown = runs[start : start + SNIPPET_RUNS]
     body = " ".join(_shortened(matcher.marked(run) if run in matched else run) for run in shown)

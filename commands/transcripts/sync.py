@@ -23,7 +23,7 @@ from ..results import Item, Result
 from ..workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import AGENTS, exclusions
+from .exclusions import AGENTS, excluded_folders, exclusions
 from .order import Elders, begun_at
 from .projects import Projects
 from .readers.folders import add_log
@@ -148,8 +148,8 @@ class Sync:
         contested = len(due) > 1 and any(map(self._is_new, due))
         due.sort(key=begun_at if contested else lambda source: source.modified)
         self._bytes_due = sum(source.size for source in due)
-        with self._indexing():
-            self._read_all(due, Screen(self._excluded, sources, _batches))
+        with self._indexing(), excluded_folders(self._call.workspace.data_dir) as folders:
+            self._read_all(due, Screen(folders, sources, _batches))
             if due or self.vanished:
                 self._commit()
 
@@ -242,13 +242,14 @@ class Sync:
         if self._deadline is not None and self._store.exists():  # indexing takes time too
             self._call.dataset(TRANSCRIPTS_DATASET).indexes.messages(self._store.head())
 
-    def coverage(self) -> Coverage:
-        agents, problems = list[AgentCoverage](), list[str]()
+    def coverage(self, may_name: Callable[[str], bool] = lambda path: True) -> Coverage:
+        """Faulty logs are all counted, but only those that `may_name` picks are named."""
+        agents, faults = list[AgentCoverage](), list[tuple[str, str]]()
         for agent, found in self._found.items():
             marks = {s.path: self._marks.logs.get(s.path, _UNREAD) for s in found.sources}
-            problems += (f"{path}: {cause}" for path, cause in found.problems.items())
-            problems += (
-                f"{path}: bad lines: {mark.bad_lines}, from line {mark.first_bad_line} on"
+            faults += found.problems.items()
+            faults += (
+                (path, f"bad lines: {mark.bad_lines}, from line {mark.first_bad_line} on")
                 for path, mark in marks.items()
                 if mark.bad_lines
             )
@@ -264,8 +265,12 @@ class Sync:
                         excluded=sum(mark.excluded for mark in marks.values()),
                     )
                 )
+        problems = [f"{path}: {cause}" for path, cause in faults if may_name(path)]
+        unnamed = len(faults) - len(problems)
         if len(problems) > PROBLEMS_NAMED_MAX:
             problems[PROBLEMS_NAMED_MAX:] = [f"and {len(problems) - PROBLEMS_NAMED_MAX} more"]
+        if unnamed:
+            problems.append(f"faulty logs that only --all-projects names: {unnamed}")
         synced_at = self._call.now if self.state == "refreshed" else self._marks.synced_at
         return Coverage(
             host="local",

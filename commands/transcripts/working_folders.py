@@ -2,8 +2,16 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from hashlib import sha256
+from pathlib import Path, PurePath
+
+from ...projections.transcripts import Transcript
+from ..lineage import real_path
+
+
+def folder_hash(folder: str) -> str:
+    """Older versions of Gemini CLI name a working folder by this alone, in the log's path."""
+    return sha256(os.fsencode(folder)).hexdigest()
 
 
 def anchored(cwd: str | None, here: Path) -> str | None:
@@ -13,18 +21,19 @@ def anchored(cwd: str | None, here: Path) -> str | None:
     return cwd
 
 
-def selecting(cwd: str | None, here: Path) -> Callable[[str | None], bool]:
+def selecting(cwd: str | None, here: Path) -> Callable[[Transcript], bool]:
     """Each machine knows its own home and links, so this runs where the conversations are."""
     parts = {text := anchored(cwd, here) or ""}
     if text.partition("/")[0] == "~":
         parts.add(text := os.path.expanduser(text).rstrip("/") + "/")  # noqa: PTH111
     if text.startswith("/"):
-        with suppress(OSError, ValueError):
-            parts.add(os.path.realpath(text).rstrip("/") + "/")
+        parts.add(real_path(text).rstrip("/") + "/")
     folded = {part.casefold() for part in parts}
+    hashes = {folder_hash(part.rstrip("/")) for part in parts}
 
-    def selects(folder: str | None) -> bool:
-        whole = f"{folder}/".casefold() if folder else ""
-        return any(map(whole.__contains__, folded))
+    def selects(row: Transcript) -> bool:
+        if not row.cwd:
+            return not hashes.isdisjoint(PurePath(row.path).parts)
+        return any(map(f"{row.cwd}/".casefold().__contains__, folded))
 
     return selects

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import cast
+from typing import Any, cast
 
 import tantivy
 from msgspec import Struct
@@ -136,14 +136,8 @@ class MessageSearch:
     ) -> dict[Spot, float]:
         """The best messages with any or every word. With no words, the latest."""
         with tantivy_errors(Messages.name):
-            clauses = _filters(scope)
-            if words:
-                matches = [
-                    (Occur.Must if every else Occur.Should, self._matching(w)) for w in words
-                ]
-                clauses.append((Occur.Must, Query.boolean_query(matches)))
-            order = None if words else "at"
-            hits = self._searcher.search(Query.boolean_query(clauses), limit, False, order).hits
+            query, order = self._query(words, scope, every), None if words else "at"
+            hits = self._searcher.search(query, limit, False, order).hits
             spots = cast(
                 "list[int]", self._searcher.fast_field_values("spot", [hit for _, hit in hits])
             )
@@ -151,6 +145,18 @@ class MessageSearch:
             Spot(*divmod(spot, 1 << _INDEX_BITS)): score if words else 0.0
             for spot, (score, _) in zip(spots, hits, strict=True)
         }
+
+    def count(self, words: Sequence[Word], scope: Scope, *, every: bool) -> int:
+        with tantivy_errors(Messages.name):
+            found = self._searcher.search(self._query(words, scope, every), 1, True)
+        return cast("Any", found).count  # the stubs lack it
+
+    def _query(self, words: Sequence[Word], scope: Scope, every: bool) -> Query:
+        clauses = _filters(scope)
+        if words:
+            matches = [(Occur.Must if every else Occur.Should, self._matching(w)) for w in words]
+            clauses.append((Occur.Must, Query.boolean_query(matches)))
+        return Query.boolean_query(clauses)
 
     def _matching(self, word: Word) -> Query:
         """The word, its parts together, or a longer word that it begins."""

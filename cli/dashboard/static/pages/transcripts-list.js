@@ -9,10 +9,20 @@ import { conversationOf } from "./transcripts-pointer.js";
 
 const ROWS_DEFAULT = 30;
 const ROWS_MAX = 100;
+const CAUSES = {
+  other_projects: "in other projects",
+  limit: "beyond the end of this list",
+  since: "before that date",
+  source: "of other agents",
+  kinds: "of other kinds",
+  file: "in conversations that did not touch that file",
+  injected: "in text that a host injected",
+  filters: "by several filters together",
+};
 
 export function listing(state) {
   const limit = Math.min(Number(state.limit) || ROWS_DEFAULT, ROWS_MAX);
-  const scope = { source: state.agent, since: state.since, limit };
+  const scope = { source: state.agent, since: state.since, limit, all_projects: state.projects === "all" };
   return state.q || state.file ? hits(state, scope) : recent(scope);
 }
 
@@ -31,12 +41,16 @@ async function recent(scope) {
   const rows = result.sessions.map((session) =>
     row(session, session.started_ts, count(session.messages, "message"), session.title || "Untitled"),
   );
-  const none = scope.source || scope.since
-    ? empty("No conversation fits these filters", "Try all agents, or an earlier date.")
+  const none = result.left_out || scope.source || scope.since
+    ? empty("No conversation fits these filters", "Try all projects, all agents, or an earlier date.")
     : empty("No conversations yet",
       "Those of Claude Code, Codex, OpenCode, Pi and Gemini CLI appear here by themselves. ",
       h("code", {}, "mnemolog doctor"), " shows whose logs were found.");
-  return [warnings(result), rows.length ? card("Recent conversations", rows, scope.limit) : none];
+  return [
+    warnings(result),
+    rows.length ? card("Recent conversations", rows, scope.limit) : none,
+    leftOut(result, "conversation"),
+  ];
 }
 
 async function hits({ q, kind, file }, scope) {
@@ -52,7 +66,16 @@ async function hits({ q, kind, file }, scope) {
   return [
     warnings({ warnings: [...new Set([...result.warnings, ...result.coverage.flatMap(gaps)])] }),
     rows.length ? card(title, rows, scope.limit) : none,
+    leftOut(result, "hit"),
   ];
+}
+
+/** How many rows the project and each filter kept out. */
+function leftOut({ left_out: counts = {} }, noun) {
+  const all = h("a", { href: hrefWith({ projects: "all" }) }, "Show all projects");
+  return Object.keys(CAUSES).filter((cause) => counts[cause]).map((cause) =>
+    h("p", { class: "muted" }, `Left out: ${count(counts[cause], noun)} ${CAUSES[cause]}. `,
+      cause === "other_projects" && all));
 }
 
 /** What a search skipped on one machine. One that did not answer is among the warnings. */

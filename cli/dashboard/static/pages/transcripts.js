@@ -14,7 +14,7 @@ const KINDS = [
   ["summary", "Summaries"],
   ["reasoning", "Reasoning"],
 ];
-const FILTERS = ["q", "agent", "kind", "since", "file"];
+const FILTERS = ["q", "projects", "agent", "kind", "since", "file"];
 
 export function mount(root, { signal }) {
   const form = searchForm();
@@ -51,6 +51,7 @@ function searchForm() {
   const form = h("form", { class: "toolbar talk-search", role: "search", onsubmit: search },
     field("Search conversations",
       h("input", { type: "search", name: "q", placeholder: "why was the backoff test flaky" })),
+    field("Projects", choice("projects", "This project", [["all", "All projects"]])),
     field("Agent", choice("agent", "All agents", AGENTS)),
     field("Kind", choice("kind", "All but reasoning", KINDS)),
     field("Since", h("input", { name: "since", size: 10, placeholder: "YYYY-MM-DD" })),

@@ -1,0 +1,124 @@
+"""The messages that match a search within a scope: the best of them, and how many there are."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from ...ledger.events import Id
+from ...projections.documents import Address
+from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
+from ...projections.fulltext.tokens import query_words, stands_in
+from ...projections.transcripts import Spot
+from ..recall.routing import quoted_phrase
+from . import ranking
+from .messages import Messages
+
+if TYPE_CHECKING:
+    from ...projections.fulltext.messages import MessageSearch, Scope
+
+FILE_CALLS_PER_ROUND = 5_000
+PHRASE_CANDIDATES_MAX = 10_000
+COUNTED_MAX = 100
+"""Of matches that have to be read to be counted: those of a phrase, and those by meaning."""
+
+Nearest = Callable[[int], dict[Address, float]]
+
+
+def words_of(query: str) -> list[Word]:
+    phrase = quoted_phrase(query)
+    return stems(phrase or query, keep_stopwords=phrase is not None)
+
+
+class Matches:
+    """A scope's `files` keep it to the conversations in which a tool read or edited one."""
+
+    def __init__(
+        self, index: "MessageSearch", messages: Messages, query: str, nearest: Nearest | None
+    ) -> None:
+        self._index, self._messages, self._nearest = index, messages, nearest
+        self._words, self._phrase = words_of(query), quoted_phrase(query)
+        self._gave_up = False
+        self._too_long = not self._phrase and (
+            len({*query_words(query)}) > len(self._words) == QUERY_WORDS_MAX
+        )
+
+    def warnings(self) -> list[str]:
+        """Of the caps that `best` has met."""
+        met = {
+            f"only the query's first {QUERY_WORDS_MAX} words were searched for": self._too_long,
+            f"only the best {PHRASE_CANDIDATES_MAX:,} messages with all its words were read for "
+            "the phrase; add a word to it, or a filter": self._gave_up,
+        }
+        return [warning for warning, is_met in met.items() if is_met]
+
+    def best(self, scope: "Scope", limit: int) -> list[tuple[Spot, float]]:
+        if not self._words:
+            return [(spot, 0.0) for spot in islice(self._calls_on_file(scope).values(), limit)]
+        scope = self._narrowed(scope)
+        if self._phrase:
+            every = dict(islice(self._with_phrase(self._phrase, scope), limit))
+            return ranking.rank(every, {}, {}, limit)
+        every = self._index.search(self._words, scope, limit, every=True)
+        wants_more = len(every) < limit and len(self._words) > 1
+        some = self._index.search(self._words, scope, limit, every=False) if wants_more else {}
+        return ranking.rank(every, some, self._near(scope, limit), limit)
+
+    def count(self, scope: "Scope", *, loosely: bool) -> int:
+        """Those with all the words. If there are none, `loosely` counts those with some of them,
+        or else with the meaning."""
+        if not self._words:
+            return len(self._calls_on_file(scope))
+        scope = self._narrowed(scope)
+        if self._phrase:
+            return len([*islice(self._with_phrase(self._phrase, scope), COUNTED_MAX + 1)])
+        found = self._index.count(self._words, scope, every=True)
+        return self._loose_count(scope) if loosely and not found else found
+
+    def beyond(self, scope: "Scope", limit: int) -> int:
+        """How many a full list left out: those with all the words, or else any that match."""
+        total = self.count(scope, loosely=False)
+        if total <= limit and self._words and not self._phrase:
+            total = self._loose_count(self._narrowed(scope))
+        return total - limit
+
+    def _loose_count(self, scope: "Scope") -> int:
+        some = self._index.count(self._words, scope, every=False)
+        return max(some, len(self._near(scope, COUNTED_MAX + 1)))
+
+    def _near(self, scope: "Scope", limit: int) -> dict[Spot, float]:
+        nearest = self._nearest
+        return ranking.near_in_scope(self._messages, nearest, scope, limit) if nearest else {}
+
+    def _narrowed(self, scope: "Scope") -> "Scope":
+        if not scope.files:
+            return scope
+        return structs.replace(scope, within=self._calls_on_file(scope).keys(), files=())
+
+    def _with_phrase(self, phrase: str, scope: "Scope") -> Iterator[tuple[Spot, float]]:
+        """The index holds no positions, so the messages with all its words are read, best first."""
+        depth, read = 2 * COUNTED_MAX, set[Spot]()
+        while True:
+            found = self._index.search(self._words, scope, depth, every=True)
+            for spot, score in found.items():
+                if spot not in read and stands_in(phrase, self._messages.at(spot).text):
+                    yield spot, score
+            if len(found) < depth or depth == PHRASE_CANDIDATES_MAX:
+                self._gave_up |= len(found) == depth
+                return
+            depth, read = min(4 * depth, PHRASE_CANDIDATES_MAX), read | found.keys()
+
+    def _calls_on_file(self, scope: "Scope") -> dict[Id, Spot]:
+        """Each conversation's latest tool call on the file, the latest first."""
+        calls: dict[Id, Spot] = {}
+        while True:
+            rest = structs.replace(scope, kinds=["tool_call"], without=[*scope.without, *calls])
+            spots = self._index.search([], rest, FILE_CALLS_PER_ROUND, every=True)
+            batches: set[int] = set()
+            for spot in spots:
+                if spot.seq not in batches:
+                    batches.add(spot.seq)
+                    calls.setdefault(self._messages.at(spot).transcript, spot)
+            if len(spots) < FILE_CALLS_PER_ROUND:
+                return calls
