@@ -2,7 +2,6 @@
 
 import pytest
 
-from mnemolog.commands.transcripts import matching
 from support.agent_logs import claude_session, codex_session
 from support.cli import output_of
 
@@ -31,7 +30,7 @@ def test_a_quoted_phrase_is_found_as_a_phrase(memory, query):
 def test_a_phrase_is_found_behind_many_messages_with_its_words(memory, scratch_home, monkeypatch):
     claude_session(scratch_home, "s2", [("user", "refused, this connection")] * 300)
     assert [hit.session_id for hit in memory.search_sessions('"connection refused"').hits] == ["s1"]
-    monkeypatch.setattr(matching, "PHRASE_CANDIDATES_MAX", 200)
+    monkeypatch.setattr("mnemolog.commands.transcripts.matching.PHRASE_CANDIDATES_MAX", 200)
     assert "only the best 200" in memory.search_sessions('"connection refused"').warnings[0]
 
 

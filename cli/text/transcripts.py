@@ -1,10 +1,12 @@
 """Hits, conversations and the state of the sync."""
 
+import json
 from collections.abc import Iterator
 
 from ...commands.transcripts.exclusions import Exclusions
 from ...commands.transcripts.keeping import Synced, TranscriptsForgotten
 from ...commands.transcripts.reads import Around, Recent, Whole
+from ...commands.transcripts.rows import MessageRow
 from ...commands.transcripts.search import Hits
 from ...commands.transcripts.sync import Coverage
 from .rows import count, noted, when
@@ -53,14 +55,30 @@ def conversation(result: Around) -> Iterator[str]:
         mark = ">" if message.hit else " "
         heading = f"{mark} {message.role}  {_minute(message.ts)}  line {message.lineno}"
         clipped = f"{message.chars:,} characters; {flag} shows all" if message.chars else None
-        yield noted(heading, kind, "injected" if message.envelope else None, clipped)
+        code = f"exit code {message.exit_code}" if message.exit_code else None
+        outcome = ("FAILED" if message.failed else None, code)
+        yield noted(heading, kind, *outcome, "injected" if message.envelope else None, clipped)
         # Behind a bar, so that no line of a message can pass for a heading.
-        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in message.text.splitlines())
+        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in _body(message).splitlines())
     yield from result.notes
     if isinstance(result, Whole) and result.page and result.page.previous_cursor:
         yield f"Previous page: --cursor {result.page.previous_cursor}"
     if isinstance(result, Whole) and result.page and result.page.next_cursor:
         yield f"Next page: --cursor {result.page.next_cursor}"
+
+
+def _body(message: MessageRow) -> str:
+    """A tool call has one argument to a line. Any further lines of a value are indented."""
+    if message.arguments is None:
+        return message.text
+    lines = [message.tool or ""]
+    for name, value in message.arguments.items():
+        text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+        parts = text.splitlines()
+        lines += (
+            [f"{name}:", *(f"    {part}" for part in parts)] if parts[1:] else [f"{name}: {text}"]
+        )
+    return "\n".join(lines)
 
 
 def recent(result: Recent) -> Iterator[str]:

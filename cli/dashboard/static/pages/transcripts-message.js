@@ -48,7 +48,7 @@ export function message(row, parts, { query, host }) {
 
 function foldedLine(row) {
   const lines = row.text.slice(0, PREVIEW_CHARS_MAX).split("\n");
-  const label = row.kind === "tool_call" ? lines.shift() : speaker(row);
+  const label = row.kind === "tool_call" ? lines.shift() : row.failed ? "Tool failed" : speaker(row);
   return [h("b", {}, label), h("span", {}, lines.join(" "))];
 }
 
