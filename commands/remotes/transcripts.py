@@ -80,7 +80,7 @@ def _explained(reports: list[Report]) -> list[Report]:
         if report.status == "outdated" and f"argument {quoted(PROJECT)}" in (report.problem or ""):
             report.problem = (
                 "its Mnemolog cannot keep to one project; upgrade it with `mnemolog remote add "
-                "NAME --install`, or give --cwd or --all-projects"
+                "NAME --install`, or give --all-projects"
             )
     return reports
 
