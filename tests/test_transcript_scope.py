@@ -148,6 +148,15 @@ def test_projects_made_from_one_template_stay_apart(tmp_path, shop, talk, at):
     assert "hunter2" not in output_of("export -d transcripts")
 
 
+def test_a_shallow_clone_is_of_the_same_project(tmp_path, shop, talk, at):
+    git(shop, "commit", "--allow-empty", "-m", "second")
+    git(shop, "clone", "--depth=1", shop.as_uri(), shallow := tmp_path / "shallow")
+    git(shop, "remote", "add", "origin", url := "git@example.com:acme/shop.git")
+    git(shallow, "remote", "set-url", "origin", url)
+    talk(top=shop, shallow=shallow, bank="/w/bank")
+    assert found(at(shop)) == found(at(shallow)) == {"top", "shallow"}
+
+
 def test_another_projects_conversation_opens_by_pointer_or_on_request(shop, talk, at):
     (log,) = talk(bank="/w/bank")
     memory = at(shop)

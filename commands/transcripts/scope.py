@@ -83,7 +83,8 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
     former_paths = {row.repository for row in own if row.repository}
     # A row that has the first commit spares git a walk through the whole history.
     commits = (row.first_commit for row in own if row.first_commit not in (None, ERASED))
-    project = structs.replace(project, first_commit=project.first_commit or next(commits, None))
+    first_commit = next(commits, None) or project.commit()
+    project = structs.replace(project, first_commit=first_commit, is_repository=False)
     parents = {(row.agent, row.session): row for row in rows if row.parent != row.session}
     at, hashed = cache(lineage_at), folder_hash(project.path)
 
@@ -91,8 +92,10 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
     def is_ours(cwd: str, *fields: str | None) -> bool:
         repository, birth, origin, commit = (None if each == ERASED else each for each in fields)
         then = Lineage(repository or real_path(cwd), (birth,) if birth else (), origin, commit)
-        if birth in project.births or (origin in former_paths and commit == project.commit()):
+        if birth in project.births or (origin in former_paths and commit == first_commit):
             return True
+        if commit and commit != first_commit:
+            return is_same_project(then, project)  # a shallow clone has another first commit
         if commit and repository:
             now = at(repository)
             if birth not in now.births and (birth or commit != now.commit()):
