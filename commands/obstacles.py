@@ -4,12 +4,14 @@ A reversal puts fields back as they were. That gives the state as if the commit 
 only if nothing since has built on it, which is what is checked here.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 import msgspec
 
 from ..ledger import events
+from ..ledger.clock import Period
 from ..ledger.codec import ids_in
 from ..ledger.errors import Conflict, quoted
 from ..ledger.events import ERASED, CommitUndone, Event, FactSucceeded, Id
@@ -17,16 +19,19 @@ from ..ledger.record import Record
 from ..projections.documents import dependents
 from ..projections.graph import rows
 from ..projections.graph.reads import Graph
-from ..projections.graph.rows import CustomType, Entity, Note, Undoing
+from ..projections.graph.rows import CustomType, Entity, Note, Observation, Undoing
 from ..projections.graph.spelling import fold
 from ..projections.row import Row
 from ..projections.sessions import SESSIONS_BY_KEY, Session
 from ..projections.state import State
+from .rows import fact_text
 
 Records = Callable[[int], Record]
 """Reads the event with a given `seq`."""
 
 Field = tuple[Id, str]
+Holders = Callable[[State], set[Id]]
+"""Finds the things that have one name, or say one thing."""
 
 
 def stands(state: State, commit: int) -> bool:
@@ -86,26 +91,43 @@ class Target:
 
     def check_names(self, before: State, after: State) -> None:
         """Refuse if the reversal, from `before` to `after`, gives back a name that is taken."""
-        for row in filter(None, map(after.row, dict.fromkeys(self._may_share_a_name(after)))):
+        for row in filter(None, map(after.row, dict.fromkeys(self.touched(after)))):
             for name in _names(row):
                 held = _holders(before, row, name)
                 if held and len(_holders(after, row, name)) > len(held):
-                    took = (
-                        seqs[-1]
-                        for seqs in reversed(self._later)
-                        if _holders(before.at(seqs.start - 1), row, name) != held
-                    )
-                    cause = f"has taken the name {quoted(name)}, which this would give back"
-                    raise self._refusal(next(took, before.seq), cause)
+                    raise self._taken(before, partial(_holders, like=row, name=name), name)
 
-    def _may_share_a_name(self, state: State) -> Iterator[Id]:
-        if self._is_wipe:  # any name may come back
-            indexes = (rows.ALL_ENTITIES, rows.ALL_NOTES, rows.ALL_TYPES)
-            yield from (id for index in indexes for _, id in state.graph.links(index))
-            yield from (session.id for session in state.sessions.sessions())
+    def check_twins(self, before: State, after: State, now: Period) -> None:
+        """Refuse if the reversal would make a fact hold twice, or give an observation twice."""
+        earlier = before.at(self.records[0].seq - 1)
+        for what, twins in dict(_statements(after.graph, self.touched(after), now)).values():
+            if (count := len(twins(after))) > 1 and count > max(
+                len(twins(before)), len(twins(earlier))
+            ):
+                raise self._taken(before, twins, what, "has stated {} too")
+
+    def _taken(
+        self, state: State, holders: Holders, name: str, deed: str = "has taken the name {}"
+    ) -> Conflict:
+        """Blames the last commit that changed who has it."""
+        held = holders(state)
+        took = (each[-1] for each in self._later[::-1] if holders(state.at(each[0] - 1)) != held)
+        cause = f"{deed.format(quoted(name))}, which this would give back"
+        return self._refusal(next(took, state.seq), cause)
+
+    def touched(self, state: State) -> Iterator[Id]:
+        """All that the reversal may bring back."""
+        if self._is_wipe:
+            for index in (rows.ALL_ENTITIES, rows.ALL_NOTES, rows.ALL_TYPES):
+                for _, id in state.graph.links(index):
+                    yield from (id, *dependents(state, id))
+            for session in state.sessions.sessions():
+                yield from (session.id, *dependents(state, session.id))
         for event in self._events:
             yield from sorted(ids_in(event))
-            if isinstance(event, _HIDING):
+            if isinstance(event, events.RelationDeclared):
+                yield from (edge.fact.id for edge in state.graph.edges_named(event.name))
+            elif isinstance(event, _HIDING):
                 yield from state.graph.family(event.id)
                 yield from dependents(state, event.id)
 
@@ -174,6 +196,31 @@ def _merges_above(graph: Graph, id: Id) -> set[Id]:
     """The rows whose merges lead from this one to the entity that it stands for."""
     row = graph.row(id, Entity)
     return {id, *_merges_above(graph, row.merged_into)} if row and row.merged_into else set()
+
+
+def _statements(
+    graph: Graph, ids: Iterable[Id], now: Period
+) -> Iterator[tuple[Hashable, tuple[str, Holders]]]:
+    """What these facts and observations say, and a way to find all that say the same."""
+    for id in ids:
+        if edge := graph.edge(id):
+            yield edge.triple, (fact_text(edge), partial(_terms_holding, edge.triple, now))
+        elif seen := graph.observation(id):
+            yield (seen.entity, seen.text), (seen.text, partial(_observed, seen))
+
+
+def _terms_holding(triple: tuple[Id, str, Id], now: Period, state: State) -> set[Id]:
+    graph = state.graph
+    source, target = graph.node(triple[0]), graph.node(triple[2])
+    edges = graph.edges_between(source.id, triple[1], target.id) if source and target else ()
+    return {edge.fact.id for edge in edges if graph.standing(edge, now).holds}
+
+
+def _observed(like: Observation, state: State) -> set[Id]:
+    shown = state.graph.entity(like.entity)
+    return {
+        row.id for row in state.graph.observations(like.entity) if shown and row.text == like.text
+    }
 
 
 def _names(row: Row) -> list[str]:

@@ -115,7 +115,8 @@ class _Line:
 
     @cached_property
     def _read(self) -> tuple[dict[Id, Term], list[tuple[Micros, Id]]]:
-        line = self._graph.line(self._edges[0])
+        graph, edge = self._graph, self._edges[0]
+        line = graph.line(edge) if edge.fact.relation in graph.functional else []
         return terms.outdated(line), terms.turns(line)
 
 

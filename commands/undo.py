@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from ..ledger.errors import InvalidInput
 from ..ledger.events import (
+    ERASED,
     CommitUndone,
     EventReversed,
     FactSucceeded,
@@ -16,6 +17,7 @@ from ..ledger.events import (
 from .call import Call
 from .clocks import commit_end
 from .draft import Draft
+from .hiding import hide_erased
 from .narration import event_row
 from .obstacles import Target, stands
 from .operation import Write
@@ -69,5 +71,9 @@ def _reverse(draft: Draft, target: Target) -> Undone:
         for record in reversed(target.records):
             if not isinstance(record.event, FactSucceeded):
                 draft.emit(EventReversed(id=record.event.id, seq=record.seq))
+        touched = dict.fromkeys(target.touched(draft.state))
+        if hide_erased(draft, touched, lambda _id, _field, text: text == ERASED):
+            draft.warn("what has been erased since stays hidden")
         target.check_names(before, draft.state)
+        target.check_twins(before, draft.state, draft.valid)
     return Undone(dataset=draft.dataset, seq=draft.seq, commit=target.last, reversed=told)

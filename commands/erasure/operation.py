@@ -10,13 +10,14 @@ from msgspec import Struct, structs
 
 from ...ledger.erasure import BATCH_EVENTS
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, StorageFailed, quoted
-from ...ledger.events import DatasetForgotten, ErasureKind, FieldsErased
+from ...ledger.events import ERASED, DatasetForgotten, ErasureKind, FieldsErased, Id
 from ...ledger.log import Log
 from ...projections.graph.spelling import fold
 from ...projections.runner import Unusable
 from ...projections.state import State
 from ..call import Call
 from ..draft import Draft
+from ..hiding import hide_erased
 from ..names import unknown_entity
 from ..narration import excerpt
 from ..operation import Name, Operation
@@ -24,8 +25,9 @@ from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
 from . import reach, shared
+from .fields import Field, field_name, fields_in
 from .finishing import discard_quotations, discard_unborn_ledgers, purge_remains, recording
-from .targets import Field, Target, entity_target, field_name, fields_in, hidings, session_target
+from .targets import Target, entity_target, session_target
 
 FIELDS_LISTED_MAX = 50
 RECEIPT_FIELDS_MAX = 10_000
@@ -98,6 +100,8 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             for plan, row in zip(plans, rows, strict=True):
                 row.receipt = self._record(call, plan, kind)
             self._see_through(call, datasets, [plan.dataset for plan in plans])
+        for plan in plans:
+            warnings += reach.namesakes(plan.target)
         for each in queued:
             warnings += shared.see_through(call, *each) if self.yes else shared.preview(*each)
         home = call.dataset(self.dataset)
@@ -174,6 +178,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             with dataset.store.read_log() as log:
                 plan.fields += _fields(log, seqs, plan.target)
             call.workspace.progress(f"Searching {name}", seqs[-1], plan.seq)
+        plan.fields = sorted(set(plan.fields))
         return plan
 
     def _refuse_unknown(self, call: Call, datasets: list[str]) -> None:
@@ -217,7 +222,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             # Only what has been written since the search is read with writers locked out.
             known, after = (plan.fields, plan.seq) if target == plan.target else ([], 0)
             fields = [*known, *_fields(draft.log, range(after + 1, draft.seq + 1), target)]
-            record_erasure(draft, kind, target, fields)
+            record_erasure(draft, kind, target, sorted(set(fields)))
             return Result(seq=draft.seq)
 
         with recording(call.workspace, plan.dataset):
@@ -244,8 +249,11 @@ def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list
         named = fields[start : start + RECEIPT_FIELDS_MAX]
         seqs, slots = tuple(each.seq for each in named), tuple(each.slot for each in named)
         draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind, seqs=seqs, slots=slots))
-    for event in hidings(draft.state, target, dict.fromkeys(each.subject for each in fields)):
-        draft.emit(event)
+
+    def lost(id: Id, field: str, text: str) -> bool:
+        return id in target.subjects or (text != ERASED and target.takes(field, text))
+
+    hide_erased(draft, dict.fromkeys(each.subject for each in fields), lost)
 
 
 def _fields(log: Log, seqs: range, target: Target) -> Iterator[Field]:

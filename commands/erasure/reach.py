@@ -3,11 +3,23 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...ledger.errors import InvalidInput
+from ...ledger.errors import InvalidInput, quoted
 from ..call import Call
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Workspace
 from .targets import Target
+
+_NAMES_LISTED_MAX = 10
+
+
+def namesakes(target: Target) -> Iterator[str]:
+    if staying := sorted(target.other_names | target.vocabulary):
+        listed = ", ".join(map(quoted, staying[:_NAMES_LISTED_MAX]))
+        more = len(staying) - _NAMES_LISTED_MAX
+        yield (
+            f"these names are other things', and stay: {listed}{f' and {more} more' * (more > 0)}; "
+            "`erase --text` takes them too"
+        )
 
 
 def unsearched(workspace: Workspace, searched: list[str]) -> Iterator[str]:

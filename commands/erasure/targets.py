@@ -1,29 +1,35 @@
-"""Which fields an erasure takes, and what is hidden for having lost its meaning with them."""
+"""What an erasure is aimed at: the subjects and the texts that go, and what must stay."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from ...ledger import events
-from ...ledger.codec import stored_type, text_fields
-from ...ledger.events import ERASED, Event, Id
-from ...ledger.log import Log
+from ...ledger.events import ERASED, Id
 from ...projections import sessions
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Entity, Fact, Note, Observation
+from ...projections.graph.rows import (
+    LESSON,
+    PERSON,
+    CustomType,
+    Declaration,
+    Entity,
+    Fact,
+)
 from ...projections.graph.spelling import fold
-from ...projections.sessions import ContextEntry, Session
+from ...projections.row import Row
 from ...projections.state import State
-from ...projections.transcripts import Transcript, Transcripts
-from ..transcripts.erasing import arguments_holding
+from ...projections.transcripts import Transcripts
 from ..transcripts.rows import transcripts_named
 
 _LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af]"
 """One that continues a word. Scripts that are written without spaces have none."""
+
+_VOCABULARY = ("type", "relation", "parent", "aliases", "bucket")
+"""Fields that hold a type or a relation, which may be spelt like an entity and is never one."""
 
 
 class Target(Struct, frozen=True, kw_only=True, dict=True):
@@ -34,6 +40,12 @@ class Target(Struct, frozen=True, kw_only=True, dict=True):
     """A field goes that holds one anywhere, in any letter case."""
     names: frozenset[str] = frozenset()
     """The same, but only as whole words, or erasing Al would take all that is final."""
+    other_names: frozenset[str] = frozenset()
+    """Other entities' names that hold one of `names`. A mention of these is not the target's."""
+    vocabulary: frozenset[str] = frozenset()
+    """The names of types and relations that have been defined."""
+    functional: frozenset[str] = frozenset()
+    """A subject keeps its relation if it is one of these, since that ends the term before."""
     session: str | None = None
     """A field goes that only says that something came from this session."""
 
@@ -42,18 +54,29 @@ class Target(Struct, frozen=True, kw_only=True, dict=True):
             return False
         # Unicode's normal form can join a last letter to an accent that follows it.
         forms = (fold(text),) if text.isascii() else (fold(text), text.casefold())
-        return any(self._pattern.search(form) for form in forms)
+        mentions = (found[0] for form in forms for found in self._pattern.finditer(form))
+        return any(mention not in self._others for mention in mentions)
+
+    def takes(self, field: str, text: str) -> bool:
+        """Whether a field of that name goes for what it says."""
+        defines = field == "name" and text in self.vocabulary
+        return not (self.names and (defines or field in _VOCABULARY)) and self.is_in(text)
+
+    @cached_property
+    def _others(self) -> set[str]:
+        return _forms(self.other_names)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        anywhere = (re.escape(form) for form in _forms(self.phrases))
-        whole = (
-            f"(?<!{_LETTER})" * bool(re.match(_LETTER, form))
-            + re.escape(form)
-            + f"(?!{_LETTER})" * bool(re.match(_LETTER, form[-1]))
-            for form in _forms(self.names)
-        )
-        return re.compile("|".join([*anywhere, *whole]))
+        anywhere = map(re.escape, _forms(self.phrases))
+        return re.compile("|".join([*anywhere, *_whole_words(self.names | self.other_names)]))
+
+
+def _whole_words(names: Iterable[str]) -> Iterator[str]:
+    """A pattern for each name, the longest first."""
+    for form in sorted(_forms(names), key=len, reverse=True):
+        before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, form))
+        yield before + re.escape(form) + f"(?!{_LETTER})" * bool(re.match(_LETTER, form[-1]))
 
 
 def _forms(texts: Iterable[str]) -> set[str]:
@@ -76,25 +99,61 @@ def entity_target(state: State, name: str) -> Target:
     facts = linked([rows.FACTS_BY_NODE], family)
     subjects = {*family, *facts, *linked(own, family)}
     subjects |= linked([rows.CONTRADICTIONS_BY_FACT], facts)
-    subjects |= {
-        id for fact in facts if (row := graph.row(fact, Fact)) for id in graph.support(row).notes
-    }
+    subjects |= {note for fact in facts for note in _notes_ever(graph, fact, facts)}
     for _, id in graph.links(rows.ALL_SUMMARIES):
         versions = (graph.row_at(id, rows.Summary, seq) for seq in graph.changes(id))
         if any(each and not subjects.isdisjoint(each.inputs) for each in versions):
             subjects.add(id)
-    names = {row.name for row in family.values()} - {ERASED}
-    return Target(subjects=frozenset(subjects), names=frozenset(names))
+    named = Target(names=frozenset(row.name for row in family.values()) - {ERASED})
+    functional = frozenset(_ever_named(graph, rows.ALL_DECLARATIONS))
+    defined = {*functional, *_ever_named(graph, rows.ALL_TYPES)}
+    return structs.replace(
+        named,
+        subjects=frozenset(subjects),
+        other_names=frozenset(_namesakes(graph, family, named)),
+        vocabulary=frozenset(filter(named.is_in, defined)),
+        functional=functional,
+    )
+
+
+def _notes_ever(graph: Graph, fact: Id, own: set[Id]) -> Iterator[Id]:
+    """Even of a statement that was undone, but not those lent by a merge that was undone."""
+    lent_at = {seq + 1 for seq, id in graph.links(rows.FACTS_FOLDED_INTO, fact) if id not in own}
+    first_seen: dict[Id, int] = {}
+    for seq in graph.changes(fact):
+        if row := graph.row_at(fact, Fact, seq):
+            first_seen |= dict.fromkeys(row.page.items.notes, seq)
+    return (note for note, seq in first_seen.items() if seq not in lent_at)
+
+
+def _ever_named(graph: Graph, *indexes: bytes) -> Iterator[str]:
+    for index in indexes:
+        for _, id in graph.links(index):
+            if isinstance(row := graph.row(id, Row), Declaration | CustomType):
+                yield row.name
+
+
+def _namesakes(graph: Graph, family: dict[Id, Entity], named: Target) -> Iterator[str]:
+    """`deploy pipeline` outlives `deploy`. But a lesson's title is a sentence about the entity,
+    and a thing that is named after a person still gives the person away."""
+    person = any(row.type == PERSON for row in family.values())
+    own = set(map(fold, named.names))
+    for _, id in graph.links(rows.ALL_ENTITIES):
+        row = graph.row(id, Entity)
+        other = row and fold(row.name) not in own and named.is_in(row.name)
+        if row and other and (row.type == PERSON if person else row.type != LESSON):
+            yield row.name
 
 
 def _family(graph: Graph, waiting: list[Entity]) -> dict[Id, Entity]:
-    """With all that merges have made the same thing, in either direction."""
+    """With all that merges have made the same thing, and all that ever had one of its names."""
     found: dict[Id, Entity] = {}
     while waiting:
         if (row := waiting.pop()).id not in found:
             found[row.id] = row
             kept = graph.row(row.merged_into, Entity) if row.merged_into else None
             waiting += (*filter(None, [kept]), *graph.absorbed(row.id))
+            waiting += graph.spellings(row.name) if row.name != ERASED else ()
     return found
 
 
@@ -106,69 +165,3 @@ def session_target(state: State, key: str) -> Target:
     logs = transcripts.with_subagents(transcripts_named(transcripts, key)[0])
     members = (member for id in ids for member in view.member_ids(id))
     return Target(subjects=frozenset((*ids, *members, *(row.id for row in logs))), session=key)
-
-
-class Field(Struct, frozen=True, array_like=True, gc=False):
-    seq: int
-    slot: int
-    """Its place among the record's texts."""
-    subject: Id
-
-
-def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
-    stored = log.stored(seq)
-    texts = {n: f[1] for n, f in enumerate(stored.texts) if not isinstance(f, bytes)}
-    slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
-    slots |= arguments_holding(stored, target.is_in)
-    if not texts or not (slots or target.subjects or target.session):
-        return []
-    subject: Id = log.envelope(seq).body["id"]
-    if subject in target.subjects:
-        slots = texts.keys()
-    elif target.session:
-        labels = {"session": target.session} | dict.fromkeys(
-            ("source", "key"), f"session:{target.session}"
-        )
-        alike = (slot for slot, text in texts.items() if text in labels.values())
-        slots = {slot for slot in alike if labels.get(field_name(log, seq, slot)) == texts[slot]}
-    return [Field(seq, slot, subject) for slot in sorted(slots)]
-
-
-def field_name(log: Log, seq: int, slot: int) -> str:
-    envelope = log.envelope(seq)
-
-    def holds(slots: int | list[int] | None) -> bool:
-        return slots == slot or (isinstance(slots, list) and slot in slots)
-
-    names = text_fields(stored_type(envelope.type))
-    return next((name for name in names if holds(envelope.body.get(name))), "text")
-
-
-def hidings(state: State, target: Target, subjects: Iterable[Id]) -> Iterator[Event]:
-    """Nothing should go on in the present as `[erased]`, unless the rest of it still has a use.
-
-    Each is decided after the one before has been applied.
-    """
-
-    def goes(id: Id, text: str) -> bool:
-        return id in target.subjects or (text != ERASED and target.is_in(text))
-
-    # Facts last, as most are hidden with their entities.
-    for id in sorted(subjects, key=lambda id: isinstance(state.row(id), Fact)):
-        match state.row(id):
-            case Entity(merged_into=None, forgotten=False) as row if goes(id, row.name):
-                yield events.EntityForgotten(id=id)
-            case Note(forgotten=False) as row if goes(id, row.text):
-                yield events.NoteForgotten(id=id)
-            case Observation() as row if goes(id, row.text) and state.graph.observation(id):
-                yield events.ObservationForgotten(id=id)
-            case Fact(folded=False) as row if goes(id, row.relation) and state.graph.edge(id):
-                yield events.FactForgotten(id=id)
-            case Session(forgotten=False) if id in target.subjects:
-                yield events.SessionForgotten(id=id)
-            case ContextEntry() as row if goes(id, row.content) and state.sessions.entry(id):
-                yield events.ContextRetired(id=id)
-            case Transcript(forgotten=False) if id in target.subjects:
-                yield events.TranscriptForgotten(id=id)
-            case _:
-                pass

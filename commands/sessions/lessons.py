@@ -17,7 +17,7 @@ from ...ledger.events import (
     SessionDistilled,
 )
 from ...projections.graph import rows
-from ...projections.graph.rows import Lesson
+from ...projections.graph.rows import LESSON, Lesson
 from ...projections.graph.spelling import fold
 from ..call import Call
 from ..draft import Draft
@@ -30,7 +30,6 @@ from ..statements import Repeats, check_copies, state_entity, state_fact, state_
 from ..transcripts.distilling import has_transcript, mark_distilled
 from .rows import is_distilled, require_session
 
-LESSON = "Lesson"
 _DESCRIPTION_CHARS_MAX = 200
 
 

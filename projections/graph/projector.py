@@ -37,7 +37,7 @@ def project(view: View, entry: Entry) -> None:
             view.revise(entry, Entity, merged_into=event.into)
             view.link(event.id, rows.ENTITIES_MERGED_INTO, event.into)
         case events.MergeUsed():
-            view.link(event.other, rows.MERGE_USES_BY_ENTITY, event.id)
+            pass  # undo and erasure read it from the log
         case events.EntityForgotten():
             view.revise(entry, Entity, forgotten=True)
         case events.EntityRated():

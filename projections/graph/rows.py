@@ -11,6 +11,8 @@ from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
 from ..row import Row
 from .support import Page
 
+LESSON = "Lesson"
+PERSON = "Person"
 PROCEDURE = "Procedure"
 CONTRADICTS = "contradicts"
 
@@ -43,7 +45,6 @@ FACTS_BY_NOTE = b"o"  # note
 FACTS_FOLDED_INTO = b"d"  # fact
 FACTS_BY_SUCCESSOR = b"a"  # the fact that superseded it by hand
 KEPT_TERMS_BY_SIDE: dict[Side, bytes] = {"source": b"S", "target": b"G"}  # endpoint, relation
-MERGE_USES_BY_ENTITY = b"M"  # the entity that was named
 NOTES_BY_KEY = b"k"  # the caller's key
 NOTES_BY_TEXT = b"x"  # text
 NOTES_BY_ENTITY = b"y"  # entity

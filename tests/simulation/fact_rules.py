@@ -154,7 +154,7 @@ class FactRules(Machine):
     @rule(number=picks)
     def forget_observation(self, number):
         seen = pick(self.world.observations, number)
-        self.forget({"observation_id": seen.id}, seen, seen.shown)
+        self.forget({"observation_id": seen.id}, seen.now, seen.now.shown)
 
     def forget(self, arguments, thing, there):
         self.write("forget", arguments, lambda world, now: there and facts.forget(world, thing))

@@ -1,7 +1,10 @@
 """The model's side of stating, superseding, merging and forgetting."""
 
 from datetime import timedelta
+from functools import partial
+from itertools import takewhile
 
+from . import terms
 from .things import Entity, Fact, Note, Observation, Refused, period
 from .world import World
 
@@ -22,7 +25,19 @@ def state_entity(world, name, type, description="", retype=False):
     retyped = world.put(entity, uses, type=type if retype else None)
     if world.put(entity, description=description) or retyped:
         mention(world, entity)
+        said_through_merges(world, world.named(name), entity)
     return entity
+
+
+def said_through_merges(world, named, changed):
+    """The merges that made the two one can no longer be undone."""
+
+    def above(entity):
+        return {entity, *above(entity.into)} if entity.into else set()
+
+    if named is not changed:
+        merges = [(each, "into") for each in above(named) ^ above(changed)]
+        world.step(lambda: None, uses=(named, changed), writes=merges)
 
 
 def mention(world, entity):
@@ -30,26 +45,28 @@ def mention(world, entity):
 
 
 def remember(world, now, entities, relations=(), text=None, key=None, retype=False):
-    named, changed = {}, set()
+    named, rows, changed = {}, {}, set()
     for each in entities:
         steps = len(world.steps)
         entity = state_entity(world, each["name"], each["type"], each.get("description"), retype)
-        named[entity] = None
+        row = world.named(each["name"])
+        named[entity] = rows[row] = None
         changed |= {entity} if len(world.steps) > steps else set()
         for seen in each.get("observations", ()):
             if seen not in [known.text for known in world.observed(entity)]:
-                world.make("observations", Observation(entity, seen), [entity])
-    note = text and state_note(world, now, text, note_meant(world, text, key), key, named)
-    stated = []
+                world.make("observations", Observation(row, seen), [row])
+    note = text and state_note(world, now, text, note_meant(world, text, key), key, rows)
+    stated, moved = [], []
     for each in relations:
         details = {k: v for k, v in each.items() if k not in ("source", "name", "target")}
-        triple = world.entity(each["source"]), each["name"], world.entity(each["target"])
-        stated.append(state_fact(world, now, triple, note=note, **details))
+        triple = world.named(each["source"]), each["name"], world.named(each["target"])
+        stated.append(state_fact(world, now, triple, note=note, moved=moved, **details))
     observed = any(each.get("observations") for each in entities)
     if world.steps or not (note or stated or observed):
         for entity in (each for each in named if each not in changed):
             mention(world, entity)
-    return stated
+    terms.settle(world, [fact.now for fact in stated], moved)
+    return [fact.now for fact in stated]
 
 
 def note_meant(world, text, key):
@@ -67,18 +84,37 @@ def state_note(world, now, text, note, key, entities):
     return note
 
 
-def state_fact(world, now, triple, valid_from=None, evidence=None, note=None, **details):
+def state_fact(world, now, triple, valid_from=None, note=None, moved=None, **details):
+    """`moved` is given the fact if it has a start that it did not have."""
     start = period(valid_from)[0] if valid_from and valid_from != str(now.date()) else now
     said = Fact(*triple, start, now, valid_from, details.get("valid_to"))
-    ends = (said.source, said.target)
+    ends = said.source, said.target = said.source.now, said.target.now
     if said.source is said.target or (valid_from and said.only_past):
         raise Refused
     if details.get("advice") and any(end.type != "Procedure" for end in ends):
         raise Refused
-    fact = _meant(world, said, now) or world.make("facts", said, ends)
+    before = len(world.steps)
+    if said.valid_to:
+        terms.join(world, said.triple)
+    known = _meant(world, said, now)
+    widened = not known and valid_from and terms.widen(world, said)
+    fact = known or widened or world.make("facts", said, said.named)
+    _add_to(world, now, fact, note, **details | ({"valid_to": None} if widened else {}))
+    if len(world.steps) > before:
+        for named, own in zip(said.named, fact.named, strict=True):
+            said_through_merges(world, named, own)
+        terms.join(world, said.triple)
+    if moved is not None and (widened or fact.now is said):
+        moved.append(fact.now)
+    return fact.now
+
+
+def _add_to(world, now, fact, note, evidence=None, description="", **details):
     steps = len(world.steps)
-    if evidence:
-        details["evidence"] = [*(each for each in fact.evidence if each != evidence), evidence]
+    if evidence and [evidence] != fact.evidence[-1:]:
+        world.step(lambda: setattr(fact, "evidence", _last(fact.evidence, evidence)), uses=[fact])
+    if description not in ("", fact.description):
+        world.step(lambda: terms.describe(fact, description), uses=[fact])
     world.put(fact, counts_as="statement", **details)
     if note and fact not in [each.now for each in note.about]:
         world.step(lambda: note.about.append(fact), uses=(note, fact))
@@ -86,7 +122,10 @@ def state_fact(world, now, triple, valid_from=None, evidence=None, note=None, **
         world.step(
             lambda: setattr(fact, "stated_at", now), uses=[fact], writes=[(fact, "statement")]
         )
-    return fact
+
+
+def _last(items, item):
+    return [*(each for each in items if each != item), item]
 
 
 def end_fact(world, now, fact):
@@ -95,16 +134,20 @@ def end_fact(world, now, fact):
 
 
 def _meant(world, said, now):
-    terms = [f for f in reversed(world.facts) if f.shown and f.triple == said.triple]
-    terms = [f for f in terms if not (said.end and f.valid_from and f.start >= said.end)]
-    holding = [f for f in terms if world.standing(f, now)[0] == "current"]
+    known = world.terms(said.triple)[::-1]
+    known = [f for f in known if not (said.end and f.valid_from and f.start >= said.end)]
+    holding = [f for f in known if world.standing(f, now)[0] == "current"]
     if not said.valid_from:
-        found = holding + [f for f in terms if said.valid_to and f.valid_to == said.valid_to]
-    else:
-        from_now = said.valid_from if said.start == now else None
-        found = [f for f in terms if _dated_alike(f, said)]
-        found = [f for f in found if f.valid_from != from_now or f in holding]
-    return found[0] if found else None
+        found = holding + [f for f in known if said.valid_to and f.valid_to == said.valid_to]
+        return found[0] if found else None
+    for fact in known:
+        for start, date in [(fact.start, fact.valid_from), *fact.restarts]:
+            if date == said.valid_from and said.start == now:
+                if fact in holding:
+                    return fact
+            elif date and (start == said.start or date == said.valid_from):
+                return fact
+    return None
 
 
 def supersede(world, now, old, new):
@@ -115,9 +158,8 @@ def supersede(world, now, old, new):
     if (old.heir and old.heir.shown) or old in new.heirs():
         raise Refused
     at = new.start if new.valid_from else now
-    world.step(
-        lambda: vars(old).update(heir=new, replaced_at=at), uses=(old, new), writes=[(old, "heir")]
-    )
+    terms.set_heir(world, old, new, at)
+    terms.split(world, world.rivals(new))
 
 
 def merge(world, keep, drop):
@@ -133,11 +175,18 @@ def merge(world, keep, drop):
         for fact in world.facts:
             fact.source, fact.target = fact.source.now, fact.target.now
 
+    ours, theirs = (each.description or each.inherited for each in (keep, drop))
+    if ours and theirs not in ("", ours):
+        world.make("observations", Observation(drop, theirs), [drop])
     world.step(do, uses=(keep, drop), writes=[(drop, "into")])
+    for seen in (observed := world.observed(keep)):
+        if (first := next(each for each in observed if each.text == seen.text)) is not seen:
+            fold = partial(vars(seen).update, forgotten=True, into=first)
+            world.step(fold, uses=(seen, first), writes=[(seen, "folded")])
     for fact in moved:
         if fact.source is fact.target:
             loop = lambda fact=fact: setattr(fact, "looped", True)  # noqa: E731
-            world.step(loop, uses=[fact], writes=_folding(world, fact))
+            world.step(loop, uses=[fact], writes=terms.folding(world, fact))
     for triple in dict.fromkeys(fact.triple for fact in reversed(moved)):
         kept = []
         for later in [fact for fact in world.facts if fact.shown and fact.triple == triple]:
@@ -146,10 +195,12 @@ def merge(world, keep, drop):
                 kept[kept.index(earlier)] = _fold(world, earlier, later)
             else:
                 kept.append(later)
+        terms.join(world, triple)
+    terms.settle(world, [fact.now for fact in reversed(moved) if fact.now.shown])
 
 
 def _equal(world, earlier, later):
-    if earlier.heir or later.heir:
+    if earlier.heir or later.heir or earlier.restarts or later.restarts:
         return False
     if earlier.valid_from or later.valid_from:
         return _dated_alike(earlier, later)
@@ -162,42 +213,28 @@ def _equal(world, earlier, later):
 
 def _fold(world, earlier, later):
     kept, gone = (later, earlier) if later.valid_from else (earlier, later)
-
-    def do():
-        world.facts.remove(gone)
-        gone.into = kept
-        world.merged.append(gone)
-        kept.valid_to = later.valid_to or earlier.valid_to
-        kept.stated_at = max(kept.stated_at, gone.stated_at)
-        kept.evidence = kept.evidence + [e for e in gone.evidence if e not in kept.evidence]
-        for name in ("description", "confidence", "advice"):
-            setattr(kept, name, getattr(kept, name) or getattr(gone, name))
-        for fact in world.facts:
-            fact.heir = fact.heir and fact.heir.now
-
-    world.step(do, uses=(kept, gone), writes=[(kept, "statement"), *_folding(world, gone)])
+    terms.fold(world, kept, gone, later.valid_to or earlier.valid_to)
     return kept
 
 
-def _folding(world, fact):
-    merges = (*_merged_into(world, fact.source), *_merged_into(world, fact.target))
-    return [(fact, "into"), (fact, "statement"), *merges]
-
-
-def _merged_into(world, thing):
-    """What was done to the whole cannot be taken back for one part."""
-    return [(each, "into") for each in world.merged if each.into and each.now is thing]
-
-
 def forget(world, thing):
-    def do():
-        thing.forgotten = True
-        if thing in world.entities:
-            world.entities.remove(thing)
-            for fact in world.facts:
-                fact.forgotten |= thing in fact.triple
+    gone = [f for f in reversed(world.facts) if f.shown and (f is thing or thing in f.triple)]
+    replaced = [old for fact in gone for old in world.facts[::-1] if old.shown and old.heir is fact]
+    world.step(lambda: hide(world, thing), uses=[thing], writes=terms.merged_into(world, thing))
+    for old in (each for each in replaced if each not in gone):
+        chain = [old, *takewhile(lambda heir: heir in gone, old.heirs())]
+        heir = chain[-1].heir if chain[-1].heir not in chain else None
+        terms.set_heir(world, old, heir, heir and chain[-1].replaced_at)
+    for triple in dict.fromkeys(old.triple for old in replaced):
+        terms.join(world, triple)
 
-    world.step(do, uses=[thing], writes=_merged_into(world, thing))
+
+def hide(world, thing):
+    thing.forgotten = True
+    if thing in world.entities:
+        world.entities.remove(thing)
+        for fact in world.facts:
+            fact.forgotten |= thing in fact.triple
 
 
 def _dated_alike(a, b):

@@ -13,14 +13,15 @@ from mnemolog.commands import Memory
 from mnemolog.ledger.clock import micros_of
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 
-from . import sessions, upkeep
+from . import erasure, sessions, upkeep
 from .facts import OWN_TYPES
 from .model import Commit, Model
 from .things import Contradiction, Entry, Fact, Note, Observation, Refused
 from .values import DATES, START, WORDS, pick
 
 FACT_FIELDS = (
-    *("id", "source", "relation", "target", "description", "all_evidence", "advice"),
+    *("id", "source", "relation", "target", "description", "earlier_descriptions"),
+    *("all_evidence", "advice"),
     *("valid_from", "valid_to", "status", "superseded_by", "contested"),
     *("confidence", "decayed_confidence"),
 )
@@ -116,7 +117,15 @@ class Machine(RuleBasedStateMachine):
             ]
             facts = [{name: getattr(row, name) for name in FACT_FIELDS} for row in got.facts]
             assert got.seq == commit.seq
-            assert (entities, facts) == commit.world.graph(now, valid, every)
+            got_rows, expected = (entities, facts), commit.world.graph(now, valid, every)
+            if names := self.model.erased_since(commit):
+                said = {name.lower() for row in entities for name in (row[0], *row[1])}
+                assert names.isdisjoint(said)
+                got_rows, expected = (
+                    erasure.censored(rows, commit.world, self.world.erased, valid, every)
+                    for rows in (got_rows, expected)
+                )
+            assert got_rows == expected
 
     def check_replay(self, as_of, valid_at):
         question = {"as_of": as_of, "valid_at": valid_at, "include_superseded": True}
@@ -126,6 +135,11 @@ class Machine(RuleBasedStateMachine):
 
     def check_recall(self, word, as_of, valid_at, every):
         commit, _, valid = self.model.locate(self.clock, as_of, valid_at)
+        if names := self.model.erased_since(commit):
+            for name in names:
+                got = self.memory.recall(name, mode="lexical", as_of=as_of, include_superseded=True)
+                assert got.entities == got.facts == []
+            return
         got = self.memory.recall(
             word,
             mode="lexical",
@@ -143,6 +157,8 @@ class Machine(RuleBasedStateMachine):
 
     def check_sessions(self, as_of=None):
         commit, now, _ = self.model.locate(self.clock, as_of, None)
+        if self.model.erased_since(commit):
+            return
         listed = self.memory.list_sessions(as_of=as_of).sessions
         assert [
             (

@@ -19,6 +19,7 @@ class Commit:
     steps: list = field(default_factory=list)
     undoes: "Commit | None" = None
     wipes: bool = False
+    erases: set = field(default_factory=set)  # names
     world: World = field(default_factory=World)
     standing: set = field(default_factory=set)  # the commits in force after it
 
@@ -86,6 +87,9 @@ class Model:
             or made & later.all("uses")
             or target.all("writes") & later.all("writes")
         ]
+
+    def erased_since(self, commit):
+        return {name for later in self.commits if later.seq > commit.seq for name in later.erases}
 
     def locate(self, clock, as_of, valid_at):
         """The commit, the instant and the period of valid time that a question is about."""

@@ -88,7 +88,7 @@ def publish(world, now, key, title, text, target):
     for link in (each for each in held if each.triple[2] is not require(world.entity(target))):
         end_fact(world, now, link)
     if require(world.entity(target)) is not entity:
-        state_fact(world, now, (entity, "applies_to", world.entity(target)))
+        state_fact(world, now, (entity, "applies_to", world.named(target)))
     turns = [turn for turn in world.turns if turn.session is session]
     read = session.distilled or ()
     if not read or not all(any(turn is each for each in read) for turn in turns):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
 TICK = timedelta(microseconds=1)
 
@@ -26,6 +27,7 @@ def period(date):
 @dataclass(eq=False, kw_only=True)
 class Thing:
     id: str | None = None  # the product's, which is random
+    number: int = field(default_factory=count().__next__)  # the same in each copy of the world
     forgotten: bool = False
     into: "Thing | None" = None  # after a merge
 
@@ -87,9 +89,21 @@ class Fact(Thing):
     heir: "Fact | None" = None  # by hand
     replaced_at: datetime | None = None
     looped: bool = False
+    earlier: list = field(default_factory=list)  # descriptions
+    restarts: list = field(default_factory=list)  # start, date: of the terms joined to it
+    beats: tuple | None = None  # the undated rivals up to this number, and learned by this time
+    kept: bool = False  # erased, and still in line
 
     def __post_init__(self):
         self.learned_at = self.stated_at
+        self.named = self.source, self.target  # aliases too
+
+    @property
+    def undated(self):
+        return not (self.valid_from or self.restarts)
+
+    def covers(self, other):
+        return self.start <= other.start and not (self.end and self.end <= other.start)
 
     @property
     def triple(self):
@@ -97,7 +111,7 @@ class Fact(Thing):
 
     @property
     def shown(self):
-        return not self.forgotten and not self.looped
+        return not (self.forgotten or self.looped or self.into)
 
     @property
     def end(self):
@@ -118,6 +132,7 @@ class Fact(Thing):
 class Setting(Thing):
     """A declaration, a type, a dismissal or a summary: a name with a value."""
 
+    kind: str
     name: str
     value: object
 

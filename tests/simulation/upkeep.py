@@ -1,5 +1,6 @@
 """The model's side of types, contradictions, dismissals and summaries."""
 
+from . import terms
 from .facts import state_fact, type_named
 from .things import Contradiction, Refused, Setting
 
@@ -10,13 +11,14 @@ def set_value(world, kind, name, value, uses=()):
     if known := world.setting(kind, name):
         world.put(known, uses, value=value)
     else:
-        world.make(kind, Setting(name, value), uses)
+        world.make(kind, Setting(kind, name, value), uses)
 
 
 def declare(world, name, per):
     known = world.setting("declarations", name)
     if not known or known.value != per:
-        world.make("declarations", Setting(name, per))
+        world.make("declarations", Setting("declarations", name, per))
+        terms.settle(world, [f for f in reversed(world.facts) if f.shown and f.relation == name])
 
 
 def define_type(world, name, description, parent):

@@ -4,11 +4,13 @@ It shares no code with the product, and works another way: merges and forgetting
 lists, and time is asked about one instant at a time.
 """
 
+from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import groupby
 
-from .things import TICK
+from .things import TICK, Fact
 
 LISTS = (
     *("entities", "observations", "facts", "notes", "declarations", "types", "contradictions"),
@@ -31,6 +33,7 @@ class World:
 
     def __init__(self):
         self.steps = []
+        self.erased = set()  # by number; no undo takes anything from it
         self.clear()
 
     def clear(self):
@@ -52,6 +55,8 @@ class World:
 
         def do():
             vars(thing).update({k: copy(v) if type(v) is list else v for k, v in birth.items()})
+            if isinstance(thing, Fact):
+                thing.source, thing.target = (end.now for end in thing.named)
             getattr(self, kind).append(thing)
 
         self.step(do, thing, uses)
@@ -70,11 +75,21 @@ class World:
     def entity(self, name):
         return next((e for e in self.entities if name.lower() in map(str.lower, e.names)), None)
 
+    def named(self, name):
+        """The entity whose own name it is, even if that has become an alias."""
+        kept = self.entity(name)
+        family = (e for e in (kept, *self.merged) if kept and e.now is kept)
+        return next((e for e in family if e.names[0].lower() == name.lower()), None)
+
+    def terms(self, triple):
+        return [fact for fact in self.facts if fact.shown and fact.triple == triple]
+
     def session(self, key):
         return next((each for each in self.sessions if each.shown and each.key == key), None)
 
     def setting(self, kind, name):
-        return next((each for each in reversed(getattr(self, kind)) if each.name == name), None)
+        named = (each for each in reversed(getattr(self, kind)) if each.name == name)
+        return next((each for each in named if each.number not in self.erased), None)
 
     def observed(self, entity):
         return [each for each in self.observations if each.shown and each.entity.now is entity]
@@ -88,21 +103,49 @@ class World:
         )
         return any(len(set(names)) < len(names) for names in kinds)
 
+    def twins(self, now):
+        """How often each fact holds and each observation stands, by its things' numbers."""
+        said = [
+            (f.source.number, f.relation, f.target.number)
+            for f in self.facts
+            if f.shown and self.standing(f, now)[0] == "current"
+        ]
+        return Counter(said + [(o.entity.now.number, o.text) for o in self.observations if o.shown])
+
     # Valid time
 
-    def rivals(self, fact):
+    def rivals(self, fact, erased=False):
         """The facts of which only one may hold at a time, this one included."""
         declared = self.setting("declarations", fact.relation)
         side = declared and declared.value
-        named = [f for f in self.facts if f.shown and f.relation == fact.relation]
+        there = [f for f in self.facts if f.shown or (erased and f.kept)]
+        named = [f for f in there if f.relation == fact.relation]
         return [f for f in named if getattr(f, side) is getattr(fact, side)] if side else [fact]
+
+    def beaten_by(self, fact):
+        """The earliest in the unbroken run of later statements that reaches an undated fact."""
+        dated = [f for f in self.rivals(fact, True) if not f.undated and f.start <= fact.start]
+        dated.sort(key=lambda each: each.start)
+        found = None
+        if fact.undated and not fact.only_past and dated and dated[-1].covers(fact):
+            while dated and dated[-1].beats and dated[-1].heir is not fact:
+                number, at = dated[-1].beats
+                if fact.number > number or fact.learned_at > at:
+                    break
+                found = dated.pop()
+        return found
+
+    def takeovers(self, fact):
+        return [next(run) for _, run in groupby(self._queue(fact), key=lambda turn: turn[1])]
 
     def _queue(self, fact):
         """Who takes over when: (time, fact)."""
-        rivals, queue = self.rivals(fact), []
+        rivals, queue = self.rivals(fact, True), []
         for rank, term in enumerate(rivals):
-            if term.only_past:
+            if term.only_past or self.beaten_by(term):
                 continue
+            ends = [end for end in (term.end, term.replaced_at) if end]
+            queue += [(at, rank, term) for at, _ in term.restarts if all(at < e for e in ends)]
             at = term.start
             queue.append((at, rank, term))
             for heir in term.heirs():
@@ -117,11 +160,15 @@ class World:
         so_far = [turn for turn in self._queue(fact) if turn[0] <= instant]
         own = [place for place, (_, term) in enumerate(so_far) if term is fact]
         ends = [(fact.replaced_at, fact.heir), *(so_far[own[-1] + 1 :] if own else [])]
+        if (winner := self.beaten_by(fact)) and not own:
+            ends.append((winner.start, winner))
         ends = [end for end in (*ends, (fact.end, None)) if end[0] and end[0] <= instant]
         if ends:
             successor = min(ends, key=lambda end: end[0])[1]
             return "superseded" if successor else "expired", successor
-        over_when_learned = fact.only_past or (fact.heir and fact.replaced_at < fact.start)
+        over_when_learned = (
+            winner or fact.only_past or (fact.heir and fact.replaced_at < fact.start)
+        )
         begun = fact.start <= instant or (over_when_learned and not fact.valid_from)
         return "current" if begun else "future", None
 
@@ -164,7 +211,7 @@ class World:
             )
             for e in self.entities
         ]
-        return entities, [self._row(fact, now, valid) for fact in self._listed(valid, every)]
+        return entities, [self._row(fact, now, valid) for fact in self.listed(valid, every)]
 
     def search(self, word, valid, every):
         """The entities, facts, notes and turns that have the word in them."""
@@ -180,11 +227,12 @@ class World:
             ),
             sorted(
                 f.id
-                for f in self._listed(valid, every)
+                for f in self.listed(valid, every)
                 if has(
                     f.source.names[0],
                     f.target.names[0],
                     f.description,
+                    *f.earlier,
                     f.advice,
                     *map(str, f.evidence),
                 )
@@ -197,7 +245,7 @@ class World:
             sorted((t.session.key, t.text) for t in self.turns if t.session.shown and has(t.text)),
         )
 
-    def _listed(self, valid, every):
+    def listed(self, valid, every):
         return [fact for fact in self.facts if fact.shown and (every or self.holds(fact, valid))]
 
     def _row(self, fact, now, valid):
@@ -209,6 +257,7 @@ class World:
             "relation": fact.relation,
             "target": fact.target.names[0],
             "description": fact.description,
+            "earlier_descriptions": fact.earlier,
             "all_evidence": list(map(str, fact.evidence)),
             "advice": fact.advice,
             "confidence": fact.confidence,

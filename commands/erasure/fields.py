@@ -1,0 +1,78 @@
+"""Finds, in the log, the fields that an erasure takes."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ...ledger.codec import stored_type, tag_of, text_fields
+from ...ledger.events import FactFolded, Id, MergeUsed
+from ...ledger.log import Log
+from ..transcripts.erasing import arguments_holding
+from .targets import Target
+
+
+class Field(Struct, frozen=True, array_like=True, gc=False, order=True):
+    seq: int
+    slot: int
+    """Its place among the record's texts."""
+    subject: Id
+
+
+def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
+    """Those of this event, and of any event that it shows to be about the target."""
+    texts = _texts(log, seq)
+    if not texts:
+        copies = _said_through_a_merge(log, seq, target) if target.names else ()
+        return [
+            Field(each, slot, log.envelope(each).body["id"])
+            for each in copies
+            for slot in _texts(log, each)
+        ]
+    slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
+    if slots and target.names:
+        slots = {slot for slot in slots if target.takes(field_name(log, seq, slot), texts[slot])}
+    slots |= arguments_holding(log.stored(seq), target.is_in)
+    if not (slots or target.subjects or target.session):
+        return []
+    body = log.envelope(seq).body
+    if body["id"] in target.subjects:
+        relation = body.get("relation")
+        slots = texts.keys() - {relation if texts.get(relation, "") in target.functional else None}
+    elif target.session:
+        labels = {"session": target.session} | dict.fromkeys(
+            ("source", "key"), f"session:{target.session}"
+        )
+        alike = (slot for slot, text in texts.items() if text in labels.values())
+        slots = {slot for slot in alike if labels.get(field_name(log, seq, slot)) == texts[slot]}
+    return [Field(seq, slot, body["id"]) for slot in sorted(slots)]
+
+
+def field_name(log: Log, seq: int, slot: int) -> str:
+    envelope = log.envelope(seq)
+
+    def holds(slots: int | list[int] | None) -> bool:
+        return slots == slot or (isinstance(slots, list) and slot in slots)
+
+    names = text_fields(stored_type(envelope.type))
+    return next((name for name in names if holds(envelope.body.get(name))), "text")
+
+
+def _texts(log: Log, seq: int) -> dict[int, str]:
+    """By slot, without those that are erased already."""
+    stored = enumerate(log.stored(seq).texts)
+    return {slot: field[1] for slot, field in stored if not isinstance(field, bytes)}
+
+
+def _said_through_a_merge(log: Log, seq: int, target: Target) -> Iterator[int]:
+    """The events that gave the target's texts to another entity, under a merge since undone."""
+    envelope = log.envelope(seq)
+    body = envelope.body
+    if body["id"] not in target.subjects:
+        return
+    if envelope.type == tag_of(MergeUsed) and body["other"] not in target.subjects:
+        yield body["seq"]
+    elif envelope.type == tag_of(FactFolded) and body.get("into") not in target.subjects:
+        for later in range(seq + 1, envelope.last + 1):
+            if log.envelope(later).body["id"] != body.get("into"):
+                return
+            yield later
