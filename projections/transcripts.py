@@ -51,6 +51,18 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
     distilled: int = 0
     """How many of its messages lessons have been drawn from."""
 
+    @property
+    def heading(self) -> tuple[int, str] | None:
+        """The place of the message that a search for its title finds, and that title."""
+        return (
+            (self.opening_place or 0, self.title) if self.title and self.title != ERASED else None
+        )
+
+    def searched(self, message: StoredMessage) -> str:
+        """The text by which one of its messages is found."""
+        heading, text = self.heading, message.text
+        return f"{heading[1]}\n{text}" if heading and heading[0] == message.place else text
+
 
 class Spot(Struct, frozen=True, array_like=True):
     """Where a message lies in the ledger."""
@@ -115,6 +127,10 @@ def _revise(view: View, entry: Entry, revised: MessagesRevised) -> None:
     before, after = (view.row_at(known.id, Transcript, revised.seq - back) for back in (1, 0))
     if not (before and after and all(before.count <= at < after.count for at in revised.places)):
         raise Unusable(view.name, f"it lacks the messages that event {entry.seq} revises")
+    for index, place in enumerate(revised.places):
+        is_prose = revised.kinds[index] == "text" and index not in revised.injected
+        if place == known.opening_place and not is_prose:
+            view.save(structs.replace(known, opening=None, opening_place=None))
     view.revise(entry, Transcript, **_opening(known, revised))
     view.link(known.id, REVISIONS_BY_BATCH, str(revised.seq))
 
@@ -165,8 +181,8 @@ class Transcripts:
     def forgotten(self) -> list[Id]:
         return [id for _, id in self._view.links(FORGOTTEN_TRANSCRIPTS) if self.get(id) is None]
 
-    def has_had(self, key: int) -> bool:
-        """Whether a message was ever recorded, even if it has been forgotten or erased since."""
+    def run_with(self, key: int) -> int | None:
+        """The `seq` of the event that recorded a message, even one forgotten or erased since."""
         return self._view.marked(MESSAGE_KEYS, key)
 
     def batches(self, id: Id) -> list[int]:

@@ -149,8 +149,10 @@ class View:
         """Add to a set of 64-bit numbers, from which not even forgetting takes anything."""
         self._table.put(index + number.to_bytes(8), self.seq, b"")
 
-    def marked(self, index: bytes, number: int) -> bool:
-        return self._table.latest(index + number.to_bytes(8), self.seq) is not None
+    def marked(self, index: bytes, number: int) -> int | None:
+        """The `seq` of the event that added the number, if one has."""
+        version = self._table.latest(index + number.to_bytes(8), self.seq)
+        return version[0] if version else None
 
     def _decode(self, version: Version | None) -> Row | None:
         try:

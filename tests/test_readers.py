@@ -278,6 +278,9 @@ def test_phrases_of_real_logs_are_read_with_their_role_and_kind(scratch_home, ag
     for log in folder.iterdir():
         found = said(batches_of(reader, scratch_home, log))
         for row in expected[f"{agent}/{log.name}"]:
+            if row["phrase"] == "Warmup":  # the host's own prompt, which counts as injected
+                assert not [text for _, _, text in found if text == "Warmup"]
+                continue
             kinds = [(role, kind) for role, kind, text in found if row["phrase"] in text]
             assert (row["role"], row["kind"]) in kinds, (log.name, row)
             if row["kind"] == "text" and "also_on_lines" in row:

@@ -269,4 +269,5 @@ def test_every_phrase_of_the_sample_logs_is_found_with_its_role_and_kind(memory,
     alone = {"before": 0, "after": 0, "full": True}
     rows = [(logs[name], row) for name in expected for row in expected[name]]
     assert len(rows) == 54
-    assert [each for each in rows if not is_found(*each)] == []
+    # That one is the host's own prompt, which counts as injected.
+    assert [row["phrase"] for log, row in rows if not is_found(log, row)] == ["Warmup"]

@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...ledger.codec import tag_of
 from ...ledger.events import CommitUndone, Micros
 from ...ledger.files import write_atomically
 from ...projections.runner import Checkpoint
 from ...projections.store import Store
+from .readers.shape import READERS_VERSION
 
 _FILE = "bookmarks"
 
@@ -25,6 +26,8 @@ class Bookmark(Struct, frozen=True, array_like=True):
     forked: bool = False
     recognised: bool = False
     """Whether its reader has found a conversation in it."""
+    titles_due: bool = False
+    """It has summaries, which are given out once the logs that they are about have been read."""
 
 
 class Bookmarks(Struct):
@@ -34,6 +37,7 @@ class Bookmarks(Struct):
     logs: dict[str, Bookmark] = {}
     first_commits: dict[str, str] = {}
     """By a repository's identity and path. Finding one means walking its whole history."""
+    readers: int = 1
 
 
 def load(store: Store, excluded: list[str]) -> Bookmarks:
@@ -48,9 +52,17 @@ def load(store: Store, excluded: list[str]) -> Bookmarks:
         if same and marks.excluded != excluded:
             marks.logs = {path: mark for path, mark in marks.logs.items() if not mark.excluded}
             marks.excluded = excluded
+        if same and marks.readers != READERS_VERSION:
+            marks.logs = {path: _to_reread(mark) for path, mark in marks.logs.items()}
+            marks.readers = READERS_VERSION
         if same:
             return marks
-    return Bookmarks(excluded)
+    return Bookmarks(excluded, readers=READERS_VERSION)
+
+
+def _to_reread(mark: Bookmark) -> Bookmark:
+    """The cursor stays: its reader knows it for an old one, and may still learn from it."""
+    return structs.replace(mark, stamp="", messages=0, bad_lines=0, first_bad_line=0)
 
 
 def discard(store: Store) -> None:

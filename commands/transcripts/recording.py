@@ -6,19 +6,19 @@ from hashlib import blake2b
 from msgspec import Struct, structs
 
 from ...ledger.codec import text_fields
-from ...ledger.events import ERASED, Id, MessagesRecorded, TranscriptDescribed
+from ...ledger.events import ERASED, Id, TranscriptDescribed
 from ...ledger.secrets import Masker
+from ...projections.runs import StoredMessage, recording
 from ...projections.transcripts import Transcript, Transcripts
 from ..draft import Draft
 from ..limits import TEXT_CHARS_MAX
 from ..lineage import Lineage
 from .readers.shape import Conversation, Message, Source
+from .revising import Archive
 
 EVENT_CHARS = 48_000
 EVENT_MESSAGES_MAX = 128
 """Enough to compress well, and little enough to unpack for one hit."""
-
-FILES_PER_MESSAGE_MAX = 100
 
 
 class Stretch(Struct, frozen=True):
@@ -29,30 +29,49 @@ class Stretch(Struct, frozen=True):
     """The project that holds its working folder, if that is still there."""
 
 
-def record(draft: Draft, stretch: Stretch) -> int:
+def record(archive: Archive, stretch: Stretch) -> int:
     """Record the messages that the ledger has never had. Returns how many they were."""
-    transcripts, agent = Transcripts(draft.sessions), stretch.source.agent
-    key = _key(agent, stretch.conversation.key)
+    draft, transcripts, agent = archive.draft, archive.transcripts, stretch.source.agent
+    key = key_of(agent, stretch.conversation.key)
     known = transcripts.keyed(key)
     if known is None and draft.sessions.floor and _before_the_wipe(draft, stretch):
         return 0
     if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch):
         return 0
-    keyed = {_key(agent, message.key): message for message in stretch.messages}
-    new = [(key, message) for key, message in keyed.items() if not transcripts.has_had(key)]
+    new, old = list[tuple[int, Message]](), dict[int, dict[int, StoredMessage]]()
+    for key, message in {key_of(agent, each.key): each for each in stretch.messages}.items():
+        if seq := transcripts.run_with(key):
+            if known and archive.is_old(seq):
+                old.setdefault(seq, {})[key] = _stored(known.id, 0, message)
+        elif not (
+            (message.repeats and transcripts.run_with(key_of(agent, message.repeats)))
+            or (message.recovered and known and archive.bars_recovery(known))
+        ):
+            new.append((key, message))
+    if known and old:
+        _revise(archive, known, old)
     if not (new or known):
         return 0
     id, place = _describe(draft, stretch, known), known.count if known else 0
     for run in _runs(new):
-        draft.emit(_event(id, place, run))
+        stored = [_stored(id, place + index, message) for index, (_, message) in enumerate(run)]
+        draft.emit(recording(stored, (key for key, _ in run)))
         place += len(run)
     return len(new)
+
+
+def _revise(archive: Archive, known: Transcript, runs: dict[int, dict[int, StoredMessage]]) -> None:
+    for seq, reread in runs.items():
+        archive.revise(known, seq, reread)
+    revised = archive.transcripts.get(known.id)
+    if known.opening and revised and revised.opening is None:
+        archive.reopen(known.id)
 
 
 def _of_a_forgotten_parent(transcripts: Transcripts, stretch: Stretch) -> bool:
     if (parent := stretch.conversation.parent) is None:
         return False
-    found = (*transcripts.named(parent), transcripts.keyed(_key(stretch.source.agent, parent)))
+    found = (*transcripts.named(parent), transcripts.keyed(key_of(stretch.source.agent, parent)))
     return any(each and each.forgotten and each.parent != parent for each in found)
 
 
@@ -60,11 +79,11 @@ def _before_the_wipe(draft: Draft, stretch: Stretch) -> bool:
     """A conversation that went with the whole dataset stays out, and so do its later subagents."""
     ever = Transcripts(draft.state.at(draft.seq, below_floor=True).sessions)
     seen = stretch.conversation
-    rows = (ever.keyed(_key(stretch.source.agent, key)) for key in (seen.key, seen.parent) if key)
+    rows = (ever.keyed(key_of(stretch.source.agent, key)) for key in (seen.key, seen.parent) if key)
     return any(row and row.seq <= draft.sessions.floor for row in rows)
 
 
-def _key(agent: str, key: str) -> int:
+def key_of(agent: str, key: str) -> int:
     digest = blake2b(key.encode(errors="replace"), digest_size=8, person=agent.encode()).digest()
     return int.from_bytes(digest) >> 1
 
@@ -80,7 +99,7 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
         TranscriptDescribed(
             id=known.id if known else draft.new_id(),
             agent=stretch.source.agent,
-            key=_key(stretch.source.agent, seen.key),
+            key=key_of(stretch.source.agent, seen.key),
             session=seen.session_id,
             path=stretch.source.path,
             cwd=seen.cwd or (known and known.cwd),
@@ -103,7 +122,7 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
 def _runs(new: list[tuple[int, Message]]) -> Iterator[list[tuple[int, Message]]]:
     start = size = 0
     for end, (_, message) in enumerate(new, 1):
-        size += len(message.text)
+        size += len((message.use and message.use.arguments) or message.text)
         if size >= EVENT_CHARS or end - start == EVENT_MESSAGES_MAX or end == len(new):
             yield new[start:end]
             start, size = end, 0
@@ -114,19 +133,17 @@ def _cut(text: str) -> str:
     return text if len(text) <= TEXT_CHARS_MAX else Masker().text(text)[:TEXT_CHARS_MAX]
 
 
-def _event(id: Id, place: int, run: list[tuple[int, Message]]) -> MessagesRecorded:
-    messages = [message for _, message in run]
-    files = [(n, path) for n, m in enumerate(messages) for path in m.files[:FILES_PER_MESSAGE_MAX]]
-    return MessagesRecorded(
-        id=id,
-        place=place,
-        keys=tuple(key for key, _ in run),
-        lines=tuple(message.line for message in messages),
-        times=tuple(message.at for message in messages),
-        roles=tuple(message.role for message in messages),
-        kinds=tuple(message.kind for message in messages),
-        texts=tuple(_cut(message.text) for message in messages),
-        injected=tuple(index for index, message in enumerate(messages) if message.injected),
-        files=tuple(path for _, path in files),
-        file_messages=tuple(index for index, _ in files),
+def _stored(id: Id, place: int, message: Message) -> StoredMessage:
+    has_arguments = message.use is not None and message.use.arguments is not None
+    return StoredMessage(
+        id,
+        place,
+        message.line,
+        message.at,
+        message.role,
+        message.kind,
+        message.injected,
+        message.text.partition("\n")[0] if has_arguments else _cut(message.text),
+        message.files,
+        message.use,
     )

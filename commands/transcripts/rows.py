@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 from msgspec import json
@@ -11,10 +11,11 @@ from msgspec import json
 from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import ERASED, MessageKind, Micros, Role
-from ...projections.runs import StoredMessage, Use, with_strings
+from ...projections.runs import StoredMessage, Use, values, with_strings
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
 from ..results import Item
+from .readers.shape import UnreadableLog
 
 T = TypeVar("T", bound=str)
 
@@ -22,6 +23,8 @@ SCHEME = "transcript://"
 LOCAL = "local"
 REMOTES_FILE = "remotes.json"
 SHORT_VALUE_CHARS = 120
+CLIPPED_VALUES_MAX = 100
+"""A clipped call with more values than this is shown without its arguments."""
 
 POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?(?:@([0-9a-f]{{16}}))?"
 """A transcript, a message's place in it, and the id of the machine if that is another."""
@@ -69,14 +72,14 @@ def message_row(message: StoredMessage, chars_max: int = 0) -> MessageRow:
         clipped=clipped,
         chars=len(text) if clipped else None,
         tool=message.body if use.arguments else None,
-        arguments=_arguments(use.arguments, chars_max if clipped else len(text)),
+        arguments=_arguments(use.arguments, chars_max if clipped else len(text), clipped=clipped),
         call_id=use.call_id,
         failed=use.failed,
         exit_code=use.exit_code,
     )
 
 
-def _arguments(stored: str | None, room: int) -> dict[str, Any] | None:
+def _arguments(stored: str | None, room: int, *, clipped: bool) -> dict[str, Any] | None:
     """Once the room is used up, only short values stay whole, such as a path or an option."""
 
     def clip(text: str) -> str:
@@ -84,7 +87,11 @@ def _arguments(stored: str | None, room: int) -> dict[str, Any] | None:
         kept, room = max(room, SHORT_VALUE_CHARS), room - len(text)
         return text if len(text) <= kept else text[:kept] + "…"
 
-    return None if stored is None or stored == ERASED else with_strings(json.decode(stored), clip)
+    if stored is None or stored == ERASED:
+        return None
+    arguments = with_strings(json.decode(stored), clip)
+    is_crowded = clipped and sum(1 for _ in values(arguments)) > CLIPPED_VALUES_MAX
+    return None if is_crowded else arguments
 
 
 def pointer_to(message: StoredMessage) -> str:
@@ -110,7 +117,16 @@ def is_archived(transcript: Transcript) -> bool:
 
 
 def is_gone(log: str) -> bool:
-    return not any(path and os.path.exists(path) for path in (log, log.rpartition("#")[0]))  # noqa: PTH110
+    """A session in a database is gone once it has no messages there."""
+    database, _, session = log.rpartition("#")
+    if (exists := os.path.exists(log)) or not os.path.isfile(database):  # noqa: PTH110, PTH113
+        return not exists
+    from .readers.opencode_database import activity
+
+    try:
+        return session not in activity(Path(database))
+    except (UnreadableLog, OSError):
+        return False
 
 
 def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcript], int | None]:

@@ -27,8 +27,9 @@ from .exclusions import AGENTS, excluded_folders, exclusions
 from .order import Elders, begun_at
 from .projects import Projects
 from .readers.folders import add_log
-from .readers.shape import Batch, Findings, Reader, Source, UnreadableLog
+from .readers.shape import READERS_VERSION, Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
+from .revising import Archive
 from .rows import is_gone
 from .screening import Screen
 
@@ -95,7 +96,7 @@ class Sync:
         self._whole = not agents
         self._bytes_done = self._bytes_due = 0
         self._deadline = None if seconds is None else time.monotonic() + seconds
-        self._marks = bookmarks.Bookmarks(self._excluded)
+        self._marks = bookmarks.Bookmarks(self._excluded, readers=READERS_VERSION)
         self._projects = Projects({})
         self._found: dict[Agent, Findings] = {}
         self._waiting: list[Stretch] = []
@@ -152,6 +153,25 @@ class Sync:
             self._read_all(due, Screen(folders, sources, _batches))
             if due or self.vanished:
                 self._commit()
+            if self.state == "refreshed" and "claude" in self._found:
+                self._give_titles()
+
+    def _give_titles(self) -> None:
+        logs = self._marks.logs
+        if not (due := [path for path, mark in logs.items() if mark.titles_due]):
+            return
+        from .readers.claude import summaries
+        from .titles import retitle
+
+        found = {path: summaries(path) for path in due}
+
+        def decide(draft: Draft) -> Result:
+            retitle(Archive(draft), found)
+            return Result(seq=draft.seq)
+
+        self._call.write(TRANSCRIPTS_DATASET, decide)
+        logs.update({path: structs.replace(logs[path], titles_due=False) for path in due})
+        self._commit()
 
     def _indexing(self) -> AbstractContextManager[None]:
         if self._deadline is not None or self._bytes_due < LONG_SYNC_BYTES_MIN:
@@ -230,7 +250,8 @@ class Sync:
 
     def _commit(self) -> None:
         def decide(draft: Draft) -> _Recorded:
-            count = sum(record(draft, stretch) for stretch in self._waiting)
+            archive = Archive(draft)
+            count = sum(record(archive, stretch) for stretch in self._waiting)
             return _Recorded(seq=draft.seq, count=count)
 
         if self._waiting:
@@ -324,6 +345,7 @@ def _after(mark: Bookmark, batch: Batch) -> Bookmark:
         first_bad_line=mark.first_bad_line or next(iter(batch.bad_lines), 0),
         forked=mark.forked,
         recognised=mark.recognised or batch.conversation is not None,
+        titles_due=mark.titles_due or batch.has_summaries,
     )
 
 

@@ -17,13 +17,14 @@ from ...ledger.events import (
     MessagesRecorded,
     MessagesRevised,
     Micros,
+    TranscriptDescribed,
 )
 from ...ledger.record import Record
 from ..documents import States, number_of
 from ..runner import Checkpoint
 from ..runs import StoredMessage, messages_in
 from ..store import Store
-from ..transcripts import Spot, Transcripts, read_run
+from ..transcripts import Spot, Transcript, Transcripts, read_run
 from .schema import TAGS, WORDS, stemmed
 from .search import Word
 from .store import TantivyProjection, tantivy_errors
@@ -61,22 +62,36 @@ class Messages(TantivyProjection):
         recorded = {r.seq: r.event for r in records if isinstance(r.event, MessagesRecorded)}
         revised = {r.event.seq: r.event.id for r in records if isinstance(r.event, MessagesRevised)}
         owners = {seq: run.id for seq, run in recorded.items()} | revised
+        described = (r.event.id for r in records if isinstance(r.event, TranscriptDescribed))
         with self._states() as state:
+            earlier = Transcripts(state.at(records[0].seq - 1, below_floor=True).sessions)
             transcripts = Transcripts(state.at(records[-1].seq, below_floor=True).sessions)
-            rows = {id: transcripts.ever(id) for id in owners.values()}
-            revisions = {seq: transcripts.revisions(seq) for seq in revised}
+            rows = {id: transcripts.ever(id) for id in (*owners.values(), *described)}
+            for id, row in rows.items():
+                owners |= dict.fromkeys(_retitled(earlier, earlier.ever(id), row), id)
+            stale = (seq for seq in owners if seq in revised or seq not in recorded)
+            revisions = {seq: transcripts.revisions(seq) for seq in stale}
         with self.writing(folder, Checkpoint.at(records[-1])) as writer:
             for seq, id in owners.items():
                 if seq not in recorded:
                     writer.delete_documents_by_query(_run_query(id, seq))
-                if seq in revised:
+                if seq in revisions:
                     with self._store.read_log() as log:
                         run = read_run(log, seq, revisions[seq])
                 else:
                     run = messages_in(recorded[seq])
                 if row := rows[id]:
                     for index, message in enumerate(run):
-                        writer.add_document(_document(Spot(seq, index), message, row.agent))
+                        writer.add_document(_document(Spot(seq, index), message, row))
+
+
+def _retitled(earlier: Transcripts, old: Transcript | None, new: Transcript | None) -> list[int]:
+    """The runs that were indexed before, and that gain or lose the words of a title."""
+    if not (old and new) or old.heading == new.heading:
+        return []
+    places = [heading[0] for heading in (old.heading, new.heading) if heading]
+    runs = earlier.batches(old.id)
+    return [runs[earlier.batch_holding(old.id, runs, at)] for at in places if at < old.count]
 
 
 def _run_query(id: Id, seq: int) -> Query:
@@ -89,11 +104,11 @@ def _between(field: str, low: int | None, high: int | None) -> Query:
     return Query.range_query(_schema(), field, FieldType.Integer, low, high)
 
 
-def _document(spot: Spot, message: StoredMessage, agent: Agent) -> tantivy.Document:
-    document, text = tantivy.Document(), message.text
+def _document(spot: Spot, message: StoredMessage, transcript: Transcript) -> tantivy.Document:
+    document, text = tantivy.Document(), transcript.searched(message)
     document.add_text(WORDS, stemmed(text.removeprefix(ERASED).removesuffix(ERASED)))
     files = {tag for path in message.files if path != ERASED for tag in _file_tags(path)}
-    for tag in (agent, message.kind, *files):
+    for tag in (transcript.agent, message.kind, *files):
         document.add_text(TAGS, tag)
     if message.injected:
         document.add_text(TAGS, _INJECTED)

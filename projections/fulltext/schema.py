@@ -7,7 +7,7 @@ import tantivy
 from tantivy import Filter, Query, Schema, TextAnalyzer
 
 from ..documents import Kind
-from .tokens import HASH_PREFIX_CHARS, WORD_CHARS_MAX, words
+from .tokens import HASH_PREFIX_CHARS, WORD_CHARS_MAX, parted_at_colours, words
 
 WORDS = "words"
 TAGS = "tags"
@@ -61,7 +61,8 @@ _PARTED = bytes(
 
 def stemmed(text: str) -> str:
     """The stems of `words(text)`, for a field that Tantivy only splits at spaces."""
-    return " ".join(map(_stems.__getitem__, text.encode().translate(_PARTED).split()))
+    runs = parted_at_colours(text).encode().translate(_PARTED).split()
+    return " ".join(map(_stems.__getitem__, runs))
 
 
 def open_index(folder: Path) -> tantivy.Index:

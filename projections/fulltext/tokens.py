@@ -22,6 +22,7 @@ _SYMBOLS = "\u2600-\u27bf\U0001f300-\U0001faff"
 _ENDING = r"(?:(?:\+\+|#)(?!\w))?"  # C++, C#
 _ASCII_RUN = re.compile(rf"()(\w+{_ENDING})", re.ASCII)
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_COLOUR = re.compile(r"(?:(?:\x1b|\\u001[bB])(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B))+")
 _HASH = re.compile(rf"(?=.*\d)[0-9a-fA-F]{{{HASH_PREFIX_CHARS},}}")
 
 STOPWORDS = frozenset(
@@ -48,8 +49,22 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+def uncoloured(text: str, gap: str = "") -> str:
+    """With `gap` in place of a terminal's codes, which would run into the next word."""
+    return _COLOUR.sub(gap, text) if "\x1b" in text or "\\u001" in text else text
+
+
+def parted_at_colours(text: str) -> str:
+    """A code may lie between two words or inside one, so what it joins follows the text, whole."""
+    if (parted := uncoloured(text, "\0")) is text:
+        return text
+    joined = re.findall(r"(?<!\w)\w++(?:\0\w++)+", parted)
+    return " ".join([parted.replace("\0", " "), *(each.replace("\0", "") for each in joined)])
+
+
 def stands_in(phrase: str, text: str) -> bool:
     """As it is written, but for case, accents and spacing, and not as part of a longer word."""
+    phrase, text = uncoloured(phrase), uncoloured(text)
     phrase, text = (" ".join(plain(t).casefold().replace("_", " ").split()) for t in (phrase, text))
     start, end = (
         "[a-z0-9]" if c.isascii() and c.isalnum() else "$^" for c in (phrase[:1], phrase[-1:])
@@ -79,6 +94,7 @@ def query_words(text: str) -> Iterator[tuple[str, ...]]:
 
 
 def _runs(text: str) -> list[tuple[str, str]]:
+    text = parted_at_colours(text)
     return _ASCII_RUN.findall(text) if text.isascii() else _unicode_run().findall(plain(text))
 
 

@@ -1,31 +1,38 @@
 """Claude Code: a JSON Lines file for each session, and one for each of its subagents."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from .content import fields, items, plain, string, texts, time_of
+from .claude_prompts import Queue, refiled
+from .content import exit_code_in, fields, items, plain, result_use, string, texts, time_of
 from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .folders import entries, expanded, find_logs, home_of, object_in, side_text
 from .lines import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
 from .saved_outputs import unstubbed
-from .shape import Batch, Conversation, Findings, Message, Source
+from .shape import Batch, Conversation, Findings, Message, Source, Summary
 
 OPENING_LINES_MAX = 50
 SAVED_OUTPUTS_PER_RECORD_MAX = 32
 
 _TITLE_RANKS = {"summary": 1, "ai-title": 2, "custom-title": 3}
 _HOST_NOTICES = ("[Image", "Stop hook feedback", "Continue from where you left off", "<")
+_MACHINES = ("task-notification", "channel", "peer", "coordinator", "auto-continuation")
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})$", re.MULTILINE)
 
 
 def discover(environment: Mapping[str, str]) -> Findings:
     """People keep several accounts side by side, as `~/.claude-work` and the like."""
     found = entries(home_of(environment), Findings())
     homes = [Path(entry.path) for entry in found if entry.name.startswith(".claude")]
+    settings = ("~/.config", environment.get("XDG_CONFIG_HOME") or "~/.config")
+    homes += [expanded(folder, environment) / "claude" for folder in settings]
     if chosen := environment.get("CLAUDE_CONFIG_DIR"):
         homes.insert(0, expanded(chosen, environment))
     return find_logs("claude", (home / "projects" for home in homes), _is_log)
@@ -44,23 +51,37 @@ def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
     return read_lines(source.path, cursor, parser)
 
 
-class _Opening(Struct):
+class _Heading(Struct, rename="camel"):
     uuid: str | None = None
+    leaf_uuid: str | None = None
+    summary: Any = None
 
 
-_OPENING_DECODER = msgspec.json.Decoder(_Opening)
+_HEADING_DECODER = msgspec.json.Decoder(_Heading)
+
+
+def _headings(path: str) -> Iterator[_Heading]:
+    with suppress(OSError), Path(path).open("rb") as file:
+        while line := file.readline(LINE_BYTES_MAX):
+            with suppress(msgspec.DecodeError):
+                yield decoded(_HEADING_DECODER, line)
 
 
 def opening(source: Source) -> str | None:
     """The id of a log's first record, which the CLI's forks keep."""
-    with suppress(OSError), Path(source.path).open("rb") as file:
-        for _ in range(OPENING_LINES_MAX):
-            if not (line := file.readline(LINE_BYTES_MAX)):
-                break
-            with suppress(msgspec.DecodeError):
-                if uuid := decoded(_OPENING_DECODER, line).uuid:
-                    return uuid
-    return None
+    first = islice(_headings(source.path), OPENING_LINES_MAX)
+    return next((each.uuid for each in first if each.uuid), None)
+
+
+def summaries(path: str) -> list[Summary]:
+    """Older versions write the titles of earlier sessions into the log of the current one."""
+    headings = [*_headings(path)]
+    own = {each.uuid for each in headings}
+    return [
+        Summary(title, tuple(f"{leaf}/{place}" for place in ("0", "0.0", "1", "1.0")), leaf in own)
+        for each in headings
+        if (leaf := each.leaf_uuid) and (title := plain(string(each.summary)))
+    ]
 
 
 class _Body(Struct):
@@ -85,6 +106,9 @@ class _Record(Struct, rename="camel"):
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
+    operation: Any = None
+    content: Any = None
+    leaf_uuid: Any = None
     summary: Any = None
     ai_title: Any = None
     custom_title: Any = None
@@ -96,6 +120,7 @@ _DECODER = msgspec.json.Decoder(_Record)
 class _Parser(Parser):
     subagent: str = ""
     title_rank: int = 0
+    queue: Queue = field(default_factory=Queue)
 
     def conversation(self) -> Conversation:
         session = self.session_id or self.name
@@ -113,12 +138,26 @@ class _Parser(Parser):
             self._identify(record)
             if record.is_api_error_message:
                 return []
-            return self._messages(record, number, record.message.content, _is_injected(record))
+            found = self._messages(record, number, record.message.content, _is_injected(record))
+            if record.type == "assistant":
+                self.queue.note_reply()
+                return found
+            return self.queue.delivered(refiled(found, bool(self.subagent), record.cwd or self.cwd))
         if record.type == "attachment":
             queued = fields(record.attachment)
             if queued.get("type") == "queued_command":
                 self._identify(record)
-                return self._messages(record, number, queued.get("prompt"), _by_machine(queued))
+                found = self._messages(record, number, queued.get("prompt"), _by_machine(queued))
+                return self.queue.delivered(refiled(found, False, self.cwd))
+        elif record.type == "queue-operation":
+            # Before the first message, nothing says whether the working folder is excluded.
+            content = record.content if self.session_id else None
+            drafts = Drafts(
+                f"{self.session_id}@{record.timestamp}", number, time_of(record.timestamp)
+            )
+            return self.queue.changed(record.operation, content, drafts)
+        elif record.type == "summary" and record.leaf_uuid:
+            self.has_summaries = True
         elif rank := _TITLE_RANKS.get(record.type):
             title = plain(string(record.custom_title or record.ai_title or record.summary))
             if title and rank >= self.title_rank:
@@ -127,6 +166,12 @@ class _Parser(Parser):
             # Each release adds bookkeeping types. Only one that holds a message is a loss.
             raise unknown("record type")
         return []
+
+    def revised(self, messages: list[Message]) -> list[Message]:
+        return self.queue.without_delivered(messages)
+
+    def is_waiting(self) -> bool:
+        return bool(self.queue.awaited)
 
     def _identify(self, record: _Record) -> None:
         self.cwd = self.cwd or record.cwd
@@ -162,21 +207,26 @@ class _Parser(Parser):
                 drafts.add(index, "assistant", "reasoning", block.get("thinking"))
             elif kind.endswith("tool_use"):
                 name = string(block.get("name"))
-                drafts.call(index, name, block.get("input"), record.cwd or self.cwd)
+                drafts.call(
+                    index, name, block.get("input"), record.cwd or self.cwd, block.get("id")
+                )
             elif kind.endswith("tool_result"):
                 output = "\n".join(texts(block.get("content")))
+                failed = block.get("is_error") is True
+                code = exit_code_in(_EXIT_CODE.match(output)) if failed else None
                 if index < SAVED_OUTPUTS_PER_RECORD_MAX:
                     output = unstubbed(output, self.path)
-                drafts.result(index, output)
+                drafts.result(index, output, result_use(block.get("tool_use_id"), failed, code))
         return drafts.messages
 
 
 def _is_injected(record: _Record) -> bool:
     if record.prompt_source in ("typed", "queued"):
         return False
+    if fields(record.origin).get("kind") in _MACHINES:
+        return True
     if not record.is_meta:
-        kind = fields(record.origin).get("kind")
-        return record.prompt_source == "system" or kind == "task-notification"
+        return record.prompt_source == "system"
     # A `/loop` prompt is marked too. It is a bare string, where a skill's text comes in blocks.
     content = record.message.content if isinstance(record.message, _Body) else None
     return not isinstance(content, str) or content.startswith(_HOST_NOTICES)

@@ -4,6 +4,7 @@ What is said is written twice, as a response item and as an event, in either ord
 the twins is kept. Forks re-stamp what they copy, so a key is a turn's id and a count within it.
 """
 
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -15,7 +16,19 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ....ledger.events import MessageKind, Role
-from .content import fields, items, plain, split_prompt, string, texts, time_of
+from ....projections.runs import Use
+from .content import (
+    NO_OUTPUT,
+    exit_code_in,
+    fields,
+    items,
+    plain,
+    result_use,
+    split_prompt,
+    string,
+    texts,
+    time_of,
+)
 from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts, check_of
 from .folders import expanded, find_logs, object_in, side_text
 from .lines import Parser, decoded, read_lines, unknown
@@ -36,7 +49,18 @@ _CALLS = (
     "image_generation_call",
 )
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
-_SILENT_ITEMS = ("ghost_snapshot", "compaction", "compaction_summary", "context_compaction")
+_SILENT_ITEMS = (
+    "ghost_snapshot",
+    "compaction",
+    "compaction_summary",
+    "context_compaction",
+    "additional_tools",
+    "configuration_update",
+)
+_ENDINGS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+_EXIT_CODE = re.compile(
+    r"(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.M
+)
 _SILENT_RECORDS = (
     "world_state",
     "token_usage_record",
@@ -44,6 +68,7 @@ _SILENT_RECORDS = (
     "security_risk_score",
     "realtime_item",
     "dynamic_tools_updated",
+    "retained_context",
 )
 
 _Twin = Literal["item", "event"]
@@ -115,6 +140,8 @@ class _Parser(Parser):
     """The line and checksum of each user item since the model last spoke."""
     context_lines: list[int] = field(default_factory=list[int])
     """User items that a typed prompt followed before any event had repeated them."""
+    outcomes: dict[str, Use] = field(default_factory=dict[str, Use])
+    """By call id, what an event has said of a tool whose output is still to come."""
 
     def take(self, line: bytes, number: int) -> list[Message]:
         record = decoded(_DECODER, line)
@@ -138,6 +165,9 @@ class _Parser(Parser):
             self.cwd = self.cwd or self.working_folder
         elif kind == "compacted":
             self._said(drafts, "item", "assistant", "summary", string(payload.get("message")))
+        elif kind == "inter_agent_communication":
+            drafts.add(0, "assistant", "text", payload.get("content"))
+            drafts.messages = [replace(each, recovered=True) for each in drafts.messages]
         elif kind not in _SILENT_RECORDS:
             raise unknown("record type")
         return [replace(message, key=self._key(message)) for message in drafts.messages]
@@ -148,6 +178,8 @@ class _Parser(Parser):
 
     def _key(self, message: Message) -> str:
         label = "context" if message.injected else f"{message.role}.{message.kind}"
+        if message.recovered or message.text == NO_OUTPUT:
+            label += ".apart"  # Counted with the rest, it would change the keys that they have had.
         counts = self.turn_counts if self.in_turn else self.loose_counts
         count = counts[label] = counts.get(label, 0) + 1
         if self.in_turn:
@@ -188,15 +220,27 @@ class _Parser(Parser):
             if isinstance(given, str) and given.startswith("{"):
                 given = object_in(given) or given
             name = string(item.get("name")) or string(kind).removesuffix("_call")
-            drafts.call(0, name, given or item.get("revised_prompt"), self.working_folder)
+            given = given or item.get("revised_prompt")
+            drafts.call(0, name, given, self.working_folder, item.get("call_id") or item.get("id"))
         elif kind in _OUTPUTS:
-            drafts.result(0, [_unwrapped(text) for text in texts(item.get("output"))])
+            self._output(item, drafts)
         elif kind == "tool_search_output":
-            drafts.result(0, [fields(tool).get("name") for tool in items(item.get("tools"))])
+            names = [fields(tool).get("name") for tool in items(item.get("tools"))]
+            drafts.result(0, names, result_use(item.get("call_id")))
         elif kind == "agent_message":
             drafts.add(0, "assistant", "text", item.get("content"))
         elif kind not in _SILENT_ITEMS:
             raise unknown("response item")
+
+    def _output(self, item: dict[str, Any], drafts: Drafts) -> None:
+        """A script may run several commands. The last that failed stands for it."""
+        call_id, outputs = item.get("call_id"), [*map(_unwrapped, texts(item.get("output")))]
+        told = self.outcomes.pop(string(call_id), Use())
+        codes = [code for _, code in outputs if code is not None] or [told.exit_code]
+        code = next((each for each in reversed(codes) if each), codes[0])
+        has_failed = any(text.startswith("Script failed\n") for text, _ in outputs[:1])
+        use = result_use(call_id, has_failed or told.failed, code)
+        drafts.result(0, [text for text, _ in outputs], use)
 
     def _event(self, event: dict[str, Any], drafts: Drafts) -> None:
         kind = event.get("type")
@@ -215,6 +259,8 @@ class _Parser(Parser):
             self.in_turn, self.has_calls = len(turn) >= GLOBAL_ID_CHARACTERS_MIN, False
         elif kind in ("task_complete", "turn_aborted"):
             self.in_turn, self.awaited, self.unechoed = False, [], []
+        elif kind in _ENDINGS and (use := _outcome(event)) and use.call_id:
+            self.outcomes = dict([*self.outcomes.items(), (use.call_id, use)][-TWINS_AWAITED_MAX:])
         elif kind == "thread_name_updated":
             self.title = string(event.get("thread_name")) or self.title
 
@@ -233,19 +279,23 @@ class _Parser(Parser):
             self._tool_event(item, drafts)
 
     def _tool_event(self, item: dict[str, Any], drafts: Drafts) -> None:
-        kind = item.get("type")
+        kind, id, folder = item.get("type"), item.get("id"), self.working_folder
         if kind == "CommandExecution":
-            drafts.call(0, "shell", {"command": item.get("command")}, self.working_folder)
-            drafts.result(1, item.get("aggregated_output"))
+            drafts.call(0, "shell", {"command": item.get("command")}, folder, id)
+            drafts.result(1, item.get("aggregated_output"), _outcome(item))
         elif kind == "McpToolCall":
-            drafts.call(0, string(item.get("tool")), item.get("arguments"), self.working_folder)
-            drafts.result(1, fields(item.get("result")).get("content"))
+            drafts.call(0, string(item.get("tool")), item.get("arguments"), folder, id)
+            drafts.result(1, fields(item.get("result")).get("content"), _outcome(item))
         elif kind == "FileChange":
             for path, change in fields(item.get("changes")).items():
                 given = {"path": path, "change": change}
-                drafts.call(0, "apply_patch", given, self.working_folder)
+                drafts.call(0, "apply_patch", given, folder, id)
+            if (use := _outcome(item)) and use.failed:
+                drafts.result(1, "", use)
         elif kind in ("Extension", "WebSearch") and item.get("query"):
-            drafts.call(0, string(item.get("kind")) or "web_search", item["query"], None)
+            drafts.call(
+                0, string(item.get("kind")) or "web_search", {"query": item["query"]}, None, id
+            )
 
     def _said(
         self, drafts: Drafts, twin: _Twin, role: Role, kind: MessageKind, content: Any
@@ -306,10 +356,24 @@ def _labelled_blocks(message: dict[str, Any]) -> list[tuple[str, bool]]:
     ]
 
 
-def _unwrapped(output: str) -> str:
-    """Some tools wrap their output in JSON, which turns each newline into an escape."""
+def _outcome(ending: dict[str, Any]) -> Use | None:
+    """From the event or the item that tells how a command, a patch or an MCP call has ended."""
+    result = fields(ending.get("result"))
+    signs = (
+        ending.get("status") in ("failed", "declined"),
+        ending.get("success") is False,
+        "Err" in result or fields(result.get("Ok") or result).get("isError") is True,
+    )
+    return result_use(
+        ending.get("call_id") or ending.get("id"), any(signs), ending.get("exit_code")
+    )
+
+
+def _unwrapped(output: str) -> tuple[str, Any]:
+    """The text and exit code. Some tools wrap them in JSON, which escapes each newline."""
     if output.startswith(('{"output":', '{"chunk_id":')):
         wrapper = object_in(output)
         if ("metadata" in wrapper or "chunk_id" in wrapper) and "output" in wrapper:
-            return string(wrapper["output"]) or output
-    return output
+            code = (fields(wrapper.get("metadata")) or wrapper).get("exit_code")
+            return string(wrapper["output"]) or output, code
+    return output, exit_code_in(_EXIT_CODE.match(output))

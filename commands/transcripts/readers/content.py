@@ -9,13 +9,22 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, cast
 
+from msgspec import json
+
 from ....ledger.clock import micros_of
 from ....ledger.events import Micros
+from ....projections.runs import Use, values, with_strings
+from ...limits import TEXT_CHARS_MAX
 
 FILES_MAX = 50
 PATH_CHARACTERS_MAX = 1024
 BASE64_CHARACTERS_MIN = 256
+CALL_ID_CHARACTERS_MAX = 256
+ARGUMENTS_DEPTH_MAX = 50
 OMITTED = "[base64]"
+NO_OUTPUT = "[no output]"
+SHORTENED = "<tool_output_masked>"
+"""Starts what Gemini CLI logs over an old tool output, to save context."""
 
 _DATA_URL = re.compile(r"data:[\w.+/-]{0,100}(?:;[\w.=-]{1,50}){0,4};base64,[A-Za-z0-9+/=_-]*")
 _BASE64 = re.compile(
@@ -76,11 +85,15 @@ def texts(content: Any) -> list[str]:
 
 def plain(text: str) -> str:
     """Without base64, data URLs, or space at either end."""
+    return _without_base64(text).strip()
+
+
+def _without_base64(text: str) -> str:
     if ";base64," in text:
         text = _DATA_URL.sub(OMITTED, text)
     if len(text) >= BASE64_CHARACTERS_MIN and _has_unspaced_stretch(text):
         text = _BASE64.sub(_omit, text)
-    return text.strip()
+    return text
 
 
 def _has_unspaced_stretch(text: str) -> bool:
@@ -141,20 +154,47 @@ def call_text(name: str, arguments: Any) -> str:
     return plain("\n".join([name, *values(arguments)]))
 
 
-def values(value: Any) -> Iterator[str]:
-    """The strings and numbers inside any JSON value, in order."""
-    stack = [value]
-    while stack:
-        value = stack.pop()
-        if isinstance(value, str):
-            if value:
-                yield value
-        elif isinstance(value, dict):
-            stack.extend(reversed(fields(value).values()))
-        elif isinstance(value, list):
-            stack.extend(reversed(items(value)))
-        elif value is not None and not isinstance(value, bool):
-            yield str(value)
+def call_use(name: str, arguments: Any, text: str, call_id: Any = None) -> Use:
+    """`text` is the call's `call_text`. What is not an object is kept under the name `input`."""
+    named = fields(arguments) or ({} if arguments in (None, {}) else {"input": arguments})
+    is_named = name and text.partition("\n")[0] == name
+    if not is_named or _is_too_deep(named):
+        return Use(_call_id(call_id))
+    stored = json.encode(
+        with_strings(named, _without_base64) if OMITTED in text else named
+    ).decode()
+    return Use(_call_id(call_id), stored if len(name) + len(stored) <= TEXT_CHARS_MAX else None)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level: list[Any] = [value]
+    for _ in range(ARGUMENTS_DEPTH_MAX):
+        level = [each for outer in level for each in items(outer) or fields(outer).values()]
+        if not level:
+            return False
+    return True
+
+
+def result_use(call_id: Any = None, failed: Any = None, exit_code: Any = None) -> Use | None:
+    """From whatever the log has in those places. An exit code other than 0 is a failure."""
+    code = exit_code if type(exit_code) is int and abs(exit_code) <= 2**32 else None
+    flag = failed if isinstance(failed, bool) else None
+    use = Use(_call_id(call_id), None, flag if code is None else bool(flag or code), code)
+    return None if use == Use() else use
+
+
+def result_text(output: str, use: Use | None) -> str:
+    """A tool that printed nothing still has a result, if the log says how it ended."""
+    has_ended = use is not None and (use.failed or use.exit_code is not None)
+    return plain(output) or (NO_OUTPUT if has_ended else "")
+
+
+def exit_code_in(match: re.Match[str] | None) -> int | None:
+    return int(match[1]) if match else None
+
+
+def _call_id(value: Any) -> str | None:
+    return string(value)[:CALL_ID_CHARACTERS_MAX] or None
 
 
 def call_files(name: str, arguments: Any, cwd: str | None) -> tuple[str, ...]:

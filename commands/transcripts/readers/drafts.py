@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from ....ledger.events import MessageKind, Micros, Role
-from .content import call_files, call_text, plain, split_prompt, texts
+from ....projections.runs import Use
+from .content import call_files, call_text, call_use, plain, result_text, split_prompt, texts
 from .shape import Message
 
 GLOBAL_ID_CHARACTERS_MIN = 32
@@ -42,15 +43,22 @@ class Drafts(Struct):
             )
 
     def call(
-        self, place: int | str, name: str, arguments: Any, cwd: str | None, role: Role = "assistant"
+        self,
+        place: int | str,
+        name: str,
+        arguments: Any,
+        cwd: str | None,
+        call_id: Any = None,
+        role: Role = "assistant",
     ) -> None:
         if text := call_text(name, arguments):
             key, files = f"{self.key}/{place}", call_files(name, arguments, cwd)
+            use = call_use(name, arguments, text, call_id)
             self.messages.append(
-                Message(key, self.line, self.at, role, "tool_call", text, files=files)
+                Message(key, self.line, self.at, role, "tool_call", text, False, files, use)
             )
 
-    def result(self, place: int | str, content: Any) -> None:
+    def result(self, place: int | str, content: Any, use: Use | None = None) -> None:
         """Splits off the reminders and hook text that a host appends to a tool's output."""
         text, appended = "\n".join(texts(content)).rstrip(), list[str]()
         while tag := next((tag for tag in _APPENDED if text.endswith(f"</{tag}>")), None):
@@ -59,7 +67,11 @@ class Drafts(Struct):
                 break
             appended.insert(0, text[start:])
             text = text[:start].rstrip()
-        self.add(place, "tool", "tool_result", text)
+        if text := result_text(text, use):
+            key = f"{self.key}/{place}"
+            self.messages.append(
+                Message(key, self.line, self.at, "tool", "tool_result", text, use=use)
+            )
         if appended:
             key, text = f"{self.key}/{place}+", plain("\n".join(appended))
             self.messages.append(Message(key, self.line, self.at, "system", "text", text, True))

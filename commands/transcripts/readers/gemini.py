@@ -3,13 +3,16 @@
 A message is written again whenever it grows, so the same key may come in a later batch too.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from .content import fields, items, string, texts, time_of, values
+from ....projections.runs import Use, values
+from .content import SHORTENED, exit_code_in, fields, items, result_use, string, texts, time_of
 from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .folders import add_logs, entries, expanded, side_text
 from .lines import (
@@ -21,20 +24,30 @@ from .lines import (
     refuse_wide_text,
     unknown,
 )
-from .shape import Batch, Findings, Message, Source, UnreadableLog
+from .shape import READERS_VERSION, Batch, Findings, Message, Source, UnreadableLog
 
 _ATTACHED = "--- Content from referenced files ---"
+_SNAPSHOT = "<state_snapshot>"
+_EDITOR_CONTEXT = (
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
+_EXIT_CODE = re.compile(
+    r"^Exit Code: (-?\d{1,10})(?:\n(?:Signal|Background|Process).*)*\s*\Z", re.M
+)
 _NOTICES = ("info", "error", "warning")
+_FAILED = {"success": False, "error": True, "cancelled": True}
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
 def discover(environment: Mapping[str, str]) -> Findings:
-    store = expanded(environment.get("GEMINI_CLI_HOME") or "~", environment) / ".gemini" / "tmp"
-    findings = Findings()
-    if projects := entries(store, findings):
-        findings.stores.append(str(store))
-    for project in projects:
-        add_logs(findings, "gemini", f"{project.path}/chats", _is_log)
+    """Under its sandbox on macOS, it keeps its folder in `.cache`."""
+    home, findings = expanded(environment.get("GEMINI_CLI_HOME") or "~", environment), Findings()
+    for store in (home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"):
+        if projects := entries(store, findings):
+            findings.stores.append(str(store))
+        for project in projects:
+            add_logs(findings, "gemini", f"{project.path}/chats", _is_log)
     return findings
 
 
@@ -57,7 +70,7 @@ def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
 
 
 def _read_document(source: Source, cursor: bytes | None, parser: "_Parser") -> Iterator[Batch]:
-    if cursor == source.stamp.encode():
+    if cursor == (end := f"{READERS_VERSION}:{source.stamp}".encode()):
         return
     try:
         with Path(source.path).open("rb") as file:
@@ -72,7 +85,7 @@ def _read_document(source: Source, cursor: bytes | None, parser: "_Parser") -> I
         raise UnreadableLog(f"it is not a Gemini chat: {error}") from error
     for start in range(0, len(messages), BATCH_ENTRIES_MAX):
         yield Batch(parser.conversation(), messages[start : start + BATCH_ENTRIES_MAX], b"")
-    yield Batch(parser.conversation(), [], source.stamp.encode())
+    yield Batch(parser.conversation(), [], end)
 
 
 class _Parser(Parser):
@@ -89,7 +102,12 @@ class _Parser(Parser):
         return [message for entry in listed for message in self._messages(entry, number)]
 
     def revised(self, messages: list[Message]) -> list[Message]:
-        return list({message.key: message for message in messages}.values())
+        """The last version of each, unless that is an output shortened to save context."""
+        latest: dict[str, Message] = {}
+        for message in messages:
+            if not (message.key in latest and message.text.startswith(SHORTENED)):
+                latest[message.key] = message
+        return [*latest.values()]
 
     def _messages(self, record: dict[str, Any], number: int) -> list[Message]:
         kind, key = record.get("type"), string(record.get("id"))
@@ -103,7 +121,9 @@ class _Parser(Parser):
         parts = items(record.get("content")) or [record.get("content")]
         if kind == "user":
             typed, mark, attached = "\n".join(texts(parts)).partition(_ATTACHED)
-            drafts.prompt("text", typed)
+            drafts.prompt("text", typed, typed.startswith(_EDITOR_CONTEXT))
+            if _SNAPSHOT in typed and typed.rstrip().endswith("</state_snapshot>"):
+                drafts.messages = [replace(each, kind="summary") for each in drafts.messages]
             drafts.prompt("attached", mark + attached, injected=True)
         else:
             thoughts = [fields(thought) for thought in items(record.get("thoughts"))]
@@ -117,8 +137,9 @@ class _Parser(Parser):
             call_id = string(call.get("id"))
             drafts.key = f"{session}/{call_id}" if call_id else f"{key}/{index}"
             if "args" in call:
-                drafts.call("call", string(call.get("name")), call["args"], self.cwd)
-            drafts.result("result", _output(call))
+                drafts.call("call", string(call.get("name")), call["args"], self.cwd, call_id)
+            output = _output(call)
+            drafts.result("result", output, _outcome(call, "\n".join(output)))
         return drafts.messages
 
 
@@ -127,8 +148,22 @@ def _tool_uses(record: dict[str, Any], parts: list[Any]) -> list[dict[str, Any]]
     return [fields(use) for use in items(record.get("toolCalls")) or inline if use]
 
 
-def _output(call: dict[str, Any]) -> list[str]:
+def _responses(call: dict[str, Any]) -> list[Any]:
     result = call.get("result")
-    responses = [fields(fields(part).get("functionResponse")) for part in items(result) or [result]]
-    output = [text for response in (*responses, call) for text in values(response.get("response"))]
-    return output + texts(result) or texts(call.get("resultDisplay"))
+    parts = [fields(fields(part).get("functionResponse")) for part in items(result) or [result]]
+    return [each.get("response") for each in (*parts, call)]
+
+
+def _output(call: dict[str, Any]) -> list[str]:
+    output = [*values(_responses(call)), *texts(call.get("result"))]
+    return output or texts(call.get("resultDisplay"))
+
+
+def _outcome(call: dict[str, Any], output: str) -> Use | None:
+    """A command that fails is still a call that succeeded, with the code at its output's end."""
+    failed = _FAILED.get(string(call.get("status")))
+    if any(fields(response).get("error") for response in _responses(call)):
+        failed = True
+    is_command = call.get("name") == "run_shell_command"
+    code = exit_code_in(_EXIT_CODE.search(output[-500:])) if is_command else None
+    return result_use(call.get("id"), failed, code)

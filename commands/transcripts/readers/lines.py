@@ -13,12 +13,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .shape import Batch, Conversation, Message, UnreadableLog
+from .shape import READERS_VERSION, Batch, Conversation, Message, UnreadableLog
 
 LINE_BYTES_MAX = 32 * 2**20
 BATCH_CHARACTERS_MAX = 2**20
 BATCH_ENTRIES_MAX = 4000
 """Messages and bad lines together."""
+WAITING_BATCHES_MAX = 8
+"""How many times its size a batch may grow while its parser waits for a later line."""
 WITNESS_BYTES = 1024
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -36,6 +38,7 @@ class Parser(Struct):
     title: str | None = None
     parent: str | None = None
     forked: bool = False
+    has_summaries: bool = False
     path: str = ""
     """The log's. It is not saved."""
 
@@ -51,6 +54,10 @@ class Parser(Struct):
         """A batch's messages, in the light of its later lines."""
         return messages
 
+    def is_waiting(self) -> bool:
+        """Whether lines that are about to come may change what `revised` gives."""
+        return False
+
     def succeed(self, earlier: "Parser") -> None:
         """Called with the last pass's parser, before a rewritten log is read again."""
 
@@ -62,6 +69,7 @@ class _Place(Struct, array_like=True):
     head: int = 0
     tail: int = 0
     """Checksums of the first bytes and of those before the offset: a rewrite changes them."""
+    version: int = 1
 
 
 def decoded(decoder: msgspec.json.Decoder[T], data: bytes) -> T:
@@ -100,12 +108,13 @@ def read_lines(path: str, cursor: bytes | None, fresh: Parser) -> Iterator[Batch
             parser.path = path
             with _open(path) as stream:
                 head, tail = _witnesses(stream, place.offset)
-                if (zlib.crc32(head), zlib.crc32(tail)) == (place.head, place.tail):
+                checksums = (zlib.crc32(head), zlib.crc32(tail))
+                if checksums == (place.head, place.tail) and place.version == READERS_VERSION:
                     yield from _batches(stream, place, parser, head, tail)
                     return
             fresh.succeed(parser)
         with _open(path) as stream:
-            yield from _batches(stream, _Place(), fresh, b"", b"")
+            yield from _batches(stream, _Place(version=READERS_VERSION), fresh, b"", b"")
     except OSError as error:
         raise UnreadableLog(error.strerror or str(error)) from error
 
@@ -153,9 +162,9 @@ def _batches(
         revised = parser.revised(messages)
         conversation = parser.conversation() if revised or parser.session_id else None
         # A title may quote a prompt, secrets and all.
-        untitled = replace(parser, title=None, path="")
+        untitled = replace(parser, title=None, path="", has_summaries=False)
         cursor = msgspec.msgpack.encode((place, untitled))
-        return Batch(conversation, revised, cursor, bad, parser.forked)
+        return Batch(conversation, revised, cursor, bad, parser.forked, parser.has_summaries)
 
     overlong = False
     while line := stream.readline(LINE_BYTES_MAX):
@@ -185,7 +194,10 @@ def _batches(
         place.lines += ended
         if not ended and not overlong:
             break  # What is appended from now on belongs to the next pass.
-        if characters >= BATCH_CHARACTERS_MAX or len(messages) + len(bad) >= BATCH_ENTRIES_MAX:
+        fill = max(
+            characters / BATCH_CHARACTERS_MAX, (len(messages) + len(bad)) / BATCH_ENTRIES_MAX
+        )
+        if fill >= 1 and (fill >= WAITING_BATCHES_MAX or not parser.is_waiting()):
             yield batch()
             messages, bad, characters, reported = [], [], 0, place.offset
     if place.offset > reported:

@@ -17,7 +17,7 @@ from ....ledger.events import Micros
 from .content import time_of
 from .opencode_files import ExportedSession, TreeSession, json_files, messages_folder
 from .opencode_rows import Row, messages_of
-from .shape import Batch, Conversation, Findings, Message, Source, UnreadableLog
+from .shape import READERS_VERSION, Batch, Conversation, Findings, Message, Source, UnreadableLog
 
 BATCH_ROWS = 100
 UNFINISHED_ROWS_MAX = 100
@@ -39,6 +39,7 @@ class _Cursor(Struct):
     last: str = ""
     unfinished: dict[str, list[str]] = {}
     """By row, the keys of the messages that it has given so far."""
+    version: int = 1
 
 
 def discover(environment: Mapping[str, str]) -> Findings:
@@ -100,8 +101,10 @@ def _position(cursor: bytes | None, ids: list[str]) -> _Cursor:
     try:
         position = msgspec.json.decode(cursor or b"{}", type=_Cursor)
     except msgspec.DecodeError:
-        return _Cursor()
-    return position if ids[position.count - 1 : position.count] == [position.last] else _Cursor()
+        position = _Cursor()
+    holds = ids[position.count - 1 : position.count] == [position.last]
+    is_current = holds and position.version == READERS_VERSION
+    return position if is_current else _Cursor(version=READERS_VERSION)
 
 
 def _session(address: str) -> _Session:

@@ -10,12 +10,16 @@ import msgspec
 from msgspec import Struct
 
 from ....ledger.events import MessageKind, Micros, Role
+from ....projections.runs import Use
 from .content import (
     call_files,
     call_text,
+    call_use,
     fields,
     items,
     plain,
+    result_text,
+    result_use,
     split_prompt,
     string,
     texts,
@@ -67,6 +71,7 @@ class _Piece(NamedTuple):
     text: str
     injected: bool = False
     files: tuple[str, ...] = ()
+    use: Use | None = None
 
 
 def parsed(data: Any) -> Any:
@@ -99,7 +104,10 @@ def from_version_2(kind: str, data: Record, parts: list[Record]) -> tuple[Record
     if kind == "shell":
         output = fields(data.get("output")).get("output") or data.get("output")
         state = {"status": status, "input": {"command": data.get("command")}, "output": output}
-        return info, [{"type": "tool", "tool": "bash", "state": state}]
+        state["metadata"] = {"exit": data.get("exit")}
+        return info, [
+            {"type": "tool", "tool": "bash", "callID": data.get("callID"), "state": state}
+        ]
     return {"role": "system" if kind == "idle" or kind.endswith("-switched") else kind}, []
 
 
@@ -117,7 +125,7 @@ def messages_of(row: Row, line: int, conversation: Conversation, abandoned: bool
     found: list[Message] = []
     for part in row.parts:
         key = ""
-        for role, kind, text, injected, files in _pieces(row, part, cwd, abandoned):
+        for role, kind, text, injected, files, use in _pieces(row, part, cwd, abandoned):
             if kind == "tool_result":  # known by its call: results end in any order
                 key += ":result"
             else:
@@ -126,7 +134,7 @@ def messages_of(row: Row, line: int, conversation: Conversation, abandoned: bool
                 seen[digest] += 1
                 key = f"{created or row.id}:{digest}:{seen[digest]}"
             if text:
-                found.append(Message(key, line, created, role, kind, text, injected, files))
+                found.append(Message(key, line, created, role, kind, text, injected, files, use))
     return found
 
 
@@ -142,7 +150,9 @@ def _pieces(row: Row, part: Record, cwd: str | None, abandoned: bool) -> Iterato
     elif kind == "patch":
         paths = [{"path": path} for path in items(part.get("files"))]
         if files := tuple(file for path in paths for file in call_files("patch", path, cwd)):
-            yield _Piece("assistant", "tool_call", call_text("patch", paths), files=files)
+            call = call_text("patch", paths)
+            use = call_use("patch", {"files": part["files"]}, call)
+            yield _Piece("assistant", "tool_call", call, files=files, use=use)
     elif kind in ("text", "reasoning", "subtask") and not part.get("ignored"):
         if not (row.ended or abandoned or time.get("end") or time.get("completed")):
             return
@@ -165,9 +175,13 @@ def _tool_use(part: Record, cwd: str | None) -> Iterator[_Piece]:
     if status in ("pending", "streaming"):
         return
     name, arguments = string(part.get("tool") or part.get("name")), state.get("input")
-    call = call_text(name, arguments)
-    yield _Piece("assistant", "tool_call", call, files=call_files(name, arguments, cwd))
+    call, files = call_text(name, arguments), call_files(name, arguments, cwd)
+    call_id = part.get("callID") or part.get("id")
+    use = call_use(name, arguments, call, call_id)
+    yield _Piece("assistant", "tool_call", call, files=files, use=use)
     if status != "running":
         error = fields(state.get("error")).get("message") or state.get("error")
         output = [*texts(state.get("output") or state.get("content")), string(error)]
-        yield _Piece("tool", "tool_result", plain("\n".join(output)))
+        details = fields(state.get("metadata")) or fields(state.get("structured"))
+        use = result_use(call_id, status == "error" or bool(error), details.get("exit"))
+        yield _Piece("tool", "tool_result", result_text("\n".join(output), use), use=use)

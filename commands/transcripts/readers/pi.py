@@ -1,5 +1,6 @@
 """Pi: a JSON Lines file for each session. Every branch of its tree is read, in the file's order."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .content import fields, items, string, texts, time_of
+from .content import NO_OUTPUT, exit_code_in, fields, items, result_use, string, texts, time_of
 from .drafts import Drafts, check_of
 from .folders import expanded, find_logs, object_in, side_text
 from .lines import Parser, decoded, read_lines, unknown
 from .shape import Batch, Findings, Message, Source
 
+_EXIT_CODE = re.compile(r"^Command exited with code (-?\d{1,10})\s*\Z", re.MULTILINE)
 _SILENT_ROLES = ("system", "custom", "hookMessage")
 _SILENT_ENTRIES = (
     "custom",
@@ -89,6 +91,9 @@ class _Parser(Parser):
 
     def _key_by_time(self, message: Message) -> str:
         at = message.at or 0
+        if message.text == NO_OUTPUT:  # Counting it would change the keys that others have had.
+            self.unnamed_until = max(at, self.unnamed_until)
+            return f"{at or self.session_id or self.name}:{message.line}/silent"
         self.repeats = self.repeats + 1 if at == self.last_unnamed else 0
         self.last_unnamed, self.unnamed_until = at, max(at, self.unnamed_until)
         when = at or f"{self.session_id or self.name}:{message.line}"
@@ -103,16 +108,20 @@ class _Parser(Parser):
             for index, entry in enumerate(items(content) or [content]):
                 block = fields(entry)
                 if block.get("type") == "toolCall":
-                    drafts.call(index, string(block.get("name")), block.get("arguments"), self.cwd)
+                    name, arguments = string(block.get("name")), block.get("arguments")
+                    drafts.call(index, name, arguments, self.cwd, block.get("id"))
                 elif block.get("type") == "thinking":
                     drafts.add(index, "assistant", "reasoning", block.get("thinking"))
                 else:
                     drafts.add(index, "assistant", "text", entry)
         elif role == "toolResult":
-            drafts.result(0, content)
+            failed = message.get("isError")
+            code = exit_code_in(_EXIT_CODE.search("".join(texts(content)))) if failed else None
+            drafts.result(0, content, result_use(message.get("toolCallId"), failed, code))
         elif role == "bashExecution":
             drafts.call(0, "bash", {"command": message.get("command")}, self.cwd, role="user")
-            drafts.result(1, message.get("output"))
+            use = result_use(None, message.get("cancelled"), message.get("exitCode"))
+            drafts.result(1, message.get("output"), use)
         elif role in ("branchSummary", "compactionSummary"):
             drafts.add(0, "assistant", "summary", message.get("summary"))
         elif role not in _SILENT_ROLES:

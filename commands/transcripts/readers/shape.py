@@ -6,6 +6,10 @@ from typing import Protocol
 from msgspec import Struct
 
 from ....ledger.events import Agent, MessageKind, Micros, Role
+from ....projections.runs import Use
+
+READERS_VERSION = 2
+"""Raised when readers learn to take more from a log. Every log is then read again, once."""
 
 
 class Source(Struct, frozen=True):
@@ -46,6 +50,12 @@ class Message(Struct, frozen=True):
     """Put there by the host or a hook, not by a person or the model. Kept out of search."""
     files: tuple[str, ...] = ()
     """Those that a tool call reads or edits; absolute where the working folder is known."""
+    use: Use | None = None
+    """For a tool call or its result. With arguments, the text's first line is the tool's name."""
+    recovered: bool = False
+    """Of a kind that the first readers passed over, so that no erasure can have met it."""
+    repeats: str | None = None
+    """The key under which an earlier batch may have given the same message."""
 
 
 class Batch(Struct, frozen=True):
@@ -59,6 +69,18 @@ class Batch(Struct, frozen=True):
     bad_lines: list[int] = []
     forked: bool = False
     """The log starts with a copy of another's messages."""
+    has_summaries: bool = False
+    """The log has titles that may be those of other logs."""
+
+
+class Summary(Struct, frozen=True):
+    """A title for whichever conversation has a certain record."""
+
+    title: str
+    keys: tuple[str, ...]
+    """Those that the record's messages may have."""
+    is_own: bool
+    """The record is in the same log as the title."""
 
 
 class UnreadableLog(Exception):
