@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from itertools import count
 from typing import TypeVar
 
@@ -63,6 +64,9 @@ class Reading(Scene):
 
 
 class Call:
+    git_seconds = 5.0
+    """How long git may take in all to say where files have gone."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -123,12 +127,18 @@ class Call:
             return
         with dataset.store.reading() as snapshot:
             _, point = self._locate(dataset, snapshot.log, clocks)
-            yield Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
+            reading = Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
+            reading.find_checkout = lambda: self.checkout(dataset.name)
+            yield reading
 
     def checkout(self, dataset: str) -> Checkout | None:
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
         foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
-        return None if foreign else Checkout(self.workspace.working_tree)
+        return None if foreign else self._checkout
+
+    @cached_property
+    def _checkout(self) -> Checkout:
+        return Checkout(self.workspace.working_tree, self.workspace.project_dir, self.git_seconds)
 
     def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:
         length = log.length if log else 0
@@ -178,6 +188,8 @@ class Call:
                 log=snapshot.log,
                 occurred_at=min(self.authorship.at or now, now),
             )
+            if not self.authorship.at:  # a write that has waited speaks of earlier files
+                draft.find_checkout = lambda: self.checkout(dataset.name)
             result = decide(draft)
             _check_belonging(draft)
             if not draft.entries:

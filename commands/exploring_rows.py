@@ -9,6 +9,7 @@ from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Entity, Node, Observation
 from ..projections.graph.terms import UNKNOWN_START
 from .contested import is_contested
+from .flags import fact_flags
 from .narration import excerpt
 from .results import Item
 from .rows import descriptions_text
@@ -42,6 +43,7 @@ class FactTerm(Item, kw_only=True):
     line: str
     """The same for terms that take turns."""
     contested: bool
+    flags: list[str] = []  # noqa: RUF012
 
 
 class Drawing:
@@ -78,6 +80,7 @@ class Drawing:
             ],
             line=" ".join((edge.end(per).id, fact.relation) if per else edge.triple),
             contested=is_contested(self._scene, fact.id),
+            flags=fact_flags(self._scene, fact),
         )
 
     def _node(self, node: Node) -> NodeRow:

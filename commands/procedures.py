@@ -13,6 +13,7 @@ from ..projections.state import State
 from .arguments import nearest
 from .call import Call
 from .caps import Omissions
+from .flags import fact_flags
 from .limits import HOPS_MAX, RESULTS_MAX
 from .names import SUGGESTED_FROM_MAX, find_entity
 from .operation import AsOf, Limit, Name, Read, WideRead
@@ -39,6 +40,7 @@ class TransitionRow(Item, kw_only=True):
     pitfall: str | None
     description: str
     outcomes: Outcomes
+    flags: list[str] = []  # noqa: RUF012
 
     def remembered(self, state: State) -> bool:
         return state.graph.edge(self.id) is not None
@@ -155,7 +157,7 @@ def transitions(
             counted = outcomes_from(scene.state, step) if len(found) < RESULTS_MAX else {}
             room = min(per_hop, RESULTS_MAX - len(found))
             for edge in omissions.take("transitions", ways_on(scene, step), room):
-                found.append(_row(edge, hop, outcomes_to(counted, edge.target.id)))
+                found.append(_row(scene, edge, hop, outcomes_to(counted, edge.target.id)))
                 reached.append(edge.target.id)
         frontier = [step for step in dict.fromkeys(reached) if step not in seen]
         seen.update(frontier)
@@ -169,7 +171,7 @@ def ways_on(scene: Scene, step: str) -> list[Edge]:
     return sorted(ways, key=lambda edge: -edge.fact.stated_at)
 
 
-def _row(edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
+def _row(scene: Scene, edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
     fact = edge.fact
     return TransitionRow(
         hop=hop,
@@ -182,4 +184,5 @@ def _row(edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
         pitfall=fact.pitfall,
         description=fact.description,
         outcomes=outcomes,
+        flags=fact_flags(scene, fact),
     )

@@ -1,10 +1,14 @@
 """One dataset at one point on both clocks: all that a row's rendering depends on."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 from ..ledger.clock import Period
 from ..ledger.events import Micros
 from ..projections.graph.rows import Edge
 from ..projections.state import State
 from .decay import Decay
+from .evidence import Checkout
 
 
 class Scene:
@@ -19,6 +23,12 @@ class Scene:
         """For a question about the past, the time of `as_of`."""
         self.valid = valid
         self.decay = decay or Decay()
+        self.find_checkout: Callable[[], Checkout | None] = lambda: None
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        """The files that its evidence points at. Most calls never need them."""
+        return self.find_checkout()
 
     @property
     def seq(self) -> int:

@@ -14,6 +14,7 @@ from ..ledger.log import check_commit_size
 from ..projections.graph.rows import Edge, Fact, Note
 from ..projections.graph.support import wording
 from .draft import Draft
+from .evidence import digests_of
 from .limits import REPEATS_MAX
 from .names import clean_name, find_named, require_edge
 from .ontology.types import require_type
@@ -162,12 +163,15 @@ def _reinforce(draft: Draft, fact: Fact, statement: FactAsserted, *, replace: bo
     if not (replace and draft.graph.support(fact).descriptions):
         same = adds and wording(description or "") == wording(fact.description)
         description = None if same else _if_new(description, fact.description)
+    digests = statement.digests
+    if digests and latest.digests and draft.checkout:
+        digests = (*draft.checkout.retirements(digests_of(draft.graph, fact), digests), *digests)
     kind = FactElaborated if adds and description else FactReinforced
     news = kind(
         id=fact.id,
         description=description,
         evidence=() if statement.evidence == latest.evidence[-1:] else statement.evidence,
-        digests=() if statement.digests == latest.digests[-1:] else statement.digests,
+        digests=() if digests == latest.digests[-1:] else digests,
         notes=tuple(note for note in statement.notes if not draft.graph.backs(note, fact)),
         valid_to=_if_new(statement.valid_to, fact.valid_to),
         **{name: _if_new(getattr(statement, name), getattr(fact, name)) for name in FACT_DETAILS},

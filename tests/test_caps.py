@@ -101,3 +101,11 @@ def test_hints_beyond_the_fourth_are_counted(memory):
         tell(memory, f"billing service:System --owned_by--> owner{n}:Person")
     text = context("prompt")
     assert (len(items(text)), counted("hints", text)) == (4, 2)
+
+
+def test_the_worklist_counts_what_is_beyond_its_limit(memory):
+    for id in "abc":
+        memory.session_start(session_id=id)
+        memory.session_end(session_id=id)
+    assert counted("undistilled_sessions", memory.maintain(limit=1).warnings[0]) == 2
+    assert memory.maintain().warnings == []

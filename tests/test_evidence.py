@@ -1,6 +1,7 @@
 """`repo://` evidence is checked against the project's files, and never against any others."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -180,3 +181,111 @@ def test_another_projects_evidence_is_not_held_against_these_files(memory, tmp_p
     visitor = Memory(project_dir=tmp_path / "other")
     [row] = visitor.recall("Redis", datasets=[memory.list_datasets().default]).facts
     assert (row.evidence_status, status(memory)) == (None, "intact")
+
+
+def flags(memory):
+    return memory.recall("Redis").facts[0].flags
+
+
+def change(path):
+    Path(path).write_bytes(Path(path).read_bytes().replace(b"Redis", b"Valkey"))
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Bo", "-c", "user.email=bo@example.com"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def repository():
+    Path("src").mkdir()
+    Path("src/a.py").write_bytes(CODE + b"# a\n")
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Begin")
+    return Memory()
+
+
+@pytest.mark.parametrize(
+    ("folder", "evidence"),
+    [
+        *((".", f"src/a.py{tail}") for tail in ("", ":4", ":3-4", ":4:12", "#L3-L4", "#L4C1-L4C9")),
+        *((".", f"src/a.py{tail}") for tail in (" line 4", ", lines 3-4", "(4)", "::cache")),
+        *((".", each) for each in ("./src/a.py", "src\\a.py:4", "`src/a.py:4`", "a.py:4")),
+        *((".", each) for each in ("{top}/src/a.py:4", "file://{top}/src/a.py#L4")),
+        *((".", each) for each in ("cache.py:1, src/a.py:4", "cache.py and src/a.py")),
+        (".", "Ana showed me (see src/a.py:4)."),
+        *(("src", each) for each in ("a.py", "src/a.py:4", "../src/a.py:4", "repo://a.py#L4")),
+    ],
+)
+def test_a_pointer_is_checked_as_people_type_it(repository, folder, evidence):
+    evidence = evidence.format(top=Path.cwd())
+    reply = Memory(project_dir=folder).remember(**arguments_for(FACT, evidence=evidence))
+    assert (reply.relations[0].evidence, reply.warnings) == (evidence, [])
+    assert status(repository) == "intact"
+    change("src/a.py")
+    assert status(repository) == "changed"
+
+
+def test_every_pointer_is_checked_until_fresh_evidence_in_its_file_settles_it(repository):
+    memory = repository
+    for evidence in ("cache.py:4", "src/a.py:4", "Ana said so"):
+        tell(memory, FACT, evidence=evidence)
+    Path("cache.py").write_bytes(b"\n" * 9 + CODE.replace(b"Redis", b"Valkey"))
+    tell(memory, FACT, evidence="src/a.py:4")
+    assert flags(memory) == ["earlier evidence changed at repo://cache.py#L4"]
+    assert listed(memory) == [("repo://cache.py#L4", "changed")]
+    tell(memory, FACT, evidence="cache.py:13")
+    assert (status(memory), flags(memory), listed(memory)) == ("intact", [], [])
+    Path("cache.py").unlink()
+    assert status(memory) == "missing"
+    tell(memory, FACT, evidence="src/a.py:4")
+    assert status(memory) == "intact"
+
+
+def test_a_dismissal_settles_an_earlier_pointer(repository):
+    for evidence in ("cache.py:4", "src/a.py:4"):
+        tell(repository, FACT, evidence=evidence)
+    change("cache.py")
+    repository.dismiss_candidate(key=repository.maintain().changed_evidence[0].key, reason="Moved.")
+    assert status(repository) == "intact"
+
+
+@pytest.mark.parametrize("commits", [0, 1, 2])
+@pytest.mark.parametrize("tail", ["", "#L4"])
+def test_evidence_follows_git_mv(repository, commits, tail):
+    tell(repository, FACT, evidence=f"repo://src/a.py{tail}")
+    for number, move in enumerate([("src", "lib"), ("lib/a.py", "é b.py")]):
+        git("mv", *move)
+        if number < commits:
+            git("commit", "-m", "Move")
+    assert (status(repository), listed(repository)) == ("moved", [])
+    assert flags(repository) == [f"evidence moved to repo://é b.py{tail}"]
+    change("é b.py")
+    assert listed(repository) == [(f"repo://é b.py{tail}", "changed")]
+
+
+def test_so_does_that_of_a_file_which_was_never_committed(repository):
+    Path("new.py").write_bytes(b"Redis\n")
+    tell(repository, FACT, evidence="new.py:1")
+    git("add", "new.py")
+    git("mv", "new.py", "newer.py")
+    assert status(repository) == "moved"
+    git("rm", "-f", "newer.py")
+    assert status(repository) == "missing"
+
+
+def test_the_work_for_one_fact_is_bounded_and_says_so(memory, files_read):
+    for number in range(230):
+        Path(f"f{number}.py").write_bytes(CODE)
+        tell(memory, FACT, evidence=f"f{number}.py:4")
+    files_read.clear()
+    assert flags(memory) == ["only the latest 200 pointers are checked"]
+    assert sum(path.suffix == ".py" for path in files_read) == 200
+
+
+def test_erasing_typed_evidence_leaves_no_pointer_behind(memory):
+    tell(memory, FACT, evidence="cache.py:4")
+    memory.erase(text="cache.py:4", yes=True)
+    change("cache.py")
+    assert (status(memory), listed(memory)) == (None, [])

@@ -89,6 +89,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
         _, point = call.locate(call.dataset(self.dataset), call.clocks(self.as_of))
         with call.reading(self.dataset) as present:
             scene = Scene(present.dataset, present.state.at(point.seq), point.instant, point.valid)
+            scene.find_checkout, scene.decay = present.find_checkout, present.decay
             edges = list(islice(scene.graph.edges(), FILE_ROWS_MAX + 1))
             entities = list(islice(scene.graph.entities(), FILE_ROWS_MAX + 1))
             drawing = Drawing(scene, present.graph)

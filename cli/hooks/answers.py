@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SYNC_SECONDS = 2.0
+GIT_SECONDS = 0.5
 BACKLOG_EVENTS_MAX = {"session-start": 3_000, "prompt": 1_000, "stop": 10_000}
 """What each hook itself brings into a projection, well within its deadline."""
 WAIT_SECONDS = {"session-start": 3.5, "prompt": 1.3, "stop": 4.0}
@@ -167,6 +168,7 @@ class _Hook:
     def _attempt(self, work: Callable[[Call], T]) -> T | None:
         """One dataset's trouble must not cost what the others have to say."""
         call = Call(self._workspace)
+        call.git_seconds = GIT_SECONDS
         try:
             return mending(call, lambda: work(call))
         except Postponed as postponed:

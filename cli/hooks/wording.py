@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from ...commands.caps import Omissions
+from ...commands.flags import entry_flags, flagged
 from ...commands.workspace import USER_DATASET
 from .framing import Section
 
@@ -62,8 +63,8 @@ def briefing(datasets: Sequence["Standing"]) -> list[Section]:
 
 def _texts(standing: "Standing", section: "ContextSection") -> list[str]:
     lessons = standing.lessons if section == "lessons_learned" else ()
-    texts = [f"{row.title}: {row.text}" for row in lessons]
-    texts += (row.content for row in standing.entries[section])
+    texts = [_flagged(f"{row.title}: {row.text}", row.flags) for row in lessons]
+    texts += (_flagged(r.content, entry_flags(r.confidence)) for r in standing.entries[section])
     return [_mark(standing.dataset) + text for text in texts]
 
 
@@ -105,7 +106,13 @@ def _way(row: "TransitionRow") -> str:
         "sessions": ", ".join(f"{count} {name}" for name, count in counts if count),
     }
     told = (f"{name}: {text}" for name, text in details.items() if text)
-    return "; ".join((f"{row.source} --{row.relation}--> {row.target}", *told))
+    way = flagged(f"{row.source} --{row.relation}--> {row.target}", row.flags)
+    return "; ".join((way, *told))
+
+
+def _flagged(text: str, flags: Sequence[str]) -> str:
+    """The flags come first, since a long text may be cut."""
+    return f"({'; '.join(flags)}) {text}" if flags else text
 
 
 def _mark(dataset: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from ...commands.flags import LOW_CONFIDENCE, entry_flags
 from ...commands.outcomes import Outcomes
 from ...commands.rows import ChunkRow, EntityRow, FactRow, TurnRow
 from ...commands.sessions.rows import EntryRow, LessonRow
@@ -43,16 +44,9 @@ def fact_line(row: FactRow) -> str:
         "contested" if row.contested else None,
         _confidence(row),
         row.evidence,
-        _evidence_status(row),
+        *(flag for flag in row.flags if flag not in ("contested", LOW_CONFIDENCE)),  # said above
     )
     return f"{line}{tally(row.outcomes)}  [{row.id}]"
-
-
-def _evidence_status(row: FactRow) -> str | None:
-    if not row.evidence_status or row.evidence_status == "intact":
-        return None
-    shown = (row.evidence or "").startswith("repo://")
-    return f"{'evidence' if shown else 'earlier evidence'} {row.evidence_status}"
 
 
 def _confidence(row: FactRow) -> str | None:
@@ -82,12 +76,12 @@ def turn_line(row: TurnRow) -> str:
 
 
 def entry_line(row: EntryRow) -> str:
-    doubt = f"confidence {row.confidence:.2f}" if row.confidence < 1 else None
-    return f"{noted(f'{row.section}: {one_line(row.content)}', doubt)}  [{row.id}]"
+    line = noted(f"{row.section}: {one_line(row.content)}", *entry_flags(row.confidence))
+    return f"{line}  [{row.id}]"
 
 
 def lesson_line(row: LessonRow) -> str:
-    return noted(f"{row.title}: {one_line(row.text)}", row.evidence)
+    return noted(f"{row.title}: {one_line(row.text)}", row.evidence, *row.flags)
 
 
 def bucket_line(row: BucketRow) -> str:

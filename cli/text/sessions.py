@@ -82,7 +82,7 @@ def _ways_on(
 ) -> Iterator[str]:
     yield f"From {step}" if rows else f"Nothing is known to follow {step}."
     for row in rows:
-        way = arrow(row.source, row.relation, row.target)
+        way = noted(arrow(row.source, row.relation, row.target), *row.flags)
         yield f"  {row.hop}. {way}{tally(row.outcomes)}  [{row.id}]"
         details = {
             "about": row.description,

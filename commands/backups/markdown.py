@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ...ledger.events import ERASED
 from ...projections.documents import RULE_SECTIONS
 from ...projections.graph.rows import Edge, Entity, Node, Note
-from ..contested import is_contested
+from ..flags import entry_flags, fact_flags, flagged, lesson_flags
 from ..rows import held_until, typed
 from ..scene import Scene
 from ..sessions.rows import LessonRow, lessons
@@ -30,7 +30,7 @@ def markdown(scene: Scene) -> Iterator[str]:
     of_lessons = {lesson.chunk_id.partition(".")[0] for lesson in learned}
     notes = (note for note in graph.notes() if note.id not in of_lessons and note.text != ERASED)
     rules = {
-        (f"- {entry.section}: {_inline(entry.content)}",)
+        (flagged(f"- {entry.section}: {_inline(entry.content)}", entry_flags(entry.confidence)),)
         for entry in scene.sessions.entries_in(RULE_SECTIONS)
         if entry.content != ERASED
     }
@@ -39,7 +39,7 @@ def markdown(scene: Scene) -> Iterator[str]:
     yield from _section("Facts", (_fact(scene, e) for e in edges if not e.is_transition))
     yield from _section("Procedures", (_fact(scene, e) for e in edges if e.is_transition))
     yield from _section("Rules", rules)
-    yield from _section("Lessons", map(_lesson, learned), spaced=True)
+    yield from _section("Lessons", (_lesson(scene, each) for each in learned), spaced=True)
     yield from _section("Notes", (_note(scene, note) for note in notes), spaced=True)
 
 
@@ -73,13 +73,14 @@ def _fact(scene: Scene, edge: Edge) -> Block:
         *_details("do", [fact.advice]),
         *_details("avoid", [fact.pitfall]),
         *_details("evidence", support.evidence),
-        *(["  - contested"] if is_contested(scene, fact.id) else []),
+        *(f"  - {_inline(flag)}" for flag in fact_flags(scene, fact)),
     )
 
 
-def _lesson(lesson: LessonRow) -> Block:
+def _lesson(scene: Scene, lesson: LessonRow) -> Block:
     evidence = _details("evidence", [lesson.evidence], indent="")
-    return _titled(lesson.title, evidence, lesson.text)
+    flags = [f"- {_inline(flag)}" for flag in lesson_flags(scene, lesson.entity_id)]
+    return _titled(lesson.title, evidence + flags, lesson.text)
 
 
 def _note(scene: Scene, note: Note) -> Block:

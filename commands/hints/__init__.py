@@ -11,7 +11,7 @@ from ..call import Call
 from ..scene import Scene
 from ..workspace import USER_DATASET
 from .index import Index
-from .items import Hint, Item, items_among
+from .items import Hint, Item, items_among, with_flags
 from .prompt import Prompt
 from .relevance import HINTS_MAX, Match, choose, match, score_needed, weight_in_store
 
@@ -38,7 +38,11 @@ def hints(
     if not asked.weights:
         return []
     names = dict.fromkeys((call.dataset().name, USER_DATASET)) if datasets is None else datasets
-    return choose([each for name in names for each in _matches(call, name, asked)])[:limit]
+    chosen = choose([each for name in names for each in _matches(call, name, asked)])[:limit]
+    for name in {hint.dataset for hint in chosen}:
+        with call.reading(name) as scene:
+            chosen = [with_flags(scene, each) if each.dataset == name else each for each in chosen]
+    return chosen
 
 
 def _matches(call: Call, name: str, prompt: Prompt) -> list[Match]:

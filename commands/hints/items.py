@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...ledger.events import ERASED, Id
 from ...projections.documents import Kind
 from ...projections.fulltext.tokens import STOPWORDS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson, Note
-from ..contested import is_contested, is_settled_link
+from ..contested import is_settled_link
+from ..flags import entry_flags, fact_flags, flagged, lesson_flags
 from ..scene import Scene
 
 TEXT_CHARS_MAX = 500
@@ -20,6 +21,7 @@ EVIDENCE_CHARS_MAX = 120
 WORDING_CHARS_MAX = 1_000
 """A long text shares words with every prompt, so only its start is compared."""
 LESSON_TARGETS_MAX = 8
+FLAGS_MAX = 4
 QUESTION_BY_TYPE = {"Person": "who", "Organization": "who", "Place": "where", "Date": "when"}
 
 
@@ -44,6 +46,19 @@ class Item(Struct, frozen=True):
 def items_among(scene: Scene, kind: Kind, ids: Iterable[Id]) -> Iterator[Item]:
     """What documents of the text index stand for, as far as that still holds."""
     return (item for id in ids for item in _item(scene, kind, id))
+
+
+def with_flags(scene: Scene, hint: Hint) -> Hint:
+    """Flags may take a look at the project's files, so only the chosen hints get them."""
+    flags = list[str]()
+    if hint.kind == "fact" and (edge := scene.graph.edge(hint.id)):
+        flags = fact_flags(scene, edge.fact)
+    elif hint.kind == "lesson" and (lesson := scene.graph.row(hint.id, Lesson)):
+        flags = lesson_flags(scene, lesson.entity)
+    elif hint.kind == "rule" and (entry := scene.sessions.entry(hint.id)):
+        flags = entry_flags(entry.confidence)
+    ending = flagged("", [_line(flag, EVIDENCE_CHARS_MAX) for flag in flags[:FLAGS_MAX]])
+    return structs.replace(hint, text=_line(hint.text, TEXT_CHARS_MAX - len(ending)) + ending)
 
 
 def _item(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
@@ -73,13 +88,11 @@ def _fact(scene: Scene, edge: Edge) -> Item:
         "pitfall: ": fact.pitfall,
     }
     said = {label: text for label, text in labelled.items() if text and text != ERASED}
-    evidence = ", ".join(each for each in support.evidence if each != ERASED)
+    evidence = ", ".join(each for each in reversed(support.evidence) if each != ERASED)
     text = " ".join(_line(part, NAME_CHARS_MAX) for part in (names[0], relation, names[1]))
     if said:
         text += ": " + "; ".join(label + each for label, each in said.items())
     ending = f" [{_line(evidence, EVIDENCE_CHARS_MAX)}]" if evidence else ""
-    if is_contested(scene, fact.id):
-        ending += " (contested)"
     hint = Hint("fact", scene.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
     wording = ". ".join((relation, *said.values(), evidence))
     asked_by = [word for word in relation.split() if word not in STOPWORDS]

@@ -8,7 +8,7 @@ from ...projections.graph import rows as indexes
 from ...projections.graph.rows import Entity, Lesson
 from ...projections.state import State
 from ..call import Reading
-from ..evidence import Checkout
+from ..flags import evidence_checks, fact_flags
 from ..results import Result
 from ..rows import (
     ChunkRow,
@@ -22,7 +22,7 @@ from ..rows import (
     fact_row,
     turn_row,
 )
-from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons
+from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
 from ..upkeep.buckets import BucketRow, bucket_rows
 from .dates import dates_in
 from .hits import Hit
@@ -82,10 +82,10 @@ class Answer:
         self._buckets: list[BucketRow] = []
         self._starts: dict[str, int] = {}
 
-    def add(self, reading: Reading, hits: list[Hit], checkout: Checkout | None) -> None:
+    def add(self, reading: Reading, hits: list[Hit]) -> None:
         self.seqs.append(reading.seq)
         for hit in hits:
-            rows = [self._scored(row, hit.legs) for row in self._render(reading, hit, checkout)]
+            rows = [self._scored(row, hit.legs) for row in self._render(reading, hit)]
             self._found[reading.dataset, hit.kind, hit.address] = rows
         if self.question.mode == "neighbourhood":
             self._add_neighbours(reading, hits)
@@ -119,13 +119,15 @@ class Answer:
             result.facts.sort(key=lambda row: (row.when is None, self._starts[row.id]))
         return result
 
-    def _render(self, reading: Reading, hit: Hit, checkout: Checkout | None) -> list[Scored]:
+    def _render(self, reading: Reading, hit: Hit) -> list[Scored]:
         graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
         if hit.kind == "entity" and (entity := graph.entity(id)):
             return [entity_row(reading, entity)]
         if hit.kind == "fact" and (edge := graph.edge(id)):
             row = fact_row(reading, edge)
-            row.evidence_status = checkout.status(edge.fact) if checkout else None
+            checks = evidence_checks(reading, edge.fact)
+            row.evidence_status = checks[0].status if checks else None
+            row.flags = fact_flags(reading, edge.fact, checks)
             if self.question.mode == "temporal":
                 self._date(row, graph.term(edge.fact).start)
             return [row]
@@ -173,7 +175,7 @@ class Answer:
                     found[row.id] = self._scored(row, hit.legs)
         for row in islice(lessons(reading.state, dataset), limit):
             found.setdefault(row.id, self._scored(row, {"text": 0.0}))
-        self._rows += found.values()
+        self._rows += (with_flags(reading, row) for row in found.values())
 
     def _scored(self, row: S, legs: dict[str, float]) -> S:
         shown = {leg: round(share, _SCORE_DIGITS) for leg, share in legs.items()}

@@ -151,7 +151,7 @@ class Recall(WideRead[Recalled], frozen=True):
             with call.reading(name, at) as reading:
                 if legs and reading.seq:
                     ranking.hits[name] = Ranker(reading, legs, question).rank()
-                answer.add(reading, ranking.hits[name], call.checkout(name))
+                answer.add(reading, ranking.hits[name])
         return ranking, answer
 
 

@@ -74,7 +74,7 @@ def _rows_of(report: Report, result: Recalled, name: str) -> list[Scored]:
     rows: list[Scored] = []
     for row in given[: 2 * RESULTS_MAX]:
         if isinstance(row, FactRow):
-            row.evidence_status = None  # it was not checked against the project's files
+            row.evidence_status, row.flags = None, []  # not checked against this project's files
             if row.condition or row.advice or row.pitfall:
                 row = GuidedFactRow(**structs.asdict(row))
         rows.append(

@@ -13,7 +13,16 @@ from ..limits import TEXT_CHARS_MAX
 from ..operation import AsOf, Limit, Name, WideRead
 from ..outcomes import trace
 from ..results import DatasetResult, Item
-from .rows import EntryRow, LessonRow, SessionRow, entry_row, lessons, require_session, session_row
+from .rows import (
+    EntryRow,
+    LessonRow,
+    SessionRow,
+    entry_row,
+    lessons,
+    require_session,
+    session_row,
+    with_flags,
+)
 
 PRIOR_LESSONS_MAX = 50
 
@@ -149,7 +158,8 @@ class SessionTimeline(WideRead[Timeline], frozen=True, kw_only=True):
                 *(_line(turn.role, turn.text) for turn in turns),
                 *(_line(f"context/{entry.section}", entry.content) for entry in entries),
             ]
-            omissions, prior = Omissions(), lessons(reading.state, reading.dataset)
+            omissions, stored = Omissions(), lessons(reading.state, reading.dataset)
+            prior = omissions.take("prior lessons", stored, PRIOR_LESSONS_MAX)
             return Timeline(
                 dataset=reading.dataset,
                 seq=reading.seq,
@@ -157,7 +167,7 @@ class SessionTimeline(WideRead[Timeline], frozen=True, kw_only=True):
                 turns=len(turns),
                 context_entries=len(entries),
                 batches=_batches(lines, self.batch_chars),
-                prior_lessons=omissions.take("prior lessons", prior, PRIOR_LESSONS_MAX),
+                prior_lessons=[with_flags(reading, row) for row in prior],
                 warnings=omissions.warnings("recall a lesson before you publish it as new"),
                 curator_rules=CURATOR_RULES,
                 writer_rules=WRITER_RULES,

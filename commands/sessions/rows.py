@@ -12,9 +12,11 @@ from ...projections.sessions import ContextEntry, Session, Sessions
 from ...projections.state import State
 from ..arguments import nearest
 from ..draft import Draft
+from ..flags import lesson_flags
 from ..names import SUGGESTED_FROM_MAX, clean_name
 from ..results import Item
 from ..rows import Scored
+from ..scene import Scene
 
 
 class SessionRow(Item, kw_only=True):
@@ -54,6 +56,7 @@ class LessonRow(Scored, kw_only=True):
     accepted_at: str
     entity_id: str
     chunk_id: str
+    flags: list[str] = []  # noqa: RUF012
 
     def remembered(self, state: State) -> bool:
         return lesson_row(state, self.dataset, state.graph.row(self.id, Lesson)) is not None
@@ -123,6 +126,11 @@ def lessons(state: State, dataset: str) -> Iterator[LessonRow]:
     """Newest first."""
     stored = state.graph.rows(Lesson, rows.ALL_LESSONS)
     return filter(None, (lesson_row(state, dataset, lesson) for lesson in stored))
+
+
+def with_flags(scene: Scene, row: LessonRow) -> LessonRow:
+    row.flags = lesson_flags(scene, row.entity_id)
+    return row
 
 
 def require_session(sessions: Sessions, given: str) -> Session:

@@ -9,7 +9,7 @@ from ...ledger.events import ERASED, Section
 from ...projections.sessions import ContextEntry
 from ..caps import Omissions
 from ..scene import Scene
-from .rows import EntryRow, LessonRow, entry_row, lessons
+from .rows import EntryRow, LessonRow, entry_row, lessons, with_flags
 
 STANDING_SECTIONS: tuple[Section, ...] = (
     "rules",
@@ -36,7 +36,8 @@ class Standing:
             taken = self.omissions.take(noun_of(section), _distinct(scene, section), limit)
             self.entries[section] = [entry_row(scene.sessions, self.dataset, e) for e in taken]
         stored = lessons(scene.state, self.dataset)
-        self.lessons = self.omissions.take("lessons", stored, LESSONS_READ_MAX)
+        newest = self.omissions.take("lessons", stored, LESSONS_READ_MAX)
+        self.lessons = [with_flags(scene, row) for row in newest]
 
 
 def noun_of(section: Section) -> str:

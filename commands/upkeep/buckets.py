@@ -18,6 +18,7 @@ from ...projections.graph.rows import Edge, Entity, Summary
 from ...projections.row import Row
 from ...projections.state import State
 from ..call import Call
+from ..caps import Omissions
 from ..draft import Draft
 from ..narration import excerpt
 from ..operation import Limit, Name, WideRead, Write
@@ -227,10 +228,12 @@ class GlobalContext(WideRead[Buckets], frozen=True, kw_only=True):
         with call.reading(self.dataset) as reading:
             found = sorted(bucket_rows(reading), key=lambda row: row.summary is None)
             stale = sum(row.stale for row in found)
+            omissions = Omissions()
             return Buckets(
                 dataset=reading.dataset,
                 seq=reading.seq,
-                buckets=found[: self.limit],
+                buckets=omissions.take("buckets", found, self.limit),
+                warnings=omissions.warnings("raise the limit"),
                 stale_count=stale,
             )
 

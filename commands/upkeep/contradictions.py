@@ -10,6 +10,7 @@ from ...projections.graph import rows
 from ...projections.graph.rows import CONTRADICTS, Contradiction, Edge
 from ...projections.state import State
 from ..call import Call
+from ..caps import Omissions
 from ..contested import contradiction_key, is_withdrawn, marked_on, sides
 from ..draft import Draft
 from ..names import require_edge, require_entity
@@ -90,18 +91,24 @@ class ContradictionCandidates(WideRead[ContradictionWork], frozen=True, kw_only=
             nodes = [require_entity(graph, name).id for name in self.entity_names]
             nodes += [end.id for edge in named for end in (edge.source, edge.target)]
             around = [_holding(reading, node) for node in dict.fromkeys(nodes)]
-            shown = {
-                e.fact.id: e for e in (*named, *(e for a in around for e in a[:HOTSPOT_FACTS_MAX]))
-            }
+            omissions = Omissions()
+            latest = (
+                e for each in around for e in omissions.take("facts", each, HOTSPOT_FACTS_MAX)
+            )
+            shown = {e.fact.id: e for e in (*named, *latest)}
+            listed = omissions.take(
+                "open_contradictions", open_contradictions(reading), OPEN_LISTED_MAX
+            )
             flagged = {row.id: row for id in shown for row in marked_on(reading, id)}
             slots = (e.triple[:2] for each in around for e in each if e.source.id in nodes)
             return ContradictionWork(
                 dataset=reading.dataset,
                 seq=reading.seq,
-                facts=[candidate_fact(edge, next(labels)) for edge in shown.values()],
+                facts=[candidate_fact(reading, edge, next(labels)) for edge in shown.values()],
                 hotspots=list(hotspots(reading, slots, labels=labels)),
                 already_flagged=list(open_contradictions(reading, flagged.values())),
-                open_contradictions=list(islice(open_contradictions(reading), OPEN_LISTED_MAX)),
+                open_contradictions=listed,
+                warnings=omissions.warnings("recall and maintain find them"),
                 guidance=GUIDANCE,
             )
 

@@ -7,6 +7,7 @@ from ...ledger.clock import iso_of
 from ...ledger.events import Id
 from ...projections.graph.rows import CONTRADICTS, Edge
 from ...projections.state import State
+from ..flags import fact_flags
 from ..results import Item
 from ..rows import fact_text
 from ..scene import Scene
@@ -44,6 +45,7 @@ class CandidateFact(Item, kw_only=True):
     valid_from: str | None
     valid_to: str | None
     updated_at: str
+    flags: list[str] = []  # noqa: RUF012
 
     def remembered(self, state: State) -> bool:
         return state.graph.edge(self.relation_id) is not None
@@ -58,7 +60,7 @@ class Hotspot(Item, kw_only=True):
         return all(fact.remembered(state) for fact in self.facts)
 
 
-def candidate_fact(edge: Edge, number: int) -> CandidateFact:
+def candidate_fact(scene: Scene, edge: Edge, number: int) -> CandidateFact:
     fact = edge.fact
     return CandidateFact(
         fact_id=f"F{number}",
@@ -71,6 +73,7 @@ def candidate_fact(edge: Edge, number: int) -> CandidateFact:
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
         updated_at=iso_of(fact.stated_at),
+        flags=fact_flags(scene, fact),
     )
 
 
@@ -95,7 +98,7 @@ def hotspots(
             yield Hotspot(
                 key=key,
                 subject_relation=f"{edges[0].source.name} --{relation}",
-                facts=[candidate_fact(edge, next(labels)) for edge in edges],
+                facts=[candidate_fact(scene, edge, next(labels)) for edge in edges],
             )
 
 

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
-from typing import Literal
+from typing import Any, Literal, cast
 
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id
@@ -11,7 +10,9 @@ from ...projections.graph import rows
 from ...projections.graph.rows import Entity, Fact
 from ...projections.state import State
 from ..call import Call
-from ..evidence import Checkout, EvidenceStatus, latest_digest
+from ..caps import Omissions
+from ..evidence import EvidenceStatus
+from ..flags import evidence_checks, evidence_key
 from ..operation import Limit, WideRead
 from ..results import DatasetResult, Item
 from ..rows import fact_text
@@ -26,6 +27,9 @@ from .duplicates import Duplicate, duplicates
 from .hotspots import Hotspot, Slot, hotspots
 
 CandidateKind = Literal["cross_connect", "consolidate", "stale_summaries"]
+
+COUNTED_MAX = 10
+"""Of the candidates beyond a list's limit, since each takes work to find."""
 
 _HOW = {
     "hotspots": "if one value replaced the rest, supersede them or declare the relation functional",
@@ -84,16 +88,14 @@ class Survey:
         """The most recently added to first."""
         return hotspots(self._scene, (slot for slot, count in self._values.items() if count > 1))
 
-    def changed_evidence(self, checkout: Checkout | None) -> Iterator[ChangedEvidence]:
+    def changed_evidence(self) -> Iterator[ChangedEvidence]:
+        """Each fact stands once, with its worst pointer that has not been dismissed."""
+        scene = self._scene
         # In the order of their files, so that each is read once.
-        for fact in sorted(self._with_digests, key=lambda fact: latest_digest(fact)[1]):
-            status = checkout.status(fact) if checkout else None
-            if status not in ("changed", "missing"):
-                continue
-            edge, (digest, pointer) = self._scene.graph.edge(fact.id), latest_digest(fact)
-            key = f"evidence:{fact.id}:{digest[-8:]}"  # fresh lines are a fresh question
-            key += ":missing" * (status == "missing")  # and so is the file's going
-            if edge and self._scene.holds(edge) and not is_dismissed(self._scene.state, key):
+        for fact in sorted(self._with_digests, key=lambda fact: fact.page.items.digests[-1][32:]):
+            keys = ((evidence_key(fact, c), c) for c in evidence_checks(scene, fact) if c.broken)
+            key, check = next((e for e in keys if not is_dismissed(scene.state, e[0])), ("", None))
+            if check and (edge := scene.graph.edge(fact.id)) and scene.holds(edge):
                 yield ChangedEvidence(
                     key=key,
                     relation_id=fact.id,
@@ -101,8 +103,8 @@ class Survey:
                     source=edge.source.name,
                     relation=fact.relation,
                     target=edge.target.name,
-                    evidence=pointer,
-                    evidence_status=status,
+                    evidence=str(check.place),
+                    evidence_status=check.status,
                 )
 
 
@@ -140,27 +142,36 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
     def run(self, call: Call) -> Worklist:
         with call.reading(self.dataset) as reading:
             state, survey, limit = reading.state, Survey(reading), self.limit
+            omissions = Omissions(COUNTED_MAX)
             result = Worklist(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 pending=0,
-                hotspots=[*islice(survey.hotspots(), limit)],
-                open_contradictions=[*islice(open_contradictions(reading), limit)],
-                consolidate=[*islice(duplicates(state), limit)],
-                cross_connect=[*islice(connections(state, survey.joined, 2), limit)],
-                stale_summaries=[*islice(stale_summaries(reading), limit)],
-                changed_evidence=[
-                    *islice(survey.changed_evidence(call.checkout(reading.dataset)), limit)
-                ],
-                undistilled_sessions=[*islice(undistilled_sessions(state), limit)],
+                hotspots=omissions.take("hotspots", survey.hotspots(), limit),
+                open_contradictions=omissions.take(
+                    "open_contradictions", open_contradictions(reading), limit
+                ),
+                consolidate=omissions.take("consolidate", duplicates(state), limit),
+                cross_connect=omissions.take(
+                    "cross_connect", connections(state, survey.joined, 2), limit
+                ),
+                stale_summaries=omissions.take("stale_summaries", stale_summaries(reading), limit),
+                changed_evidence=omissions.take(
+                    "changed_evidence", survey.changed_evidence(), limit
+                ),
+                undistilled_sessions=omissions.take(
+                    "undistilled_sessions", undistilled_sessions(state), limit
+                ),
                 undistilled_transcripts=[],
-                dismissed=[*islice(dismissals(state), limit)],
+                dismissed=omissions.take("dismissed", dismissals(state), limit),
                 guidance="",
             )
         try:
-            result.undistilled_transcripts = undistilled_transcripts(call, self.dataset, limit)
+            talks = undistilled_transcripts(call, self.dataset, limit + COUNTED_MAX)
+            result.undistilled_transcripts = omissions.take("undistilled_transcripts", talks, limit)
         except MnemologError as error:  # another dataset's trouble, so the rest still holds
             result.warnings.append(f"transcripts are not listed: {error}")
+        result.warnings += omissions.warnings("raise the limit")
         due = [name for name in _HOW if getattr(result, name)]
         result.pending = sum(len(getattr(result, name)) for name in due)
         steps = [f"{name}: {_HOW[name]}." for name in due]
@@ -186,16 +197,17 @@ class MemifyCandidates(WideRead[Candidates], frozen=True, kw_only=True):
     def run(self, call: Call) -> Candidates:
         with call.reading(self.dataset) as reading:
             if self.kind == "cross_connect":
-                found = [*islice(connections(reading.state, Survey(reading).joined, 1), self.limit)]
+                found = connections(reading.state, Survey(reading).joined, 1)
             elif self.kind == "consolidate":
-                found = [*islice(duplicates(reading.state), self.limit)]
+                found = duplicates(reading.state)
             else:
-                found = [*islice(stale_summaries(reading), self.limit)]
-            how = _HOW[self.kind]
+                found = stale_summaries(reading)
+            how, omissions = _HOW[self.kind], Omissions(COUNTED_MAX)
             return Candidates(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 kind=self.kind,
-                candidates=found,
+                candidates=cast("Any", omissions.take(self.kind, found, self.limit)),
+                warnings=omissions.warnings("raise the limit"),
                 guidance=f"{how[0].upper()}{how[1:]}. {_DECLINING}",
             )

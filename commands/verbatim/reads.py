@@ -13,6 +13,7 @@ from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Edge, Entity
 from ..call import Call
 from ..decay import Decay
+from ..flags import LOW_CONFIDENCE, fact_flags
 from ..limits import QUERY_CHARS_MAX
 from ..operation import Limit, Read
 from ..results import Result
@@ -44,7 +45,7 @@ class ReadGraph(Read[Subgraph], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Subgraph:
         with call.reading(None) as scene:
-            return _whole(scene, map(current_relation, _shown(scene, scene.graph.edges())))
+            return _whole(scene, (_flagged(scene, e) for e in _shown(scene, scene.graph.edges())))
 
 
 class OpenNodes(Read[Subgraph], frozen=True, kw_only=True):
@@ -92,7 +93,7 @@ class GetRelation(Read[Subgraph], frozen=True, kw_only=True):
             found = _shown(scene, terms_of(scene.graph, *structs.astuple(self.relation)))
             if not found:
                 raise NotFound(f"there is no relation {self.relation}; see open_nodes")
-            return Subgraph(seq=scene.seq, entities=[], relations=[current_relation(found[-1])])
+            return Subgraph(seq=scene.seq, entities=[], relations=[_flagged(scene, found[-1])])
 
 
 class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
@@ -175,7 +176,7 @@ class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
             days = (self.half_life_days or scene.decay.half_life_days) if self.fading else math.inf
             decay, at = Decay(days, scene.decay.floor), scene.now if self.at is None else self.at
             faded = (
-                structs.replace(current_relation(edge), confidence=decay.confidence(edge.fact, at))
+                structs.replace(_flagged(scene, edge), confidence=decay.confidence(edge.fact, at))
                 for edge in _shown(scene, scene.graph.edges())
             )
             return Decayed(**structs.asdict(_whole(scene, faded)), decay=decay)
@@ -186,8 +187,14 @@ def around(scene: Scene, entities: list[EntityVersion], *, both_ends: bool) -> S
     ids = {entity.id for entity in entities}
     edges = {edge.fact.id: edge for id in ids for edge in scene.graph.edges_at(id)}.values()
     wanted = (edge for edge in edges if not both_ends or {edge.source.id, edge.target.id} <= ids)
-    relations = [current_relation(edge) for edge in _shown(scene, wanted)]
+    relations = [_flagged(scene, edge) for edge in _shown(scene, wanted)]
     return Subgraph(seq=scene.seq, entities=entities, relations=relations)
+
+
+def _flagged(scene: Scene, edge: Edge) -> RelationVersion:
+    """A relation gives its confidence as a number, so that needs no flag."""
+    flags = tuple(flag for flag in fact_flags(scene, edge.fact) if flag != LOW_CONFIDENCE)
+    return structs.replace(current_relation(edge), flags=flags)
 
 
 def _whole(scene: Scene, relations: Iterable[RelationVersion]) -> Subgraph:

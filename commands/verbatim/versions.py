@@ -43,6 +43,7 @@ class RelationVersion(Struct, frozen=True, kw_only=True):
     created_at: Micros
     since: Micros
     until: Micros | None = None
+    flags: tuple[str, ...] = ()
 
 
 def timeline(graph: Graph, id: Id, kind: type[R]) -> list[tuple[int, R]]:

@@ -353,6 +353,7 @@ def _relation(relation: RelationVersion) -> Json:
         "strength": relation.strength,
         "confidence": relation.confidence,
         "metadata": _dates(relation) | (relation.metadata or {}),
+        **({"flags": list(relation.flags)} if relation.flags else {}),
     }
 
 

@@ -45,7 +45,7 @@ function aboutFact(around, fact, at, select) {
       "p",
       {},
       badge(standing(fact, at), holds(fact, at) ? "good" : null),
-      fact.contested && [" ", badge("contested", "bad")],
+      (fact.flags ?? []).map((flag) => [" ", badge(flag, "bad")]),
       " ",
       fact.description,
     ),

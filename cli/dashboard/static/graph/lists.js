@@ -49,7 +49,7 @@ export function factList(picture, facts, { at, selected }, select) {
     const label = [
       triple(picture, fact),
       state !== "holds" && [" ", badge(state)],
-      fact.contested && [" ", badge("contested", "bad")],
+      (fact.flags ?? []).map((flag) => [" ", badge(flag, "bad")]),
     ];
     return h("li", { "aria-current": fact.id === selected }, pick(fact.id, select, label));
   };

@@ -8,7 +8,7 @@ export const KINDS = [
   ["facts", "Facts", fact],
   ["entities", "Entities", entity],
   ["rules", "Rules", (row) => [line(row.content), details(row, row.section, row.session_id)]],
-  ["lessons", "Lessons", (row) => [line(h("b", {}, row.title)), line(row.text), details(row)]],
+  ["lessons", "Lessons", lesson],
   ["summaries", "Summaries", (row) => [line(row.summary), details(row, row.source)]],
   ["global_context", "Overview", bucket],
   ["chunks", "Notes", note],
@@ -25,6 +25,15 @@ function details(row, ...parts) {
   return shown.length > 0 && h("p", { class: "muted small" }, spaced);
 }
 
+function flags(row) {
+  const all = row.flags ?? (row.contested ? ["contested"] : []); // another machine's row has none
+  return all.map((flag) => [badge(flag, "bad"), " "]);
+}
+
+function lesson(row) {
+  return [line(h("b", {}, row.title), " ", flags(row)), line(row.text), details(row)];
+}
+
 function fact(row, link) {
   const words = [row.source, " ", h("code", {}, row.relation), " ", row.target];
   const until = row.held_until ?? row.valid_to;
@@ -33,7 +42,7 @@ function fact(row, link) {
     line(
       [h("a", { href: link(row) }, words), " "],
       row.status !== "current" && badge(row.status, "warn"),
-      row.contested && badge("contested", "bad"),
+      flags(row),
     ),
     row.description && line(row.description),
     row.condition && line(`When: ${row.condition}`),

@@ -30,8 +30,10 @@ function stepRow({ name, description, transitions }) {
     transitions.map(transition));
 }
 
-function transition({ relation, target, condition, advice, pitfall, description, outcomes }) {
+function transition(row) {
+  const { relation, target, condition, advice, pitfall, description, outcomes, flags } = row;
   const notes = [["when", condition], ["do", advice], ["avoid", pitfall], ["note", description]];
+  notes.push(["beware", flags?.join("; ")]);
   return h("div", { class: "upkeep-transition" },
     h("div", { class: "grow" },
       h("p", {}, h("span", { class: "muted small" }, relation, " → "), target),
