@@ -69,7 +69,7 @@ class _Hook:
         occasion, behind = self._occasion, self._readiness.behind
         head = [wording.naming(occasion.conversation)] if occasion.conversation else []
         yield head + self._defer_briefings(self._being_caught_up())
-        body = list[Section]()
+        body, known = list[Section](), list["Standing"]()
         for _ in self._readiness.rounds():
             names = self._readiness.usable(self._names, lambda dataset: self._began_at)
             if behind:  # the exchange may hold the locks that the next step needs
@@ -96,8 +96,9 @@ class _Hook:
         for _ in self._readiness.rounds():
             names = self._readiness.usable(self._names, since)
             known = self._standing([name for name in names if name in owed])
-            asked = id and self._project in names
-            position = self._attempt(lambda call: position_of(call, id)) if asked else None
+            position = None
+            if id and self._project in names:
+                position = self._attempt(lambda call: position_of(call, id))
             body = ([wording.guidance(position)] if position else []) + wording.briefing(known)
             yield ([wording.HINTS_DEFERRED] if behind else waiting) + body
             if found := prompt and self._hints(prompt, names):
@@ -108,12 +109,10 @@ class _Hook:
                 self._owed.remove(each.dataset)
 
     def stop(self) -> None:
-        from ...commands.transcripts.exclusions import AGENTS
-
         for name in self._names:
             if self._workspace.dataset(name).store.share.exists():
                 self._readiness.start_catch_up(name)
-        synced = self._occasion.host not in AGENTS  # Cursor's logs have no reader
+        synced = False
         for _ in self._readiness.rounds():
             if not synced:
                 self._attempt(self._sync)
@@ -122,11 +121,12 @@ class _Hook:
                 self._attempt(lambda call, name=name: self._index(call, name))
 
     def _sync(self, call: Call) -> None:
+        from ...commands.transcripts.exclusions import AGENTS
         from ...commands.transcripts.sync import Sync
 
-        agents = [self._occasion.host]
-        sync = Sync(call, agents, SYNC_SECONDS, first=self._is_this_conversation)
-        sync.run(self._occasion.transcript)
+        if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader
+            sync = Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation)
+            sync.run(self._occasion.transcript)
 
     def _is_this_conversation(self, source: "Source") -> bool:
         id, path = self._occasion.conversation, self._occasion.transcript

@@ -81,10 +81,10 @@ def _catch_up(data_dir: str, name: str) -> None:
 
 
 def _refresh(workspace: Workspace, dataset: Dataset) -> None:
-    began_at, offline, head = system_clock(), True, None
+    began_at, offline, seq = system_clock(), True, -1
     try:
         workspace.settle(dataset)
-        while offline and head != (head := dataset.store.head()):  # each attempt has a time limit
+        while offline and seq != (seq := dataset.store.head().seq):  # each attempt has a time limit
             offline = workspace.refresh(dataset) is not None
     finally:
         stamp = msgspec.json.encode(Refresh(began_at, offline))

@@ -123,7 +123,7 @@ def _entity(row: EntityBrief) -> str:
 
 def _fact(row: CandidateFact) -> str:
     since = row.valid_from and f"from {when(row.valid_from)}"
-    return f"{noted(one_line(row.text), since, row.evidence)}  [{row.relation_id}]"
+    return f"{noted(one_line(row.text), since, row.evidence, *row.flags)}  [{row.relation_id}]"
 
 
 def _hotspot(row: Hotspot) -> list[str]:
