@@ -301,3 +301,13 @@ def test_a_refusal_names_its_cause_and_appends_nothing(memory, tool, arguments, 
     with pytest.raises(error, match=cause):
         memory.call(tool, {"session_id": "mondy", **arguments})
     assert memory.list_sessions().seq == before
+
+
+def test_the_number_of_a_users_entry_does_not_retire_the_projects(memory):
+    rule = memory.session_set_context(session_id="s", section="rules", content="Sign commits.")
+    arguments = {"session_id": "s", "section": "preferences"}
+    liked = memory.session_set_context(**arguments, content="Be brief.", dataset="user")
+    assert liked.entry_id == rule.entry_id
+    with pytest.raises(InvalidInput, match="is in `user`"):
+        memory.session_set_context(**arguments, content="", retire_entry_id=liked.entry_id)
+    assert standing(memory) == ["Sign commits.", "Be brief."]

@@ -7,11 +7,13 @@ from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
+from ..call import Call
 from ..draft import Draft
 from ..limits import ITEMS_MAX
 from ..names import find_entity
 from ..operation import Name, Share, Write
 from ..results import DatasetResult
+from ..workspace import USER_DATASET
 from .rows import open_session
 from .standing import STANDING_SECTIONS
 
@@ -44,6 +46,11 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
     content: str
     confidence: Share = 1.0
     retire_entry_id: int | None = None
+
+    def run(self, call: Call) -> ContextStored:
+        if self.retire_entry_id is not None and self.dataset is None:
+            _check_dataset(call, self.retire_entry_id, self.section)
+        return super().run(call)
 
     def decide(self, draft: Draft) -> ContextStored:
         content = self.content.strip()
@@ -78,6 +85,18 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
             retired_entry_id=self.retire_entry_id,
             weights=weights,
         )
+
+
+def _check_dataset(call: Call, number: int, section: Section) -> None:
+    """session_start shows the entries of `user` too, and each dataset numbers its own."""
+
+    def fits(dataset: str | None) -> bool:
+        with call.reading(dataset) as reading:
+            entry = reading.sessions.entry_numbered(number)
+            return bool(entry and entry.section == section and entry.retired_at is None)
+
+    if not fits(None) and fits(USER_DATASET):
+        raise InvalidInput(f"entry {number} of {section} is in `user`, so name that dataset (-d)")
 
 
 def _retire(draft: Draft, number: int, section: Section) -> None:
