@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, structs
 from ..ledger.errors import InvalidInput, quoted
 from ..ledger.events import EntityMentioned, FactAsserted, Id, NoteWritten
 from ..projections.graph.rows import PROCEDURE, Entity, Note
+from .caps import Omissions
 from .draft import Draft
 from .names import check_relation, clean_name, find_named, require_edge, unknown_entity
 from .operation import Name, Share, Write
@@ -251,10 +252,11 @@ def remembered(
     for stated, edge in zip(facts, edges, strict=True):
         warn_if_superseded(draft, edge, new=stated.new)
     slots = (edge.triple[:2] for edge in edges)
-    found = list(islice(hotspots(draft, slots, HOTSPOT_FACTS_REPORTED_MAX), HOTSPOTS_REPORTED_MAX))
+    omissions, spots = Omissions(1), hotspots(draft, slots, HOTSPOT_FACTS_REPORTED_MAX)
+    found = omissions.take("hotspots", spots, HOTSPOTS_REPORTED_MAX)
     if found:
         draft.warn("if only one of a hotspot's values can hold, supersede or declare it functional")
-    alike = _near_duplicates(draft, entities)
+    alike = _near_duplicates(draft, entities, omissions)
     stored = graph.row(note.id, Note) if note else None
     return Remembered(
         dataset=draft.dataset,
@@ -274,15 +276,15 @@ def remembered(
         note_id=stored.id if stored else None,
         hotspots=found,
         near_duplicates=alike,
-        warnings=[],
+        warnings=omissions.warnings("maintain lists them"),
     )
 
 
-def _near_duplicates(draft: Draft, entities: list[Stated]) -> list[Duplicate]:
+def _near_duplicates(draft: Draft, entities: list[Stated], omissions: Omissions) -> list[Duplicate]:
     made = filter(None, (draft.graph.entity(entity.id) for entity in entities if entity.new))
     compared = islice(made, NEW_ENTITIES_COMPARED_MAX)
     alike = (each for entity in compared for each in near_duplicates(draft.state, entity))
-    found = list(islice(alike, DUPLICATES_REPORTED_MAX))
+    found = omissions.take("near_duplicates", alike, DUPLICATES_REPORTED_MAX)
     for each in found:
         draft.warn(f"{quoted(each.drop.name)} may be {quoted(each.keep.name)}; if so, merge them")
     return found
