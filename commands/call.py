@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import count
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
@@ -20,11 +20,13 @@ from .belonging import belongs
 from .clocks import Clocks, Point, leap_warning, present
 from .decay import Decay
 from .draft import Draft
-from .evidence import Checkout
 from .lineage import Lineage
 from .results import Result
 from .scene import Scene
 from .workspace import USER_DATASET, Dataset, Workspace
+
+if TYPE_CHECKING:
+    from .evidence import Checkout
 
 R = TypeVar("R", bound=Result)
 
@@ -131,13 +133,15 @@ class Call:
             reading.find_checkout = lambda: self.checkout(dataset.name)
             yield reading
 
-    def checkout(self, dataset: str) -> Checkout | None:
+    def checkout(self, dataset: str) -> "Checkout | None":
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
         foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
         return None if foreign else self._checkout
 
     @cached_property
-    def _checkout(self) -> Checkout:
+    def _checkout(self) -> "Checkout":
+        from .evidence import Checkout
+
         return Checkout(self.workspace.working_tree, self.workspace.project_dir, self.git_seconds)
 
     def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:

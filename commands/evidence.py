@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
@@ -138,7 +138,7 @@ class Checkout:
     def _digest_lines(self, evidence: str, warnings: list[str]) -> str:
         lines, causes = dict[Pointer, str](), dict[Pointer, Unreadable]()
         for number, pointers in enumerate(readings(evidence)):
-            for pointer in pointers:
+            for pointer in (each for each in pointers if each not in causes):
                 try:
                     place, hash = self._digest(pointer, from_top=evidence.startswith(SCHEME))
                     lines[place] = f"{hash} {place}"
@@ -168,8 +168,10 @@ class Checkout:
         folders = (self._root, self._folder) if from_top else (self._folder, self._root)
         names = (pointer.path, unquote(pointer.path), pointer.path.replace("\\", "/"))
         with suppress(OSError, ValueError, RuntimeError):
-            for path in dict.fromkeys(f / Path(n).expanduser() for f in folders for n in names):
-                if self._find(path):
+            for name, folder in product(dict.fromkeys(names), dict.fromkeys(folders)):
+                given = os.path.join(folder, os.path.expanduser(name))  # noqa: PTH111, PTH118
+                # Most evidence is no path at all, and is passed over with one look.
+                if (from_top or os.path.lexists(given)) and self._find(path := Path(given)):
                     link = path.parent.resolve() / path.name  # a link is followed on each check
                     inside = link if link.is_relative_to(self._root) else path.resolve()
                     return os.path.relpath(inside, self._root)

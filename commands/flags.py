@@ -2,40 +2,45 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ..projections.graph import rows
 from ..projections.graph.rows import Dismissal, Fact
 from .contested import is_contested
-from .evidence import POINTERS_CHECKED_MAX, Check, EvidenceStatus, digests_of
 from .scene import Scene
+
+if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to check
+    from .evidence import Check
 
 LOW_CONFIDENCE = "low confidence"
 CONFIDENCE_LOW_BELOW = 0.5
 LESSON_LINKS_MAX = 8
 
-_WORST_FIRST: tuple[EvidenceStatus, ...] = ("changed", "missing", "moved", "intact")
+_WORST_FIRST = ("changed", "missing", "moved", "intact")
 
 
-def evidence_checks(scene: Scene, fact: Fact) -> list[Check]:
+def evidence_checks(scene: Scene, fact: Fact) -> "list[Check]":
     """The worst comes first. An earlier pointer counts no longer once its change is dismissed."""
     if not fact.page.items.digests or scene.checkout is None:
         return []
+    from .evidence import digests_of
+
     checks = scene.checkout.checks(digests_of(scene.graph, fact))
     kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(scene, fact, each)]
     return sorted(kept, key=lambda each: _WORST_FIRST.index(each.status))
 
 
-def evidence_key(fact: Fact, check: Check) -> str:
+def evidence_key(fact: Fact, check: "Check") -> str:
     """Fresh lines are a fresh question for upkeep, and so is the file's going."""
     return f"evidence:{fact.id}:{check.digest.hash[-8:]}" + ":missing" * (check.status == "missing")
 
 
-def _is_dismissed(scene: Scene, fact: Fact, check: Check) -> bool:
+def _is_dismissed(scene: Scene, fact: Fact, check: "Check") -> bool:
     key = evidence_key(fact, check)
     return check.broken and any(scene.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
 
 
-def fact_flags(scene: Scene, fact: Fact, checks: Sequence[Check] | None = None) -> list[str]:
+def fact_flags(scene: Scene, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
     flags = ["contested"] if is_contested(scene, fact.id) else []
     confidence = scene.decay.confidence(fact, scene.now)
     if confidence is not None and confidence < CONFIDENCE_LOW_BELOW:
@@ -44,9 +49,11 @@ def fact_flags(scene: Scene, fact: Fact, checks: Sequence[Check] | None = None) 
     return [*flags, *_evidence_flags(scene, fact, checks)]
 
 
-def _evidence_flags(scene: Scene, fact: Fact, checks: Sequence[Check]) -> Iterator[str]:
+def _evidence_flags(scene: Scene, fact: Fact, checks: "Sequence[Check]") -> Iterator[str]:
     if not checks:
         return
+    from .evidence import POINTERS_CHECKED_MAX, digests_of
+
     worst, digest = checks[0], checks[0].digest
     which = "evidence" if digest.evidence == fact.latest_evidence else "earlier evidence"
     if worst.status == "moved":

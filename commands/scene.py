@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..ledger.clock import Period
 from ..ledger.events import Micros
 from ..projections.graph.rows import Edge
 from ..projections.state import State
 from .decay import Decay
-from .evidence import Checkout
+
+if TYPE_CHECKING:
+    from .evidence import Checkout
 
 
 class Scene:
@@ -26,7 +29,7 @@ class Scene:
         self.find_checkout: Callable[[], Checkout | None] = lambda: None
 
     @cached_property
-    def checkout(self) -> Checkout | None:
+    def checkout(self) -> "Checkout | None":
         """The files that its evidence points at. Most calls never need them."""
         return self.find_checkout()
 
