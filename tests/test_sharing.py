@@ -280,7 +280,7 @@ def test_erasing_goes_by_what_a_waiting_write_says_and_not_by_its_json(server, f
     assert "would go too: 2" in first.erase(text="Open Sesame").warnings[0]
     assert "went too: 2" in first.erase(text="Open Sesame", yes=True).warnings[0]
     server.start()
-    assert notes_after_a_read(first) == ["tea"]
+    assert notes_after_a_read(first) == ["tea", "milk"]
 
 
 def test_an_erasure_made_while_unshared_reaches_the_stream_on_sharing_again(server, first, joined):

@@ -27,7 +27,8 @@ def exchanged(result: Exchanged) -> Iterator[str]:
     if old := result.set_aside:
         yield f"It is now this project's memory. `mnemolog -d {old} recall` reads the old one."
     for row in result.refused:
-        yield f"REFUSED {row.tool} of {row.queued_at[:19].replace('T', ' ')} UTC  [{row.id}]"
+        fate = "OVERRULED" if row.overruled else "REFUSED"
+        yield f"{fate} {row.tool} of {row.queued_at[:19].replace('T', ' ')} UTC  [{row.id}]"
         yield f"  {row.refusal}"
         yield f"  It was {row.arguments}"
     if result.refused:

@@ -98,6 +98,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             shared.check_online(call, [plan.dataset for plan in plans])
             # All the receipts first: after that, a kill cannot leave a dataset out.
             for plan, row in zip(plans, rows, strict=True):
+                shared.announce(call, plan.dataset, self._of_the_outbox(plan.target))
                 row.receipt = self._record(call, plan, kind)
             self._see_through(call, datasets, [plan.dataset for plan in plans])
         for plan in plans:

@@ -1,13 +1,21 @@
 """What an erasure has to do beyond the ledger, in a dataset that is shared."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from ...ledger.errors import MnemologError, Offline
+from ...ledger.events import ERASED
+from ...projections.graph.rows import Note
 from ..call import Call
-from ..sharing.outbox import Outbox
+from ..sharing.outbox import Outbox, Waiting
+from ..sharing.redaction import Notice, redacted, scraps_holding
 from ..workspace import Dataset
 from .targets import Target
+
+_WRITES = "all or part of the writes that are waiting or refused in"
 
 
 def check_online(call: Call, datasets: list[Dataset]) -> None:
@@ -19,18 +27,41 @@ def check_online(call: Call, datasets: list[Dataset]) -> None:
         )
 
 
+def announce(call: Call, dataset: Dataset, target: Target) -> None:
+    """Tell each replica what to take out of its outbox. This comes before the receipt, so a replica
+    that finds a receipt and no notice knows that none is coming. It is only for a dataset whose
+    ledger holds the target, or it would give a secret to machines that never had it."""
+    if not dataset.store.share.exists():
+        return
+    from ..sharing.exchange import replica_of
+
+    with call.reading(dataset.name) as reading:
+        notes = (reading.graph.row(id, Note) for id in target.subjects)
+        keys = frozenset(note.key for note in notes if note and note.key) - {ERASED}
+    target = structs.replace(target, subjects=frozenset())
+    at = call.workspace.clock()
+    notice = Notice(commit=call.authorship.commit, at=at, target=target, note_keys=keys)
+    with suppress(MnemologError), (replica := replica_of(call.workspace, dataset)).exchanging(None):
+        replica.announce(notice)
+
+
 def preview(dataset: Dataset, target: Target) -> Iterator[str]:
     if found := waiting(dataset, target):
-        yield f"writes that are waiting or refused in {dataset.name} would go too: {len(found)}"
+        yield f"{_WRITES} {dataset.name} would go too: {len(found)}"
 
 
 def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
     """Yields what the caller must know."""
-    dropped = waiting(dataset, target)
-    for path in dropped:
-        path.unlink(missing_ok=True)
-    if dropped:
-        yield f"writes that were waiting or refused in {dataset.name} went too: {len(dropped)}"
+    outbox, found = Outbox(dataset.store), waiting(dataset, target)
+    for each in found:
+        if isinstance(each, Path):
+            each.unlink(missing_ok=True)
+        elif rest := redacted(each, _notice(target)):
+            outbox.update(rest)
+        else:
+            outbox.remove(each.id)
+    if found:
+        yield f"{_WRITES} {dataset.name} went too: {len(found)}"
     if dataset.store.share.exists() and dataset.name not in call.offline:
         from ..sharing.exchange import exchange, replica_of
 
@@ -41,9 +72,12 @@ def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
             yield f"the stream may still hold the text ({error}); `mnemolog sync` finishes that"
 
 
-def waiting(dataset: Dataset, target: Target) -> list[Path]:
-    def holds(text: str) -> bool:
-        of_session = target.session and (text == target.session or f'"{target.session}"' in text)
-        return target.everything or target.is_in(text) or bool(of_session)
+def waiting(dataset: Dataset, target: Target) -> list[Waiting | Path]:
+    """What holds the target in the outbox: writes, and files that cannot be read as one."""
+    outbox, notice = Outbox(dataset.store), _notice(target)
+    writes = (each for each in outbox.all() if redacted(each, notice) != each)
+    return [*writes, *scraps_holding(outbox, notice)]
 
-    return Outbox(dataset.store).holding(holds)
+
+def _notice(target: Target) -> Notice:
+    return Notice(commit="", at=0, target=target)

@@ -10,10 +10,9 @@ import lmdb
 import msgspec
 from msgspec import structs
 
-from ...ledger.errors import Damaged, MnemologError, NewerFormat, Offline
+from ...ledger.errors import MnemologError, Offline
 from ...ledger.record import Stored, envelope_of
 from ...ledger.sharing.address import Address
-from ..arguments import parse_arguments
 from ..call import Call
 from ..operation import Write
 from ..results import DatasetResult, Result
@@ -47,6 +46,8 @@ def replica_of(workspace: Workspace, dataset: Dataset, address: Address | None =
 def exchange(workspace: Workspace, dataset: Dataset, replica: "Replica") -> int:
     """Within `replica.exchanging`. Returns how many waiting writes were decided."""
     replica.catch_up()
+    replica.offer_key()
+    replica.heed_notices()
     decided = _send_waiting(workspace, dataset, replica)
     replica.scrub()
     return decided
@@ -61,6 +62,7 @@ def refresh(workspace: Workspace, dataset: Dataset) -> Offline | None:
             _send_waiting(workspace, dataset, replica)
             with suppress(Offline):  # it goes on next time, and need not hold a write up
                 replica.scrub()
+            replica.offer_key()
     except (MnemologError, OSError, lmdb.Error) as error:
         return error if isinstance(error, Offline) else Offline(str(error))
     return None
@@ -111,45 +113,8 @@ def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
 
 
 def _send_waiting(workspace: Workspace, dataset: Dataset, replica: "Replica") -> int:
-    outbox = Outbox(dataset.store)
-    due = [each for each in outbox.all() if each.refusal is None]
-    landed, read = set[str](), min((each.after for each in due), default=0)
-    for waiting in due:
-        replica.check_time()
-        # Each time, since one that was long on its way may have come in with the last one's race.
-        found, read = _commits_since(dataset, read)
-        landed |= found
-        refusal = None if waiting.id in landed else _decide(workspace, dataset, waiting)
-        if refusal:
-            outbox.update(structs.replace(waiting, refusal=refusal))
-        else:
-            outbox.remove(waiting.id)
-    return len(due)
+    if not Outbox(dataset.store).due():
+        return 0
+    from .sending import send_waiting  # which most calls need not load
 
-
-def _commits_since(dataset: Dataset, after: int) -> tuple[set[str], int]:
-    """Their ids, and where they end."""
-    found: set[str] = set()
-    with dataset.store.read_log() as log:
-        while after < log.length:
-            envelope = log.envelope(after + 1)
-            found.add(envelope.commit)
-            after = envelope.last
-    return found, after
-
-
-def _decide(workspace: Workspace, dataset: Dataset, waiting: Waiting) -> str | None:
-    """Returns why it is refused, if it is."""
-    from ..catalog import write_named  # which lists the operations of this package too
-    from ..execution import repairing
-
-    call = Call(workspace, authorship=waiting.authorship, current=[dataset.name])
-    try:
-        arguments = waiting.arguments | {"dataset": dataset.name}
-        operation = parse_arguments(write_named(waiting.tool), waiting.tool, arguments)
-        repairing(call, lambda: operation.run(call))
-    except MnemologError as error:
-        if error.retryable or isinstance(error, Damaged | NewerFormat):
-            raise
-        return str(error)
-    return None
+    return send_waiting(workspace, dataset, replica)

@@ -25,6 +25,8 @@ class WaitingRow(Item, kw_only=True):
     arguments: str
     """An excerpt; the whole call is in the dataset's `outbox` folder."""
     refusal: str | None
+    overruled: bool = False
+    """It gave way, wholly or in part, to a write or an erasure that was authored later."""
 
 
 def waiting_row(waiting: Waiting) -> WaitingRow:
@@ -32,9 +34,10 @@ def waiting_row(waiting: Waiting) -> WaitingRow:
     return WaitingRow(
         id=waiting.id,
         tool=waiting.tool,
-        queued_at=iso_of(waiting.authorship.at or 0),
+        queued_at=iso_of(waiting.at),
         arguments=excerpt(msgspec.json.encode(given).decode(), ARGUMENTS_CHARS_MAX),
         refusal=waiting.refusal,
+        overruled=waiting.overruled,
     )
 
 
@@ -87,7 +90,6 @@ def sharing_findings(name: str, health: SharingHealth) -> Iterator[Finding]:
     if health.erasure_unchecked:
         yield problem("stream_unerased", f"{name}'s stream may still hold erased text", *sync)
     for row in health.refused:
-        message = (
-            f"a queued {row.tool} in {name} was refused: {row.refusal}. It was {row.arguments}"
-        )
+        fate = "overruled" if row.overruled else "refused"
+        message = f"a queued {row.tool} in {name} was {fate}: {row.refusal}. It was {row.arguments}"
         yield problem("write_refused", message, *sync, "--discard", row.id)

@@ -15,6 +15,8 @@ from ...projections.runner import REBUILD_WAIT_SECONDS_MAX
 from ...projections.store import Store
 
 _PLACE = "share-place"
+_SECRET = "share-key"
+_SECRET_BYTES = 32
 
 
 class Diverged(Conflict):
@@ -33,6 +35,7 @@ class Place(Struct):
     """From this `seq` on, the stream may still hold text that has been erased."""
     reached_at: Micros | None = None
     timed_out_at: Micros | None = None
+    key_offered: bool = False
 
 
 def share_lock(store: Store, wait_seconds: float | None = None) -> Lock:
@@ -55,8 +58,20 @@ def enrol(store: Store, address: Address) -> None:
 
 
 def withdraw(store: Store) -> None:
-    for path in (store.share, store.folder / _PLACE):
+    for path in (store.share, store.folder / _PLACE, store.folder / _SECRET):
         path.unlink(missing_ok=True)
+
+
+def secret_of(store: Store) -> bytes | None:
+    """The key that opens this replica's mail, if the others have been given its counterpart."""
+    with suppress(FileNotFoundError):
+        secret = (store.folder / _SECRET).read_bytes()
+        return secret if len(secret) == _SECRET_BYTES else None
+    return None
+
+
+def keep_secret(store: Store, secret: bytes) -> None:
+    write_atomically(store.folder / _SECRET, secret)
 
 
 def place_of(store: Store) -> Place:

@@ -155,7 +155,7 @@ class Join(_Enrolling, frozen=True, kw_only=True):
             raise InvalidInput(f"{dataset.name} cannot be this project's dataset; leave out -d")
         result = self._joined(call, dataset, address)
         was_shared = old.store.share.exists()
-        moved = _retire(old, dataset, address)
+        moved = _retire(call, old, dataset, address)
         hand_over(workspace.project, old.store.folder, dataset.store.folder)
         if moved:
             try:
@@ -212,10 +212,17 @@ class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):
             raise NotFound(
                 f"no write {quoted(unknown[0])} is waiting; `mnemolog doctor` lists them"
             )
+        if emptied := [id for id in self.retry if not waiting[id].arguments]:
+            raise Conflict(f"an erasure has left nothing of {emptied[0]}; discard it")
         replica = replica_of(call.workspace, dataset)
         with replica.exchanging(None):
-            for id in self.retry:
-                outbox.update(structs.replace(waiting[id], refusal=None))
+            # Read again, since another process may have redacted or sent them meanwhile.
+            for each in (each for each in outbox.all() if each.id in self.retry):
+                if each.overruled and each.id not in self.discard:
+                    outbox.add(each.renewed(call.now, dataset.store.head().seq))
+                    outbox.remove(each.id)
+                else:
+                    outbox.update(structs.replace(each, refusal=None))
             for id in self.discard:
                 outbox.remove(id)
             try:
@@ -250,12 +257,14 @@ class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
         return DatasetResult(dataset=dataset.name, seq=dataset.store.head().seq)
 
 
-def _retire(old: Dataset, new: Dataset, address: Address) -> int:
+def _retire(call: Call, old: Dataset, new: Dataset, address: Address) -> int:
     """Stop sharing `old`, and give `new` its waiting writes. Returns how many they were."""
     if not old.store.exists() or not _of_one_stream(old, new, address):
         return 0  # what waits for another stream is not for this one's readers
     refusal = f"it names an event of {old.name} by its number, which may be another's here"
     with share_lock(old.store).exclusive():
+        with suppress(Offline):  # its mail, which only its key opens
+            replica_of(call.workspace, old, address).heed_notices()
         withdraw(old.store)
         return Outbox(old.store).move_to(Outbox(new.store), refusal)
 

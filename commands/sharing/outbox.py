@@ -1,15 +1,15 @@
 """Writes that wait for the stream. What is kept is the call, since it has yet to be decided."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
-from ...ledger.errors import Conflict, MnemologError
+from ...ledger.errors import Conflict
+from ...ledger.events import Id, Micros
 from ...ledger.files import sync, write_atomically
+from ...ledger.record import random_id
 from ...projections.store import Store
 from ..call import Authorship
 
@@ -23,10 +23,25 @@ class Waiting(Struct, frozen=True, kw_only=True):
     after: int
     """The ledger's length when it was made. If its commit got through after all, it lies beyond."""
     refusal: str | None = None
+    overruled: bool = False
+    """Its refusal is for the sake of a later write or erasure, so a retry counts as made anew."""
+    omissions: tuple[str, ...] = ()
+    """Why parts of it are left out. It is then kept as refused, though the rest has been stored."""
+    heeded: tuple[Id, ...] = ()
+    """The commits of the erasures for which it has been redacted."""
+
+    @property
+    def at(self) -> Micros:
+        return self.authorship.at or 0
 
     @property
     def id(self) -> str:
         return self.authorship.commit
+
+    def renewed(self, now: Micros, seq: int) -> "Waiting":
+        """The same call as if it were made now, in the knowledge of the ledger up to `seq`."""
+        authorship = structs.replace(self.authorship, commit=random_id(), at=now)
+        return Waiting(tool=self.tool, arguments=self.arguments, authorship=authorship, after=seq)
 
     @property
     def names_an_event(self) -> bool:
@@ -51,6 +66,9 @@ class Outbox:
         """In the order of their making."""
         return [*filter(None, map(_read, self._paths()))]
 
+    def due(self) -> list[Waiting]:
+        return [each for each in self.all() if each.refusal is None]
+
     def unreadable(self) -> list[Path]:
         return [path for path in self._paths() if _read(path) is None and path.exists()]
 
@@ -74,9 +92,9 @@ class Outbox:
             self.remove(each.id)
         return len(writes)
 
-    def holding(self, holds: Callable[[str], bool]) -> list[Path]:
-        """The files of the writes that hold such a text, even one that a kill left half written."""
-        return [path for path in self._folder.glob("*") if any(map(holds, _texts_of(path)))]
+    def scraps(self) -> list[Path]:
+        """The files that are damaged, or that a kill left half written."""
+        return [*self.unreadable(), *self._folder.glob(".*")]
 
     def _paths(self, id: str = "*") -> list[Path]:
         return sorted(self._folder.glob(f"{'[0-9]' * 12}-{id}.json"))
@@ -91,29 +109,3 @@ def _read(path: Path) -> Waiting | None:
         return msgspec.json.decode(path.read_bytes(), type=Waiting)
     except (FileNotFoundError, ValueError, msgspec.DecodeError):
         return None
-
-
-def _texts_of(path: Path) -> list[str]:
-    """What its author wrote, and not the JSON around that, whose keys are everyday words."""
-    from ..catalog import write_named  # which lists the operations of this package too
-
-    if waiting := _read(path):
-        with suppress(MnemologError, msgspec.ValidationError):  # a later release may have made it
-            arguments = waiting.arguments | {"dataset": None}
-            operation = msgspec.convert(arguments, write_named(waiting.tool))
-            return [*_texts_in(operation), *_texts_in(waiting.refusal)]
-    with suppress(FileNotFoundError):
-        return [path.read_text(errors="replace")]
-    return []
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):  # metadata, whose keys are the author's too
-        yield msgspec.json.encode(value).decode()
-    elif isinstance(value, Struct):
-        yield from _texts_in(structs.astuple(value))
-    elif isinstance(value, list | tuple):
-        for each in cast("Sequence[object]", value):
-            yield from _texts_in(each)

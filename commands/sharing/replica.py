@@ -4,12 +4,14 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from shlex import quote
+from typing import TYPE_CHECKING
 
 import lmdb
+import msgspec
 
 from ...ledger.clock import SECOND
 from ...ledger.erasure import Receipts, is_receipt
-from ...ledger.errors import Busy, Damaged, Offline, TimedOut
+from ...ledger.errors import Busy, Damaged, MnemologError, Offline, TimedOut
 from ...ledger.lock import about_to_wait
 from ...ledger.log import DamagedRecord
 from ...ledger.record import Stored, envelope_of
@@ -21,7 +23,11 @@ from ...projections.store import ErasureUnfinished
 from ..erasure.finishing import erasure_lock
 from ..project import belongs_to_a_project
 from ..workspace import Dataset, Workspace
-from .membership import Diverged, Place, keep_place, place_of, share_lock
+from .membership import Diverged, Place, keep_place, keep_secret, place_of, secret_of, share_lock
+from .outbox import Outbox
+
+if TYPE_CHECKING:
+    from .redaction import Notice
 
 REQUEST_SECONDS = 2.0
 PATIENT_REQUEST_SECONDS = 10.0
@@ -36,6 +42,7 @@ class Replica:
         self.address = address
         self.stream = Stream(address)
         self._log = SharedLog(self.stream)
+        self._mail = Stream(address, "mail")
         self._workspace = workspace
         self._dataset = dataset
         self._store = dataset.store
@@ -74,6 +81,7 @@ class Replica:
         self._deadline = seconds and time.monotonic() + seconds
         self.stream.patient = seconds is None
         self.stream.seconds = REQUEST_SECONDS if seconds else PATIENT_REQUEST_SECONDS
+        self._mail.seconds = self.stream.seconds
         since = self._workspace.clock() - (self._place.timed_out_at or 0)
         if seconds and 0 <= since < QUIET_SECONDS * SECOND:
             raise Offline(f"{self.address.url} did not answer a moment ago")
@@ -199,9 +207,37 @@ class Replica:
             self.pushed += len(commit)
             self._workspace.progress("Sending", last, length)
 
+    def offer_key(self) -> None:
+        """Once, and in each patient exchange, since the stream may have been made again. A server
+        may refuse it: then no notice comes, and writes that an erasure overtakes are held."""
+        if self.stream.patient or not self._place.key_offered:
+            from ...ledger.sharing.mailbox import Mailbox, new_secret
+
+            self._place.key_offered, known = True, secret_of(self._store)
+            with suppress(MnemologError):
+                Mailbox(self._mail).register(secret := known or new_secret())
+                if not known:
+                    keep_secret(self._store, secret)
+
+    def announce(self, notice: "Notice") -> None:
+        from ...ledger.sharing.mailbox import Mailbox
+
+        Mailbox(self._mail).send(msgspec.json.encode(notice))
+
+    def heed_notices(self) -> None:
+        """Take out of the outbox what the erasures so far were about."""
+        from ...ledger.sharing.mailbox import Mailbox
+        from .redaction import Notice, heed
+
+        if secret := secret_of(self._store):
+            for content in Mailbox(self._mail).take(secret):
+                with suppress(msgspec.DecodeError):
+                    heed(Outbox(self._store), msgspec.json.decode(content, type=Notice))
+
     def scrub(self) -> None:
         """Take erased text out of the stream. Every replica checks, in case the eraser has died."""
         while self._place.scrub_from is not None:
+            self.heed_notices()
             length, seen = self._length(), self._erasures
             receipts = Receipts.read(self._store.read_log, length)
             for seq in filter(receipts.touch, range(self._place.scrub_from, length + 1)):

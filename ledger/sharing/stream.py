@@ -63,14 +63,16 @@ os.register_at_fork(after_in_child=_loop.cache_clear)
 class Stream:
     """For one thread at a time. It connects on first use, and again after any failure."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, side: str | None = None) -> None:
+        """`side` names a stream that stands beside the ledger's."""
         self.address = address
-        self.name = f"mnemolog_{address.token}"
+        path = ["mnemolog", address.token, *filter(None, [side])]
+        self.name = "_".join(path)
         self.seconds = 10.0
         """For one request."""
         self.patient = False
         """Whether to spend them on trying again, while the cluster elects a leader."""
-        self._prefix = f"mnemolog.{address.token}."
+        self._prefix = ".".join(path) + "."
         self._client: Client | None = None
         self._complaint: Exception | None = None
         self._pid = 0
@@ -146,6 +148,10 @@ class Stream:
             return None if ack.duplicate else ack.seq
 
         return self._ask(send)
+
+    def add(self, topic: str, data: bytes) -> None:
+        """Wherever the stream ends."""
+        self._ask(lambda jetstream: jetstream.publish(self._prefix + topic, data))
 
     def delete(self, number: int) -> None:
         """The server overwrites it."""
