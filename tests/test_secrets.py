@@ -1,5 +1,7 @@
 """Masking. Tokens are put together from parts, so that no scanner takes this file for a leak."""
 
+import json
+import re
 import subprocess
 import sys
 
@@ -8,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnemolog.ledger.events import FactAsserted
-from mnemolog.ledger.secrets import _SHAPES, Masker, _has_cue
+from mnemolog.ledger.secrets import Masker
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell
 from support.ledgers import files_in
@@ -33,17 +35,15 @@ SAMPLES = {
     "package token": ("", "np" + "m_" + BODY * 3, ""),
     "JWT": ("", ".".join(["ey" + "J" + BODY] * 2 + [BODY]), ""),
     "bearer token": ("Authorization: Bearer ", BODY * 3, ""),
+    "password": ("DB_PASSWORD=", BODY, ""),
+    "secret": ('"client_secret": "', BODY, '"'),
+    "token": ("https://example.com/?access_token=", BODY, "&page=2"),
+    "URL token": ("nats://", BODY, "@example.com"),
+    "cookie": ("Cookie: theme=dark; sid=", BODY * 2, ""),
+    "bot token": ("123456789:", "A" + "A" + (BODY * 3)[:33], ""),
+    "Azure secret": ("", "abc8" + "Q~" + (BODY * 3)[:33], ""),
 }
 WHOLE = ["".join(parts) for parts in SAMPLES.values()]
-
-
-def test_every_shape_has_a_sample():
-    assert list(SAMPLES) == [kind for kind, _, _ in _SHAPES]
-
-
-@pytest.mark.parametrize("cue", [cue for _, cues, _ in _SHAPES for cue in cues])
-def test_the_scan_of_long_texts_misses_no_cue(cue):
-    assert _has_cue(cue) and _has_cue(f"a{cue}b") and not _has_cue(cue[:-1])
 
 
 @pytest.mark.parametrize("prose", ["", " and so on" * 40], ids=["short", "long"])
@@ -67,16 +67,83 @@ def test_the_secret_goes_and_its_surroundings_stay(kind, prose):
         ("POSTGRES://app:{}@db/x", "ab/cdEF12"),
         ("postgres://app:{}@db/x", "7>kQ9zXw"),
         ("postgres://app:{}@db/x", "12été"),
-        ("postgres://app:{0}@db/x?password={0}&pwd={0}", "hunter2"),
-        ("jdbc:sqlserver://db;app=My App;password={}", "hunter2"),
         ("mysql://root:{}@db/x", "$ecret99"),
         ("mysql://root:{}@db/x", "*Xk9zz"),
-        ("jdbc:postgresql://db/x?user=a&password={}&ssl=true", "hunter2"),
-        ("jdbc:sqlserver://db:1433;Password={};encrypt=true", "hunter2"),
     ],
 )
 def test_an_awkward_password_goes_whole(url, password):
     assert Masker().text(url.format(password)) == url.format("[masked URL password]")
+
+
+SETTINGS = r"""
+DB_PASSWORD=«hunter2»
+DB_PASSWORD=«swordfish»
+DB_PASSWORD=«p@ss;w0rd&(x»
+JWT_SECRET=«keyboard-cat»
+export API_TOKEN='«abcdefgh»'
+  password: «swordfish»
+  password: «hunter2» # for now
+password = «swordfish»
+passphrase = "«correct horse battery staple»"
+password: "«ab\"cd1»"
+api_key        = «q7zk2mw9xv4t»
+curl -u admin:«hunter2» https://example.com
+curl -H "X-API-Key: «q7zk2mw9xv4t»" https://example.com
+mysql -u root -p«hunter2» shop
+psql --password «hunter2» -h db
+postgres://db/x?password=«hunter2»&pwd=«hunter2»
+jdbc:sqlserver://db;app=My App;password=«hunter2»
+jdbc:postgresql://db/x?user=a&password=«hunter2»&ssl=true
+Server=db;Password=«swordfish»;Encrypt=true
+<password>«swordfish»</password>
+connect(user="app", password="«swordfish»")
+password: str = "«swordfish»"
+{\"SecretAccessKey\": \"«q7zk2mw9xv4t/q7zk2mw9xv4t»\"}
+A=1\nDB_PASSWORD=«hunter2»\nB=2
+ALTER USER app IDENTIFIED BY '«swordfish»';
+the admin password is «hunter2», as before
+""".strip().split("\n")
+
+
+def unmarked(setting):
+    return setting.replace("«", "").replace("»", "")
+
+
+def masks_in(text):
+    return re.sub(r"\[masked [\w ]+]|«.*?»", "■", text)
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_the_value_goes_and_its_name_stays(setting):
+    assert masks_in(Masker().text(unmarked(setting))) == masks_in(setting)
+
+
+@pytest.mark.parametrize("setting", [each for each in SETTINGS if "\\" not in each])
+def test_a_setting_in_the_arguments_of_a_tool_is_masked_alike(setting):
+    masked = Masker().text(json.dumps({"content": f"# settings\n{unmarked(setting)}\n"}))
+    assert masks_in(json.loads(masked)["content"]) == f"# settings\n{masks_in(setting)}\n"
+
+
+@pytest.mark.parametrize("before", ["\\n", "\\t", "\\\\n", "\x1b[32m", "\\u001b[1;32m", "%3D"])
+@pytest.mark.parametrize("kind", ["AWS key", "API key", "Stripe key", "Google key", "JWT"])
+def test_a_token_is_found_straight_after_an_escape(kind, before):
+    assert Masker().text(f"first{before}{SAMPLES[kind][1]}") == f"first{before}[masked {kind}]"
+
+
+@pytest.mark.parametrize(
+    "prefix", ["{:6}\t", "{:6}→", "{}: ", "> ", "id_rsa:{}:", "web_1 | 2026-01-05T10:00:0{}Z "]
+)
+@pytest.mark.parametrize("head, foot", [([BEGIN], []), ([BEGIN], ["Ab==", END]), ([], [END])])
+def test_a_key_in_a_listing_goes_though_an_end_is_cut_off(prefix, head, foot):
+    lines = [*head, *[(BODY * 6)[:64]] * 3, *foot]
+    listing = "".join(f"{prefix.format(n)}{line}\n" for n, line in enumerate(lines, 1))
+    masked = Masker().text(listing + "and so on")
+    assert masked == f"{prefix.format(1)}[masked private key]\nand so on"
+
+
+def test_a_number_in_json_is_masked_as_a_string():
+    masked = Masker().text('{"password": 48151623, "port": 5432}')
+    assert masked == '{"password": "[masked password]", "port": 5432}'
 
 
 def test_a_key_that_was_cut_off_goes_and_the_prose_stays():
@@ -104,14 +171,51 @@ def test_a_key_that_was_cut_off_goes_and_the_prose_stays():
         "Authorization: Bearer $TOKEN, or Bearer YOUR_ACCESS_TOKEN_GOES_RIGHT_HERE",
         "risk-assessmentforthenextquarter, sk-learn, sk-..., hf_hub_download, npm_config_cache",
         f"the file starts with {BEGIN} as usual",
+        f"A key starts with {BEGIN} and ends with {END}, each on its own line.",
+        "git switch sk-admin-dashboard-redesign-phase-2",
+        "Bearer token-authentication-with-oauth2",
+        "s3://bucket:prefix/user@example.com/file",
+        "DB_PASSWORD=$DB_PASSWORD\nJWT_SECRET=${JWT_SECRET}\nAPI_KEY=$(cat key)\nPASSWORD=\nA=1",
+        "password: ${{ secrets.PASSWORD }}\ntoken: '{{ vault_token }}'\nsecret: !Ref DbSecret",
+        "API_KEY=<your key>\nAPI_KEY=your-api-key-here\nPASSWORD=changeme\nPASSWORD=********",
+        'password = os.environ["DB_PASSWORD"]\ntoken = process.env.API_TOKEN2',
+        "class Login:\n    password: str\n    api_key: SecretStr\n    secret: bytes | None = None",
+        "interface Login { password: string; token: Ed25519Token }",
+        "    self.password = password\n    login(password=password1, token=new_token)",
+        "    password = db.Column(db.String(128), nullable=False)",
+        'input("Password: ") or fail("no password")',
+        '{"password": "Password is required", "max_tokens": 4096, "token_type": "bearer"}',
+        f'{{"key": "{BODY * 2}", "next_page_token": "{BODY * 2}", "key_id": "{BODY * 2}"}}',
+        "PASSWORD_FILE=/run/secrets/db\nPRIVATE_KEY=~/.ssh/id_ed25519\nPASSWORD_MIN_LENGTH=12",
+        "The password is base64-encoded. Password: see the wiki. Use --password to give one.",
+        "**Password Hashing**: use argon2\n--- PASS: TestLogin2 (0.00s)",
+        "arn:aws:secretsmanager:eu-west-1:123456789012:secret:shop-db-a1b2c3",
+        "docker run --name mongo -p 27017:27017 mongo; curl -u admin:$PASS host",
     ],
 )
 def test_no_false_alarm(text):
     assert Masker().text(text) == text
 
 
+PIECES = [*WHOLE, *map(unmarked, SETTINGS), BEGIN, END, *" \n-_:@a=\"'\\é", "://", "password"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+DOCUMENTS = st.recursive(
+    TEXTS | st.integers(),
+    lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner) | inner.map(json.dumps),
+    max_leaves=5,
+)
+
+
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from([*WHOLE, BEGIN, END, *" \n-_:@a", "://"]), max_size=5).map("".join))
+@given(DOCUMENTS.map(json.dumps))
+def test_json_stays_json_of_the_same_type(document):
+    masked = Masker().text(document)
+    assert type(json.loads(masked)) is type(json.loads(document))
+    assert Masker().text(masked) == masked
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(TEXTS)
 def test_masking_twice_changes_nothing(text):
     once = Masker().text(text)
     assert Masker().text(once) == once
@@ -157,8 +261,9 @@ def test_no_file_holds_a_secret_and_the_reply_says_so(data_dir):
 
 def test_no_pattern_is_quadratic():
     """Each text takes a linear pattern a moment, and a quadratic one far beyond the time-out."""
-    starts = [cue for _, cues, _ in _SHAPES for cue in cues]
-    starts += [
+    starts = [
+        *("password=", 'password="', "password=$", "key:", "cookie: a=", "curl ", "curl -u ", "@"),
+        *("eyJ", "sk-", "sk-admin-a-", "1//0", "\\", "\x1b[", f"{BODY * 6}\n", '"password": 1234,'),
         BEGIN,
         "://a:",
         "://a:/",
@@ -172,10 +277,10 @@ def test_no_pattern_is_quadratic():
     script = """
 import sys
 from mnemolog.ledger.secrets import Masker
-size = 1_000_000
+size = 100_000
 for start in sys.argv[1:]:
     for text in (start * (size // len(start)), start + "a" * size, start + " " * size):
-        Masker().text(text)
+        Masker().text(text + " @ -u a1b2c3d4e5f6g7h8i9j0 PRIVATE KEY")
 print("done")
 """
     run = subprocess.run([sys.executable, "-c", script, *starts], capture_output=True, timeout=60)

@@ -1,0 +1,8 @@
+"""Masks credentials before they are hashed, stored or indexed: see docs/secrets.md.
+
+Every write and hook comes through here, so no pattern is compiled until a text holds its cue.
+"""
+
+from .masker import Masker
+
+__all__ = ["Masker"]
