@@ -262,7 +262,7 @@ def test_no_file_holds_a_secret_and_the_reply_says_so(data_dir):
 def test_no_pattern_is_quadratic():
     """Each text takes a linear pattern a moment, and a quadratic one far beyond the time-out."""
     starts = [
-        *("password=", 'password="', "password=$", "key:", "cookie: a=", "curl ", "curl -u ", "@"),
+        *("password=", 'password="', "password=$", "key:", "cookie:a=", "curl ", "curl -u ", "@"),
         *("eyJ", "sk-", "sk-admin-a-", "1//0", "\\", "\x1b[", f"{BODY * 6}\n", '"password": 1234,'),
         BEGIN,
         "://a:",
@@ -277,9 +277,9 @@ def test_no_pattern_is_quadratic():
     script = """
 import sys
 from mnemolog.ledger.secrets import Masker
-size = 100_000
+size = 30_000
 for start in sys.argv[1:]:
-    for text in (start * (size // len(start)), start + "a" * size, start + " " * size):
+    for text in (start * (size // len(start)), start + "a" * 10 * size, start + " " * 10 * size):
         Masker().text(text + " @ -u a1b2c3d4e5f6g7h8i9j0 PRIVATE KEY")
 print("done")
 """

@@ -44,6 +44,7 @@ _EXPRESSION = (
 )
 _VARIABLE = r"(?i:[a-z_]*(pass(word)?|secret|token|key)(\d|_\w+)?)|\w+(Key|Token)([A-Z][a-z]+)?"
 _IDENTIFIER = r"[A-Za-z]*[A-Z_][A-Za-z_]*"
+_COOKIES = r"(?: ?[\w.-]{1,80}=[^\s;:\"'\\]*+(?:;|(?![^\s\"'\\]))){1,50}"
 _LINE_START = r"(?:^|\n|\d[:\t→])[+>-]?(?P<indent> *)(?:- |# |export )?$"
 
 _PASSWORD_OWNERS = ("db", "pg", "ssh", "require", "store", "key", "smtp", "admin", "user", "root")
@@ -230,7 +231,7 @@ def _grade_for_syntax(
 
 def _cookies(text: str, start: int) -> Secret | None:
     """Takes a header's cookies from the first random value to the last."""
-    header = re.compile(r"(?: ?[\w.-]{1,80}=[^\s;\"'\\]*+;?){1,50}").match(text, start)
+    header = re.compile(_COOKIES).match(text, start)
     values = re.compile(r"=([^\s;]+)").finditer(text, start, header.end()) if header else ()
-    found = [value for value in values if grade(value[1]) == RANDOM]
+    found = [value for value in values if grade(value[1][:_JUDGED_CHARS]) == RANDOM]
     return Secret(found[0].start(1), found[-1].end(), "cookie") if found else None
