@@ -41,13 +41,13 @@ _TECHNICAL_TERM = (
 )
 _SLUG = r"[A-Za-z]?[a-z]+\d{0,2}([-_./][A-Za-z]?[a-z]+\d{0,2}){2,}([-_./]\d+)*$"
 _EVERYDAY_WORDS = frozenset(
-    """a access and any api are arg args argument array auth bearer bool boolean bytes char client code
-    confirm current data database db default empty enabled disabled env error false field flag for from
-    hash hashed hidden id in input int integer invalid is jwt key masked missing must my name new
-    nil no none not null number object of off old on option optional options or pass passphrase passwd password
-    path plain private prompt pw pwd refresh required result secret self set some str string test
-    text the this to todo token true undefined unknown unset user username valid value varchar void
-    with wrong yes""".split()  # noqa: SIM905
+    """a access and any api are arg args argument array auth bearer bool boolean bytes char client
+    code confirm current data database db default empty enabled disabled env error false
+    field flag for from hash hashed hidden id in input int integer invalid is jwt key masked
+    missing must my name new nil no none not null number object of off old on option optional
+    options or pass passphrase passwd password path plain private prompt pw pwd refresh
+    required result secret self set some str string test text the this to todo token true
+    undefined unknown unset user username valid value varchar void with wrong yes""".split()  # noqa: SIM905
 )
 
 
