@@ -1,8 +1,8 @@
-"""Phrases, and what a read of transcripts says that it left out."""
+"""Phrases, tool calls as they are printed, and what a read says that it left out."""
 
 import pytest
 
-from support.agent_logs import claude_session, codex_session
+from support.agent_logs import claude_records, claude_session, codex_session, write_lines
 from support.cli import output_of
 
 STEPS = [
@@ -69,3 +69,22 @@ def test_each_cap_counts_what_it_left_out(memory, scratch_home):
     assert memory.get_context("s2", line=11).left_out == {"earlier": 6, "later": 111}
     wordy = memory.search_sessions(" ".join(f"word{chr(97 + n % 26)}{n}" for n in range(70)))
     assert "first 64 words" in wordy.warnings[0]
+
+
+def test_a_call_is_printed_with_its_names_and_a_failure_is_marked(memory, scratch_home):
+    edit = {"file_path": "/w/a.py", "old_string": "mango\nlime", "new_string": "", "all": True}
+    records = claude_records("s2", [("call", "Edit", edit), ("result", "Exit code 2\nno mango")])
+    records[1]["message"]["content"][0]["is_error"] = True
+    write_lines(claude_session(scratch_home, "s2", []), records)
+    memory.reindex()
+    shown = output_of("transcripts show s2").splitlines()
+    assert [line.removeprefix("  | ") for line in shown[2:9]] == [
+        "Edit",
+        "file_path: /w/a.py",
+        "old_string:",
+        "    mango",
+        "    lime",
+        'new_string: ""',
+        "all: true",
+    ]
+    assert shown[9].endswith("(tool result; FAILED; exit code 2)")
