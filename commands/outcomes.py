@@ -24,15 +24,10 @@ def trace(state: State, session: Id) -> list[tuple[Turn, Entity]]:
     return [(turn, step) for turn, step in steps if step]
 
 
-def ending_seq(state: State, session: Session) -> int:
-    """The `seq` of the session's latest end, or 0."""
-    return state.sessions.seq_of(session, "ended_at")
-
-
 def moves(state: State, session: Session) -> list[tuple[Id, Id]]:
     """Each distinct move that the session's outcome speaks for: none made after its end, and
     none across a forgotten step, whose neighbours never followed each other."""
-    end = ending_seq(state, session) if session.outcome else 0
+    end = session.ended_seq if session.outcome else 0
     turns = (turn for turn in state.sessions.steps(session.id) if turn.seq < end)
     steps = (state.graph.entity(turn.position or "") for turn in turns)
     return list(dict.fromkeys((a.id, b.id) for a, b in pairwise(steps) if a and b and a.id != b.id))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import zip_longest
-from typing import Literal
 
 import msgspec
 from msgspec import structs
@@ -37,6 +36,9 @@ class Session(Row, frozen=True, kw_only=True, tag=1):
     ended_at: Micros | None = None
     outcome: Outcome | None = None
     distilled_at: Micros | None = None
+    ended_seq: int = 0
+    distilled_seq: int = 0
+    """Times cannot order these against the turns, since a clock may stand still or go back."""
 
 
 class Turn(Row, frozen=True, kw_only=True, tag=2):
@@ -85,9 +87,10 @@ class Sessions(View):
             case events.SessionForgotten():
                 self.revise(entry, Session, forgotten=True)
             case events.SessionEnded():
-                self.revise(entry, Session, ended_at=entry.occurred_at, outcome=event.outcome)
+                at, outcome = entry.occurred_at, event.outcome
+                self.revise(entry, Session, ended_at=at, ended_seq=entry.seq, outcome=outcome)
             case events.SessionDistilled():
-                self.revise(entry, Session, distilled_at=entry.occurred_at)
+                self.revise(entry, Session, distilled_at=entry.occurred_at, distilled_seq=entry.seq)
             case events.TurnAdded():
                 self._add_turn(entry, event)
             case events.ContextAdded():
@@ -124,13 +127,6 @@ class Sessions(View):
 
     def sessions(self) -> Iterator[Session]:
         return self.rows(Session, ALL_SESSIONS)
-
-    def seq_of(self, session: Session, time: Literal["ended_at", "distilled_at"]) -> int:
-        """The event that gave the session this time, or 0 if it has none."""
-        if (at := getattr(session, time)) is None:
-            return 0
-        rows = ((seq, self.row_at(session.id, Session, seq)) for seq in self.changes(session.id))
-        return min((seq for seq, row in rows if row and getattr(row, time) == at), default=0)
 
     def turns(self, session: Id) -> Iterator[Turn]:
         """Newest first."""

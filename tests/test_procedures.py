@@ -3,6 +3,7 @@
 import msgspec
 import pytest
 
+from mnemolog.commands import Memory
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from support.facts import tell
 
@@ -211,3 +212,15 @@ def test_the_list_of_steps_is_bounded_and_leaves_out_the_forgotten(memory):
     listed = memory.list_procedures(limit=2)
     assert ([row.name for row in listed.procedures], listed.count) == (["build", "deploy"], 4)
     assert len(memory.list_procedures(per_step=1).procedures[-1].transitions) == 1
+
+
+def test_a_session_that_ends_twice_at_one_instant_counts_its_later_moves(clock):
+    clock.advance(days=1)
+    stopped = clock.now
+    memory = Memory(clock=lambda: stopped)
+    tell(memory, "wash:Procedure --then--> dry:Procedure")
+    for step in ("wash", "dry"):
+        memory.session_add_turn(session_id="s", role="assistant", text="on it", position=step)
+        memory.session_end(session_id="s", outcome="succeeded")
+    [way] = memory.guidance(procedure="wash").transitions
+    assert way.outcomes.succeeded == 1

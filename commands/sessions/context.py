@@ -10,9 +10,10 @@ from ...projections.graph.rows import Entity
 from ..call import Call
 from ..draft import Draft
 from ..limits import ITEMS_MAX
-from ..names import find_entity
+from ..names import find_named
 from ..operation import Name, Share, Write
 from ..results import DatasetResult
+from ..statements import record_merge_use
 from ..workspace import USER_DATASET
 from .rows import open_session
 from .standing import STANDING_SECTIONS
@@ -125,14 +126,16 @@ def _rate(draft: Draft, feedback: str) -> Iterator[tuple[str, float]]:
             f"the feedback has {len(pieces) // 2:,} names; rate {ITEMS_MAX:,} at most"
         )
     for sign, text in zip(pieces[::2], pieces[1::2], strict=True):
-        entity = _named_first(draft.graph, text)
-        if entity is None:
+        named = _named_first(draft.graph, text)
+        entity = named and draft.graph.entity(named.id)
+        if named is None or entity is None:
             draft.warn(f"the feedback {quoted(sign + text.strip(), 40)} names no entity")
             continue
         wanted = entity.weight + (FEEDBACK_STEP if sign == "+" else -FEEDBACK_STEP)
         weight = round(max(WEIGHT_MIN, min(WEIGHT_MAX, wanted)), 4)
         if change := round(weight - entity.weight, 4):
             draft.emit(EntityRated(id=entity.id, change=change))
+            record_merge_use(draft, named.id, entity.id)
         yield entity.name, weight
 
 
@@ -142,6 +145,6 @@ def _named_first(graph: Graph, text: str) -> Entity | None:
     for count in range(len(words), 0, -1):
         name = " ".join(words[:count])
         for spelling in (name, name.rstrip(".,;:!?)").strip("\"'`“”")):
-            if entity := find_entity(graph, spelling):
+            if entity := find_named(graph, spelling):
                 return entity
     return None

@@ -26,10 +26,9 @@ def position_of(call: Call, session_key: str) -> Position | None:
         step = turn and reading.graph.entity(turn.position or "")
         if not (session and turn and step):
             return None
-        from ..outcomes import ending_seq
         from ..procedures import PER_STEP_MAX, transitions
 
-        if turn.seq < ending_seq(reading.state, session):
+        if turn.seq < session.ended_seq:
             return None
         omissions = Omissions()
         ways = transitions(reading, step, omissions, hops=1, per_hop=PER_STEP_MAX)

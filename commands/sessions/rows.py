@@ -68,10 +68,8 @@ def _iso(at: Micros | None) -> str | None:
 
 def is_distilled(state: State, session: Session) -> bool:
     """Whether lessons have been published since its last turn."""
-    if not (distilled := state.sessions.seq_of(session, "distilled_at")):
-        return False
     last = next(state.sessions.turns(session.id), None)
-    return not last or last.seq < distilled
+    return session.distilled_seq > (last.seq if last else 0)
 
 
 def session_row(

@@ -13,9 +13,9 @@ from ..call import Call
 from ..caps import Omissions
 from ..draft import Draft
 from ..limits import WRITE_REPLY_BYTES_MAX
-from ..names import clean_name
+from ..names import clean_name, find_named
 from ..operation import Name, Write
-from ..outcomes import ending_seq, moves, trace
+from ..outcomes import moves, trace
 from ..procedures import NOTE, TransitionRow, require_step, transitions, ways_on
 from ..results import DatasetResult
 from ..scene import Scene
@@ -116,6 +116,7 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
         time = parse_time(self.occurred_at, "occurred_at") if self.occurred_at else None
         at = time.period.start if time else None
         step = require_step(draft.graph, self.position) if self.position else None
+        named = find_named(draft.graph, self.position) if self.position else None
         session = open_session(draft, self.session_id, at)
         turn = TurnAdded(
             id=draft.new_id(),
@@ -125,7 +126,7 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
             text=self.text,
             speaker=(self.speaker or "").strip() or None,
             when=Moment(time.period.start, time.iso) if time else None,
-            position=step.id if step else None,
+            position=named.id if named else None,
         )
         draft.emit(turn, at)
         omissions = Omissions()
@@ -162,7 +163,7 @@ class SessionEnd(Write[Ended], frozen=True, kw_only=True):
     def decide(self, draft: Draft) -> Ended:
         session = require_session(draft.sessions, self.session_id)
         last = next(draft.sessions.turns(session.id), None)
-        resumed = last and last.seq > ending_seq(draft.state, session)
+        resumed = last and last.seq > session.ended_seq
         if session.ended_at is None or resumed or self.outcome not in (None, session.outcome):
             draft.emit(SessionEnded(id=session.id, outcome=self.outcome))
             session = require_session(draft.sessions, self.session_id)

@@ -148,12 +148,14 @@ class Machine(RuleBasedStateMachine):
             valid_at=valid_at,
             include_superseded=every,
         )
-        assert (
+        result = (
             sorted(row.name for row in got.entities),
             sorted(row.id for row in got.facts),
             sorted((row.note_id, row.text, row.stale) for row in got.chunks),
             sorted((row.session_id, row.text) for row in got.session_turns),
-        ) == commit.world.search(word, valid, every)
+        )
+        expected = commit.world.search(word, valid, every)
+        assert result == expected
 
     def check_sessions(self, as_of=None):
         commit, now, _ = self.model.locate(self.clock, as_of, None)

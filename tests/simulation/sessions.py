@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .facts import end_fact, forget, state_entity, state_fact, state_note
+from .facts import end_fact, forget, said_through_merges, state_entity, state_fact, state_note
 from .things import Entry, Lesson, Refused, Session, Turn
 
 
@@ -26,6 +26,7 @@ def add_turn(world, key, text, position):
     if step and step.type != "Procedure":
         raise Refused
     session = open_session(world, key)
+    step = step and world.named(position)
     world.make("turns", Turn(session, text, step), (session, step))
     _note(world, session, "turn")
 
@@ -59,7 +60,8 @@ def rate(world, key, sign, name):
     set_context(world, key, "feedback", sign + name, 1.0)
     if entity := world.entity(name):
         weight = round(min(3, max(0.1, entity.weight + float(f"{sign}0.25"))), 4)
-        world.put(entity, weight=weight)
+        if world.put(entity, weight=weight):
+            said_through_merges(world, world.named(name), entity)
         return {entity.names[0]: weight}
     return {}
 
