@@ -18,7 +18,7 @@ from ..ledger.events import (
 )
 
 
-class Use(Struct, frozen=True):
+class Use(Struct, frozen=True, gc=False):
     """What is known of a tool call or of its result, beyond the text."""
 
     call_id: str | None = None
@@ -28,7 +28,7 @@ class Use(Struct, frozen=True):
     exit_code: int | None = None
 
 
-class StoredMessage(Struct, frozen=True):
+class StoredMessage(Struct, frozen=True, gc=False):
     transcript: Id
     place: int
     line: int

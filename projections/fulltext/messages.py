@@ -1,7 +1,8 @@
 """The text index of transcripts. A message is one document, which a revision replaces."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
 
@@ -107,8 +108,7 @@ def _between(field: str, low: int | None, high: int | None) -> Query:
 def _document(spot: Spot, message: StoredMessage, transcript: Transcript) -> tantivy.Document:
     document, text = tantivy.Document(), transcript.searched(message)
     document.add_text(WORDS, stemmed(text.removeprefix(ERASED).removesuffix(ERASED)))
-    files = {tag for path in message.files if path != ERASED for tag in _file_tags(path)}
-    for tag in (transcript.agent, message.kind, *files):
+    for tag in chain((transcript.agent, message.kind), *map(_file_tags, message.files)):
         document.add_text(TAGS, tag)
     if message.injected:
         document.add_text(TAGS, _INJECTED)
@@ -118,11 +118,12 @@ def _document(spot: Spot, message: StoredMessage, transcript: Transcript) -> tan
     return document
 
 
-def _file_tags(path: str) -> Iterator[str]:
+@lru_cache(maxsize=10_000)
+def _file_tags(path: str) -> tuple[str, ...]:
     """Each ending of the path, so that it is found from any checkout of the project."""
     parts = PurePosixPath(path).parts
-    yield f"file {path}"
-    yield from (f"file {'/'.join(parts[-n:])}" for n in range(1, min(len(parts), PATH_PARTS_MAX)))
+    endings = ("/".join(parts[-n:]) for n in range(1, min(len(parts), PATH_PARTS_MAX)))
+    return tuple(f"file {each}" for each in (path, *endings) if path != ERASED)
 
 
 class Scope(Struct, frozen=True, kw_only=True):

@@ -51,7 +51,8 @@ def plain(text: str) -> str:
 
 def uncoloured(text: str, gap: str = "") -> str:
     """With `gap` in place of a terminal's codes, which would run into the next word."""
-    return _COLOUR.sub(gap, text) if "\x1b" in text or "\\u001" in text else text
+    has_codes = "\x1b" in text or ("\\" in text and "\\u001" in text)
+    return _COLOUR.sub(gap, text) if has_codes else text
 
 
 def parted_at_colours(text: str) -> str:

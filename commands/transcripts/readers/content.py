@@ -157,20 +157,23 @@ def call_text(name: str, arguments: Any) -> str:
 def call_use(name: str, arguments: Any, text: str, call_id: Any = None) -> Use:
     """`text` is the call's `call_text`. What is not an object is kept under the name `input`."""
     named = fields(arguments) or ({} if arguments in (None, {}) else {"input": arguments})
-    is_named = name and text.partition("\n")[0] == name
-    if not is_named or _is_too_deep(named):
+    try:
+        stored = json.encode(named).decode()
+    except RecursionError:
         return Use(_call_id(call_id))
-    stored = json.encode(
-        with_strings(named, _without_base64) if OMITTED in text else named
-    ).decode()
+    if not name or text.partition("\n")[0] != name or _is_too_deep(named, stored):
+        return Use(_call_id(call_id))
+    if OMITTED in text:
+        stored = json.encode(with_strings(named, _without_base64)).decode()
     return Use(_call_id(call_id), stored if len(name) + len(stored) <= TEXT_CHARS_MAX else None)
 
 
-def _is_too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any, encoded: str) -> bool:
+    if encoded.count("{") + encoded.count("[") < ARGUMENTS_DEPTH_MAX:
+        return False
     level: list[Any] = [value]
     for _ in range(ARGUMENTS_DEPTH_MAX):
-        level = [each for outer in level for each in items(outer) or fields(outer).values()]
-        if not level:
+        if not (level := [v for outer in level for v in items(outer) or fields(outer).values()]):
             return False
     return True
 

@@ -194,10 +194,9 @@ def _batches(
         place.lines += ended
         if not ended and not overlong:
             break  # What is appended from now on belongs to the next pass.
-        fill = max(
-            characters / BATCH_CHARACTERS_MAX, (len(messages) + len(bad)) / BATCH_ENTRIES_MAX
-        )
-        if fill >= 1 and (fill >= WAITING_BATCHES_MAX or not parser.is_waiting()):
+        room = WAITING_BATCHES_MAX if parser.is_waiting() else 1
+        entries = len(messages) + len(bad)
+        if characters >= room * BATCH_CHARACTERS_MAX or entries >= room * BATCH_ENTRIES_MAX:
             yield batch()
             messages, bad, characters, reported = [], [], 0, place.offset
     if place.offset > reported:

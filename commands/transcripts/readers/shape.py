@@ -36,7 +36,7 @@ class Conversation(Struct, frozen=True):
     """For a subagent, the session that started it."""
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, gc=False):
     key: str
     """The same wherever the agent copies or repeats the message, and no other message's."""
     line: int
