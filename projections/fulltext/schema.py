@@ -45,6 +45,9 @@ class _Stems(dict[bytes, str]):
             return " ".join(analyzer().analyze(" ".join(words(text))))
         if run.isalpha() and (run.islower() or run.istitle()):
             found = analyzer().analyze(text.lower())[0]
+        elif run.islower() and run.replace(b"_", b"").isalpha():  # as `words` has it, but sooner
+            forms = dict.fromkeys((text.replace("_", ""), *text.split("_")))
+            found = " ".join(analyzer().analyze(" ".join(forms)))
         elif not run.isdigit() or len(run) > HASH_PREFIX_CHARS:
             found = " ".join(analyzer().analyze(" ".join(words(text))))
         self[run] = found
