@@ -221,7 +221,8 @@ def test_a_conversation_is_found_by_its_present_name(memory, home):
     for name, other in (("quince migration", "plum"), ("plum migration", "quince")):
         write_lines(log, [{"type": "custom-title", "customTitle": name}], "a")
         assert (found(memory, name), found(memory, other)) == (["s"], [])
-    assert found(memory, "tables") == ["s"]
+    assert found(memory, "tables") == found(memory, '"plum migration"') == ["s"]
+    assert memory.search_sessions("plum").hits[0].snippet == "[[plum]] migration move the tables"
     memory.erase(text="plum", yes=True, dataset="transcripts")
     assert found(memory, "plum") == []
 
@@ -281,9 +282,23 @@ def test_a_word_beside_a_colour_code_is_found(memory, home, word):
     assert found(memory, word) == ["s"]
 
 
-def test_a_word_after_a_colour_code_is_recalled(memory):
-    memory.remember(source_text="the build said \x1b[31mquince\x1b[0m")
+def test_a_name_after_a_colour_code_is_recalled_and_erased(memory):
+    memory.remember(source_text="the build said \x1b[31mQuince\x1b[0m")
     assert "the build said" in str(memory.recall("quince"))
+    memory.remember(entities=[{"name": "Quince", "type": "Person"}])
+    memory.erase(entity="Quince", yes=True)
+    assert "the build said" not in str(memory.recall("build"))
+
+
+def test_an_attached_text_and_a_web_search_are_kept(memory, home):
+    attached, searched = claude_records("s", [("user", ""), ("assistant", "")])
+    source = {"type": "text", "data": "kiwi notes"}
+    attached["message"]["content"] = [{"type": "document", "source": source}]
+    page = {"title": "Kiwi", "url": "https://example.com", "encrypted_content": "abc"}
+    searched["message"]["content"] = [{"type": "web_search_tool_result", "content": [page]}]
+    claude_log(home, "s", [attached, searched])
+    memory.reindex()
+    assert texts(memory, "s") == ["kiwi notes", "Kiwi\nhttps://example.com"]
 
 
 def test_claude_logs_in_the_config_folder_are_found(memory, home):

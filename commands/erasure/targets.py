@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from ...ledger.events import ERASED, Id
 from ...projections import sessions
+from ...projections.fulltext.tokens import uncoloured
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import (
@@ -53,7 +54,9 @@ class Target(Struct, frozen=True, kw_only=True, dict=True):
         if not (self.phrases or self.names):
             return False
         # Unicode's normal form can join a last letter to an accent that follows it.
-        forms = (fold(text),) if text.isascii() else (fold(text), text.casefold())
+        forms = [fold(text)] if text.isascii() else [fold(text), text.casefold()]
+        if (shown := uncoloured(text)) != text:  # a colour code ends in a letter
+            forms += fold(shown), fold(uncoloured(text, " "))
         mentions = (found[0] for form in forms for found in self._pattern.finditer(form))
         return any(mention not in self._others for mention in mentions)
 

@@ -102,7 +102,7 @@ class Matches:
         while True:
             found = self._index.search(self._words, scope, depth, every=True)
             for spot, score in found.items():
-                if spot not in read and stands_in(phrase, self._messages.at(spot).text):
+                if spot not in read and stands_in(phrase, self._messages.searched(spot)):
                     yield spot, score
             if len(found) < depth or depth == PHRASE_CANDIDATES_MAX:
                 self._gave_up |= len(found) == depth

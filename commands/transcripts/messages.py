@@ -19,6 +19,12 @@ class Messages:
     def at(self, spot: Spot) -> StoredMessage:
         return self._run(spot.seq)[spot.index]
 
+    def searched(self, spot: Spot) -> str:
+        """The text by which a message is found, which may start with its conversation's title."""
+        message = self.at(spot)
+        transcript = self.transcripts.ever(message.transcript)
+        return transcript.searched(message) if transcript else message.text
+
     def spot_of(self, id: Id, place: int) -> Spot:
         seqs = self.transcripts.batches(id)
         seq = seqs[self.transcripts.batch_holding(id, seqs, place)]

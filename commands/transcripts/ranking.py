@@ -60,6 +60,7 @@ def _in_scope(
         transcript = messages.transcripts.get(id)
         if transcript and (not scope.agents or transcript.agent in scope.agents):
             spot = messages.spot_of(id, place)
-            if scope.since is None or (messages.at(spot).at or 0) >= scope.since:
+            message = messages.at(spot)  # which may have been filed otherwise when it was embedded
+            if message.is_prose and (scope.since is None or (message.at or 0) >= scope.since):
                 found[spot] = cosine
     return found

@@ -8,7 +8,7 @@ from itertools import islice
 from ...projections.fulltext.messages import PREFIX_CHARS_MIN, overrun
 from ...projections.fulltext.schema import stemmed
 from ...projections.fulltext.search import Word
-from ...projections.fulltext.tokens import stands_in
+from ...projections.fulltext.tokens import stands_in, uncoloured
 
 SNIPPET_RUNS = 18
 RUN_CHARS_MAX = 80
@@ -16,7 +16,7 @@ _CONTEXT_CHARS = 30
 
 
 def snippet(text: str, words: Sequence[Word], phrase: str | None = None) -> str:
-    runs = text.split()
+    runs = uncoloured(text).split()
     matcher = Matcher(words, stemmed(text))
     likely = filter(matcher.may_match, set(runs))
     matched = {run: found for run in likely if (found := matcher.words_in(run))}

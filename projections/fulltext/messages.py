@@ -1,8 +1,7 @@
 """The text index of transcripts. A message is one document, which a revision replaces."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
 
@@ -82,8 +81,8 @@ class Messages(TantivyProjection):
                 else:
                     run = messages_in(recorded[seq])
                 if row := rows[id]:
-                    for index, message in enumerate(run):
-                        writer.add_document(_document(Spot(seq, index), message, row))
+                    for document in _documents(seq, run, row):
+                        writer.add_document(document)
 
 
 def _retitled(earlier: Transcripts, old: Transcript | None, new: Transcript | None) -> list[int]:
@@ -105,17 +104,22 @@ def _between(field: str, low: int | None, high: int | None) -> Query:
     return Query.range_query(_schema(), field, FieldType.Integer, low, high)
 
 
-def _document(spot: Spot, message: StoredMessage, transcript: Transcript) -> tantivy.Document:
-    document, text = tantivy.Document(), transcript.searched(message)
-    document.add_text(WORDS, stemmed(text.removeprefix(ERASED).removesuffix(ERASED)))
-    for tag in chain((transcript.agent, message.kind), *map(_file_tags, message.files)):
-        document.add_text(TAGS, tag)
-    if message.injected:
-        document.add_text(TAGS, _INJECTED)
-    document.add_integer("transcript", number_of(message.transcript))
-    document.add_integer("spot", spot.seq << _INDEX_BITS | spot.index)
-    document.add_integer("at", (message.at or 0) // 1_000_000)
-    return document
+def _documents(seq: int, run: list[StoredMessage], row: Transcript) -> Iterator[tantivy.Document]:
+    transcript = number_of(row.id)
+    for spot, message in enumerate(run, seq << _INDEX_BITS):
+        document, text = tantivy.Document(), row.searched(message) if row.title else message.text
+        document.add_text(WORDS, stemmed(text.removeprefix(ERASED).removesuffix(ERASED)))
+        document.add_text(TAGS, row.agent)
+        document.add_text(TAGS, message.kind)
+        for path in message.files:
+            for tag in _file_tags(path):
+                document.add_text(TAGS, tag)
+        if message.injected:
+            document.add_text(TAGS, _INJECTED)
+        document.add_integer("transcript", transcript)
+        document.add_integer("spot", spot)
+        document.add_integer("at", (message.at or 0) // 1_000_000)
+        yield document
 
 
 @lru_cache(maxsize=10_000)

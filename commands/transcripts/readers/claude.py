@@ -210,6 +210,12 @@ class _Parser(Parser):
                 drafts.call(
                     index, name, block.get("input"), record.cwd or self.cwd, block.get("id")
                 )
+            elif kind == "document" and fields(block.get("source")).get("type") == "text":
+                drafts.recover(index, "user", "text", block["source"].get("data"))
+            elif kind.endswith("_tool_result") and not texts(block.get("content")):
+                failed, output = _server_output(block.get("content"))
+                use = result_use(block.get("tool_use_id"), failed)
+                drafts.recover(index, "tool", "tool_result", output, use)
             elif kind.endswith("tool_result"):
                 output = "\n".join(texts(block.get("content")))
                 failed = block.get("is_error") is True
@@ -218,6 +224,14 @@ class _Parser(Parser):
                     output = unstubbed(output, self.path)
                 drafts.result(index, output, result_use(block.get("tool_use_id"), failed, code))
         return drafts.messages
+
+
+def _server_output(content: Any) -> tuple[bool, list[Any]]:
+    """Whether a tool that the provider runs, such as web search, failed; and what it found."""
+    found = [fields(each) for each in items(content) or [content]]
+    names = ("title", "url", "stdout", "stderr", "error_code")
+    failed = any(each.get("error_code") or each.get("return_code") for each in found)
+    return failed, [each.get(name) for each in found for name in names]
 
 
 def _is_injected(record: _Record) -> bool:

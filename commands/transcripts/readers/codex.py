@@ -166,8 +166,7 @@ class _Parser(Parser):
         elif kind == "compacted":
             self._said(drafts, "item", "assistant", "summary", string(payload.get("message")))
         elif kind == "inter_agent_communication":
-            drafts.add(0, "assistant", "text", payload.get("content"))
-            drafts.messages = [replace(each, recovered=True) for each in drafts.messages]
+            drafts.recover(0, "assistant", "text", payload.get("content"))
         elif kind not in _SILENT_RECORDS:
             raise unknown("record type")
         return [replace(message, key=self._key(message)) for message in drafts.messages]

@@ -26,6 +26,7 @@ NO_OUTPUT = "[no output]"
 SHORTENED = "<tool_output_masked>"
 """Starts what Gemini CLI logs over an old tool output, to save context."""
 
+_UNKNOWN = Use()
 _DATA_URL = re.compile(r"data:[\w.+/-]{0,100}(?:;[\w.=-]{1,50}){0,4};base64,[A-Za-z0-9+/=_-]*")
 _BASE64 = re.compile(
     rf"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{{{BASE64_CHARACTERS_MIN},}}"
@@ -183,7 +184,7 @@ def result_use(call_id: Any = None, failed: Any = None, exit_code: Any = None) -
     code = exit_code if type(exit_code) is int and abs(exit_code) <= 2**32 else None
     flag = failed if isinstance(failed, bool) else None
     use = Use(_call_id(call_id), None, flag if code is None else bool(flag or code), code)
-    return None if use == Use() else use
+    return None if use == _UNKNOWN else use
 
 
 def result_text(output: str, use: Use | None) -> str:

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ....ledger.events import MessageKind, Micros, Role
 from ....projections.runs import Use
@@ -29,6 +29,14 @@ class Drafts(Struct):
     line: int
     at: Micros | None
     messages: list[Message] = []
+
+    def recover(
+        self, place: int | str, role: Role, kind: MessageKind, content: Any, use: Use | None = None
+    ) -> None:
+        """Adds a message of a sort that the first readers passed over."""
+        if text := plain("\n".join(texts(content))):
+            message = Message(f"{self.key}/{place}", self.line, self.at, role, kind, text)
+            self.messages.append(structs.replace(message, use=use, recovered=True))
 
     def add(self, place: int | str, role: Role, kind: MessageKind, content: Any) -> None:
         if text := plain("\n".join(texts(content))):

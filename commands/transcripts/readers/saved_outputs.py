@@ -10,7 +10,7 @@ from ...limits import TEXT_CHARS_MAX
 BYTES_MAX = TEXT_CHARS_MAX
 
 _STUB = re.compile(
-    r"<persisted-output>\n[^\n]{0,4500}[/\\]tool-results[/\\]([\w.-]+\.txt)\r?\n"
+    r"<persisted-output>\n[^\n]{0,4500}[/\\]tool-results[/\\]([\w.-]+\.(?:txt|json))\r?\n"
     r".*</persisted-output>",
     re.DOTALL,
 )
