@@ -35,7 +35,7 @@ class Receipts:
     """What all the receipts in a log add up to."""
 
     def __init__(self) -> None:
-        self._all_before = 0
+        self.all_before = 0
         self._slots: dict[int, set[int]] = {}
 
     @classmethod
@@ -53,16 +53,20 @@ class Receipts:
     def add(self, seq: int, event: object) -> None:
         if isinstance(event, FieldsErased):
             if event.chosen_by == "all":
-                self._all_before = max(self._all_before, seq)
+                self.all_before = max(self.all_before, seq)
             for erased, slot in zip(event.seqs, event.slots, strict=False):
                 if erased < seq:
                     self._slots.setdefault(erased, set()).add(slot)
 
+    def seqs(self) -> list[int]:
+        """The events that lose some fields, other than those before an erasure of all."""
+        return [seq for seq in self._slots if seq > self.all_before]
+
     def touch(self, seq: int) -> bool:
-        return seq < self._all_before or seq in self._slots
+        return seq < self.all_before or seq in self._slots
 
     def name(self, seq: int, slot: int) -> bool:
-        return seq < self._all_before or slot in self._slots.get(seq, ())
+        return seq < self.all_before or slot in self._slots.get(seq, ())
 
     def honoured(self, seq: int, stored: Stored) -> Stored:
         """The record with the fields that are named blanked. Its hash is the same."""
@@ -72,7 +76,7 @@ class Receipts:
 
 def copy_without_erased(
     read_log: ReadLog, length: int, folder: Path, progress: Callable[[int, int], None]
-) -> None:
+) -> Receipts:
     """Into a new file. LMDB keeps old values in free pages, and in the gaps within a page."""
     receipts = Receipts.read(read_log, length)
     shutil.rmtree(folder, ignore_errors=True)
@@ -90,6 +94,7 @@ def copy_without_erased(
             txn.commit()
         progress(done, length)
     sync(folder / "data.mdb")
+    return receipts
 
 
 def _erased_value(log: Log, seq: int, receipts: Receipts) -> bytes:

@@ -22,6 +22,7 @@ from ...projections.documents import Document, changes, message_changes
 from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX, Progress
 from ...projections.store import Store
 from .. import paging
+from ..importing.suppressions import keep_suppressions
 from ..transcripts import bookmarks
 from ..workspace import Dataset, Workspace
 
@@ -142,7 +143,8 @@ def _replace_log(store: Store, progress: Progress) -> None:
     """Reads go on while it is copied. Writes see the mark, and wait."""
     new, length = store.ledger.with_suffix(".new"), store.head().seq
     try:
-        copy_without_erased(store.read_log, length, new, partial(progress, "Erasing"))
+        receipts = copy_without_erased(store.read_log, length, new, partial(progress, "Erasing"))
+        keep_suppressions(store, receipts)
         with store.lock.exclusive():
             assert store.head().seq == length
             (new / "data.mdb").replace(store.ledger / "data.mdb")

@@ -27,6 +27,7 @@ from ..workspace import TRANSCRIPTS_DATASET, Dataset
 from . import reach, shared
 from .fields import Field, field_name, fields_in
 from .finishing import discard_quotations, discard_unborn_ledgers, purge_remains, recording
+from .import_digests import ImportDigests
 from .targets import Target, entity_target, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -66,6 +67,7 @@ class _Plan(Struct):
     target: Target
     seq: int
     fields: list[Field]
+    digests: ImportDigests
 
 
 class Erase(Operation[Erased], frozen=True, kw_only=True):
@@ -173,13 +175,17 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     def _plan(self, call: Call, name: str) -> _Plan:
         dataset = call.dataset(name)
         with call.reading(name) as reading:
-            plan = _Plan(dataset, self._target(reading.state), reading.seq, [])
+            plan = _Plan(dataset, self._target(reading.state), reading.seq, [], ImportDigests())
         for start in range(1, plan.seq + 1, BATCH_EVENTS):
             seqs = range(start, min(start + BATCH_EVENTS, plan.seq + 1))
             with dataset.store.read_log() as log:
                 plan.fields += _fields(log, seqs, plan.target)
+                if name != TRANSCRIPTS_DATASET:
+                    plan.digests.find(log, seqs)
             call.workspace.progress(f"Searching {name}", seqs[-1], plan.seq)
         plan.fields = sorted(set(plan.fields))
+        if plan.digests.left_over and not plan.fields:
+            plan.fields, plan.digests = plan.digests.fields, ImportDigests()
         return plan
 
     def _refuse_unknown(self, call: Call, datasets: list[str]) -> None:
@@ -223,7 +229,11 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             # Only what has been written since the search is read with writers locked out.
             known, after = (plan.fields, plan.seq) if target == plan.target else ([], 0)
             fields = [*known, *_fields(draft.log, range(after + 1, draft.seq + 1), target)]
+            digests = ImportDigests()
+            digests.find(draft.log, range(plan.seq + 1, draft.seq + 1))
             record_erasure(draft, kind, target, sorted(set(fields)))
+            if not target.everything:
+                record_erasure(draft, kind, Target(), plan.digests.fields + digests.fields)
             return Result(seq=draft.seq)
 
         with recording(call.workspace, plan.dataset):

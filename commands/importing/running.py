@@ -11,6 +11,7 @@ from ..workspace import TRANSCRIPTS_DATASET, Dataset
 from .plan import Plan
 from .result import Imported
 from .stage import Stage, Tally
+from .suppressions import Suppressions
 
 WARNINGS_MAX = 20
 
@@ -28,9 +29,11 @@ def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Impo
     total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store
     total.changed, total.skipped = plan.changed, plan.skipped
     total.items_skipped = plan.items_skipped
+    suppressions = Suppressions(store)
 
     def decide(draft: Draft) -> _Commit:
-        return _Commit(tally=Stage(plan, draft).run(total.steps), seq=draft.seq)
+        suppressions.refresh()  # an erasure may come between two commits
+        return _Commit(tally=Stage(plan, draft, suppressions).run(total.steps), seq=draft.seq)
 
     with _writer(call, dataset, dry_run) as write:
         while total.steps < len(plan.steps):

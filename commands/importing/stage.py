@@ -10,6 +10,7 @@ from ...projections.graph import rows
 from ..draft import Draft
 from .plan import Key, Plan, Skip, Step
 from .remarks import Remarks
+from .suppressions import Suppressions
 
 STEPS_PER_COMMIT = 2_000
 EVENTS_PER_COMMIT = 2_000
@@ -41,8 +42,8 @@ class Tally:
 class Stage:
     """What a step works on."""
 
-    def __init__(self, plan: Plan, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, plan: Plan, draft: Draft, suppressions: Suppressions) -> None:
+        self.draft, self._suppressions = draft, suppressions
         self.observed: dict[Id, dict[str, Id]] = {}
         """For steps to keep each entity's observations by text, while this commit lasts."""
         self._plan, self._tally, self._where = plan, Tally(), ""
@@ -99,5 +100,5 @@ class Stage:
         graph = self.draft.graph
         receipt = graph.first(rows.ImportReceipt, rows.IMPORTS_BY_DIGEST, digest)
         if receipt is None:
-            return None
+            return self._suppressions.subject(graph, digest)
         return next(graph.links(rows.SUBJECTS_BY_DIGEST, digest, until=receipt.seq))[1]
