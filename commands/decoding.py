@@ -12,26 +12,25 @@ _FILE_ENCODINGS = (
 _NUL_AFTER_EACH_LETTER = re.compile(r"\0(?:[^\0]\0{1,3}){3}")
 
 
-def encoding_of(data: bytes, *, legacy: bool = False) -> str | None:
+def encoding_of(data: bytes, *, legacy: bool = False) -> str:
     """A UTF form or, with `legacy`, also a Windows code page, which a short pipe cannot show."""
     if not legacy:
         return json.detect_encoding(data)
     import chardet
 
-    return chardet.detect(
+    found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
         include_encodings=_FILE_ENCODINGS,
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
+    )
+    return found["encoding"] or "utf-8"  # it takes text with colour codes for binary data
 
 
 def decode(data: bytes, name: str, *, legacy: bool = False) -> tuple[str, list[str]]:
     """The text, and a warning if its encoding is a guess."""
     encoding = encoding_of(data, legacy=legacy)
-    if encoding is None:
-        raise InvalidInput(f"{name} is not text in a known encoding; save it as UTF-8")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -58,6 +58,11 @@ def test_a_table_may_be_in_a_utf_form_or_a_windows_code_page(memory, encoding, s
     assert len(result.warnings) == (encoding not in UTF_FORMS)
 
 
+def test_colour_codes_do_not_make_a_file_binary(memory):
+    table = "source,relation,target,notes\na,uses,b,\x1b[31mcafé\x1b[0m"
+    assert memory.import_(saved(table)).added["facts"] == 1
+
+
 @pytest.mark.parametrize(
     ("rows", "names"),
     [

@@ -24,7 +24,7 @@ class Source(io.RawIOBase):
         self._position = 0
         self._file = file
         self.start = file.read(START_BYTES)
-        self._encoding = encoding_of(self.start) or "utf-8"
+        self._encoding = encoding_of(self.start)
         self.opening = self.start.decode(self._encoding, "replace").lstrip("\ufeff \t\r\n")
         """The start as text, by which to tell the kind of file."""
 
