@@ -78,6 +78,8 @@ def recalled(result: Recalled) -> Iterator[str]:
     if not lines and unasked:
         lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
     yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
+    if result.more:
+        yield f"A higher --limit gives more {', '.join(result.more).replace('_', ' ')}."
     if result.pending:
         yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
 

@@ -3,6 +3,8 @@
 from itertools import islice
 from typing import TypeVar
 
+from msgspec import field
+
 from ...projections.documents import RULE_SECTIONS, Address, Kind
 from ...projections.graph import rows as indexes
 from ...projections.graph.rows import Entity, Lesson
@@ -36,6 +38,14 @@ S = TypeVar("S", bound=Scored)
 Kept = tuple[str, Kind, Address]
 """A hit that has won its place among those of all datasets."""
 
+_LISTS: dict[str, Kind] = {
+    "entities": "entity",
+    "facts": "fact",
+    "chunks": "chunk",
+    "session_turns": "turn",
+    "rules": "rule",
+}
+
 _SCORE_DIGITS = 4
 
 
@@ -66,6 +76,8 @@ class Recalled(Result, kw_only=True):
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
     query_dates: list[str] | None = None
+    more: list[str] = field(default=[])
+    """The lists that a higher `limit` would lengthen."""
     coverage: list[MachineRow] | None = None
     """The other machines that were asked."""
 
@@ -80,6 +92,7 @@ class Answer:
         self._found: dict[Kept, list[Scored]] = {}
         self._rows: list[Scored] = []
         self._buckets: list[BucketRow] = []
+        self._more_buckets = False
         self._starts: dict[str, int] = {}
 
     def add(self, reading: Reading, hits: list[Hit]) -> None:
@@ -93,9 +106,15 @@ class Answer:
             self._add_standing(reading, hits)
         elif self.question.mode == "summaries" and any(reading.graph.links(indexes.ALL_SUMMARIES)):
             # Buckets take a pass over all entities, which is not worth it with none summarised.
-            self._buckets += islice(bucket_rows(reading), self.question.wanted["chunk"])
+            buckets = iter(bucket_rows(reading))
+            self._buckets += islice(buckets, self.question.wanted["chunk"])
+            self._more_buckets |= next(buckets, None) is not None
 
-    def finish(self, result: Recalled, kept: set[Kept], *, by_date: bool) -> Recalled:
+    def finish(
+        self, result: Recalled, kept: set[Kept], cut: list[Kind], *, by_date: bool
+    ) -> Recalled:
+        cut = cut + [kind for _, kind, _ in self._found.keys() - kept]
+        result.more = [name for name, kind in _LISTS.items() if kind in cut]
         self._rows[:0] = (row for key, rows in self._found.items() if key in kept for row in rows)
         result.entities = self._best(EntityRow)
         result.facts = self._best(FactRow)
@@ -104,12 +123,14 @@ class Answer:
         result.rules = self._best(EntryRow) or None
         if self.question.mode == "rules":
             limit = self.question.wanted["rule"]
-            result.rules, result.lessons = (
-                self._best(EntryRow)[:limit],
-                self._best(LessonRow)[:limit],
-            )
+            rules, lessons = self._best(EntryRow), self._best(LessonRow)
+            result.rules, result.lessons = rules[:limit], lessons[:limit]
+            for name, rows in (("rules", rules), ("lessons", lessons)):
+                if len(rows) > limit and name not in result.more:
+                    result.more.append(name)
         if self.question.mode == "summaries":
             result.global_context = self._buckets
+            result.more += ["global_context"] * self._more_buckets
             result.summaries = list({row.id: row for row in self._best(SummaryRow)}.values())
         if self.question.mode == "temporal":
             dates = self.question.dates
@@ -164,7 +185,7 @@ class Answer:
         matched = {hit.address[0] for hit in hits if hit.kind == "rule"}
         standing = reading.sessions.entries_by_turns(RULE_SECTIONS)
         others = (entry for entry in standing if entry.id not in matched)
-        for entry in islice(others, limit):
+        for entry in islice(others, limit + 1):
             self._rows.append(
                 self._scored(entry_row(reading.sessions, dataset, entry), {"text": 0.0})
             )
@@ -173,7 +194,7 @@ class Answer:
             for lesson in graph.rows(Lesson, indexes.LESSONS_BY_ENTITY, hit.address[0]):
                 if row := lesson_row(reading.state, dataset, lesson):
                     found[row.id] = self._scored(row, hit.legs)
-        for row in islice(lessons(reading.state, dataset), limit):
+        for row in islice(lessons(reading.state, dataset), limit + 1):
             found.setdefault(row.id, self._scored(row, {"text": 0.0}))
         self._rows += (with_flags(reading, row) for row in found.values())
 

@@ -65,7 +65,7 @@ class FactRanker:
         chosen = list(islice(((hit, edge) for hit, edge in admitted if edge), wanted + SPARE_FACTS))
         for hit, edge in chosen:
             self._weigh(hit, edge)
-        return best((hit for hit, _ in chosen), wanted)
+        return best(hit for hit, _ in chosen)
 
     def _direct(self, count: int) -> list[Hit]:
         found: list[Hit] = []
@@ -131,7 +131,12 @@ class FactRanker:
             yield bridge.address, score * BRIDGE_SHARE
 
     def _around(self, node: Id) -> Iterator[Address]:
-        return ((id, 0) for id in islice(self._graph.fact_ids_at(node), FACTS_PER_NODE))
+        facts = ((id, 0) for id in self._graph.fact_ids_at(node))
+        if self._question.mode != "neighbourhood":
+            return islice(facts, FACTS_PER_NODE)
+        # The graph is what is asked for, so a cut must show as more facts than are wanted.
+        most = max(FACTS_PER_NODE, self._question.wanted["fact"] + 1)
+        return islice(filter(self._admitted, facts), most)
 
     def _admitted(self, address: Address) -> Edge | None:
         if address not in self._edges:

@@ -16,7 +16,7 @@ from msgspec import Struct
 from ...ledger.errors import ModelUnavailable
 from ...ledger.log import Head
 from ...projections.documents import Address, Kind
-from ...projections.fulltext.search import Word, stems
+from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
 from ...projections.fulltext.tokens import STOPWORDS
 from ...projections.vectors.embedder import Embedding, Floats
 from ...projections.vectors.models import NO_MODEL
@@ -69,7 +69,13 @@ class Legs:
     ) -> None:
         self._question = question
         self._every = question.phrase is not None
-        self.words = stems(question.phrase or question.text, keep_stopwords=self._every)
+        asked = question.phrase or question.text
+        words = stems(asked, keep_stopwords=self._every, most=QUERY_WORDS_MAX + 1)
+        self.words = words[:QUERY_WORDS_MAX]
+        self.cuts: list[str] = []
+        """A warning for each cap that has left something out."""
+        if len(words) > QUERY_WORDS_MAX and not question.phrase:
+            self.cuts.append(f"only the query's first {QUERY_WORDS_MAX} key words were searched")
         self.text = dataset.indexes.text(head)
         self.vectors: VectorSearch | None = None
         self.embedding: Embedding | None = None
@@ -128,34 +134,31 @@ class Legs:
             BEST_RELATED_MIN + CHANCE_MARGIN * log10(rows or 1) + NAME_MARGIN * (kind == "entity")
         )
         top = max(rated.values(), default=0.0)
-        if top >= NONSENSE_RELATED_MIN or (top >= needed and not self._nonsense):
+        if top >= NONSENSE_RELATED_MIN or (top >= needed and not self._is_nonsense(seqs)):
             floor = max(ROW_RELATED_MIN, ROW_SHARE_OF_BEST_MIN * top)
             found.update(address for address, rating in rated.items() if rating >= floor)
-        if coverages and self._identifiers and not found:
+        if coverages and not found and (identifiers := self._identifiers(seqs)):
             return (
-                set(self.text.search(self._identifiers, kind, seqs, CANDIDATES_MIN))
+                set(self.text.search(identifiers, kind, seqs, max(CANDIDATES_MIN, len(coverages))))
                 & coverages.keys()
             )
         return found
 
-    @cached_property
-    def _identifiers(self) -> list[Word]:
+    def _identifiers(self, seqs: range) -> list[Word]:
         """Hashes, codes and coined names: a model makes little of them, but they match no text by
         chance, however much else a query says."""
         odd = (token.word for token in self.tokens if token.pieces >= IDENTIFIER_PIECES_MIN)
-        return [word for word in dict.fromkeys(odd) if word and self.text.knows(word)]
+        return [word for word in dict.fromkeys(odd) if word and self.text.knows(word, seqs)]
 
-    @cached_property
-    def _nonsense(self) -> bool:
+    def _is_nonsense(self, seqs: range) -> bool:
         """Neither the store nor the model knows any of its words."""
-        if any(map(self.text.knows, self.words)):
+        if any(self.text.knows(word, seqs) for word in self.words):
             return False
         pieces = [token.pieces for token in self.tokens if token.word]
         return bool(pieces) and min(pieces) > 1
 
-    @cached_property
-    def _full_coverage(self) -> float:
-        return sum(map(self.text.rarity, self.words)) or 1.0
+    def full_coverage(self, seqs: range) -> float:
+        return sum(self.text.rarity(word, seqs) for word in self.words) or 1.0
 
     def cosines(
         self, kind: Kind, seqs: range, addresses: Collection[Address], query: "Floats | None" = None
@@ -181,7 +184,10 @@ class Legs:
         while wanted and self.text.holds(kind):
             hits, exhausted = self.candidates(kind, seqs, depth)
             yield from (hit for hit in best(hits) if hit.address not in seen)
-            if exhausted or depth >= CANDIDATES_MAX:
+            if exhausted:
+                return
+            if depth >= CANDIDATES_MAX:
+                self.cuts.append(f"only the best {depth:,} {kind} matches were read; add a word")
                 return
             depth, seen = depth * 4, seen | {hit.address for hit in hits}
 
@@ -192,10 +198,9 @@ class Legs:
         if self.vectors and self.embedding:
             near = self.vectors.shelves[kind].nearest(self.embedding.vector, seqs, depth)
         cosines = near | self.cosines(kind, seqs, bm25.keys() - near.keys())
-        related = self.related(
-            kind, seqs, {a: score / self._full_coverage for a, score in bm25.items()}, cosines
-        )
-        scale = TEXT_WEIGHT / max(*bm25.values(), TEXT_BEST_MIN * self._full_coverage, 0.0)
+        full = self.full_coverage(seqs)
+        related = self.related(kind, seqs, {a: score / full for a, score in bm25.items()}, cosines)
+        scale = TEXT_WEIGHT / max(*bm25.values(), TEXT_BEST_MIN * full, 0.0)
         hits = [
             Hit.of(kind, a, scale * bm25.get(a, 0.0), VECTOR_WEIGHT * max(0.0, cosines.get(a, 0.0)))
             for a in related

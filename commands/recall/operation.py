@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput
+from ...projections.documents import Kind
 from ...projections.vectors.embedder import Embedding
 from ...projections.vectors.models import NO_MODEL
 from ..call import Call
@@ -32,13 +33,13 @@ class Ranking(Struct):
     embedder: str = NO_MODEL
     pending: int = 0
     warnings: list[str] = []
+    more: list[Kind] = []
 
-    def note(self, embedder: str, pending: int, warning: str | None) -> None:
+    def note(self, embedder: str, pending: int, *warnings: str | None) -> None:
         self.pending += pending
         if self.embedder == NO_MODEL:
             self.embedder = embedder
-        if warning and warning not in self.warnings:
-            self.warnings.append(warning)
+        self.warnings = [*dict.fromkeys(filter(None, (*self.warnings, *warnings)))]
 
 
 class Recall(WideRead[Recalled], frozen=True):
@@ -102,7 +103,8 @@ class Recall(WideRead[Recalled], frozen=True):
         result.embedder, result.pending = ranking.embedder, ranking.pending
         temporal = ranking.mode == "temporal" and self._travels(ranking.mode)
         by_date = temporal and bool(self.mode or not answer.question.dates)
-        return answer.finish(result, _share_out(ranking.hits, answer.question), by_date=by_date)
+        kept = _share_out(ranking.hits, answer.question)
+        return answer.finish(result, kept, ranking.more, by_date=by_date)
 
     def _clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
@@ -145,12 +147,15 @@ class Recall(WideRead[Recalled], frozen=True):
             dataset, legs = call.dataset(name), None
             if not saved and (head := call.locate(dataset, at)[0]).seq:
                 legs = Legs(dataset, head, question, embedded)
-                ranking.note(legs.embedder, legs.pending, legs.warning)
             elif not saved and self.datasets and name != USER_DATASET:
                 ranking.warnings.append(f"dataset {name} does not exist")
             with call.reading(name, at) as reading:
                 if legs and reading.seq:
-                    ranking.hits[name] = Ranker(reading, legs, question).rank()
+                    ranker = Ranker(reading, legs, question)
+                    ranking.hits[name] = ranker.rank()
+                    ranking.more += ranker.more
+                if legs:
+                    ranking.note(legs.embedder, legs.pending, legs.warning, *legs.cuts)
                 answer.add(reading, ranking.hits[name])
         return ranking, answer
 

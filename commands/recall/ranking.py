@@ -22,19 +22,23 @@ class Ranker:
         self._legs = legs
         self._question = question
         self._seqs = reading.state.seqs
+        self.more: list[Kind] = []
+        """The kinds of which more was found than is wanted."""
 
     def rank(self) -> list[Hit]:
         wanted = self._question.wanted
         seeds = wanted["entity"] if self._question.mode == "neighbourhood" else SEEDS
         entities = best(self._entities(max(wanted["entity"], seeds if wanted["fact"] else 0)))
         facts = FactRanker(self._reading, self._legs, self._question, self._has_phrase)
-        return [
-            *entities[: wanted["entity"]],
-            *facts.rank(entities[:seeds]),
-            *best(self._chunks(), wanted["chunk"]),
-            *best(self._turns(), wanted["turn"]),
-            *best(self._rules(), wanted["rule"]),
-        ]
+        found: dict[Kind, list[Hit]] = {
+            "entity": entities,
+            "fact": facts.rank(entities[:seeds]),
+            "chunk": self._chunks(),
+            "turn": self._turns(),
+            "rule": self._rules(),
+        }
+        self.more = [kind for kind, hits in found.items() if 0 < wanted[kind] < len(hits)]
+        return [hit for kind, hits in found.items() for hit in best(hits, wanted[kind])]
 
     def _search(self, kind: Kind, wanted: int) -> list[Hit]:
         count = wanted and wanted + SPARE_HITS

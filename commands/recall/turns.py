@@ -123,7 +123,7 @@ class TurnRanker:
         whole, full = defaultdict[Id, float](float), 0.0
         for word in self._words:
             rarity, found = (
-                self._legs.text.rarity(word),
+                self._legs.text.rarity(word, self._seqs),
                 self._legs.text.search([word], "turn", self._seqs, depth),
             )
             window, session = defaultdict[Address, float](float), defaultdict[Id, float](float)
@@ -151,8 +151,9 @@ class TurnRanker:
     def _rarity(self, token: Token) -> float:
         if self._facets.covers(token.start):
             return 0.0
-        rarity = self._legs.text.rarity(token.word) if token.word else _STOP_WORD_RARITY
-        return rarity / token.pieces**0.5 if token.word else rarity
+        if token.word is None:
+            return _STOP_WORD_RARITY
+        return self._legs.text.rarity(token.word, self._seqs) / token.pieces**0.5
 
     def _tokenwise(self, hits: list[Hit]) -> list[dict[str, float]]:
         """New legs for each hit, or none if the model's tokens are not to be had."""

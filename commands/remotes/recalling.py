@@ -54,6 +54,9 @@ def recall(operation: Recall, call: Call, clocks: dict[str, Clocks]) -> Recalled
             rows = by_rank([_ranked(each or []) for each in lists], _place)
             # A mode that lists more than was asked for, as `neighbourhood` does, still may.
             limit = max(wanted[kind], *(len(each or ()) for each in lists))
+            cut = len(rows) > limit or any(name in each.more for _, each in results)
+            if cut and name not in result.more:
+                result.more.append(name)
             if result.mode == "temporal" and name == "facts" and not order.lists.get(name):
                 rows = _by_date(rows, limit) if operation.mode or not result.query_dates else rows
             if (settled := order.settle(name, rows, limit)) or lists[0] is not None:

@@ -87,7 +87,7 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
             weight = self.vector_weight
             near = legs.vectors.shelves["entity"].nearest(legs.embedding.vector, seqs, depth)
         bm25 = legs.text.search(legs.words, "entity", seqs, depth)
-        whole = sum(map(legs.text.rarity, legs.words)) or 1.0
+        whole = legs.full_coverage(seqs)
         needed = 2 * self.similarity_min - 1
         by_meaning = {address for address, cosine in near.items() if cosine >= needed}
         cosines = near | legs.cosines("entity", seqs, bm25.keys() - near.keys())

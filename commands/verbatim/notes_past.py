@@ -114,11 +114,12 @@ def _standing(reading: Reading, instant: Micros) -> Iterator[Version]:
 
 def _relevance(call: Call, legs: Legs, query: str, notes: list[Note]) -> dict[Id, float]:
     """Those that hold the query as it is written come before all that are only related."""
-    coverages = {note.id: coverage(legs, note.text) for note in notes}
+    seqs = range(1, call.pins.heads[call.dataset().name] + 1)
+    coverages = {note.id: coverage(legs, seqs, note.text) for note in notes}
     cosines = _cosines(call, legs, sorted(notes, key=lambda note: -coverages[note.id]))
     related = legs.related(
         "chunk",
-        range(1, call.pins.heads[call.dataset().name] + 1),
+        seqs,
         {(id, 0): share for id, share in coverages.items() if share},
         {(id, 0): cosine for id, cosine in cosines.items()},
     )

@@ -35,15 +35,15 @@ def legs_for(dataset: Dataset, head: Head, query: str, *, meaning: bool) -> Legs
     return Legs(dataset, head, question, {})
 
 
-def coverage(legs: Legs, text: str) -> float:
+def coverage(legs: Legs, seqs: range, text: str) -> float:
     """The share of the query's words that a text has, each weighed by its rarity."""
     has = set(stemmed(text).split())
     found = sum(
-        legs.text.rarity(word) * (1.0 if word[0] in has else _share(word[1:], has))
+        legs.text.rarity(word, seqs) * (1.0 if word[0] in has else _share(word[1:], has))
         for word in legs.words
         if not has.isdisjoint(word)
     )
-    return found and found / sum(map(legs.text.rarity, legs.words))
+    return found and found / legs.full_coverage(seqs)
 
 
 def _share(parts: tuple[str, ...], has: set[str]) -> float:

@@ -14,17 +14,18 @@ from .store import tantivy_errors
 from .tokens import STOPWORDS, query_words
 
 QUERY_WORDS_MAX = 64
+_COUNTS_CACHED_MAX = 10_000
 
 Word = tuple[str, ...]
 """The stem of a query's word, then those of its parts."""
 
 
-def stems(query: str, *, keep_stopwords: bool = False) -> list[Word]:
+def stems(query: str, *, keep_stopwords: bool = False, most: int = QUERY_WORDS_MAX) -> list[Word]:
     """The words to search for. Stop words count only in a query that has nothing else."""
     every = list(dict.fromkeys(query_words(query)))
     telling = [forms for forms in every if keep_stopwords or forms[0] not in STOPWORDS]
     stemmed = (tuple(analyzer().analyze(" ".join(forms))) for forms in telling or every)
-    return list(islice(dict.fromkeys(filter(None, stemmed)), QUERY_WORDS_MAX))
+    return list(islice(dict.fromkeys(filter(None, stemmed)), most))
 
 
 class TextSearch:
@@ -33,21 +34,36 @@ class TextSearch:
     def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
         self.checkpoint = checkpoint
         self._searcher = searcher
+        self._counts: dict[tuple[str, range], int] = {}
 
     def holds(self, kind: Kind) -> bool:
         """Whether there is, or ever was, a document of that kind."""
         return self._searcher.doc_freq(TAGS, kind) > 0
 
-    def rarity(self, word: Word) -> float:
+    def rarity(self, word: Word, seqs: range) -> float:
         """BM25's weight for the word: about what a document that has it once scores."""
-        count = self._searcher.doc_freq(WORDS, word[0])
+        count = self._count(word[0], seqs)
         if not count and len(word) > 1:
-            return sum(self.rarity((part,)) for part in word[1:]) / (len(word) - 1)
+            return sum(self.rarity((part,), seqs) for part in word[1:]) / (len(word) - 1)
         return log(1 + (max(self._searcher.num_docs - count, 0) + 0.5) / (count + 0.5))
 
-    def knows(self, word: Word) -> bool:
-        whole, *parts = (self._searcher.doc_freq(WORDS, stem) for stem in word)
+    def knows(self, word: Word, seqs: range) -> bool:
+        whole, *parts = (self._count(stem, seqs) for stem in word)
         return bool(whole or (parts and all(parts)))
+
+    def _count(self, stem: str, seqs: range) -> int:
+        """The versions that have the stem, as BM25 counts them, or 0 if none is current. So a word
+        that was forgotten, or is yet to be stored, is like one that never was."""
+        if (count := self._counts.get((stem, seqs))) is None:
+            having = (Occur.Must, Query.const_score_query(term(WORDS, stem), 1.0))
+            with tantivy_errors("fulltext"):
+                count = self._searcher.doc_freq(WORDS, stem)
+                query = Query.boolean_query([having, *_current_within(seqs)])
+                count = count if count and self._searcher.search(query, 1, count=False).hits else 0
+            if len(self._counts) >= _COUNTS_CACHED_MAX:
+                self._counts.clear()
+            self._counts[stem, seqs] = count
+        return count
 
     def search(
         self, words: Sequence[Word], kind: Kind, seqs: range, limit: int, *, every: bool = False
@@ -70,16 +86,16 @@ class TextSearch:
         }
 
     def _filters(self, kind: Kind, seqs: range) -> list[tuple[Occur, Query]]:
-        last = seqs.stop - 1
-        present = last >= self.checkpoint.seq
+        present = seqs.stop > self.checkpoint.seq
         tag = term(TAGS, current_tag(kind) if present else kind)
-        filters = [(Occur.Must, Query.const_score_query(tag, 0.0))]
-        if seqs.start > 1:
-            filters.append((Occur.MustNot, _between("since", None, seqs.start - 1)))
-        if not present:
-            filters.append((Occur.MustNot, _between("since", last + 1, None)))
-            filters.append((Occur.MustNot, _between("until", None, last)))
-        return filters
+        within = [] if present and seqs.start <= 1 else _current_within(seqs)
+        return [(Occur.Must, Query.const_score_query(tag, 0.0)), *within]
+
+
+def _current_within(seqs: range) -> list[tuple[Occur, Query]]:
+    last = seqs.stop - 1
+    outside = ("since", None, seqs.start - 1), ("since", last + 1, None), ("until", None, last)
+    return [(Occur.MustNot, _between(*each)) for each in outside]
 
 
 def _matching(word: Word, every: bool) -> Query:

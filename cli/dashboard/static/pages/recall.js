@@ -78,6 +78,7 @@ function about(result, found) {
   const parts = [
     `${count(found, "result")} in ${result.mode} mode, at @${result.seq}`,
     result.embedder === "none" ? "no embedding model" : result.embedder,
+    result.more && `more ${result.more.join(", ").replaceAll("_", " ")} match than are shown`,
     result.pending > 0 && `${count(result.pending, "text")} not embedded yet`,
   ];
   return h("p", { class: "muted small" }, parts.filter(Boolean).join(" · "));
