@@ -79,7 +79,8 @@ def recalled(result: Recalled) -> Iterator[str]:
         lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
     yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
     if result.more:
-        yield f"A higher --limit gives more {', '.join(result.more).replace('_', ' ')}."
+        titles = {"chunks": "notes", "session_turns": "turns", "global_context": "overview"}
+        yield f"A higher --limit gives more {', '.join(titles.get(n, n) for n in result.more)}."
     if result.pending:
         yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
 
