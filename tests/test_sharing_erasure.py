@@ -104,17 +104,47 @@ def test_a_write_that_was_authored_after_the_erasure_stands(machines):
     assert b.sync().refused == [] and a.recall(NAME).chunks
 
 
-def test_without_a_notice_an_earlier_write_is_held_until_it_is_retried(machines, nats_server):
+@pytest.mark.parametrize("choice", [{"entity": NAME}, {"text": NAME}, {"session_id": NAME}])
+def test_without_a_notice_what_is_known_goes_and_the_rest_is_held(
+    machines, nats_server, tmp_path, choice
+):
+    a, b = machines
+    if "session_id" in choice:
+        a.session_start(session_id=NAME)
+    else:
+        tell(a, f"api:System --owned_by--> {NAME}:Person")
+    b.sync()
+    with b.offline():
+        b.session_add_turn(session_id=choice.get("session_id", "s"), role="user", text=f"{NAME}?")
+        b.remember(source_text="oolong")
+    a.erase(**choice, yes=True)
+    nats.ask(nats_server.url, lambda jetstream: jetstream.delete_stream("mnemolog_team_mail"))
+    _, harmless = b.sync().refused
+    assert_gone(tmp_path)
+    assert not a.recall("oolong").chunks
+    assert len(b.sync(retry=[harmless.id]).refused) == 1 and a.recall("oolong").chunks
+
+
+def test_the_erasers_own_refused_write_goes_and_the_reply_says_so(machines, tmp_path):
+    a, _ = machines
+    with a.offline():
+        a.forget(entity=NAME)
+    a.remember(source_text=NAME)
+    assert "went too: 1" in a.erase(text=NAME, yes=True).warnings[0]
+    assert a.sync().refused == []
+    assert_gone(tmp_path)
+
+
+def test_a_write_that_follows_a_set_aside_is_redacted_too(machines, url, tmp_path):
     a, b = machines
     a.remember(source_text=NAME)
     with b.offline():
         b.remember(source_text=f"ask {NAME}")
         b.remember(source_text="oolong")
     a.erase(text=NAME, yes=True)
-    nats.ask(nats_server.url, lambda jetstream: jetstream.delete_stream("mnemolog_team_mail"))
-    _, harmless = b.sync().refused
-    assert len(b.sync(retry=[harmless.id]).refused) == 1
-    assert a.recall("oolong").chunks and not a.recall(NAME).chunks
+    assert len(b.join(url=url, set_aside=True, dataset="fresh").refused) == 1
+    assert a.recall("oolong").chunks
+    assert_gone(tmp_path)
 
 
 def test_a_dataset_that_never_held_a_text_is_not_told_it(machines, nats_server):

@@ -8,8 +8,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from ...ledger.errors import MnemologError
-from ...ledger.events import ERASED, Id, Micros
+from ...ledger.events import ERASED, EntityCreated, FieldsErased, Id, Micros, SessionStarted
+from ...ledger.log import Log
+from ...ledger.record import Record
 from ..erasure.targets import Target
+from ..limits import NAME_CHARS_MAX
 from ..operation import Write
 from ..results import Result
 from .outbox import Outbox, Waiting
@@ -29,11 +32,37 @@ class Notice(Struct, frozen=True, kw_only=True):
     target: Target
     note_keys: frozenset[str] = frozenset()
     """Of the notes that go with an entity, whatever they say."""
+    inferred: bool = False
+    """It was worked out from the receipt, so there may have been more to the erasure."""
 
     def is_in(self, text: str) -> bool:
         session = self.target.session
         labels = (session, f"session:{session}") if session else ()
         return text in labels or text in self.note_keys or self.target.is_in(text)
+
+
+def inferred_notice(log: Log, receipt: Record) -> Notice:
+    """For an erasure of which no notice has come: what this ledger is about to lose to it."""
+    erasure = receipt.event
+    assert isinstance(erasure, FieldsErased)
+    texts, names, session = set[str](), set[str](), None
+    for seq, slot in zip(erasure.seqs, erasure.slots, strict=False):
+        if seq <= log.length and isinstance(field := log.stored(seq).texts[slot], tuple):
+            match erasure.chosen_by, log.record(seq).event:
+                case "text", _ if len(field[1]) <= NAME_CHARS_MAX:
+                    texts.add(field[1])
+                case "entity", EntityCreated(name=name) if name == field[1]:
+                    names.add(name)
+                case "session", SessionStarted(key=key):
+                    session = key
+                case _:
+                    pass
+    whole = erasure.chosen_by == "all"
+    target = Target(
+        everything=whole, phrases=frozenset(texts), names=frozenset(names), session=session
+    )
+    commit = receipt.envelope.commit
+    return Notice(commit=commit, at=receipt.occurred_at, target=target, inferred=True)
 
 
 def heed(outbox: Outbox, notice: Notice) -> None:
@@ -45,7 +74,8 @@ def heed(outbox: Outbox, notice: Notice) -> None:
                 rest = _emptied(waiting)
             elif rest.arguments != waiting.arguments and _OMISSION not in rest.omissions:
                 rest = structs.replace(rest, omissions=(*rest.omissions, _OMISSION))
-            outbox.update(structs.replace(rest, heeded=(*rest.heeded, notice.commit)))
+            heeded = rest.heeded if notice.inferred else (*rest.heeded, notice.commit)
+            outbox.update(structs.replace(rest, heeded=heeded))
     for path in scraps_holding(outbox, notice):
         path.unlink(missing_ok=True)
 

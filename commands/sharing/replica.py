@@ -12,9 +12,10 @@ import msgspec
 from ...ledger.clock import SECOND
 from ...ledger.erasure import Receipts, is_receipt
 from ...ledger.errors import Busy, Damaged, MnemologError, Offline, TimedOut
+from ...ledger.events import FieldsErased
 from ...ledger.lock import about_to_wait
 from ...ledger.log import DamagedRecord
-from ...ledger.record import Stored, envelope_of
+from ...ledger.record import Record, Stored, envelope_of, unseal
 from ...ledger.sharing.address import Address
 from ...ledger.sharing.parcels import Parcel, SharedLog
 from ...ledger.sharing.stream import Stream
@@ -138,6 +139,8 @@ class Replica:
                 if parcel.first <= length:
                     self._check_held(parcel)
             for batch in self._batches(parcels, length):
+                if receipts := [*map(unseal, filter(is_receipt, batch))]:
+                    self._redact_outbox(receipts)
                 self._take(batch)
                 self.pulled += len(batch)
             for parcel in parcels:
@@ -190,6 +193,17 @@ class Replica:
             except DamagedRecord as error:
                 raise self._diverged(error.seq) from error
         self._workspace.settle(self._dataset)
+
+    def _redact_outbox(self, receipts: list[Record]) -> None:
+        """Before the ledger loses the text, which is the only clue if no notice has come."""
+        from .redaction import heed, inferred_notice
+
+        if (outbox := Outbox(self._store)).all() and self._store.exists():
+            self.heed_notices()
+            for receipt in (each for each in receipts if isinstance(each.event, FieldsErased)):
+                with self._store.read_log() as log:
+                    notice = inferred_notice(log, receipt)
+                heed(outbox, notice)
 
     def _check_held(self, parcel: Parcel) -> None:
         with self._store.read_log() as log:
