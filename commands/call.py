@@ -17,12 +17,14 @@ from ..ledger.secrets import Masker
 from ..projections.state import State
 from ..projections.store import ErasureUnfinished, Snapshot
 from .belonging import belongs
-from .clocks import Clocks, Point, leap_warning, present
+from .clocks import Clocks, Point, writing_time
 from .decay import Decay
 from .draft import Draft
 from .lineage import Lineage
+from .restamping import restamp
 from .results import Result
 from .scene import Scene
+from .times.zones import Zone, in_zone
 from .workspace import USER_DATASET, Dataset, Workspace
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ class Authorship(Struct, frozen=True):
     origin: Origin | None = None
     at: Micros | None = None
     digests: dict[str, str] | None = None
+    zone: Zone | None = None
+    """The one in which it was typed. Format 1 queued none, and meant UTC."""
 
 
 class Reading(Scene):
@@ -182,7 +186,7 @@ class Call:
         origin = self.authorship.origin or self.workspace.origin
         with self._writing(dataset) as snapshot:
             head, clock = snapshot.head, self.workspace.clock()
-            now = present(snapshot.log, head, clock)
+            now = writing_time(snapshot.log, head, clock, shared=dataset.store.share.exists())
             draft = Draft(
                 dataset.name,
                 snapshot.state,
@@ -194,17 +198,18 @@ class Call:
             )
             if not self.authorship.at:  # a write that has waited speaks of earlier files
                 draft.find_checkout = lambda: self.checkout(dataset.name)
-            result = decide(draft)
+            with in_zone((self.authorship.zone or Zone()) if self.authorship.at else None):
+                result = decide(draft)
             _check_belonging(draft)
             if not draft.entries:
                 return result, draft.warnings, []
-            warnings = draft.warnings + leap_warning(snapshot.log, head, clock)
+            restamp(draft, snapshot.log)
             entries = _not_before(head, draft.entries)
             if dataset.store.share.exists():
                 sealed = sealing(entries, head, origin, self.authorship.commit)
-                return result, warnings, [stored for stored, _ in sealed]
+                return result, draft.warnings, [stored for stored, _ in sealed]
             snapshot.commit(entries, origin)
-            return result, warnings, []
+            return result, draft.warnings, []
 
     def _publish(self, dataset: Dataset, commit: list[Stored], races: int) -> bool:
         from .sharing.exchange import publish

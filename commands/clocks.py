@@ -4,15 +4,15 @@ import re
 
 from msgspec import Struct
 
-from ..ledger.clock import DAY, Period, iso_of
+from ..ledger.clock import DAY, SECOND, Period
 from ..ledger.errors import InvalidInput, NotFound, quoted
 from ..ledger.events import Micros
 from ..ledger.log import Head, Log
 from .times import parse_time
 
-LEAP_MICROS_MIN = 300 * DAY
-LEAP_AHEAD_MICROS_MIN = 30 * DAY
-LEAP_WORK_MICROS_MAX = DAY
+SKEW_MICROS_MAX = 300 * SECOND
+"""Clocks that differ by no more are both right, as near as matters."""
+_NO_CLOCK_BEFORE = 18_262 * DAY  # 2020
 
 
 class Seq(Struct, frozen=True):
@@ -54,6 +54,12 @@ class Clocks(Struct, frozen=True):
             seq = min(seq, seq_at(log, instant, now)) if log else 0
         return Point(seq, instant, self.valid_at or Period.instant(instant))
 
+    def at_start(self) -> "Clocks":
+        """The same question just before the period of `as_of`. An instant stays as it is."""
+        if isinstance(self.as_of, Period) and self.as_of.end - self.as_of.start > 1:
+            return Clocks(Period.instant(self.as_of.start - 1), self.valid_at)
+        return self
+
     def elsewhere(self, point: Point) -> "Clocks":
         """The same question for another dataset, to which this one's `seq` means nothing."""
         if isinstance(self.as_of, Seq):
@@ -61,69 +67,67 @@ class Clocks(Struct, frozen=True):
         return self
 
 
-def leap(log: Log, head: Head, now: Micros) -> int | None:
-    """The first event that was written under a clock set far ahead, if the ledger shows one.
-
-    When the ledger is ahead of the clock, either may be wrong. The clock is believed only if the
-    ledger jumps right over `now`, by most of a year or more, to a day's work at most.
-    """
-    if head.recorded_at - now < LEAP_AHEAD_MICROS_MIN or not (before := log.seq_at(now)):
-        return None
-    left, landed = (log.envelope(seq).recorded_at for seq in (before, before + 1))
-    brief = head.recorded_at - landed <= LEAP_WORK_MICROS_MAX
-    return before + 1 if brief and landed - left >= LEAP_MICROS_MIN else None
-
-
-def present(log: Log | None, head: Head, now: Micros) -> Micros:
-    """The dataset's time. It stands still while the clock is set back, or what has just been
-    written would lie in the future. But it does not stay where a leap has taken it."""
-    if log is None or leap(log, head, now) is None:
-        return max(now, head.recorded_at)
+def present(log: Log | None, head: Head, clock: Micros) -> Micros:
+    """The time by the clock, whatever the ledger says, except that it waits out a small skew."""
+    if log is None or head.recorded_at <= clock:
+        return clock
     latest = log.envelope(head.seq).occurred_at
-    return latest if now < latest < now + LEAP_AHEAD_MICROS_MIN else now
+    near = (at for at in (head.recorded_at, latest) if clock < at <= clock + SKEW_MICROS_MAX)
+    return next(near, clock)
+
+
+def writing_time(log: Log, head: Head, clock: Micros, *, shared: bool) -> Micros:
+    """A write's time is kept for good, so it is not taken from a clock that is plainly behind.
+
+    It is so if it lies before a history: over a day of this machine's own work, and more of it
+    than the gap in which the clock stands.
+    """
+    if head.recorded_at > clock:
+        before = log.seq_at(clock)
+        landed = log.envelope(before + 1).recorded_at
+        gap = landed - log.envelope(before).recorded_at if before else 0
+        if clock < _NO_CLOCK_BEFORE or (not shared and head.recorded_at - landed > max(gap, DAY)):
+            return head.recorded_at
+    return present(log, head, clock)
 
 
 def seq_at(log: Log, instant: Micros, now: Micros) -> int:
-    """The last event by then. Those after a leap share a `recorded_at`, so their authors' clocks
-    tell them apart."""
-    found, head = log.seq_at(instant), log.head()
-    first = leap(log, head, now)
-    if first is None or found != first - 1:
+    """The last event by then.
+
+    `recorded_at` never decreases, so after a write under a fast clock it stands still. The commits
+    that share it are told apart by their authors' clocks, and the fast one precedes them all.
+    """
+    found = log.seq_at(instant)
+    if found == log.length:
         return found
-    for envelope in map(log.envelope, range(first, head.seq + 1)):
-        if envelope.occurred_at <= instant:
-            found = envelope.last
-        elif envelope.recorded_at - envelope.occurred_at >= LEAP_AHEAD_MICROS_MIN:
-            break
+    envelope = log.envelope(found + 1)
+    end = log.length if envelope.recorded_at > now else log.seq_at(envelope.recorded_at)
+    while envelope.last < end:
+        previous, envelope = envelope, log.envelope(log.envelope(envelope.last + 1).last)
+        if envelope.recorded_at == previous.recorded_at:
+            if envelope.occurred_at > instant and envelope.occurred_at != envelope.recorded_at:
+                break
+            found = envelope.last if envelope.occurred_at <= instant else found
     return found
 
 
 def _time_of(log: Log, seq: int, now: Micros) -> Micros:
-    """When the commit was made: after a leap, by its author's clock."""
-    recorded_at = log.head(seq).recorded_at
-    if recorded_at <= now:
-        return recorded_at
-    before = log.head(log.seq_at(now)).recorded_at
-    return min(now, max(before, *(log.envelope(n).occurred_at for n in log.commit_holding(seq))))
-
-
-def leap_warning(log: Log, head: Head, now: Micros) -> list[str]:
-    """Only for the first write after the clock has been put right."""
-    first = leap(log, head, now)
-    if first is None or log.envelope(head.seq).occurred_at != head.recorded_at:
-        return []
-    return [
-        f"events @{first} to @{head.seq} were written with the clock at "
-        f"{iso_of(head.recorded_at)[:10]}, so their undated facts count as future; undo them and "
-        "state them again"
-    ]
+    """When the commit that ends at `seq` was made: by its author, if `recorded_at` stood still."""
+    if seq == 0:
+        return 0
+    last = log.envelope(seq)
+    if last.occurred_at < last.recorded_at:  # so is imported history, whose time did move on
+        first = log.envelope(log.seq_at(last.recorded_at - 1) + 1)
+        if first.last < seq:
+            return min(now, last.occurred_at)
+    return min(now, last.recorded_at)
 
 
 def parse_mark(text: str, argument: str, now: Micros) -> Seq | Period:
     """A place in the ledger, by number or by time."""
     if match := re.fullmatch(r"\s*@([0-9]{1,15})\s*", text):
         return Seq(int(match[1]))
-    if text.startswith("@") or (text.isdigit() and len(text) not in (4, 8)):
+    if text.startswith("@") or (text.isdigit() and len(text) in (1, 2, 3, 5, 6, 7)):
         raise InvalidInput(f"{argument} {quoted(text)} is no time; write an event's number as @42")
     return parse_time(text, argument, now).period
 

@@ -1,12 +1,14 @@
 """`diff`: how memory at one point differs from memory at another."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec import Meta
 
+from ..ledger.clock import Period
 from .call import Call, Reading
 from .narration import excerpt
-from .operation import AsOf, WideRead
+from .operation import AsOf, Name, WideRead
 from .results import DatasetResult, Item
 from .rows import entity_row, fact_row, metadata_of, typed
 
@@ -34,12 +36,17 @@ class Diff(WideRead[Differences], frozen=True, kw_only=True):
 
     tool = "diff"
 
-    start: AsOf
+    start: Annotated[Name, Meta(description="@seq, or a time: a period counts from its start")]
     end: AsOf | None = None
     dataset: str | None = None
 
     def run(self, call: Call) -> Differences:
         points = call.clocks(self.start), call.clocks(self.end)
+        start, end = (point.as_of for point in points)
+        if isinstance(start, Period) and isinstance(end, Period) and end.end <= start.start:
+            points = points[0], points[1].at_start()  # backwards, over the same stretch
+        else:
+            points = points[0].at_start(), points[1]
         with call.reading(self.dataset, points[0]) as first:
             before = _contents(first)
         with call.reading(self.dataset, points[1]) as second:

@@ -39,12 +39,13 @@ class Draft(Scene):
         self.entries: list[Entry] = []
         self.warnings: list[str] = []
         self._masker = masker or Masker()
-        self._occurred_at = now if occurred_at is None else occurred_at
+        self.occurred_at = now if occurred_at is None else occurred_at
+        """When the call was made, which for a queued write is before `now`."""
 
     def emit(self, event: Event, occurred_at: Micros | None = None) -> Id:
         """The one gate through which events reach a ledger. Returns the event's subject."""
         check_commit_size(len(self.entries) + 1)
-        occurred_at = self._occurred_at if occurred_at is None else occurred_at
+        occurred_at = self.occurred_at if occurred_at is None else occurred_at
         entry = Entry(self.seq + 1, self.now, occurred_at, self._masker.event(event))
         self.state.apply(entry)
         self.entries.append(entry)

@@ -58,6 +58,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.FactReinforced: ("reassert", "relation"),
     events.FactElaborated: ("reassert", "relation"),
     events.FactRedated: ("redate", "relation"),
+    events.FactRestamped: ("restamp", "relation"),
     events.FactRestored: ("restore", "relation"),
     events.TermBackdated: ("backdate", "relation"),
     events.TermKept: ("keep_term", "relation"),

@@ -14,7 +14,7 @@ from ..ledger import events
 from ..ledger.clock import Period
 from ..ledger.codec import ids_in
 from ..ledger.errors import Conflict, quoted
-from ..ledger.events import ERASED, CommitUndone, Event, FactSucceeded, Id
+from ..ledger.events import ERASED, CommitUndone, Event, Id
 from ..ledger.record import Record
 from ..projections.documents import dependents
 from ..projections.graph import rows
@@ -30,6 +30,9 @@ Records = Callable[[int], Record]
 """Reads the event with a given `seq`."""
 
 Field = tuple[Id, str]
+
+AUTOMATIC = (events.FactSucceeded, events.FactRestamped)
+"""Nobody asked for these, so they neither need undoing nor prevent it."""
 Holders = Callable[[State], set[Id]]
 """Finds the things that have one name, or say one thing."""
 
@@ -151,8 +154,7 @@ def _first_done(records: Records, commit: list[Record]) -> list[Record]:
 
 
 def _counted(commit: list[Record]) -> list[Event]:
-    """An automatic supersession changes no state, so it neither needs undoing nor prevents it."""
-    return [r.event for r in commit if not isinstance(r.event, FactSucceeded)]
+    return [r.event for r in commit if not isinstance(r.event, AUTOMATIC)]
 
 
 def _type_used(event: Event) -> str | None:

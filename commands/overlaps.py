@@ -10,6 +10,7 @@ from functools import cached_property
 
 from msgspec import structs
 
+from ..ledger.clock import localised
 from ..ledger.events import (
     FactAsserted,
     FactElaborated,
@@ -72,7 +73,8 @@ def split_terms(draft: Draft, rivals: Iterable[Edge]) -> list[Id]:
     while waiting:
         edge = waiting.pop()
         resumed = {span.start for span in graph.spans(edge)[1:] if not span.empty}
-        if start := next((each for each in edge.fact.later_starts if each.at in resumed), None):
+        starts = (each for each in edge.fact.later_starts if localised(each).at in resumed)
+        if start := next(starts, None):
             made.append(_split(draft, edge.fact, start))
             waiting += filter(None, [graph.edge(made[-1])])
     return made

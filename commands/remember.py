@@ -178,9 +178,10 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
                 "condition, advice and pitfall belong between two Procedures; use description, or "
                 f"make {quoted(source.name)} and {quoted(target.name)} Procedures"
             )
-        start, end = parse_validity(relation.valid_from, relation.valid_to, draft.now)
+        start, end = parse_validity(relation.valid_from, relation.valid_to, draft.occurred_at)
         repeats.count((source.id, name, target.id), f"{source.name} {name} {target.name}")
-        if (per := draft.graph.functional.get(name)) and (start is None or start.at == draft.now):
+        from_now = start is None or start.at == draft.occurred_at
+        if from_now and (per := draft.graph.functional.get(name)):
             holder = source if per == "source" else target  # to see what holds, all terms are read
             repeats.count((holder.id, name), f"{holder.name} {name}, from now on,")
         # With no note to hold it, the call's source is the best evidence there is.

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from ..ledger.clock import localised
 from ..ledger.events import ERASED
 from ..projections.graph.reads import Graph
 from ..projections.graph.rows import Edge, Entity, Fact, Note
@@ -198,7 +199,7 @@ def descriptions_text(fact: Fact, support: Support) -> str:
 def held_until(fact: Fact, span: Span) -> str | None:
     if span.end is None:
         return None
-    if fact.valid_from and span.end.at <= fact.valid_from.at:  # replaced before it began
+    if fact.valid_from and span.end.at <= localised(fact.valid_from).at:  # replaced before it began
         return fact.valid_from.iso
     return spelled_as_end(span.end) if span.successor else span.end.iso
 

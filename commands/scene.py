@@ -21,6 +21,7 @@ class Scene:
         self.dataset = dataset
         self.state = state
         self.graph = state.graph
+        self.graph.set_time(now)
         self.sessions = state.sessions
         self.now = now
         """For a question about the past, the time of `as_of`."""

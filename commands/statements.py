@@ -191,7 +191,7 @@ def _term_meant(draft: Draft, statement: FactAsserted, terms: list[Edge]) -> Edg
     for edge in terms:
         for began in filter(None, (edge.fact.valid_from, *edge.fact.later_starts)):
             # Two terms may both date from today, if the first has ended already.
-            if start.at == draft.now and began.iso == start.iso:
+            if start.at == draft.occurred_at and began.iso == start.iso:
                 if draft.holds(edge):
                     return edge
             elif began.at == start.at or began.iso == start.iso:

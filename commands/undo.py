@@ -9,7 +9,6 @@ from ..ledger.events import (
     ERASED,
     CommitUndone,
     EventReversed,
-    FactSucceeded,
     FieldsErased,
     MessageColumns,
     TranscriptDescribed,
@@ -19,7 +18,7 @@ from .clocks import commit_end
 from .draft import Draft
 from .hiding import hide_erased
 from .narration import event_row
-from .obstacles import Target, stands
+from .obstacles import AUTOMATIC, Target, stands
 from .operation import Write
 from .results import DatasetResult
 
@@ -69,7 +68,7 @@ def _reverse(draft: Draft, target: Target) -> Undone:
         told = [f"{row.action} {row.text}" for row in rows]
         draft.emit(CommitUndone(id=draft.new_id(), commit=target.last))
         for record in reversed(target.records):
-            if not isinstance(record.event, FactSucceeded):
+            if not isinstance(record.event, AUTOMATIC):
                 draft.emit(EventReversed(id=record.event.id, seq=record.seq))
         touched = dict.fromkeys(target.touched(draft.state))
         if hide_erased(draft, touched, lambda _id, _field, text: text == ERASED):

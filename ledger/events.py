@@ -231,6 +231,10 @@ class FactRedated(Event, frozen=True, kw_only=True, tag="fact_redated.v1"):
     """The starts of the terms that were joined to it, in order."""
 
 
+class FactRestamped(Event, frozen=True, kw_only=True, tag="fact_restamped.v1"):
+    """Whatever a fast clock dated after this event's `occurred_at` is moved back to it."""
+
+
 class FactSuperseded(Event, frozen=True, kw_only=True, tag="fact_superseded.v1"):
     """Somebody said that `by` replaces this fact from `at` on."""
 
@@ -451,6 +455,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     FactReinforced,
     FactElaborated,
     FactRedated,
+    FactRestamped,
     FactSuperseded,
     FactRestored,
     TermBackdated,

@@ -92,7 +92,8 @@ def test_replay_reads_the_log_alone_and_gives_its_hash(memory, data_dir, handove
 
 def test_diff_tells_what_came_and_went_in_either_direction(memory, handover):
     came, went = ["Bob (Person)", "api --owned_by--> Bob"], ["api --owned_by--> Ana"]
-    assert changes(memory.diff(start="2026-01")) == [came, went, []]
+    assert changes(memory.diff(start="2026-06")) == [came, went, []]
+    assert changes(memory.diff(start="2026-07", end="2026-06")) == [went, came, []]
     assert changes(memory.diff(start="@8", end="@5")) == [went, came, []]
     assert changes(memory.diff(start="@8")) == [[], [], []]
 

@@ -13,6 +13,7 @@ from ...commands.execution import execute
 from ...commands.operation import Read
 from ...commands.results import Result
 from ...commands.schema import input_schema
+from ...commands.times.zones import Zone, in_zone
 from ...commands.workspace import Workspace
 from ...ledger.errors import InvalidInput, MnemologError, quoted
 from ...mcp_server.loopback import refusal
@@ -37,7 +38,10 @@ class Api:
         try:
             arguments = await self._arguments(request, operation)
             # A read that is cut off by a signal loses nothing, so nobody waits for its thread.
-            body = await to_thread.run_sync(self._run, operation, arguments, abandon_on_cancel=True)
+            with in_zone(_zone_of(request)):
+                body = await to_thread.run_sync(
+                    self._run, operation, arguments, abandon_on_cancel=True
+                )
         except MnemologError as error:
             status = _STATUS.get(error.code, 503 if error.retryable else 500)
             return _json(msgspec.json.encode(error.as_json()), status)
@@ -65,6 +69,14 @@ class Api:
             return refusal(403, "read_only", message)
         hint = f"{nearest(name, self._reads)}`mnemolog tool --list` shows them all"
         return refusal(404, "not_found", f"there is no tool {quoted(name)}; {hint}")
+
+
+def _zone_of(request: Request) -> Zone | None:
+    """The browser's, which behind a tunnel may not be this machine's."""
+    try:
+        return msgspec.json.decode(request.headers.get("Time-Zone", "null"), type=Zone | None)
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"the Time-Zone header cannot be read ({error}); leave it out") from None
 
 
 def _from_query(query: QueryParams, operation: type[Read[Result]]) -> dict[str, object]:

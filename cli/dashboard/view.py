@@ -18,6 +18,7 @@ from ...commands.exploring_rows import Drawing, FactTerm, NodeRow
 from ...commands.operation import AsOf, Operation
 from ...commands.results import DatasetResult
 from ...commands.scene import Scene
+from ...commands.times.zones import Zone, local_zone
 from ...ledger.errors import InvalidInput, StorageFailed, quoted
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
@@ -39,6 +40,7 @@ class Contents(Struct, kw_only=True):
     now: Micros
     partial: bool
     ended: bool
+    zone: Zone
     whole_rows_max: int = WHOLE_ROWS_MAX
     nodes: list[NodeRow]
     facts: list[FactTerm]
@@ -100,6 +102,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
             now=point.instant,
             partial=max(len(edges), len(entities)) > FILE_ROWS_MAX,
             ended=self.include_superseded,
+            zone=local_zone(),
             nodes=list(drawing.nodes.values()),
             facts=drawing.facts,
         )

@@ -41,7 +41,7 @@ def _sections(result: Diagnosis) -> dict[str, list[str]]:
         "Model": [noted(result.model.name, _MODEL.get(result.model.state))],
         "Datasets": [_dataset(row) for row in result.datasets],
         "Transcripts": logs,
-        "Last sync": [f"{when(result.last_sync)} UTC" if result.last_sync else "never"],
+        "Last sync": [when(result.last_sync) if result.last_sync else "never"],
         "Command": [result.command or "not on PATH"],
         "Hosts": [_host(each) for each in hosts],
         "Hooks off": [", ".join(result.hooks_off) or "none"],

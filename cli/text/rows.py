@@ -1,6 +1,7 @@
 """One line for each kind of row."""
 
 import re
+from datetime import datetime
 
 from ...commands.flags import LOW_CONFIDENCE, entry_flags
 from ...commands.outcomes import Outcomes
@@ -8,6 +9,7 @@ from ...commands.rows import ChunkRow, EntityRow, FactRow, TurnRow
 from ...commands.sessions.rows import EntryRow, LessonRow
 from ...commands.successions import Supersession
 from ...commands.upkeep.buckets import BucketRow
+from ...ledger.clock import local_datetime, micros_of
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:
@@ -19,9 +21,16 @@ def one_line(text: str) -> str:
 
 
 def when(iso: str) -> str:
-    """To the second, and with a space for the T."""
+    """To the second, with a space for the T, and with its zone."""
     minutes = re.sub(r"(?<=T\d\d)(?!:)", ":00", iso)  # a bare hour does not read as a time
-    return re.sub(r"\.\d+", "", minutes).removesuffix("Z").replace("T", " ")
+    return re.sub(r"\.\d+", "", minutes).replace("T", " ").replace("Z", " UTC")
+
+
+def day(iso: str) -> str:
+    """The user's own day on which a time falls, so that it can be typed back in."""
+    if "T" not in iso:
+        return iso
+    return local_datetime(micros_of(datetime.fromisoformat(iso))).date().isoformat()
 
 
 def noted(line: str, *notes: str | None) -> str:
@@ -71,7 +80,7 @@ def chunk_line(row: ChunkRow) -> str:
 
 def turn_line(row: TurnRow) -> str:
     return noted(
-        f"{row.speaker or row.role}: {one_line(row.text)}", row.session_id, row.occurred_at[:10]
+        f"{row.speaker or row.role}: {one_line(row.text)}", row.session_id, day(row.occurred_at)
     )
 
 

@@ -98,7 +98,7 @@ def _ways_on(
 
 def _session_line(row: SessionRow) -> str:
     return noted(
-        f"{row.id}  {when(row.started_at)} UTC",
+        f"{row.id}  {when(row.started_at)}",
         None if row.turns is None else count(row.turns, "turn"),
         row.outcome or ("ended" if row.ended_at else "open"),
         "distilled" if row.distilled_at else None,

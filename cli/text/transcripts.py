@@ -103,4 +103,4 @@ def excluded(result: Exclusions) -> Iterator[str]:
 
 
 def _minute(iso: str | None) -> str:
-    return when(iso)[:16] if iso else "(no time)"
+    return f"{when(iso)[:16]} UTC" if iso else "(no time)"

@@ -11,7 +11,9 @@ from ...commands.diff import Difference, Differences
 from ...commands.history import Events
 from ...commands.transcripts.rows import POINTER
 from ...commands.travel import GraphRows, Replayed
-from .rows import count, entity_line, fact_line, noted, one_line, when
+from .rows import count, day, entity_line, fact_line, noted, one_line, when
+
+_EARLIER = "earlier_descriptions"
 
 
 def timeline(result: Events) -> Iterator[str]:
@@ -22,12 +24,12 @@ def timeline(result: Events) -> Iterator[str]:
         yield "… (earlier events with a larger -n)"
     for _, group in groupby(reversed(result.events), key=lambda event: event.commit):
         commit = list(group)
-        yield f"{when(commit[0].at)} UTC  {commit[0].actor} via {commit[0].channel}"
+        yield f"{when(commit[0].at)}  {commit[0].actor} via {commit[0].channel}"
         for event in commit:
             action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
             line = f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
-            day = (event.occurred_at or event.at)[:10]
-            yield line if day == event.at[:10] else f"{line}  (occurred {day})"
+            occurred = day(event.occurred_at or event.at)
+            yield line if occurred == day(event.at) else f"{line}  (occurred {occurred})"
     cited = " ".join(str(event.payload.get("evidence")) for event in result.events)
     for pointer in dict.fromkeys(match[0] for match in re.finditer(POINTER, cited)):
         yield f"Read the conversation: mnemolog transcripts context {pointer}"
@@ -54,7 +56,7 @@ def differences(result: Differences) -> Iterator[str]:
     lines = [
         *(f"+ {one_line(each.text)}" for each in result.added),
         *(noted(f"- {one_line(each.text)}", _fate(each)) for each in result.removed),
-        *(noted(f"~ {one_line(each.text)}", *_changes(each)) for each in result.changed),
+        *(noted(f"~ {_subject(each)}", *_changes(each)) for each in result.changed),
     ]
     yield f"{result.dataset} from @{result.from_seq} to @{result.seq}"
     yield from lines or ["No change."]
@@ -64,13 +66,33 @@ def _fate(difference: Difference) -> str | None:
     return difference.after["status"] if difference.after else None
 
 
-def _changes(difference: Difference) -> list[str]:
+def _subject(difference: Difference) -> str:
+    """Without a text that has changed, which `_changes` gives beside the old one."""
+    before, after = difference.before, difference.after
+    if before and after:
+        if difference.kind == "fact" and before["description"] != after["description"]:
+            return one_line(f"{after['source']} --{after['relation']}--> {after['target']}")
+        if difference.kind == "note" and before["text"] != after["text"]:
+            return f"note {after['key'] or difference.id}"
+    return one_line(difference.text)
+
+
+def _changes(difference: Difference) -> Iterator[str]:
     before, after = difference.before, difference.after
     if before is None or after is None:
-        return [f"learned, {after['status']}" if after else "forgotten"]
-    keys = [key for key in before | after if before.get(key) != after.get(key)]
-    shown = (key for key in keys if key not in ("fact", "all_evidence"))
-    return [f"{key} is now {_spelled(after.get(key))}" for key in shown]
+        yield f"learned, {after['status']}" if after else "forgotten"
+        return
+    earlier = after.get(_EARLIER, [])
+    implied = {"fact", "all_evidence"}
+    if {*before.get(_EARLIER, [])} == {*earlier} - {before.get("description")}:
+        implied.add(_EARLIER)
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        if key not in implied and old != new:
+            change = f"{key} is now {_spelled(new)}"
+            word = "beside" if key == "description" and old in earlier else "was"
+            plain = old not in (None, "") and not isinstance(old, list)
+            yield f"{change}, {word} {_spelled(old)}" if plain else change
 
 
 def _spelled(value: object) -> str:

@@ -50,7 +50,7 @@ def replay(**arguments: object) -> None:
 @click.argument("end", metavar="[TO]", required=False)
 @budget_option
 def diff(**arguments: object) -> None:
-    """Show what changed between two times or @SEQs."""
+    """Show what changed between two times or @SEQs. FROM counts from its start."""
     run(Diff, arguments, text.differences)
 
 

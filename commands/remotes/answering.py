@@ -14,6 +14,7 @@ from ..lineage import Lineage
 from ..operation import Operation
 from ..recall.operation import Recall
 from ..results import Result
+from ..times.zones import in_zone
 from ..transcripts.reads import GetContext, GetSession
 from ..transcripts.rows import LOCAL
 from ..transcripts.search import SearchSessions
@@ -102,7 +103,8 @@ def _run(workspace: Workspace, request: Request) -> Report:
         pins = Pins(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
         if operation is Recall:
             arguments["datasets"] = counterparts(workspace, request.datasets)
-        result = execute(workspace, operation, arguments, pins=pins)
+        with in_zone(request.zone):
+            result = execute(workspace, operation, arguments, pins=pins)
     except MnemologError as error:
         return failure("failed", str(error), error.code)
     return Report(status=OK, result=Raw(msgspec.json.encode(result)))

@@ -15,6 +15,7 @@ from msgspec import structs
 
 from ...ledger.errors import InvalidInput, quoted
 from ..arguments import nearest
+from ..times.zones import local_zone
 from ..transcripts.rows import LOCAL
 from ..workspace import Workspace
 from . import settings
@@ -64,6 +65,7 @@ class Network:
             hosts=hosts,
             hops=HOPS_MAX,
             seconds=settings.seconds_allowed(),
+            zone=local_zone(),
         )
 
     def gather(self, request: Request, meanwhile: Callable[[], T]) -> tuple[T, list[Report]]:

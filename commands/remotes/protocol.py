@@ -7,6 +7,7 @@ from msgspec import Meta, Raw, Struct
 
 from ..lineage import Lineage
 from ..rows import MachineRow
+from ..times.zones import Zone
 from ..transcripts.rows import LOCAL
 from .settings import SECONDS_MAX, MachineId, RemoteName
 
@@ -55,6 +56,8 @@ class Request(Versioned, kw_only=True):
     hops: Annotated[int, Meta(ge=0)] = 0
     """How much further it may travel."""
     seconds: Annotated[float, Meta(ge=0, le=SECONDS_MAX)] = 0
+    zone: Zone | None = None
+    """The asker's, in which its times are read."""
 
 
 class Report(Struct, kw_only=True, omit_defaults=True):

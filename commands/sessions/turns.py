@@ -113,7 +113,8 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
     def decide(self, draft: Draft) -> TurnStored:
         if not self.text.strip():
             raise InvalidInput("a turn cannot be blank; give its text")
-        time = parse_time(self.occurred_at, "occurred_at") if self.occurred_at else None
+        given = self.occurred_at
+        time = parse_time(given, "occurred_at", draft.occurred_at) if given else None
         at = time.period.start if time else None
         step = require_step(draft.graph, self.position) if self.position else None
         named = find_named(draft.graph, self.position) if self.position else None

@@ -16,6 +16,7 @@ from ...ledger.sharing.address import Address
 from ..call import Call
 from ..operation import Write
 from ..results import DatasetResult, Result
+from ..times.zones import local_zone
 from ..workspace import Dataset, Workspace
 from .membership import address_of
 from .outbox import Outbox, Waiting
@@ -97,7 +98,11 @@ def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
         tool=operation.tool,
         arguments=msgspec.to_builtins(operation),
         authorship=structs.replace(
-            authorship, origin=call.workspace.origin, at=call.now, digests=digests
+            authorship,
+            origin=call.workspace.origin,
+            at=call.now,
+            digests=digests,
+            zone=local_zone(),
         ),
         after=envelope_of(call.in_doubt).seq - 1 if call.in_doubt else seq,
     )

@@ -22,6 +22,7 @@ from ..limits import QUERY_CHARS_MAX
 from ..operation import Limit, Name
 from ..recall.legs import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
 from ..times import parse_time
+from ..times.zones import Zone, in_zone
 from .notes_lookup import MemoryRow, memory_id, row_fields, versions
 from .notes_paging import Page, PagedRead
 from .notes_ranking import MemoryRanker, coverage, legs_for
@@ -61,9 +62,11 @@ class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
 
     def whole(self, call: Call) -> Past:
-        time = parse_time(self.t, "t", call.now)
+        with in_zone(Zone() if self.t.strip()[:4].isdigit() else None):  # the peer reads ISO in UTC
+            time = parse_time(self.t, "t", call.now)
+            period = time.period
         iso = self.t.strip()[:1].isdigit() and time.precision not in ("year", "month")
-        instant = time.period.start if iso else time.period.end - 1
+        instant = period.start if iso else period.end - 1
         if call.pins.ranking is None:
             call.pins.ranking = msgspec.msgpack.encode(self._rank(call, instant))
         ranking = msgspec.msgpack.decode(call.pins.ranking, type=_Ranking)

@@ -14,6 +14,7 @@ from .chunks import cuts
 from .rows import Entity, Fact, Note, Observation, Override
 from .spelling import fold, sketches
 from .support import Page, Support, union, wording
+from .terms import restamped
 
 
 def project(view: View, entry: Entry) -> None:
@@ -65,6 +66,8 @@ def project(view: View, entry: Entry) -> None:
             _reset_fact(view, entry, override=None)
         case events.FactRedated():
             _reset_fact(view, entry, **structs.asdict(event))
+        case events.FactRestamped():
+            view.save(restamped(_revise_fact(view, entry), entry.occurred_at))
         case events.TermBackdated():
             _revise_fact(view, entry, backdated=(event.until, event.stated_at))
         case events.TermKept():

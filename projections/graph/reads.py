@@ -7,7 +7,15 @@ import msgspec
 from msgspec import structs
 
 from ...ledger.clock import Period
-from ...ledger.events import ERASED, DatasetForgotten, EventReversed, Id, RelationDeclared, Side
+from ...ledger.events import (
+    ERASED,
+    DatasetForgotten,
+    EventReversed,
+    Id,
+    Micros,
+    RelationDeclared,
+    Side,
+)
 from ...ledger.record import Entry
 from ..row import Row
 from ..runner import Unusable
@@ -31,6 +39,12 @@ class Graph(View):
         self._functional: dict[str, Side] | None = None
         self._spans: dict[Id, list[Span]] = {}
         self._notes_shown: dict[Id, bool] = {}
+        self._now: Micros | None = None
+
+    def set_time(self, now: Micros) -> None:
+        """From here on, what a fast clock dated after `now` counts from `now`."""
+        self._now = now
+        self._spans.clear()
 
     def apply(self, entry: Entry) -> None:
         reversal = isinstance(entry.event, EventReversed)
@@ -237,6 +251,7 @@ class Graph(View):
         return [self.term(fact) for fact in hidden if fact and fact.kept]
 
     def term(self, fact: Fact) -> Term:
+        fact = fact if self._now is None else terms.restamped(fact, self._now)
         if fact.override and (successor := self.fact(fact.override.by)):
             return Term(fact, Override(successor.id, fact.override.at))
         return Term(fact, fact.override)

@@ -4,19 +4,20 @@ Facts store only stated dates. Everything else follows from the terms that survi
 in which they were learned does not matter, and forgetting one mends its neighbours.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from ...ledger.clock import Period, moment_at
+from ...ledger.clock import Period, localised, moment_at
 from ...ledger.events import Id, Micros, Moment
 from .rows import Fact, Override
 
 Status = Literal["current", "superseded", "expired", "future"]
 
 UNKNOWN_START = -(1 << 62)
+_STAMPS = ("created_at", "stated_at", "updated_at")
 
 
 class Term(Struct, frozen=True):
@@ -90,8 +91,37 @@ class _Place(Struct, frozen=True):
         return next((each for each in stated if each and each.at == at), None) or moment_at(at)
 
 
+def restamped(fact: Fact, now: Micros) -> Fact:
+    """What has been written has happened, so no time that a clock gave it lies after `now`."""
+    if max(fact.created_at, fact.stated_at, fact.updated_at) <= now:
+        return fact
+    stamps = {at for at in (fact.created_at, fact.stated_at, fact.updated_at) if at > now}
+    moved = _moved(fact, lambda moment: moment_at(now) if moment.at in stamps else moment)
+    times = {name: min(getattr(fact, name), now) for name in _STAMPS}
+    return structs.replace(moved, **times)
+
+
+def _local(term: Term) -> Term:
+    """With its calendar dates at the reader's own midnights."""
+    if term.undated and not (term.fact.valid_to or term.override):
+        return term
+    override = term.override and Override(term.override.by, localised(term.override.at))
+    return Term(_moved(term.fact, localised), override)
+
+
+def _moved(fact: Fact, move: Callable[[Moment], Moment]) -> Fact:
+    return structs.replace(
+        fact,
+        valid_from=fact.valid_from and move(fact.valid_from),
+        valid_to=fact.valid_to and move(fact.valid_to),
+        later_starts=tuple(map(move, fact.later_starts)),
+        override=fact.override and Override(fact.override.by, move(fact.override.at)),
+    )
+
+
 def spans(terms: Sequence[Term]) -> dict[Id, list[Span]]:
     """The spans of terms of which only one may hold at a time. Any other fact is passed alone."""
+    terms = list(map(_local, terms))
     beaten = outdated(terms)
     line = _line(terms, beaten)
     found: dict[Id, list[Span]] = {term.fact.id: [] for term in terms}

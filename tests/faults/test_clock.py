@@ -4,9 +4,11 @@ import random
 
 import pytest
 
+from mnemolog.commands.call import Call
+from mnemolog.commands.hints import hints
 from support.clock import at
 from support.facts import tell, triples
-from support.ledgers import records_of
+from support.ledgers import records_of, workspace_of
 
 TODAY, AHEAD = "2026-06-20T12:00:00", "2036-06-20T12:00:00"
 
@@ -102,21 +104,70 @@ def test_as_of_tells_the_days_after_a_leap_apart(leapt, clock):
         assert facts == ["billing uses mysql", f"billing owned_by {owner}"]
 
 
-def test_the_next_write_names_the_leap_and_undo_mends_it(billing, clock):
-    first = billing.get_graph().seq + 1
+@pytest.mark.parametrize("days", [0.1, 2, 120, 4_000])
+def test_one_write_under_a_fast_clock_does_not_move_now(billing, clock, days):
+    hand_to(billing, "Eve", valid_from="2026-06-20T13:00Z")
+    clock.advance(days=days)
+    tell(billing, "billing --calls--> mail:System", confidence=0.8)
+    clock.set("2026-06-20T12:01")
+    for _ in range(2):  # before the next write, and after it
+        assert owners(billing) == ["Ada"]
+        assert "billing calls mail" in triples(billing.get_graph().facts)
+        assert "Eve" not in str(hints(Call(workspace_of(billing)), "who owns billing now?"))
+        billing.remember(source_text="the clock is right again")
+    clock.advance(days=30)
+    faded = {row.target: row.decayed_confidence for row in billing.get_graph().facts}
+    assert faded["mail"] == pytest.approx(0.4, abs=0.001)
+    assert_in_order(billing)
+
+
+def test_a_fast_first_write_does_not_move_now(memory, clock):
+    clock.advance(days=120)
+    tell(memory, "billing:System --owned_by--> Eve:Person", valid_from="2026-08")
+    clock.set(TODAY)
+    tell(memory, "billing --owned_by--> Ada:Person", valid_from="yesterday")
+    assert owners(memory) == ["Ada"]
+    assert memory.get_graph().facts[0].valid_from == "2026-06-19"
+
+
+@pytest.mark.parametrize("details", [{}, {"valid_from": "today"}, {"valid_from": "yesterday"}])
+def test_what_a_fast_clock_wrote_holds_until_something_later_is_said(billing, clock, details):
     clock.set(AHEAD)
     hand_to(billing, "Bo")
-    assert owners(billing) == ["Bo"]
-    last = billing.get_graph().seq
     clock.set(TODAY)
-
-    [warning] = billing.remember(source_text="one").warnings
-    assert f"@{first} to @{last} were written with the clock at 2036-06-20" in warning
-    assert billing.remember(source_text="two").warnings == []
-    billing.undo(seq=last)
-    hand_to(billing, "Bo")
     assert owners(billing) == ["Bo"]
+    hand_to(billing, "Cy", **details)
+    assert owners(billing) == ["Cy"]
+    clock.set("2040-01-01")
+    assert owners(billing) == ["Cy"]
     assert_in_order(billing)
+
+
+def test_a_supersession_under_a_fast_clock_is_in_force(billing, clock):
+    old, new = (tell(billing, f"billing --calls--> {name}:System") for name in ("old", "new"))
+    clock.set(AHEAD)
+    billing.supersede(old_relation_id=old, new_relation_id=new, reason="moved")
+    clock.set("2026-06-21")
+    assert "billing calls old" not in triples(billing.get_graph().facts)
+
+
+def test_a_write_under_a_fast_clock_can_be_undone_after_others(billing, clock):
+    clock.set(AHEAD)
+    hand_to(billing, "Bo")
+    fast = billing.get_graph().seq
+    clock.set(TODAY)
+    billing.remember(source_text="one")
+    billing.undo(seq=fast)
+    assert owners(billing) == ["Ada"]
+    assert_in_order(billing)
+
+
+def test_a_clock_that_lies_before_a_history_dates_no_write(billing, clock):
+    hand_to(billing, "Bo", valid_from="2026-06-18")
+    clock.set("2025-01-01")
+    hand_to(billing, "Cy")
+    clock.set("2026-06-21")
+    assert owners(billing) == ["Cy"]
 
 
 def test_whatever_the_clock_does_each_write_is_read_at_once(billing, clock, long):

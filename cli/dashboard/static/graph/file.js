@@ -1,7 +1,7 @@
 // The single file of `view`: the same explorer, over the contents that the file brings along.
 
 import { h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, showIn } from "../lib/format.js";
 import { current, update } from "../lib/route.js";
 import { Explorer } from "./explorer.js";
 import { nodeMatches } from "./looks.js";
@@ -11,6 +11,7 @@ const PAGE_FACTS = 40;
 const FOUND_MAX = 20;
 
 const contents = JSON.parse(document.getElementById("contents").textContent);
+showIn(contents.zone);
 const nodes = new Map(contents.nodes.map((node) => [node.id, node]));
 
 /** Answers as the operation of that name does. */
@@ -54,7 +55,7 @@ function header() {
     "header",
     { class: "shell" },
     h("h1", { class: "shell-brand" }, dataset),
-    h("span", { class: "muted" }, `Mnemolog, as known at ${minuteOf(now)} UTC · @${seq}`),
+    h("span", { class: "muted" }, `Mnemolog, as known at ${minuteOf(now)} · @${seq}`),
     partial &&
       h("span", { class: "badge", "data-tone": "warn" }, part, h("code", {}, "mnemolog dashboard")),
   );

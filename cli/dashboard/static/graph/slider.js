@@ -19,7 +19,7 @@ export class Slider {
     const oninput = () => choose(this.#stops[this.#input.valueAsNumber].value);
     this.#input = h("input", { type: "range", min: 0, step: 1, "aria-label": label, oninput });
     this.#reset = h("button", { type: "button", onclick: () => choose(null) }, resetLabel);
-    const name = h("span", { class: "muted small" }, `${label} (UTC)`);
+    const name = h("span", { class: "muted small" }, label);
     this.element = h(
       "div",
       { class: "graph-clock" },
@@ -45,7 +45,7 @@ function marks(stops) {
 
 function dates(stops) {
   const oneDay = dayOf(stops[0].at) === dayOf(stops.at(-1).at);
-  const labelOf = ({ at }) => (oneDay ? minuteOf(at).slice(11) || "00:00" : dayOf(at));
+  const labelOf = ({ at }) => (oneDay ? minuteOf(at).slice(11, 16) || "00:00" : dayOf(at));
   const chosen = spread(stops, DATES_MAX);
   const anchors = { "0%": "start", "100%": "end" };
   return chosen.flatMap((stop, index) => {

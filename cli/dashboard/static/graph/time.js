@@ -1,6 +1,8 @@
 // Valid time, in microseconds since 1970. When a fact holds is worked out in Python; this only
 // looks its spans up.
 
+import { moment } from "../lib/format.js";
+
 export function holds(fact, at) {
   return fact.spans.some(([start, end]) => (start ?? -Infinity) <= at && at < (end ?? Infinity));
 }
@@ -21,22 +23,22 @@ export function isoOf(at) {
   return new Date(millis).toISOString().replace("Z", `${rest}Z`);
 }
 
-/** Null for what is no time. `Date` alone would drop the last three digits, and would take a time
- * with no zone for a local one. */
+/** Null for what is no time. `Date` alone would drop the last three digits, and would take a bare
+ * date for one in UTC. */
 export function microsOf(iso) {
-  const zoned = (iso ?? "").replace(/^([\d-]{10})[T ](\d\d:[\d:.]+)$/, "$1T$2Z");
-  const millis = /^\d{4}-/.test(zoned) ? Date.parse(zoned) : NaN;
+  const timed = (iso ?? "").replace(/^[\d-]{10}$/, "$&T00:00");
+  const millis = /^\d{4}-/.test(timed) ? Date.parse(timed) : NaN;
   const rest = /\.\d{3}(\d{3})/.exec(iso)?.[1] ?? 0;
   return Number.isNaN(millis) ? null : millis * 1000 + Number(rest);
 }
 
 export function dayOf(at) {
-  return isoOf(at).slice(0, 10);
+  return minuteOf(at).slice(0, 10);
 }
 
 /** Midnight is how a date is kept, so it reads as that date. */
 export function minuteOf(at) {
-  return isoOf(at).slice(0, 16).replace("T00:00", "").replace("T", " ");
+  return moment(isoOf(at)).replace(/ 00:00 .*/, "");
 }
 
 export function spanText([start, end]) {

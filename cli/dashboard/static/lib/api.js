@@ -1,6 +1,7 @@
 // Calls the read-only operations.
 
 import { failure, fill, loading } from "./dom.js";
+import { ownZone } from "./format.js";
 
 const STALE = "This page has no valid token. Open the link that `mnemolog dashboard` printed.";
 
@@ -24,7 +25,11 @@ export async function call(tool, args = {}) {
   const given = Object.entries(args).filter(([, value]) => value != null && value !== "");
   const response = await fetch(`/api/${tool}`, {
     method: "POST",
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${token()}` },
+    headers: {
+      "Content-Type": "application/json",
+      Authorization: `Bearer ${token()}`,
+      "Time-Zone": JSON.stringify(ownZone()),
+    },
     body: JSON.stringify(Object.fromEntries(given)),
   }).catch(() => {
     throw new Error("The dashboard has stopped. Run `mnemolog dashboard` and open its new link.");

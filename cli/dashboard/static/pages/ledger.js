@@ -24,7 +24,7 @@ function point(name, placeholder, label) {
 
 function commitsCard(dataset) {
   const newest = h("button", { type: "button", onclick: () => update({ at: null }) }, "Newest");
-  const jump = point("at", "Go to UTC time or @seq", "Go to a time in UTC or an @seq");
+  const jump = point("at", "Go to time or @seq", "Go to a time or an @seq");
   const { form, sync } = stateForm({ class: "toolbar" }, [newest, jump]);
   const list = h("div");
   const show = region(list);
@@ -50,8 +50,8 @@ function commitsCard(dataset) {
 
 function diffCard(dataset) {
   const { form, sync } = stateForm({ class: "toolbar" }, [
-    field("From (UTC)", point("from", "time or @seq")),
-    field("To (UTC)", point("to", "now")),
+    field("From", point("from", "time or @seq")),
+    field("To", point("to", "now")),
     h("button", { class: "primary" }, "Compare"),
   ]);
   const changes = h("div", { class: "stack", "aria-live": "polite" });

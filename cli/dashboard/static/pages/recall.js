@@ -28,8 +28,8 @@ function controls() {
   return [
     h("div", { class: "recall-query" }, field("Query", query)),
     field("Mode", h("select", { name: "mode" }, modes)),
-    field("Known at (UTC)", clock("as_of", "time or @seq")),
-    field("True at (UTC)", clock("valid_at", "time")),
+    field("Known at", clock("as_of", "time or @seq")),
+    field("True at", clock("valid_at", "time")),
     field("Limit", h("input", { name: "limit", inputmode: "numeric", placeholder: 10, size: 3 })),
     h("label", { class: "check" }, h("input", { type: "checkbox", name: "ended" }), "Superseded"),
     h("button", { class: "primary" }, "Recall"),

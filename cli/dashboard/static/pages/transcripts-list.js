@@ -2,7 +2,7 @@
 
 import { call } from "../lib/api.js";
 import { badge, empty, h, warnings } from "../lib/dom.js";
-import { count, localMoment } from "../lib/format.js";
+import { count, moment } from "../lib/format.js";
 import { current, href, hrefWith, update } from "../lib/route.js";
 import { folderOf, marked, speaker } from "./transcripts-message.js";
 import { conversationOf } from "./transcripts-pointer.js";
@@ -110,6 +110,6 @@ function row(found, time, detail, text) {
       host !== "" && badge(host, "accent"),
       h("span", { class: "grow", title: found.cwd },
         [folderOf(found.cwd), detail, found.archived && "archived"].filter(Boolean).join(" · ")),
-      time && h("time", {}, localMoment(time))),
+      time && h("time", {}, moment(time))),
     h("span", { class: "talk-snippet" }, text)));
 }

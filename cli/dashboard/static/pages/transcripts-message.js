@@ -2,7 +2,7 @@
 
 import { call } from "../lib/api.js";
 import { failure, fill, h } from "../lib/dom.js";
-import { localHour, localMoment, number } from "../lib/format.js";
+import { localHour, moment, number } from "../lib/format.js";
 
 const PREVIEW_CHARS_MAX = 200;
 const ROLES = new Map([["user", "User"], ["assistant", "Assistant"], ["tool", "Tool"]]);
@@ -24,7 +24,7 @@ export function marked(parts) {
 /** `{ element, reveal }`. `parts` is given if the message matches `query`. */
 export function message(row, parts, { query, host }) {
   const body = h("div", { class: "talk-text" }, marked(parts ?? [row.text]));
-  const time = row.ts && h("time", { title: localMoment(row.ts) }, localHour(row.ts));
+  const time = row.ts && h("time", { title: moment(row.ts) }, localHour(row.ts));
   const showAll = async () => {
     const whole = await wholeParts(row.pointer, query, host).catch((error) => error);
     if (whole instanceof Error) return body.append(failure(whole));

@@ -1,7 +1,7 @@
 // A whole conversation as one line: its matches, its pauses, and the part that is in view.
 
 import { h } from "../lib/dom.js";
-import { localHour, localMoment } from "../lib/format.js";
+import { localHour, moment } from "../lib/format.js";
 import { describePause, duration, shortDay } from "./transcripts-pauses.js";
 
 const TICKS_MAX = 100;
@@ -21,7 +21,7 @@ export function rail({ places, times, matches }, pauses, go) {
   const end = (name, place, seconds) => {
     const time = seconds && new Date(seconds * 1000);
     return time
-      ? stop(place, `${name}, ${localMoment(time)}`, shortDay(time), localHour(time))
+      ? stop(place, `${name}, ${moment(time)}`, shortDay(time), localHour(time))
       : stop(place, name, name);
   };
   const stops = spaced([...pauses.values()], share).map((pause) => {

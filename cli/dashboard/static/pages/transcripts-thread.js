@@ -3,7 +3,7 @@
 import { call } from "../lib/api.js";
 import { copyButton } from "../lib/copy.js";
 import { badge, empty, failure, fill, h, loading, warnings } from "../lib/dom.js";
-import { count, localMoment, number } from "../lib/format.js";
+import { count, moment, number } from "../lib/format.js";
 import { update } from "../lib/route.js";
 import { findPauses } from "./transcripts-pauses.js";
 import { conversationOf, placeOf, pointerAt } from "./transcripts-pointer.js";
@@ -83,7 +83,7 @@ async function build({ base, host, query }, wanted) {
 function heading(session, outline) {
   const facts = [
     session.cwd,
-    session.started_at && localMoment(session.started_at),
+    session.started_at && moment(session.started_at),
     count(session.count, "message"),
     session.archived && "archived: the agent has deleted its log",
   ];
