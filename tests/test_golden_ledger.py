@@ -1,4 +1,4 @@
-"""What users have stored opens in every later release. golden/format-N/make.py made these files."""
+"""What users have stored opens in every later release. golden/make.py made these files."""
 
 import json
 from pathlib import Path
@@ -21,18 +21,21 @@ def lines_of(format, name):
 
 
 @pytest.fixture(params=["the LMDB file", "the export"])
-def golden(request, memory, clock):
-    clock.set("2026-07-01")
-    for name, dataset in DATASETS.items():
-        stem = GOLDEN / "format-1" / name
-        if request.param == "the export":
-            memory.import_(stem.with_suffix(".jsonl"), dataset=dataset)
-        else:
-            ledger = dataset_of(memory, dataset).store.ledger
-            ledger.mkdir(parents=True)
-            stored = zstandard.decompress(stem.with_suffix(".mdb.zst").read_bytes())
-            (ledger / "data.mdb").write_bytes(stored)
-    return memory
+def restore(request, memory, clock):
+    def restore(format, prefix=""):
+        clock.set("2026-07-02")
+        for name, dataset in DATASETS.items():
+            stem = GOLDEN / f"format-{format}" / f"{prefix}{name}"
+            if request.param == "the export":
+                memory.import_(stem.with_suffix(".jsonl"), dataset=dataset)
+            else:
+                ledger = dataset_of(memory, dataset).store.ledger
+                ledger.mkdir(parents=True)
+                stored = zstandard.decompress(stem.with_suffix(".mdb.zst").read_bytes())
+                (ledger / "data.mdb").write_bytes(stored)
+        return memory
+
+    return restore
 
 
 @pytest.mark.parametrize("format", range(1, FORMAT + 1))
@@ -44,24 +47,43 @@ def test_every_format_has_a_golden_ledger(format):
 
 
 def test_the_golden_ledger_has_every_type_of_event():
-    tags = {line["envelope"]["type"] for name in DATASETS for line in lines_of(FORMAT, name)[1:]}
+    names = [prefix + name for prefix in ("", "upgraded-") for name in DATASETS]
+    tags = {line["envelope"]["type"] for name in names for line in lines_of(FORMAT, name)[1:]}
     missing = set(map(tag_of, EVENT_TYPES)) - tags
     assert not missing, "write it in tests/support/ledgers.py, and run the golden ledger's make.py"
 
 
-def test_it_verifies_and_exports_the_same_bytes(golden, tmp_path):
+@pytest.mark.parametrize(("format", "prefix"), [(1, ""), (2, ""), (2, "upgraded-")])
+def test_it_verifies_and_exports_the_same_bytes(restore, format, prefix, tmp_path):
+    golden = restore(format, prefix)
     for name, dataset in DATASETS.items():
-        header, verified = lines_of(1, name)[0], golden.verify(dataset=dataset)
-        assert (verified.ok, verified.seq, verified.head) == (
-            True,
-            header["events"],
-            header["head"],
-        )
+        header, verified = lines_of(format, prefix + name)[0], golden.verify(dataset=dataset)
+        assert verified.ok
+        assert (verified.seq, verified.head) == (header["events"], header["head"])
         golden.export(tmp_path / name, dataset=dataset)
-        assert (tmp_path / name).read_bytes() == (GOLDEN / f"format-1/{name}.jsonl").read_bytes()
+        stored = GOLDEN / f"format-{format}" / f"{prefix}{name}.jsonl"
+        assert (tmp_path / name).read_bytes() == stored.read_bytes()
 
 
-def test_it_gives_the_stated_answers(golden):
+def test_format_2_gives_the_answers_of_its_own_events(restore):
+    golden = restore(2)
+    types = [line["envelope"]["type"] for line in lines_of(2, "memory")[1:]]
+    graph = golden.get_graph(as_of=f"@{types.index('dataset_forgotten.v1')}")
+    waits, reads = graph.facts
+    assert triples(graph.facts) == ["billing waits 60s", "billing reads csv"]
+    assert (waits.valid_from, waits.earlier_descriptions) == ("2025-01", ["billing lags"])
+    assert reads.evidence == "billing's manual"
+    assert [len(row.observations) for row in graph.entities if row.name == "csv"] == [1]
+
+
+def test_an_upgraded_ledger_has_its_masked_texts(restore):
+    [note] = restore(2, "upgraded-").recall("tunnel").chunks
+    assert note.text == "staging needs DB_PASSWORD=[masked password] and a tunnel"
+
+
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+def test_it_gives_the_stated_answers(restore, format):
+    golden = restore(format)
     graph = golden.get_graph()
     assert sorted(triples(graph.facts)) == [
         "Test billing applies_to billing",

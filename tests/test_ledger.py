@@ -11,7 +11,7 @@ from mnemolog.commands import Memory
 from mnemolog.ledger import log as log_module
 from mnemolog.ledger.compression import packed
 from mnemolog.ledger.errors import Damaged, InvalidInput, MnemologError, NewerFormat
-from mnemolog.ledger.events import ERASED, EVENT_TYPES, FORMAT, FieldsErased
+from mnemolog.ledger.events import ERASED, EVENT_TYPES, FORMAT
 from mnemolog.ledger.record import GENESIS, Stored, link
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import arguments_for, tell
@@ -84,6 +84,9 @@ def with_text(stored, salt, text):
     return structs.replace(stored, texts=[(salt, text)])
 
 
+MENDING = {"FieldsErased", "TermKept", "TextsMasked", "MessagesRevised", "FactRestamped"}
+"""Only an erasure, an upgrade or a wrong clock writes these events."""
+
 DAMAGE = {
     "text": lambda s: with_text(s, s.texts[0][0], "deploy"),
     "salt": lambda s: with_text(s, bytes(16), s.texts[0][1]),
@@ -147,7 +150,8 @@ def test_blank_texts_keep_the_chain_and_still_project(data_dir):
     live_a_little(memory)
     talk_a_little(memory)
     every = records_of(memory) + records_of(memory, "transcripts")
-    assert {type(record.event) for record in every} == set(EVENT_TYPES) - {FieldsErased}
+    missing = set(EVENT_TYPES) - {type(record.event) for record in every}
+    assert {each.__name__ for each in missing} == MENDING
     before, graph = memory.verify(), memory.get_graph()
 
     for seq in range(1, before.seq + 1):

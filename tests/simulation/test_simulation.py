@@ -38,9 +38,11 @@ class Simulation(SessionRules, UpkeepRules, UndoRules):
 
     # Accidents
 
-    @rule(days=one_of([1, 0.25, 30, 2000, -1, -400]))
+    @rule(days=one_of([1, 0.25, 30, 2000, -1]))
     def move_clock(self, days):
-        self.clock += timedelta(days=days)
+        """Back only by a skew that is waited out. faults/test_clock.py has the wrong clocks."""
+        earliest = self.model.head.at - timedelta(minutes=4)
+        self.clock = max(self.clock + timedelta(days=days), earliest)
         self.check_graph()
 
     @rule(name=one_of(["graph", "sessions", "fulltext"]), reopen=st.booleans())

@@ -228,7 +228,8 @@ class World:
             sorted(
                 f.id
                 for f in self.listed(valid, every)
-                if has(
+                if (every or not self._settled(f, valid[1] - TICK))
+                and has(
                     f.source.names[0],
                     f.target.names[0],
                     f.description,
@@ -244,6 +245,12 @@ class World:
             ),
             sorted((t.session.key, t.text) for t in self.turns if t.session.shown and has(t.text)),
         )
+
+    def _settled(self, fact, instant):
+        """Whether it only links the subjects of contradictions that are no longer open."""
+        disputes = self.open_contradictions(instant)
+        marks = [each for each in fact.evidence if each in self.contradictions]
+        return marks and marks == fact.evidence and not any(each in disputes for each in marks)
 
     def listed(self, valid, every):
         return [fact for fact in self.facts if fact.shown and (every or self.holds(fact, valid))]

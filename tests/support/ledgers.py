@@ -57,8 +57,9 @@ def talk_a_little(memory):
 
 
 def live_a_little(memory):
-    """Writes every other type of event."""
+    """Writes every other type of event, but for those that mend what went wrong."""
     memory.remember(source_text="a false start")
+    _change_ones_mind(memory)
     memory.forget(whole_dataset=True)
     memory.declare_functional_relations(names=["owned_by"])
     tell(memory, "billing:System --owned_by--> alice:Person", valid_from="2024", evidence="wiki")
@@ -84,6 +85,20 @@ def live_a_little(memory):
     _follow_a_procedure(memory)
     _import_a_table(memory)
     memory.undo(seq=memory.remember(source_text="billing was a mistake").seq)
+
+
+def _change_ones_mind(memory):
+    memory.declare_functional_relations(names=["waits"])
+    tell(memory, "billing:System --waits--> 30s:Concept")
+    tell(memory, "billing --waits--> 60s:Concept", valid_from="2025-03", description="billing lags")
+    tell(memory, "billing --waits--> 60s", valid_from="2025-01", description="billing times out")
+    old, new = (tell(memory, f"billing --reads--> {name}:Concept") for name in ("csv", "xml"))
+    memory.supersede(old_relation_id=old, new_relation_id=new, reason="billing moved")
+    memory.forget(relation_id=new)
+    seen = {"type": "Concept", "observations": ["billing parses it"]}
+    memory.remember(entities=[{"name": name, **seen} for name in ("csv", "tsv")])
+    memory.merge_entities(keep="csv", drop="tsv")
+    tell(memory, "billing --reads--> tsv", evidence="billing's manual")
 
 
 def _keep_up(memory):
