@@ -157,7 +157,8 @@ def test_initials_that_fit_many_names_point_to_none(memory):
 
 def test_a_reply_names_only_a_few(memory):
     reply = add(memory, *(f"node{mark}{n}" for n in range(30) for mark in " -"))
-    assert len(reply.near_duplicates) == len(reply.warnings) == DUPLICATES_REPORTED_MAX
+    assert len(reply.near_duplicates) == len(reply.warnings) - 1 == DUPLICATES_REPORTED_MAX
+    assert "left out (near_duplicates: 1 or more)" in reply.warnings[0]
 
 
 def test_a_typo_is_found_in_a_crowd_without_comparing_all_pairs(memory, monkeypatch):

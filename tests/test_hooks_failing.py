@@ -92,7 +92,7 @@ def with_hints(body):
     script = (
         "import os, signal; from mnemolog.cli.entry import main;"
         "from mnemolog.commands import hints;"
-        f"hints.hints = lambda *arguments: {body}; main()"
+        f"hints.hints = lambda *arguments, **options: {body}; main()"
     )
     return [sys.executable, "-c", script, "hook", "prompt"]
 

@@ -22,6 +22,8 @@ STANDING_SECTIONS: tuple[Section, ...] = (
 ENTRIES_READ_MAX = 500
 LESSONS_READ_MAX = 200
 """More of either than any briefing has room for."""
+ROW_BYTES_COUNTED_MAX = 2_000
+"""So no rule is left out for its length. MCP shortens the texts of a reply that is too large."""
 
 
 class Standing:
@@ -61,7 +63,7 @@ def fitted(
     omissions, kept = Omissions(), set[tuple[str, int | str]]()
     lists = [rows for each in datasets for rows in (*each.entries.values(), each.lessons)]
     for row in (row for tier in zip_longest(*lists) for row in tier if row):
-        if (size := len(msgspec.json.encode(row)) + 1) <= bytes_max:
+        if (size := min(len(msgspec.json.encode(row)) + 1, ROW_BYTES_COUNTED_MAX)) <= bytes_max:
             bytes_max -= size
             kept.add((row.dataset, row.id))
         else:
