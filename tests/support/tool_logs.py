@@ -88,7 +88,7 @@ def _opencode(home):
         info = {"id": role, "role": role, "time": {"created": at, "completed": at}}
         return {"info": info, "parts": parts}
 
-    tools = tool("c1", "Edit", EDIT, "edited"), tool("c2", "Bash", COMMAND, "no rule", exit=2)
+    tools = tool("c1", "Edit", EDIT, "edited"), tool("c2", "Bash", COMMAND, "no rule", exit=2.0)
     messages = [message("user", {"type": "text", "text": "fix it"}), message("assistant", *tools)]
     export = {"info": {"id": "opencode-s", "directory": "/w"}, "messages": messages}
     write_lines(home / ".local/share/opencode/exports/opencode-s.json", [export])

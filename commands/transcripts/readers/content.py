@@ -27,6 +27,7 @@ SHORTENED = "<tool_output_masked>"
 """Starts what Gemini CLI logs over an old tool output, to save context."""
 
 _UNKNOWN = Use()
+_NUMBER = re.compile(r"(-?\d{1,10})(?:\.0)?")
 _DATA_URL = re.compile(r"data:[\w.+/-]{0,100}(?:;[\w.=-]{1,50}){0,4};base64,[A-Za-z0-9+/=_-]*")
 _BASE64 = re.compile(
     rf"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{{{BASE64_CHARACTERS_MIN},}}"
@@ -181,7 +182,8 @@ def _is_too_deep(value: Any, encoded: str) -> bool:
 
 def result_use(call_id: Any = None, failed: Any = None, exit_code: Any = None) -> Use | None:
     """From whatever the log has in those places. An exit code other than 0 is a failure."""
-    code = exit_code if type(exit_code) is int and abs(exit_code) <= 2**32 else None
+    is_scalar = isinstance(exit_code, int | float | str)
+    code = exit_code_in(_NUMBER.fullmatch(str(exit_code))) if is_scalar else None
     flag = failed if isinstance(failed, bool) else None
     use = Use(_call_id(call_id), None, flag if code is None else bool(flag or code), code)
     return None if use == _UNKNOWN else use
