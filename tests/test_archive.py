@@ -170,6 +170,19 @@ def test_arguments_are_masked_and_lose_their_base64(memory, home, tmp_path):
     assert TOKEN not in exported(memory, tmp_path)
 
 
+def test_a_password_in_a_command_given_as_a_list_is_masked(memory, home):
+    given = {
+        "command": ["curl", "-s", "-u", "admin:s3cr3tPw", "example.com"],
+        "password": "s3cr3tPw",
+    }
+    claude_session(home, "s", [("call", "shell", given)])
+    memory.reindex()
+    assert rows(memory, "s")[0].arguments == {
+        "command": ["curl", "-s", "-u", "admin:[masked password]", "example.com"],
+        "password": "[masked password]",
+    }
+
+
 def test_odd_arguments_lose_no_value(memory, home):
     deep = json.loads("[" * 400 + '"kiwi"' + "]" * 400)
     steps = [("call", "patch", "*** Begin Patch"), ("call", "Deep", {"tree": deep})]

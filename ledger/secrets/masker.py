@@ -1,7 +1,10 @@
 """Replaces the secrets that the rules find, in a text or in every text of an event."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import TypeVar
 
 from msgspec import DecodeError, Raw, json, structs
@@ -63,6 +66,8 @@ def _secrets_in(text: str) -> list[Secret]:
     # Unlike `lower` alone, this keeps every character in its place.
     lower = (plain if plain.isascii() else plain.encode("ascii", "replace").decode()).lower()
     found = [*shaped_secrets(plain, lower), *named_secrets(plain, lower)]
+    if '"' in plain and '","-' in plain:
+        found += _in_command_lists(plain, lower)
     secrets: list[Secret] = []
     for secret in found and sorted(found, key=lambda each: each.start):
         if secrets and secret.start < secrets[-1].end:
@@ -70,6 +75,15 @@ def _secrets_in(text: str) -> list[Secret]:
         else:
             secrets.append(secret)
     return secrets
+
+
+def _in_command_lists(text: str, lower: str) -> Iterator[Secret]:
+    """Reads a command that a tool is given as a JSON list as if it stood on one line."""
+    words = text.split('","')
+    gaps = [end - 1 for end in accumulate(len(word) + 1 for word in words)]
+    for secret in shaped_secrets(" ".join(words), lower.replace('","', " ")):
+        if (before := bisect_left(gaps, secret.start)) == bisect_left(gaps, secret.end):
+            yield Secret(secret.start + 2 * before, secret.end + 2 * before, secret.kind)
 
 
 def _without_escapes(text: str) -> str:
