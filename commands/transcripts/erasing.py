@@ -40,9 +40,11 @@ def arguments_holding(stored: Stored, is_in: Callable[[str], bool]) -> set[int]:
     body, found = envelope_of(stored).body, set[int]()
     texts = [ERASED if isinstance(field, bytes) else field[1] for field in stored.texts]
     holders = body.get("text_messages", range(len(body.get("texts", ()))))
-    names = {n: texts[slot] for n, slot in zip(holders, body.get("texts", ()), strict=True)}
+    slots: list[int] = body.get("texts", [])
+    names: dict[int, str] = {n: texts[slot] for n, slot in zip(holders, slots, strict=True)}
     for message, _, index, *_ in body["uses"]:
-        if index is not None and texts[slot := body["arguments"][index]] != ERASED:
+        slot: int | None = None if index is None else body["arguments"][index]
+        if slot is not None and texts[slot] != ERASED:
             name, shown = names.get(message, ""), arguments_text(texts[slot])
             if is_in(shown if is_in(name) else f"{name}\n{shown}"):
                 found.add(slot)
