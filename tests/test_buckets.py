@@ -15,7 +15,7 @@ def shown(memory):
 
 
 def due(memory):
-    return [each.bucket_id for each in memory.maintain().stale_summaries]
+    return [each.bucket_id for each in memory.memify_candidates(kind="stale_summaries").candidates]
 
 
 def api(memory, **details):

@@ -105,7 +105,7 @@ def test_hints_beyond_the_fourth_are_counted(memory):
 
 def test_the_worklist_counts_what_is_beyond_its_limit(memory):
     for id in "abc":
-        memory.session_start(session_id=id)
+        memory.session_add_turn(session_id=id, role="user", text="Hello.")
         memory.session_end(session_id=id)
     assert counted("undistilled_sessions", memory.maintain(limit=1).warnings[0]) == 2
     assert memory.maintain().warnings == []

@@ -366,4 +366,4 @@ def test_a_type_gets_the_right_article():
 
 
 def test_an_overview_with_no_summaries_does_not_call_the_memory_empty(owners):
-    assert output_of("recall give me an overview").startswith("No summary matches; `maintain`")
+    assert output_of("recall give me an overview").startswith("No summary matches; `context`")

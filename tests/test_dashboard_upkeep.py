@@ -34,6 +34,8 @@ def make_work(memory, home, name):
         ],
         relations=[{"source": "auth", "name": "owned_by", "target": f"{name} crew"}],
     )
+    memory.set_bucket_summary(bucket_id="bucket:Organization:0", summary="Two crews.")
+    memory.remember(entities=[{"name": f"{name} crew", "description": "on call"}])
     memory.mark_contradiction(
         first_relation_id=tell(memory, "cart:System --uses--> Redis:Technology"),
         second_relation_id=tell(memory, "cart --avoids--> Redis"),

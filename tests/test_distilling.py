@@ -94,7 +94,7 @@ def test_no_lessons_is_an_answer_too_which_is_recorded_once_and_can_be_undone(me
 
 def test_a_session_and_its_conversation_are_marked_together(memory):
     hold(memory)
-    memory.session_start(session_id="s1")
+    memory.session_add_turn(session_id="s1", role="user", text="Hello.")
     memory.session_end(session_id="s1")
     assert memory.maintain().pending == 2
     memory.publish_lessons(lessons=[], session_id="s1")
@@ -122,7 +122,8 @@ def test_a_dismissed_or_forgotten_conversation_is_not_listed(memory):
 
 def test_damaged_transcripts_cost_only_their_own_list(memory):
     hold(memory)
-    memory.session_end(session_id=memory.session_start().session_id)
+    memory.session_add_turn(session_id="own", role="user", text="Hello.")
+    memory.session_end(session_id="own")
     (dataset_of(memory, "transcripts").store.ledger / "data.mdb").write_bytes(b"junk" * 4096)
     work = memory.maintain()
     assert "transcripts are not listed" in work.warnings[0]

@@ -27,9 +27,24 @@ ALIKE = [
     ("API", "APIs"),
     ("key", "keys"),
     ("box", "boxes"),
+    ("order service", "acme-order-service"),
+    ("OrderService", "@acme/order-service"),
+    ("parser", "Parser component"),
+    ("CLI", "CLI tool"),
+    ("billing", "the billing service"),
+    ("auth service", "the auth service"),
 ]
 DISTINCT = [
     ("C++", "C#"),
+    ("api v1", "api v2"),
+    ("api", "api v2"),
+    ("auth service", "auth client"),
+    ("auth service", "auth library"),
+    ("auth", "auth client"),
+    ("billing", "billing database"),
+    ("order service", "purchase order service"),
+    ("order-service", "legacy-order-service"),
+    ("acme-order-service", "acme-user-service"),
     ("C", "C++"),
     ("Objective-C", "Objective-C++"),
     ("Notepad", "Notepad++"),
@@ -107,7 +122,12 @@ def test_dates_never_are(memory, names):
 
 @pytest.mark.parametrize(
     ("names", "proposed"),
-    [(("auth service", "auth-service"), 1), (("Kubernetes", "Kuberentes"), 0)],
+    [
+        (("auth service", "auth-service"), 1),
+        (("parser", "Parser component"), 1),
+        (("Kubernetes", "Kuberentes"), 0),
+        (("user service", "user"), 0),
+    ],
 )
 def test_across_types_only_the_same_words_count(memory, names, proposed):
     assert len(proposals(memory, names, ("System", "Concept"))) == proposed
@@ -130,6 +150,15 @@ def test_a_merge_settles_a_pair_and_the_alias_is_still_compared(memory):
     assert pairs(memory.maintain().consolidate) == [{"identity", "auth-service"}]
     memory.merge_entities(keep="identity", drop="auth-service")
     assert memory.maintain().consolidate == []
+
+
+def test_four_spellings_take_three_merges(memory):
+    add(memory, "order service", "order-service", "OrderService", "acme-order-service")
+    proposed = memory.maintain().consolidate
+    assert len(proposed) == 3
+    for pair in proposed:
+        memory.merge_entities(keep=pair.keep.name, drop=pair.drop.name)
+    assert len(memory.get_graph().entities) == 1
 
 
 def test_a_dismissed_pair_is_in_neither_list(memory):
@@ -157,8 +186,9 @@ def test_initials_that_fit_many_names_point_to_none(memory):
 
 def test_a_reply_names_only_a_few(memory):
     reply = add(memory, *(f"node{mark}{n}" for n in range(30) for mark in " -"))
-    assert len(reply.near_duplicates) == len(reply.warnings) - 1 == DUPLICATES_REPORTED_MAX
     assert "left out (near_duplicates: 1 or more)" in reply.warnings[0]
+    proposals = [warning for warning in reply.warnings if "may be" in warning]
+    assert len(reply.near_duplicates) == len(proposals) == DUPLICATES_REPORTED_MAX
 
 
 def test_a_typo_is_found_in_a_crowd_without_comparing_all_pairs(memory, monkeypatch):

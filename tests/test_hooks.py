@@ -57,8 +57,9 @@ def test_a_project_with_no_memory_gets_nothing_created(data_dir):
 
 
 def test_upkeep_is_mentioned_when_enough_is_due_and_then_not_again(memory):
-    for _ in range(UNDISTILLED_DUE_MIN - 1):
-        memory.session_end(session_id=memory.session_start().session_id)
+    for id in range(UNDISTILLED_DUE_MIN - 1):
+        memory.session_add_turn(session_id=str(id), role="user", text="Hello.")
+        memory.session_end(session_id=str(id))
     assert "Upkeep" not in context("session-start")
     claude_session(Path.home(), "earlier", TALK, cwd=Path.cwd())
     memory.reindex()

@@ -74,6 +74,43 @@ def test_parts_and_branches_of_a_procedure_are_expected_to_be_many(memory, fact)
     assert memory.maintain().hotspots == []
 
 
+@pytest.mark.parametrize(
+    ("relation", "targets"),
+    [
+        ("uses", ("Redis", "Kafka")),
+        ("depends_on", ("auth", "billing")),
+        ("calls", ("api v1", "api v2")),
+        ("talks_to", ("auth", "billing")),
+        ("supports_version", ("3.11", "3.12")),
+        ("has_maintainers", ("Ana", "Bo")),
+        ("usa", ("Redis", "Kafka")),
+    ],
+)
+def test_a_list_is_no_hotspot(memory, relation, targets):
+    reply = memory.remember(
+        **arguments_for(*(f"a:System --{relation}--> {t}:Concept" for t in targets))
+    )
+    assert (reply.hotspots, reply.warnings, memory.maintain().hotspots) == ([], [], [])
+
+
+@pytest.mark.parametrize(
+    ("relation", "targets"),
+    [
+        ("is_owned_by", ("Ana", "Bo")),
+        ("has_owner", ("Ana", "Bo")),
+        ("default_branch", ("main", "master")),
+        ("primary_store", ("MySQL", "Postgres")),
+        ("waits", ("30s", "2 minutes")),
+        ("pins", ("v1.2", "1.3.0")),
+    ],
+)
+def test_a_relations_words_or_its_values_show_that_it_has_one(memory, relation, targets):
+    reply = memory.remember(
+        **arguments_for(*(f"a:System --{relation}--> {t}:Concept" for t in targets))
+    )
+    assert values(reply.hotspots) == values(memory.maintain().hotspots) == [sorted(targets)]
+
+
 def test_later_facts_about_the_source_do_not_hide_one(memory):
     tell(memory, ANA), tell(memory, BO)
     memory.remember(**arguments_for(*(f"api --rel{n}--> Ana" for n in range(40))))
@@ -82,7 +119,7 @@ def test_later_facts_about_the_source_do_not_hide_one(memory):
 
 def test_only_so_many_values_are_shown(memory):
     reply = memory.remember(
-        **arguments_for(*(f"a:System --uses--> b{n}:System" for n in range(40)))
+        **arguments_for(*(f"a:System --owned_by--> b{n}:Person" for n in range(40)))
     )
     assert len(reply.hotspots[0].facts) == HOTSPOT_FACTS_REPORTED_MAX
     assert len(memory.maintain().hotspots[0].facts) == HOTSPOT_FACTS_MAX

@@ -38,7 +38,7 @@ def test_a_lesson_is_an_entity_with_its_text_and_what_it_applies_to(memory):
 
 @pytest.mark.parametrize("lessons", [[], [{"title": TITLE, "text": TEXT}]])
 def test_publishing_marks_the_session_distilled_even_with_no_lesson(memory, lessons):
-    memory.session_start(session_id="s")
+    memory.session_add_turn(session_id="s", role="user", text="Hello.")
     assert not memory.session_end(session_id="s").distilled
     assert [row.id for row in memory.maintain().undistilled_sessions] == ["s"]
     memory.publish_lessons(session_id="s", lessons=lessons)

@@ -64,12 +64,12 @@ def use_every_tool(call):
     call("declare_functional_relations", names=["owned_by"])
     state("billing:Service --owned_by--> Ann:Person", valid_from="2024")
     state("billing --owned_by--> Bob:Person", valid_from="2025")
-    redis = state("billing --uses--> Redis:Technology")
-    kafka = state("billing --uses--> Kafka:Technology")
+    redis = state("billing --stored_in--> Redis:Technology")
+    kafka = state("billing --stored_in--> Kafka:Technology")
     state(STEPS, condition="tests pass", advice="tag it", pitfall="Fridays")
     twins = [{"name": name, "type": "System"} for name in ("auth service", "auth-service")]
     call("remember", entities=twins, source_text="Auth calls billing.", summary="Auth and billing")
-    call("cross_connect", relations=[{"source": "billing", "name": "uses", "target": "Ann"}])
+    call("cross_connect", relations=[{"source": "billing", "name": "stored_in", "target": "Ann"}])
     call("mark_contradiction", first_relation_id=redis, second_relation_id=kafka, reason="one")
     hotspot = call("contradiction_candidates", entity_names=["billing"])["hotspots"][0]
     call("dismiss_candidate", key=hotspot["key"], reason="several are fine")
@@ -227,10 +227,10 @@ def test_an_expired_fact_is_hidden(memory):
 
 
 def test_a_many_valued_relation_stops_being_a_hotspot_once_dismissed(memory):
-    tell(memory, "a:System --uses--> b:System")
-    (hotspot,) = memory.remember(**arguments_for("a --uses--> c:System")).hotspots
-    memory.dismiss_candidate(key=hotspot.key, reason="it uses many things")
-    assert memory.remember(**arguments_for("a --uses--> d:System")).hotspots == []
+    tell(memory, "a:System --runs_on--> b:System")
+    (hotspot,) = memory.remember(**arguments_for("a --runs_on--> c:System")).hotspots
+    memory.dismiss_candidate(key=hotspot.key, reason="it runs on many")
+    assert memory.remember(**arguments_for("a --runs_on--> d:System")).hotspots == []
     assert memory.maintain().hotspots == []
 
 

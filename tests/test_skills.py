@@ -56,7 +56,7 @@ SHOWS = {
     "mnemolog session start": "Deploy before noon",
     "mnemolog session get": "backfill is next",
     "mnemolog session timeline": "lost 40 jobs",
-    "mnemolog maintain": "to judge",
+    "mnemolog maintain": "to judge|needs attention",
     "mnemolog candidates consolidate": "auth-service",
     "mnemolog candidates cross_connect": "auth service",
     "mnemolog candidates stale_summaries": "bucket:System:0",
@@ -125,8 +125,8 @@ PLACEHOLDERS = {
     "ENTRY": lambda: listed(r"Deploy before noon\.  \[(\d+)\]", "session start monday"),
     "POINTER": lambda: listed(r"(transcript://[\w/]+)"),
     "CONVERSATION": lambda: listed(f"({PAST})"),
-    "KEY": lambda: listed(r"\[(hotspot:\w+:uses)\]"),
-    "BUCKET": lambda: listed(r"\[(bucket:System:\d+)\]"),
+    "KEY": lambda: listed(r"\[(hotspot:\w+:stored_in)\]"),
+    "BUCKET": lambda: listed(r"\[(bucket:System:\d+)\]", "context"),
     "COMMIT": lambda: git("rev-parse", "--short", "HEAD").strip(),
 }
 
@@ -200,7 +200,7 @@ def test_upkeep_clears_an_item_of_each_list(shop, name):
     for line in (
         "remember 'billing --owned_by--> Bo:Person' --valid-from 2026-02",
         "remember 'billing --runs_in--> Dublin:Place' 'billing --runs_in--> Oregon:Place'",
-        "remember 'billing --uses--> Redis:Technology' 'billing --uses--> Kafka:Technology'",
+        "remember 'billing --stored_in--> Redis:Technology' 'billing --stored_in--> S3:Technology'",
         "remember 'auth service:System --uses--> Redis' -e repo://auth.toml#L2",
         "remember --entity auth-service:System",
         "remember --entity billing --entity 'auth service' --text 'Billing asks the auth service.'",
@@ -220,7 +220,7 @@ def test_upkeep_clears_an_item_of_each_list(shop, name):
 
     after = mnemolog("maintain --json").json
     assert [each for each in cleared if after.get(each)] == []
-    assert "owned_by" not in str(after["hotspots"]) and ":uses" not in str(after["hotspots"])
+    assert "owned_by" not in str(after["hotspots"]) and "stored_in" not in str(after["hotspots"])
     assert len(after["open_contradictions"]) == 1
     assert "Billing is Bo's" in output_of("context")
     assert "Seed the jitter" in output_of("session start")

@@ -58,6 +58,7 @@ def everything(memory):
 def shop(memory):
     tell(memory, "api:System --uses--> postgres:Technology", source_text="api uses postgres")
     tell(memory, "api --uses--> pg:Technology", evidence="compose.yml")
+    tell(memory, "cron:System --runs_in--> eu:Place"), tell(memory, "cron --runs_in--> us:Place")
     memory.remember(source_text="ship on friday", note_key="day")
     memory.remember(entities=[{"name": "api", "observations": ["is slow"]}])
     memory.session_add_turn(session_id="s", role="user", text="is the api up?")
@@ -265,6 +266,7 @@ def test_a_commit_made_while_undo_was_checking_is_in_the_way(shop, clock, monkey
 
 def test_the_vector_index_follows():
     memory = memory_with(WordEmbedder())
+    tell(memory, "cron:System --runs_in--> eu:Place"), tell(memory, "cron --runs_in--> us:Place")
     memory.remember(source_text="ship on friday", note_key="day")
     memory.remember(source_text="rest all sunday", note_key="day")
     for text, other in (

@@ -47,6 +47,8 @@ def untidy():
     note(memory, "Zelda hired Bo.", "Zelda Ray", "Bo")
     note(memory, "Bo reports to Zelda.", "Zelda Ray", "Bo")
     memory.set_bucket_summary(bucket_id="bucket:System:0", summary="Zelda runs the api.")
+    memory.set_bucket_summary(bucket_id="bucket:Person:0", summary="Zelda and Bo.")
+    memory.remember(entities=[{"name": "Zelda Ray", "description": "has left"}])
     memory.remember(
         entities=[{"name": "Z. Ray", "type": "Person"}, {"name": "Zelda-Ray", "type": "Person"}]
     )
@@ -138,7 +140,27 @@ def test_one_shared_note_is_a_weak_hint_and_a_fact_settles_it(memory):
     assert memory.memify_candidates(kind="cross_connect").candidates == []
 
 
+def test_sharing_long_notes_is_no_missing_link(memory):
+    note(memory, "Ana hired Bo. Cy is away.", "Ana", "Bo", "Cy")
+    note(memory, "Cy is back. Bo thanked Ana.", "Ana", "Bo", "Cy")
+    [pair] = memory.maintain().cross_connect
+    assert {pair.a.name, pair.b.name} == {"Ana", "Bo"}
+    assert len(memory.memify_candidates(kind="cross_connect").candidates) == 3
+
+
+def test_only_a_summary_that_has_gone_wrong_is_listed(memory):
+    redis = tell(memory, "api:System --uses--> Redis:Technology")
+    memory.set_bucket_summary(bucket_id="bucket:System:0", summary="The api uses Redis.")
+    valkey = tell(memory, "api --uses--> Valkey:Technology")
+    assert memory.maintain().stale_summaries == []
+    assert len(memory.memify_candidates(kind="stale_summaries").candidates) == 2
+    memory.supersede(old_relation_id=redis, new_relation_id=valkey, reason="Moved.")
+    assert [row.label for row in memory.maintain().stale_summaries] == ["System"]
+
+
 def test_only_an_ended_session_without_lessons_is_listed(untidy):
+    untidy.session_start(session_id="empty")
+    untidy.session_end(session_id="empty")
     untidy.session_add_turn(session_id="open", role="user", text="Hello.")
     assert [row.id for row in untidy.maintain().undistilled_sessions] == ["Zelda-1"]
     untidy.publish_lessons(session_id="Zelda-1", lessons=[])
@@ -147,7 +169,7 @@ def test_only_an_ended_session_without_lessons_is_listed(untidy):
 
 @pytest.mark.anyio
 async def test_over_mcp_every_page_keeps_to_the_budget(untidy):
-    stated = [f"s{n}:System --uses--> t{k}:Technology" for n in range(60) for k in range(20)]
+    stated = [f"s{n}:System --stored_in--> t{k}:Technology" for n in range(60) for k in range(20)]
     untidy.remember(**arguments_for(*stated, description="Some detail about how it is used."))
     server = StdioServerParameters(
         command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=dict(os.environ)

@@ -1,6 +1,7 @@
 """memoose, beside the `full` profile."""
 
 import re
+from typing import Any
 
 from mnemolog.commands.remember import HOTSPOT_FACTS_REPORTED_MAX
 
@@ -97,7 +98,12 @@ def _fuller(d: Difference) -> bool:
 
 
 def _other_hotspot(d: Difference) -> bool:
-    """An older value, a hotspot that the call did not add to, or the warning if all are such."""
+    """An older value, a hotspot that the call did not add to, or the warning if all are such.
+
+    A list, such as what a system uses, is no hotspot of ours.
+    """
+    if d.is_only_theirs("contradiction_candidates.hotspots[]"):
+        return _is_list(d.theirs)
     if d.is_only_theirs("remember.hotspots[].facts[]"):
         spot = f"{d.theirs['subject']} --{d.theirs['relation']}"
         shown = {each["subject_relation"]: len(each["facts"]) for each in d.call.ours["hotspots"]}
@@ -107,7 +113,12 @@ def _other_hotspot(d: Difference) -> bool:
     relations = d.call.arguments.get("relations", [])
     stated = {f"{each['source']} --{each['name']}".lower() for each in relations}
     spots = [d.theirs] if d.at("*.hotspots[]") else d.call.theirs["hotspots"]
-    return bool(spots) and not stated & {spot["subject_relation"].lower() for spot in spots}
+    rivalries = {spot["subject_relation"].lower() for spot in spots if not _is_list(spot)}
+    return bool(spots) and not stated & rivalries
+
+
+def _is_list(hotspot: dict[str, Any]) -> bool:
+    return not hotspot["subject_relation"].endswith(("--owned_by", "--run_by"))
 
 
 RULES: Rules = {

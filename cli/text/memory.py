@@ -71,7 +71,7 @@ def recalled(result: Recalled) -> Iterator[str]:
         *section("Turns", result.session_turns, turn_line),
     ]
     if not lines and result.mode == "summaries":
-        lines = ["No summary matches; `maintain` lists those to write, and `graph` all facts."]
+        lines = ["No summary matches; `context` lists the buckets, and `graph` all facts."]
     unasked = [
         row.host for row in result.coverage or () if row.problem and row.status != "duplicate"
     ]

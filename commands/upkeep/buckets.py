@@ -121,6 +121,10 @@ def _is_stale(scene: Scene, bucket: Bucket) -> bool:
     summary = _written(scene.state, bucket.summary)
     if summary is None or set(summary.inputs) != set(inputs_of(scene, bucket)):
         return True
+    return _is_reworded(scene, summary)
+
+
+def _is_reworded(scene: Scene, summary: Summary) -> bool:
     then = scene.state.at(summary.seq).graph
     return any(_wording(then, id) != _wording(scene.graph, id) for id in summary.inputs)
 
@@ -174,6 +178,20 @@ def stale_summaries(scene: Scene) -> Iterator[StaleSummary]:
     for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
         if _is_stale(scene, bucket) and not is_dismissed(scene.state, bucket.id):
             yield _material(scene, bucket)
+
+
+def wrong_summaries(scene: Scene) -> Iterator[StaleSummary]:
+    """Those that were drawn from something that has since changed or ended, and not just grown."""
+    for bucket in buckets(scene.graph):
+        if bucket.summary and _is_wrong(scene, bucket) and not is_dismissed(scene.state, bucket.id):
+            yield _material(scene, bucket)
+
+
+def _is_wrong(scene: Scene, bucket: Bucket) -> bool:
+    if (summary := _written(scene.state, bucket.summary)) is None:
+        return True
+    edges = filter(None, map(scene.graph.edge, summary.inputs))
+    return not all(map(scene.holds, edges)) or _is_reworded(scene, summary)
 
 
 def _material(scene: Scene, bucket: Bucket) -> StaleSummary:
@@ -254,7 +272,7 @@ class SetBucketSummary(Write[Summarized], frozen=True, kw_only=True):
     def decide(self, draft: Draft) -> Summarized:
         bucket = next((each for each in buckets(draft.graph) if each.id == self.bucket_id), None)
         if bucket is None:
-            raise NotFound(f"there is no bucket {quoted(self.bucket_id)}; `maintain` lists them")
+            raise NotFound(f"there is no bucket {quoted(self.bucket_id)}; `context` lists them")
         text, known = self.summary.strip(), bucket.summary
         if not text:
             raise InvalidInput("a summary cannot be blank; give its text")

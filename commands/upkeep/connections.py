@@ -1,10 +1,12 @@
 """Entities that notes mention together, with no fact between them."""
 
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
 
 from ...ledger.events import Id
-from ...projections.graph.rows import Note
+from ...projections.graph.rows import Entity, Note
+from ...projections.graph.spelling import name_words, stem
 from ...projections.state import State
 from ..narration import excerpt
 from ..results import Item
@@ -31,17 +33,24 @@ class Connection(Item, kw_only=True):
 
 
 def connections(
-    state: State, joined: Container[tuple[Id, Id]], shared_min: int
+    state: State, joined: Container[tuple[Id, Id]], *, likely_only: bool
 ) -> Iterator[Connection]:
-    """The most shared first. `joined` holds the pairs that have a fact, lower id first."""
+    """The most shared first. `joined` holds the pairs that have a fact, lower id first.
+
+    A link is likely if two notes are about the pair alone, or name both in one sentence.
+    """
     graph = state.graph
     shared: dict[tuple[Id, Id], list[Id]] = {}
     for note in graph.notes():
-        entities = sorted({entity.id for entity in map(graph.entity, note.entities) if entity})
-        for pair in combinations(entities if len(entities) <= NOTE_ENTITIES_MAX else (), 2):
+        entities = {entity.id: entity for entity in map(graph.entity, note.entities) if entity}
+        if not 1 < len(entities) <= NOTE_ENTITIES_MAX:
+            continue
+        by_sentence = likely_only and len(entities) > 2
+        groups = _named_by_sentence(note, entities.values()) if by_sentence else [entities]
+        for pair in {pair for group in groups for pair in combinations(sorted(group), 2)}:
             if pair not in joined:
                 shared.setdefault(pair, []).append(note.id)
-    often = (each for each in shared.items() if len(each[1]) >= shared_min)
+    often = (each for each in shared.items() if len(each[1]) > 1 or not likely_only)
     for pair, ids in sorted(often, key=lambda each: (-len(each[1]), each[0])):
         key, (a, b) = pair_key("cross_connect", *pair), map(graph.entity, pair)
         if a and b and not is_dismissed(state, key):
@@ -54,3 +63,10 @@ def connections(
                 context=[excerpt(note.summary or note.text, 300) for note in notes],
                 note_ids=[note.id for note in notes],
             )
+
+
+def _named_by_sentence(note: Note, entities: Iterable[Entity]) -> Iterator[list[Id]]:
+    names = {entity.id: set(map(stem, name_words(entity.name))) for entity in entities}
+    for sentence in re.split(r"[.!?;]\s|\n", note.text):
+        words = set(map(stem, name_words(sentence)))
+        yield [id for id, name in names.items() if name and name <= words]

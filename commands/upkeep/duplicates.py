@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
-from ...ledger.events import ERASED
+from ...ledger.events import ERASED, Id
 from ...projections.graph import rows
 from ...projections.graph.rows import Entity
 from ...projections.graph.spelling import sketches_of
@@ -34,7 +34,7 @@ class Duplicate(Item, kw_only=True):
 
 
 def duplicates(state: State) -> Iterator[Duplicate]:
-    """The likeliest first. The one to keep has more mentions, or else the longer name."""
+    """The likeliest first. The one to keep has more mentions, or else the fuller name."""
     blocks: dict[str, list[Spelled]] = {}
     for row in state.graph.rows(Entity, rows.ALL_ENTITIES):  # aliases too
         if row.name != ERASED and (entity := state.graph.entity(row.id)):
@@ -48,13 +48,16 @@ def duplicates(state: State) -> Iterator[Duplicate]:
         for a, b in _worth_comparing(block, sketch)
         if (alike := likeness(a, b))
     ]
-    seen: set[str] = set()
+    groups: dict[Id, set[Id]] = {}
     for key, a, b, alike in sorted(found, key=lambda each: (-each[3].similarity, each[0])):
-        if key not in seen and not is_dismissed(state, key):
+        # Three spellings take two merges, so the third pair is left out.
+        if b.id not in groups.get(a.id, ()) and not is_dismissed(state, key):
+            group = groups.get(a.id, {a.id}) | groups.get(b.id, {b.id})
+            groups |= dict.fromkeys(group, group)
             briefs = [entity_brief(state.graph, e) for e in sorted((a, b), key=lambda e: e.seq)]
-            keep, drop = sorted(briefs, key=lambda brief: (-brief.mentions, -len(brief.name)))
+            briefs.sort(key=lambda brief: len(brief.name), reverse=not alike.padded)
+            keep, drop = sorted(briefs, key=lambda brief: -brief.mentions)
             yield _duplicate(keep, drop, alike)
-        seen.add(key)
 
 
 def _worth_comparing(block: list[Spelled], sketch: str) -> Iterator[tuple[Spelled, Spelled]]:

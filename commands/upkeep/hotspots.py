@@ -1,36 +1,23 @@
-"""Where one source has several values for one relation: perhaps a list, perhaps a conflict."""
+"""Where one source has several values for a relation that should have one."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 
 from ...ledger.clock import iso_of
 from ...ledger.events import Id
-from ...projections.graph.rows import CONTRADICTS, Edge
+from ...projections.graph.rows import Edge
 from ...projections.state import State
 from ..flags import fact_flags
 from ..results import Item
 from ..rows import fact_text
 from ..scene import Scene
+from .cardinality import expects_one_value
 from .dismissals import VALUES_READ_MAX, is_dismissed
 
 HOTSPOT_FACTS_MAX = 15
 
 Slot = tuple[Id, str]
 """A source and a relation."""
-
-# Nobody expects one value of these.
-_MANY_VALUED = frozenset(
-    (
-        "contains",
-        "is_part_of",
-        "made_from",
-        "exists_in",
-        "mentions",
-        "distilled_from",
-        "applies_to",
-        CONTRADICTS,
-    )
-)
 
 
 class CandidateFact(Item, kw_only=True):
@@ -87,13 +74,16 @@ def hotspots(
     labels = labels or count()
     for source, relation in dict.fromkeys(slots):
         key = f"hotspot:{source}:{relation}"
-        if relation in _MANY_VALUED or scene.graph.functional.get(relation) == "source":
+        if scene.graph.functional.get(relation) == "source":
             continue
         recent = islice(scene.graph.edges_sharing("source", source, relation), VALUES_READ_MAX)
         values = {
             e.target.id: e for e in islice(filter(lambda e: _counts(scene, e), recent), facts_max)
         }
-        if len(values) > 1 and not is_dismissed(scene.state, key):
+        rivals = len(values) > 1 and expects_one_value(
+            relation, (e.target for e in values.values())
+        )
+        if rivals and not is_dismissed(scene.state, key):
             edges = list(values.values())
             yield Hotspot(
                 key=key,

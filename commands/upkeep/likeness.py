@@ -1,9 +1,11 @@
 """Whether two names may be one thing. It errs towards no: a wrong proposal costs a judgement."""
 
+import re
+
 from msgspec import Struct
 
 from ...projections.graph.rows import Entity
-from ...projections.graph.spelling import initials, name_words
+from ...projections.graph.spelling import bare_words, initials, name_words
 
 SIMILARITY_MIN = 0.84
 _TYPO_CHARS_MIN = 5
@@ -13,17 +15,28 @@ _ACRONYM_CHARS_MIN = 3
 _DIRECTIONS = frozenset(("to", "from", "into", "over", "before", "after"))
 _SECURE_PROTOCOLS = frozenset(("https", "ftps", "ldaps", "imaps", "smtps", "amqps", "mqtts"))
 """Not plurals."""
+_QUALIFIERS = """
+old new legacy next mock fake stub test dev staging prod production canary beta internal external
+public private admin local remote async sync non un anti pre post sub base default primary backup
+read write eu us
+"""
+_QUALIFIER = frozenset(_QUALIFIERS.split())
+_NAMESPACED = re.compile(r"@?[^\W_]+[-_/.]\S+")
+_NEVER_PART_OF_A_NAME = frozenset(("the", "component"))
 
 
 class Likeness(Struct, frozen=True):
     similarity: float
     why: str
+    padded: bool = False
+    """Whether the longer name only adds words that say nothing."""
 
 
 class Spelled(Struct, frozen=True):
     """An entity's name, taken apart once for many comparisons."""
 
     entity: Entity
+    name: str
     words: list[str]
     letters: list[str]
     numbers: list[str]
@@ -35,7 +48,7 @@ class Spelled(Struct, frozen=True):
         words = name_words(name)
         letters = [word for word in words if not word.isdigit()]
         numbers = [word for word in words if word.isdigit()]
-        return cls(entity, words, letters, numbers, "".join(words))
+        return cls(entity, name, words, letters, numbers, "".join(words))
 
 
 def likeness(a: Spelled, b: Spelled) -> Likeness | None:
@@ -45,6 +58,8 @@ def likeness(a: Spelled, b: Spelled) -> Likeness | None:
         return None
     if a.joined == b.joined or _reordered(a, b):
         return Likeness(1.0, "the same words")
+    if why := _adds_nothing(*sorted((a, b), key=lambda name: len(name.joined))):
+        return Likeness(0.85, why, padded=True)
     if a.entity.type != b.entity.type:
         return None
     if _abbreviates(a, b) or _abbreviates(b, a):
@@ -61,6 +76,23 @@ def likeness(a: Spelled, b: Spelled) -> Likeness | None:
         return Likeness(0.95, "singular and plural")
     if _slip(short, long) and (similarity := _similarity(a, b)) >= SIMILARITY_MIN:
         return Likeness(similarity, "nearly the same spelling")
+    return None
+
+
+def _adds_nothing(short: Spelled, long: Spelled) -> str | None:
+    """Why the words that only the longer name has may not make it another thing."""
+    if not short.letters:
+        return None
+    name, same_type = "".join(short.letters), short.entity.type == long.entity.type
+    rest = "".join(long.letters[1:])
+    if name == "".join(bare_words(long.letters)) or (long.letters[:1], rest) == (["the"], name):
+        # A user is not the user service, but the parser is the parser component.
+        added = set(long.letters) - set(short.letters)
+        if added <= _NEVER_PART_OF_A_NAME or same_type:
+            return "one only adds a generic word"
+    if same_type and long.letters[2:] and name == rest:
+        prefixed = _NAMESPACED.fullmatch(long.name) and long.letters[0] not in _QUALIFIER
+        return "one only adds a prefix" if prefixed else None
     return None
 
 

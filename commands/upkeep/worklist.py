@@ -19,7 +19,7 @@ from ..rows import fact_text
 from ..scene import Scene
 from ..sessions.rows import SessionRow, is_distilled, session_row
 from ..transcripts.distilling import UndistilledTranscript, undistilled_transcripts
-from .buckets import StaleSummary, stale_summaries
+from .buckets import StaleSummary, stale_summaries, wrong_summaries
 from .connections import Connection, connections
 from .contradictions import ContradictionRow, open_contradictions
 from .dismissals import DismissalRow, dismissals, is_dismissed
@@ -109,9 +109,11 @@ class Survey:
 
 
 def undistilled_sessions(state: State) -> Iterator[SessionRow]:
+    """A session with no turn and no entry has nothing to teach."""
     for session in state.sessions.sessions():
         key = f"session:{session.key}"
-        if session.ended_at and not (is_distilled(state, session) or is_dismissed(state, key)):
+        due = session.ended_at and any(state.sessions.member_ids(session.id))
+        if due and not (is_distilled(state, session) or is_dismissed(state, key)):
             yield session_row(session, key=key)
 
 
@@ -153,9 +155,9 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
                 ),
                 consolidate=omissions.take("consolidate", duplicates(state), limit),
                 cross_connect=omissions.take(
-                    "cross_connect", connections(state, survey.joined, 2), limit
+                    "cross_connect", connections(state, survey.joined, likely_only=True), limit
                 ),
-                stale_summaries=omissions.take("stale_summaries", stale_summaries(reading), limit),
+                stale_summaries=omissions.take("stale_summaries", wrong_summaries(reading), limit),
                 changed_evidence=omissions.take(
                     "changed_evidence", survey.changed_evidence(), limit
                 ),
@@ -197,7 +199,7 @@ class MemifyCandidates(WideRead[Candidates], frozen=True, kw_only=True):
     def run(self, call: Call) -> Candidates:
         with call.reading(self.dataset) as reading:
             if self.kind == "cross_connect":
-                found = connections(reading.state, Survey(reading).joined, 1)
+                found = connections(reading.state, Survey(reading).joined, likely_only=False)
             elif self.kind == "consolidate":
                 found = duplicates(reading.state)
             else:

@@ -8,6 +8,8 @@ _STEMMED_CHARS_MIN = 4
 _PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u205e\u3001-\u303f\u30fb"
 # Not \w, which would drop the vowel signs of Hindi and Thai, and so make two names one.
 _WORD = re.compile(rf"[^\s\d{_PUNCTUATION}]+[+#*]*|\d+")
+_KINDS = "component module library lib package service server system app application tool class"
+_KIND = frozenset(_KINDS.split())
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -26,6 +28,12 @@ def name_words(name: str) -> list[str]:
 
 def initials(words: list[str]) -> str:
     return "".join(word[0] for word in words if word not in ("of", "and", "the", "for"))
+
+
+def bare_words(words: list[str]) -> list[str]:
+    """Without an article, or a last word that only says what kind of thing it is."""
+    words = words[1:] if words[1:] and words[0] == "the" else words
+    return words[:-1] if words[1:] and words[-1] in _KIND else words
 
 
 def stem(word: str) -> str:
@@ -50,6 +58,9 @@ def sketches_of(words: list[str]) -> set[str]:
     letters = [word for word in words if not word.isdigit()]
     numbers, joined = " ".join(word for word in words if word.isdigit()), "".join(letters)
     keys = {"=" + "".join(sorted(map(stem, letters))), "=" + joined}
+    keys.add("=" + "".join(bare_words(letters)))
+    if letters[2:]:  # the first word may be a namespace
+        keys.add("=" + "".join(letters[1:]))
     if len(joined) >= _AFFIX_CHARS:
         keys |= {"<" + joined[:_AFFIX_CHARS], ">" + joined[-_AFFIX_CHARS:]}
     keys.add("." + (initials(letters) if len(letters) > 1 else joined))

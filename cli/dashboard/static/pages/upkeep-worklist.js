@@ -17,7 +17,7 @@ const KINDS = [
   ["changed_evidence", "Changed code", "Is the fact still true?", evidence],
   ["undistilled_sessions", "Sessions", "What did they teach?", session],
   ["undistilled_transcripts", "Conversations", "What did they teach?", conversation],
-  ["stale_summaries", "Summaries", "Each is missing or out of date.", summary],
+  ["stale_summaries", "Summaries", "Each is out of date.", summary],
   ["dismissed", "Dismissed", "These are not proposed again.", dismissal],
 ];
 
