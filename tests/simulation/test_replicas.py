@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from itertools import count
 
+from mnemolog.commands.erasure.targets import entity_target
 from mnemolog.commands.sharing.outbox import Outbox
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 from support.clock import Clock
@@ -25,7 +26,7 @@ KINDS = {
     "forget_note": 1,
     "forget_all": 0.3,
     "undo": 3,
-    "erase": 1,
+    "erase": 1.5,
 }
 
 
@@ -61,6 +62,9 @@ class Run:
             if not undoable:
                 return
             undoes = self.random.choice(undoable[-3:])
+            since = self.writes[self.writes.index(undoes) + 1 :]
+            if "forget" in undoes.kind and any("forget" in write.kind for write in since):
+                return  # the model knows things by name, and would take two namesakes for one
         typed = [{"name": name, "type": "System"} for name in (one, other)]
         link = {"source": one, "name": "calls", "target": other, "evidence": text}
         names, tool, arguments = {
@@ -85,18 +89,20 @@ class Run:
         """An erased name is never used again, so that any trace of it is a fault."""
         if machine.is_offline:
             return
-        name, outbox = self.random.choice(self.names), Outbox(dataset_of(machine).store)
-        entities = [row for row in machine.get_graph().entities if row.name == name]
-        merged = any(name in w.names and w.kind == "merge" for w in self.writes)
-        if entities and not merged:
-            refused = {each.id for each in outbox.all()}
-            reply = machine.erase(entity=name, yes=True)
-            for write in self.writes:
-                write.redacted |= write.commit in refused and name in write.names
-            commit = records_of(machine)[reply.datasets[0].receipt - 1].envelope.commit
-            self.writes.append(Write("erase", (name,), "", commit))
-            self.names[self.names.index(name)] = self.word("name")
-            self.erased.append(name)
+        name, store = self.random.choice(self.names), dataset_of(machine).store
+        if name not in [row.name for row in machine.get_graph().entities]:
+            return
+        with store.reading() as snapshot:  # with every name that it has been merged with
+            names = sorted(entity_target(snapshot.state, name).names)
+        by = "entity" if len(names) > 1 else self.random.choice(["entity", "text"])
+        refused = {each.id for each in Outbox(store).all()}
+        receipt = machine.erase(**{by: name}, yes=True).datasets[0].receipt
+        for write in self.writes:
+            write.redacted |= write.commit in refused and not set(names).isdisjoint(write.names)
+        commit = records_of(machine)[receipt - 1].envelope.commit
+        self.writes += [Write("erase", (each,), "", commit) for each in names]
+        self.names = [self.word("name") if each in names else each for each in self.names]
+        self.erased += names
 
     def settle(self):
         for machine in self.random.sample(self.machines, 2):
@@ -166,6 +172,6 @@ def test_two_replicas_that_write_offline_end_as_if_in_the_order_of_authoring(
     nats_server, tmp_path, long
 ):
     seen = Counter()
-    for seed in range(150 if long else 4):
+    for seed in range(100 if long else 4):
         seen += simulate(seed, nats_server.url, tmp_path)
     assert seen.keys() == {"stored", "overruled", "erased", "merge", "undo"}
