@@ -42,6 +42,7 @@ _RELATIVE = (
     rf"(?<=since )(?:today|this (?:week|month|quarter|year)|{_NAMED} {_DAY}|{_DAY} {MONTH}"
     rf"|{MONTH}|{'|'.join(WEEKDAYS)})",
 )
+_RELATIVE_CUES = ("yesterday", "last ", " ago", "past ", "since ")  # they spare compiling the above
 _LEAD = (
     r"\b(in|during|between|from|since|after|before|until"
     r"|(?:as|end|start|beginning|middle|half|quarter|spring|summer|autumn|fall|winter) of)"
@@ -85,7 +86,8 @@ def dates_in(query: str, now: Micros | None = None) -> Dates | None:
 def _found(text: str, now: Micros | None) -> list[_Found]:
     found: list[_Found] = []
     dated = _DATED if re.search(r"\d{4}", text) else ()
-    for shape in (*dated, *(() if now is None else _RELATIVE)):
+    relative = _RELATIVE if now is not None and any(cue in text for cue in _RELATIVE_CUES) else ()
+    for shape in (*dated, *relative):
         rest = list(text)
         for match in re.finditer(rf"(?<![\w#:./-])(?:{shape})(?![\w/-]|\.\d)", text, re.ASCII):
             # A question about an instant is about its day. With dots, the day always comes first.

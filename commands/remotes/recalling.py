@@ -12,6 +12,7 @@ from ..recall.operation import Recall
 from ..recall.question import wanted_rows
 from ..rows import ChunkRow, EntityRow, FactRow, GuidedFactRow, Scored, TurnRow
 from ..sessions.rows import EntryRow, LessonRow
+from ..times import parse_time
 from ..transcripts.rows import LOCAL
 from ..workspace import USER_DATASET
 from .counterparts import sought
@@ -38,6 +39,7 @@ def recall(operation: Recall, call: Call, clocks: dict[str, Clocks]) -> Recalled
             operation,
             datasets=None,
             as_of=_as_of(call, clocks),
+            valid_at=operation.valid_at and _valid_at(call, operation.valid_at),
             limit=min(operation.limit * (2 if order.continued else 1), RESULTS_MAX),
         )
         datasets = [sought(call.workspace, name) for name in clocks]
@@ -70,6 +72,13 @@ def _as_of(call: Call, clocks: dict[str, Clocks]) -> str | None:
     """As an instant, since `@42` or `yesterday` means something else on another machine."""
     name, at = next(iter(clocks.items()))
     return iso_of(call.locate(call.dataset(name), at)[1].instant) if at.as_of else None
+
+
+def _valid_at(call: Call, text: str) -> str:
+    """By this machine's clock, where ISO 8601 can say it, which every release reads."""
+    time = parse_time(text, "valid_at", call.now)
+    plain = time.until is None and time.precision not in ("half", "quarter")
+    return time.iso if plain and not (time.is_date and time.start.tzinfo) else text
 
 
 def _rows_of(report: Report, result: Recalled, name: str) -> list[Scored]:

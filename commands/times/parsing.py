@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
 from ...ledger.clock import datetime_of, local_datetime, micros_of
@@ -9,13 +10,14 @@ from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Micros
 from .dates import Order, read_date
 from .hours import Reading, on_day, split_clock
-from .periods import BadTime, Time, calendar_time
+from .periods import BadTime, Precision, Time, calendar_time
 from .relative import read_relative
 
 TIME_CHARS_MAX = 100
 
 _EXAMPLES = "write it like 2025-06-03, 2025-06, 3 June 2025 or 2025-06-03T14:30Z"
 _RELATIVE = f"is relative, and nothing says when it was written; {_EXAMPLES}"
+_STORED_LENGTHS: dict[int, Precision] = {20: "second", 27: "microsecond"}
 _UNIX_DIGITS = (9, 10, 13, 16, 19)
 _PREPOSITION = r"(?i)^(?:on|at|since|during|as of|(?:in|over|within)(?= the )) "
 _DOUBTS = (
@@ -56,8 +58,8 @@ def tidied(text: str) -> str:
 def _read(text: str, now: Micros | None, past: bool, order: Order | None) -> Time:
     if len(text) > TIME_CHARS_MAX:
         raise BadTime(f"is too long for a time; {_EXAMPLES}")
-    if unix := _unix(text):
-        return unix
+    if exact := _stored(text) or _unix(text):
+        return exact
     text = re.sub(_PREPOSITION, "", text)
     if re.search(r"\dM\b", text) and not text.startswith("P"):
         raise BadTime("could count months or minutes; write mo or min")
@@ -82,6 +84,16 @@ def _within(period: Time, reading: Reading, zone: tzinfo | None) -> Time | None:
     days = (calendar_time(edge.date()) for edge in (period.start, period.until))
     times = (on_day(day, reading, zone) for day in days)
     return next((time for time in times if period.start <= time.start <= period.end), None)
+
+
+def _stored(text: str) -> Time | None:
+    """An instant as we spell it. Replies are full of these, and need compile no pattern."""
+    precision = _STORED_LENGTHS.get(len(text))
+    if precision and text[10] == "T" and text[-1] == "Z":
+        with suppress(ValueError):
+            time = Time(datetime.fromisoformat(text), precision)
+            return time if time.iso == text else None
+    return None
 
 
 def _unix(text: str) -> Time | None:
