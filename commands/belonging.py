@@ -17,6 +17,7 @@ _OF_ANY_DATASET = (
     events.CommitUndone,
     events.EventReversed,
     events.FieldsErased,
+    events.TextsMasked,
 )
 
 

@@ -9,9 +9,11 @@ from typing import Literal
 
 import lmdb
 
+from ..ledger.erasure import BATCH_EVENTS
 from ..ledger.errors import Busy, Damaged, NewerFormat
 from ..ledger.lock import Lock
 from ..ledger.log import Log
+from ..ledger.secrets import holds_secret
 from ..projections.indexes import Indexes
 from ..projections.runner import Checkpoint, Projection, Unusable
 from ..projections.store import Store
@@ -42,6 +44,8 @@ class DatasetHealth(Item, kw_only=True):
     """The one that it is pinned to."""
     pending_embeddings: int | None = None
     """Among the events that its vectors have reached."""
+    secrets: int = 0
+    """Fields that hold an unmasked secret."""
     projections: list[ProjectionHealth]
     shared: SharingHealth | None = None
 
@@ -78,12 +82,26 @@ def dataset_health(workspace: Workspace, name: str) -> DatasetHealth:
             raise PermissionError(f"cannot write {file}")
         text = indexes.messages_index() if name == TRANSCRIPTS_DATASET else indexes.fulltext()
         row.projections.append(_index(store, text))
+        row.secrets = _fields_with_secrets(store, row.seq)
         if row.model:
             vectors, row.pending_embeddings = _vectors(store)
             row.projections.append(vectors)
     except (Damaged, NewerFormat, Busy, OSError, lmdb.Error) as error:
         row.ledger, row.problem = _ledger_state(error), str(error)
     return row
+
+
+def _fields_with_secrets(store: Store, length: int) -> int:
+    """Only a ledger that began in format 1 is read: its release masked less."""
+    found = 0
+    for start in range(1, length + 1, BATCH_EVENTS):
+        with store.read_log() as log:
+            if log.envelope(1).body["format"] != 1:
+                break
+            for seq in range(start, min(start + BATCH_EVENTS, length + 1)):
+                texts = (each[1] for each in log.stored(seq).texts if not isinstance(each, bytes))
+                found += sum(map(holds_secret, texts))
+    return found
 
 
 def _ledger_state(error: Exception) -> LedgerState:
@@ -159,6 +177,10 @@ def dataset_findings(workspace: Workspace, row: DatasetHealth, embeds: bool) -> 
         message = f"an erasure in {row.name} is unfinished, so its text may still be on disk"
         yield problem("erasure_unfinished", message, *command, "verify")
         return
+    if row.secrets:
+        fields = f"{row.secrets:,} field{'s' * (row.secrets != 1)}"
+        message = f"{row.name} holds unmasked secrets in {fields}; add --yes to destroy them"
+        yield problem("secrets_stored", message, *command, "erase", "--secrets")
     if row.shared:
         yield from sharing_findings(row.name, row.shared)
     states = {each.name: each.state for each in row.projections if embeds or each.name != "vectors"}

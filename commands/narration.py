@@ -25,6 +25,7 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.CommitUndone: ("undo", "commit"),
     events.EventReversed: ("reverse", "event"),
     events.FieldsErased: ("erase", "fields"),
+    events.TextsMasked: ("mask", "fields"),
     events.ItemsImported: ("import", "file"),
     events.OntologyImported: ("import_ontology", "ontology"),
     events.TypeDefined: ("add_entity_type", "ontology"),
@@ -118,6 +119,8 @@ def _payload(event: Event) -> dict[str, Any]:
         return {"places": event.places}
     if isinstance(event, events.TranscriptDescribed):  # its title may be another project's
         return {"agent": event.agent, "session": event.session}
+    if isinstance(event, events.TextsMasked):  # one may be another project's title
+        return {"fields": event.fields}
     if isinstance(event, events.ItemsImported):
         return {"kind": event.kind}
     fields = {name: getattr(event, name) for name in msgspec.to_builtins(event) if name != "tag"}
@@ -150,6 +153,8 @@ class _Narrator:
                 return _with(f"@{event.seq}", subject if subject != event.id else None)
             case events.FieldsErased():
                 return _erasure(event)
+            case events.TextsMasked():
+                return _with(subject, ", ".join(dict.fromkeys(event.fields)))
             case events.ItemsImported():
                 return f"items of a {event.kind} file"
             case events.OntologyImported():

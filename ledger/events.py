@@ -27,6 +27,10 @@ Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
 MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
 ErasureKind = Literal["text", "entity", "session", "all"]
+MaskedField = Literal[
+    "name", "description", "text", "key", "summary", "source", "metadata", "evidence", "condition",
+    "advice", "pitfall", "content", "speaker", "reason", "title", "cwd", "path",
+]  # fmt: skip
 FileKind = Literal["memoose", "server-memory", "memento", "mnestic", "csv"]
 OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
 Section = Literal[
@@ -82,6 +86,14 @@ class FieldsErased(Event, frozen=True, kw_only=True, tag="fields_erased.v1"):
     seqs: tuple[int, ...] = ()
     slots: tuple[int, ...] = ()
     """For each `seq`, a place among that record's texts."""
+
+
+class TextsMasked(Event, frozen=True, kw_only=True, tag="texts_masked.v1"):
+    """Gives its subject masked copies of the texts that an erasure takes for their secrets."""
+
+    fields: tuple[MaskedField, ...]
+    """For each text, the field that it replaces. A fact's `evidence` is added to instead."""
+    texts: tuple[Text, ...]
 
 
 class ItemsImported(Event, frozen=True, kw_only=True, tag="items_imported.v1"):
@@ -435,6 +447,7 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     CommitUndone,
     EventReversed,
     FieldsErased,
+    TextsMasked,
     ItemsImported,
     OntologyImported,
     TypeDefined,

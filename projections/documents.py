@@ -142,6 +142,8 @@ def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
             yield from dependents(after, event.id)
         case events.FactForgotten() | events.SessionForgotten():
             yield from dependents(after, event.id)
+        case events.TextsMasked() if isinstance(after.row(event.id), Entity | Note):
+            yield from dependents(after, event.id)
         case events.EventReversed():
             yield from dependents(before, event.id)
             yield from dependents(after, event.id)

@@ -1,11 +1,13 @@
 """What all rows of the graph and the sessions have in common."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct, structs
 
-from ..ledger.events import Id, Micros
+from ..ledger.events import Id, Micros, TextsMasked
 from ..ledger.record import Entry
+
+R = TypeVar("R", bound="Row")
 
 
 class Row(Struct, frozen=True, kw_only=True, array_like=True, tag_field="tag"):
@@ -26,6 +28,13 @@ def born(entry: Entry) -> dict[str, Any]:
     """The common fields of the row that `entry` makes."""
     at = entry.occurred_at
     return {"id": entry.event.id, "seq": entry.seq, "created_at": at, "updated_at": at}
+
+
+def with_texts(row: R, event: TextsMasked) -> R:
+    """The row with the event's texts in those of its fields that hold a single text."""
+    texts = zip(event.fields, event.texts, strict=True)
+    single = {name: text for name, text in texts if isinstance(getattr(row, name, None), str)}
+    return structs.replace(row, **single)
 
 
 def reversed_row(before: Row | None, after: Row | None, current: Row | None) -> Row | None:

@@ -14,7 +14,7 @@ from ..ledger.events import ERASED, Id, Micros, Moment, Outcome, Role, Section
 from ..ledger.record import Entry
 from . import transcripts
 from .graph.spelling import fold
-from .row import Row, born
+from .row import Row, born, with_texts
 from .view import View
 
 ALL_SESSIONS = b"S"
@@ -97,6 +97,10 @@ class Sessions(View):
                 self._add_entry(entry, event)
             case events.ContextRetired():
                 self.revise(entry, ContextEntry, retired_at=entry.occurred_at)
+            case events.TextsMasked() if row := self.row(event.id, Row):
+                self.save(row := with_texts(row, event))
+                if isinstance(row, Session):
+                    self.link(row.id, SESSIONS_BY_KEY, row.key)
             case _:
                 transcripts.project(self, entry)
 

@@ -27,7 +27,8 @@ def erased(result: Erased) -> Iterator[str]:
         if result.erased:
             yield f"Erased {fields} in {each.dataset}; the receipt is at @{each.receipt}."
             continue
-        yield f"{fields} in {each.dataset} would go, each as a whole:"
+        fate = "be replaced by masked copies" if result.masked else "go, each as a whole"
+        yield f"{fields} in {each.dataset} would {fate}:"
         for row in each.fields:
             yield f"  @{row.seq:<5} {row.type.partition('.')[0]}.{row.field}: {row.excerpt}"
         if more := each.field_count - len(each.fields):
@@ -35,6 +36,8 @@ def erased(result: Erased) -> Iterator[str]:
     if not result.datasets:
         yield "No field was found; there is nothing to erase in the ledger."
     elif result.erased:
+        if result.masked:
+            yield "Masked copies have taken their place."
         yield "Backups, exports and the agents' own logs are out of reach."
     else:
         yield "Nothing has been changed. Add --yes to erase them; that cannot be undone."

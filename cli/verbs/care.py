@@ -38,16 +38,17 @@ def verify(**arguments: object) -> int:
 @click.option("--entity", metavar="NAME", help="An entity, all about it, and each mention of it.")
 @click.option("--session", "session_id", metavar="ID", help="A session, or a transcript.")
 @click.option("--all", "whole_dataset", is_flag=True, help="Every field of the dataset.")
+@click.option("--secrets", is_flag=True, help="Secrets that were stored unmasked; the rest stays.")
 @click.option("--yes", is_flag=True, help="Do it. Without this, it only shows what would go.")
 def erase(phrase: str | None, **arguments: object) -> None:
     """Destroy text for good, in history too.
 
-    --text looks in every dataset, unless -d names one. To hide something and keep its history,
-    use `forget`.
+    --text and --secrets look in every dataset, unless -d names one. To hide something and keep
+    its history, use `forget`.
     """
     chosen = (phrase, arguments["entity"], arguments["session_id"], arguments["whole_dataset"])
-    if sum(each not in (None, False) for each in chosen) != 1:
-        raise click.UsageError("Give exactly one of --text, --entity, --session and --all.")
+    if sum(each not in (None, False) for each in (*chosen, arguments["secrets"])) != 1:
+        raise click.UsageError("Give exactly one of --text, --entity, --session, --secrets and --all.")
     run(Erase, arguments | {"text": stdin_text() if phrase == "-" else phrase}, text.erased)
 
 

@@ -31,7 +31,8 @@ def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
     slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
     if slots and target.names:
         slots = {slot for slot in slots if target.takes(field_name(log, seq, slot), texts[slot])}
-    slots |= arguments_holding(log.stored(seq), target.is_in)
+    if not target.secrets:
+        slots |= arguments_holding(log.stored(seq), target.is_in)
     if not (slots or target.subjects or target.session):
         return []
     body = log.envelope(seq).body

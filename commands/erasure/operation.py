@@ -12,6 +12,7 @@ from ...ledger.erasure import BATCH_EVENTS
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, StorageFailed, quoted
 from ...ledger.events import ERASED, DatasetForgotten, ErasureKind, FieldsErased, Id
 from ...ledger.log import Log
+from ...ledger.secrets import Masker
 from ...projections.graph.spelling import fold
 from ...projections.runner import Unusable
 from ...projections.state import State
@@ -24,7 +25,7 @@ from ..operation import Name, Operation
 from ..results import DatasetResult, Item, Result
 from ..transcripts.sync import Sync
 from ..workspace import TRANSCRIPTS_DATASET, Dataset
-from . import reach, shared
+from . import reach, secrets, shared
 from .fields import Field, field_name, fields_in
 from .finishing import discard_quotations, discard_unborn_ledgers, purge_remains, recording
 from .import_digests import ImportDigests
@@ -60,6 +61,8 @@ class Erased(DatasetResult, kw_only=True):
     """False for a preview, and if nothing was found."""
     field_count: int
     datasets: list[Erasure]
+    masked: bool = False
+    """Whether masked copies take the place of the fields."""
 
 
 class _Plan(Struct):
@@ -72,7 +75,8 @@ class _Plan(Struct):
 
 class Erase(Operation[Erased], frozen=True, kw_only=True):
     """Destroy for good every field that holds a text, or belongs to an entity or a session, or all
-    fields. Without `yes` it only shows them. With no dataset named, `text` looks in every one."""
+    fields; or, with `secrets`, replace each that holds a secret by a masked copy. Without `yes` it
+    only shows them. With no dataset named, `text` and `secrets` look in every one."""
 
     tool = "erase"
     over_mcp = False
@@ -82,6 +86,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     entity: Name | None = None
     session_id: Name | None = None
     whole_dataset: bool = False
+    secrets: bool = False
     yes: bool = False
     dataset: str | None = None
 
@@ -98,6 +103,9 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         if self.yes:
             _check_room(plans)
             shared.check_online(call, [plan.dataset for plan in plans])
+            for plan in plans:
+                if self.secrets and plan.dataset.name == TRANSCRIPTS_DATASET:
+                    secrets.copy_messages(call, plan.dataset.name, plan.fields)
             # All the receipts first: after that, a kill cannot leave a dataset out.
             for plan, row in zip(plans, rows, strict=True):
                 shared.announce(call, plan.dataset, self._of_the_outbox(plan.target))
@@ -114,6 +122,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             erased=self.yes and bool(plans),
             field_count=sum(row.field_count for row in rows),
             datasets=rows,
+            masked=self.secrets,
             warnings=[*warnings, *self._caveats(call, datasets, [row.dataset for row in rows])],
         )
 
@@ -139,10 +148,11 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             "all": "all" if self.whole_dataset else None,
         }
         kinds: list[ErasureKind] = [kind for kind, value in given.items() if value is not None]
-        if len(kinds) != 1:
-            raise InvalidInput(
-                "erase takes exactly one of text, entity, session_id and whole_dataset; name one"
-            )
+        if len(kinds) + self.secrets != 1:
+            choices = "text, entity, session_id, whole_dataset and secrets"
+            raise InvalidInput(f"erase takes exactly one of {choices}; name one")
+        if self.secrets:
+            return "text"
         if not fold(given[kinds[0]] or ""):
             raise InvalidInput(f"the {kinds[0]} to erase is blank; give it")
         return kinds[0]
@@ -154,12 +164,14 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             fixes = reach.unsynced(call) if home == TRANSCRIPTS_DATASET else iter(())
             fix = next(fixes, "`mnemolog datasets` lists them")
             raise NotFound(f"there is no dataset {home}; {fix}")
-        if self.dataset is None and self.text:
+        if self.dataset is None and (self.text or self.secrets):
             return existing
         also = [TRANSCRIPTS_DATASET] if self.dataset is None and self.session_id else []
         return [name for name in dict.fromkeys([home, *also]) if name in existing]
 
     def _target(self, state: State) -> Target:
+        if self.secrets:
+            return Target(secrets=True)
         if self.entity:
             return entity_target(state, self.entity)
         if self.session_id:
@@ -168,8 +180,8 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
 
     def _of_the_outbox(self, target: Target) -> Target:
         """A write that has yet to be decided may name an entity that the graph lacks."""
-        if not self.entity:
-            return target
+        if not self.entity:  # its secrets are masked when it is decided
+            return structs.replace(target, secrets=False)
         return structs.replace(target, names=target.names | {self.entity})
 
     def _plan(self, call: Call, name: str) -> _Plan:
@@ -213,13 +225,15 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     def _listed(self, log: Log, field: Field) -> FieldRow:
         stored = log.stored(field.seq).texts[field.slot]
         text = "" if isinstance(stored, bytes) else stored[1]
-        start = max(0, text.lower().find((self.text or self.entity or "").lower()) - _CONTEXT_CHARS)
+        shown = Masker().text(text) if self.secrets else text  # a preview ends up in a log too
+        sought = "[masked " if self.secrets else self.text or self.entity or ""
+        start = max(0, shown.lower().find(sought.lower()) - _CONTEXT_CHARS)
         return FieldRow(
             seq=field.seq,
             type=log.envelope(field.seq).type,
             field=field_name(log, field.seq, field.slot),
             chars=len(text),
-            excerpt=None if self.yes else "…" * (start > 0) + excerpt(text[start:]),
+            excerpt=None if self.yes else "…" * (start > 0) + excerpt(shown[start:]),
         )
 
     def _record(self, call: Call, plan: _Plan, kind: ErasureKind) -> int:
@@ -242,11 +256,11 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     def _caveats(self, call: Call, searched: list[str], found_in: list[str]) -> Iterator[str]:
         if self.entity and not found_in:
             yield "the ledger has no such entity; `erase --text` finds any mention there"
-        if TRANSCRIPTS_DATASET in found_in and not self.text:
+        if TRANSCRIPTS_DATASET in found_in and not (self.text or self.secrets):
             yield "no more of an erased conversation is synced, even if it goes on; new ones are"
         if not self.whole_dataset:
             yield from reach.unsearched(call.workspace, searched)
-            yield from reach.unsynced(call)
+            yield from () if self.secrets else reach.unsynced(call)
         if self.text:
             yield from reach.permanent(call.workspace, searched, self.text)
 
@@ -260,6 +274,10 @@ def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list
         named = fields[start : start + RECEIPT_FIELDS_MAX]
         seqs, slots = tuple(each.seq for each in named), tuple(each.slot for each in named)
         draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind, seqs=seqs, slots=slots))
+    if target.secrets:
+        assert draft.log is not None
+        for event in [*secrets.copies(draft.state, draft.log, fields)]:
+            draft.emit(event)
 
     def lost(id: Id, field: str, text: str) -> bool:
         return id in target.subjects or (text != ERASED and target.takes(field, text))

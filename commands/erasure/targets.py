@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from ...ledger.events import ERASED, Id
+from ...ledger.secrets import holds_secret
 from ...projections import sessions
 from ...projections.fulltext.tokens import uncoloured
 from ...projections.graph import rows
@@ -35,6 +36,8 @@ _VOCABULARY = ("type", "relation", "parent", "aliases", "bucket")
 
 class Target(Struct, frozen=True, kw_only=True, dict=True):
     everything: bool = False
+    secrets: bool = False
+    """A field goes that holds what would be masked today."""
     subjects: frozenset[Id] = frozenset()
     """Every field of their events goes."""
     phrases: frozenset[str] = frozenset()
@@ -52,7 +55,7 @@ class Target(Struct, frozen=True, kw_only=True, dict=True):
 
     def is_in(self, text: str) -> bool:
         if not (self.phrases or self.names):
-            return False
+            return self.secrets and holds_secret(text)
         # Unicode's normal form can join a last letter to an accent that follows it.
         forms = [fold(text)] if text.isascii() else [fold(text), text.casefold()]
         if (shown := uncoloured(text)) != text:  # a colour code ends in a letter

@@ -3,6 +3,6 @@
 Every write and hook comes through here, so no pattern is compiled until a text holds its cue.
 """
 
-from .masker import Masker
+from .masker import Masker, holds_secret
 
-__all__ = ["Masker"]
+__all__ = ["Masker", "holds_secret"]

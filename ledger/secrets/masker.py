@@ -60,6 +60,10 @@ class Masker:
         return literal[0] if masked == text else json.encode(masked).decode()
 
 
+def holds_secret(text: str) -> bool:
+    return Masker().text(text) != text
+
+
 def _secrets_in(text: str) -> list[Secret]:
     """Returns them in order. Those that overlap become one, of the kind that starts first."""
     plain = _without_escapes(text)

@@ -7,7 +7,7 @@ from msgspec import structs
 from ...ledger import events
 from ...ledger.events import ERASED
 from ...ledger.record import Entry
-from ..row import Row, born
+from ..row import Row, born, with_texts
 from ..view import View
 from . import rows
 from .chunks import cuts
@@ -98,6 +98,8 @@ def project(view: View, entry: Entry) -> None:
             _set(view, entry, rows.Undoing, rows.COMMITS_UNDONE, str(event.commit))
         case events.ItemsImported():
             _note_import(view, entry, event)
+        case events.TextsMasked() if row := view.row(event.id, Row):
+            _mask(view, with_texts(row, event), event)
         case _:
             pass
 
@@ -129,15 +131,39 @@ def _note_import(view: View, entry: Entry, event: events.ItemsImported) -> None:
             view.link(subject, rows.SUBJECTS_BY_DIGEST, digest)
 
 
+def _mask(view: View, row: Row, event: events.TextsMasked) -> None:
+    """Saves a row that has its masked texts, with what is derived from them."""
+    match row:
+        case Entity() if "name" in event.fields:
+            _link_name(view, row.id, row.name)
+        case Note():
+            row = structs.replace(row, cuts=cuts(row.text))
+            view.link(row.id, rows.NOTES_BY_TEXT, row.text)
+            if row.key and "key" in event.fields:
+                view.link(row.id, rows.NOTES_BY_KEY, row.key)
+        case Fact() if "evidence" in event.fields:
+            texts = zip(event.fields, event.texts, strict=True)
+            more = Support(tuple(text for name, text in texts if name == "evidence"))
+            page = structs.replace(row.page, items=structs.replace(row.page.items, evidence=()))
+            row = structs.replace(row, page=page.with_more(more, view.seq))
+        case _:
+            pass
+    view.save(row)
+
+
 def _create_entity(view: View, entry: Entry, event: events.EntityCreated) -> None:
     view.save(
         Entity(**born(entry), name=event.name, type=event.type, description=event.description)
     )
     view.link(event.id, rows.ALL_ENTITIES)
-    if event.name != ERASED:
-        view.link(event.id, rows.ENTITIES_BY_NAME, fold(event.name))
-        for sketch in sketches(event.name):
-            view.link(event.id, rows.ENTITIES_BY_SKETCH, sketch)
+    _link_name(view, event.id, event.name)
+
+
+def _link_name(view: View, id: events.Id, name: str) -> None:
+    if name != ERASED:
+        view.link(id, rows.ENTITIES_BY_NAME, fold(name))
+        for sketch in sketches(name):
+            view.link(id, rows.ENTITIES_BY_SKETCH, sketch)
 
 
 def _write_note(view: View, entry: Entry, event: events.NoteWritten) -> None:
