@@ -91,6 +91,111 @@ use «provider» for now
 remote: https://x:«provider»@example.com/repo
 {"output": "first\n«provider»\nlast"}
 \u001b[32m«provider»\u001b[0m
+REDIS_PASSWORD="«password»"
+NEXTAUTH_SECRET=«token»
+SENTRY_AUTH_TOKEN=«token» npm run build
+set DB_PASS=«password»
+declare -x GRAFANA_ADMIN_PASSWORD="«password»"
++RABBITMQ_DEFAULT_PASS=«password»
+.env.local:4:WEBHOOK_SIGNING_SECRET=«token»
+Environment="MINIO_ROOT_PASSWORD=«password»"
+heroku config:set SESSION_SECRET=«token» -a shop
+helm install db chart --set auth.postgresPassword=«password»
+java -Djavax.net.ssl.keyStorePassword=«password» -jar app.jar
+keytool -list -keystore app.jks -storepass «password»
+openssl pkcs12 -export -passout pass:«password»
+gh secret set DEPLOY_TOKEN --body "«token»"
+aws configure set aws_secret_access_key «token»
+vault kv put secret/db username=app password=«password»
+wget --http-password=«password» https://example.com/file
+mongosh --host db -u root -p «password»
+smtp:¶  auth:¶    user: mailer¶    pass: «password»
+stringData:¶  admin-password: «password»
+ansible_become_password: "«password»"
+bind_password = '«password»'
+master_password    = "«password»"
+[pypi]¶username = __token__¶password = «provider»
+PrivateKey = «token»
+psk="«password»"
+storePassword '«password»'
+{'host': 'db', 'passwd': '«password»'}
+{¶  "ConnectionStrings": {"Main": "Host=db;Username=app;Password=«password»"}¶}
+{ clientId: 'web', clientSecret: '«token»' }
+"refresh_token": "«token»",
+<property name="hibernate.connection.password">«password»</property>
+<key>APIKey</key>¶<string>«token»</string>
+private static final String API_SECRET = "«token»";
+let access_token: &str = "«token»";
+cfg := Config{User: "app", Password: "«password»"}
+$db_password = '«password»';
+requests.get(url, auth=("admin", "«password»"))
+client = Client(api_key="«token»")
+req.Header.Set("X-Auth-Token", "«token»")
+> Proxy-Authorization: Basic «token»
+< Set-Cookie: connect.sid=«url_token»; Path=/; HttpOnly
+Ocp-Apim-Subscription-Key: «token»
+GET /hooks/build?token=«url_token» HTTP/1.1
+grant_type=client_credentials&client_id=web&client_secret=«url_token»
+mongodb+srv://shop:«password»@cluster0.example.net/?retryWrites=true
+amqps://worker:«password»@mq.example.com/vhost
+Driver={ODBC Driver 18};UID=app;PWD=«password»;
+INFO connecting with Settings(user='app', password='«password»')
+Temporary password: «password»
+Your API key: «token»
+Error: invalid key «provider» (401)
 """)
 
-HELD_OUT = TUNING
+HELD_OUT = _settings(r"""
+ELASTIC_PASSWORD=«password»
+export CLOUDFLARE_API_TOKEN=«token»
+TWILIO_AUTH_TOKEN = «token»
+LDAP_BIND_PW=«password»
+ENCRYPTION_KEY='«token»'
+-OAUTH_CLIENT_SECRET=«token»
+ARG NPM_TOKEN=«token»
+BACKUP_PASSPHRASE ?= «password»
+setx OPENWEATHER_APIKEY "«token»"
+fly secrets set DATABASE_PASSWORD=«password» --app shop
+terraform apply -var="db_password=«password»"
+ansible-playbook site.yml -e "vault_pass=«password»"
+docker build --build-arg GIT_TOKEN=«token» .
+mysqldump --user=root --password=«password» shop
+ldapsearch -x -D cn=admin -w «password»
+echo «password» | docker login -u al --password-stdin
+ngrok config add-authtoken «token»
+http GET example.com/api X-Api-Token:«token»
+grafana:¶  adminPassword: «password»
+  secret_key_base: «token»
+receivers:¶  - routing_secret: "«token»"
+data:¶  DB_PASSWORD: «token»
+[database]¶pwd = "«password»"
+mail.smtp.password: «password»
+wpa_passphrase=«password»
+consumer_secret = «token»
+{"env": {"NOTES_API_KEY": "«token»"}}
+{"username":"al","newPassword":"«password»"}
+"SessionToken": "«token»",
+{ "ParameterKey": "DBPassword", "ParameterValue": "«password»" }
+<ClientSecret>«token»</ClientSecret>
+<input type="hidden" name="api_token" value="«token»">
+val dbPassword = "«password»"
+string AccessKey = @"«token»";
+config.secret_token = '«token»'
+:password => "«password»"
+os.environ["SERVICE_TOKEN"] = "«token»"
+smtp.login("mailer@example.com", "«password»")
+new Pool({ user: "app", password: "«password»", max: 10 })
+var signingKey = []byte("«token»")
+'x-api-key': '«token»',
+authorization: Bearer «token»
+X-Vault-Token: «token»
+wss://stream.example.com/v2?apikey=«url_token»
+https://example.com/callback#id_token=«url_token»&state=1
+ftp://deploy:«password»@files.example.com/
+HTTPS_PROXY=http://al:«password»@proxy:3128
+Endpoint=sb://bus.example.net/;SharedAccessKeyName=root;SharedAccessKey=«token»
+level=debug msg="login" user=al password=«password» ok=true
+A temporary password is generated for root@localhost: «password»
+my token is «token»
+OPENAI_KEY: «provider»
+""")

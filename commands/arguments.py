@@ -107,7 +107,10 @@ class _Preparer:
                 items = cast("list[object]", value) if isinstance(value, list | tuple) else [value]
                 return self._items(items, shape.item_type, path, depth)
             case inspect.DictType():
-                return self._free(_unwrapped(value, "{", path), path, depth)
+                free = self._free(_unwrapped(value, "{", path), path, depth)
+                # As a whole too, since a key may be all that shows its value to be a secret.
+                text = msgspec.json.encode(free).decode()
+                return free if (masked := self._mask(text)) == text else parse_json(masked, path)
             case inspect.FloatType() if isinstance(value, float):
                 return self._free(value, path, depth)
             case inspect.AnyType():

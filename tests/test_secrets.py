@@ -243,6 +243,11 @@ def test_metadata_stays_json(memory, metadata, stored):
     assert memory.recall("settings").chunks[0].metadata == (stored or metadata)
 
 
+def test_a_repeat_with_a_secret_in_its_metadata_writes_nothing(memory):
+    note = {"source_text": "settings", "note_key": "db", "metadata": {"password": "hunter2"}}
+    assert memory.remember(**note).seq == memory.remember(**note).seq
+
+
 def test_no_file_holds_a_secret_and_the_reply_says_so(data_dir):
     memory, text = memory_with(WordEmbedder()), "canary " + " ".join(WHOLE)
     token = SAMPLES["GitHub token"][1]

@@ -48,7 +48,9 @@ def erase(phrase: str | None, **arguments: object) -> None:
     """
     chosen = (phrase, arguments["entity"], arguments["session_id"], arguments["whole_dataset"])
     if sum(each not in (None, False) for each in (*chosen, arguments["secrets"])) != 1:
-        raise click.UsageError("Give exactly one of --text, --entity, --session, --secrets and --all.")
+        raise click.UsageError(
+            "Give exactly one of --text, --entity, --session, --secrets and --all."
+        )
     run(Erase, arguments | {"text": stdin_text() if phrase == "-" else phrase}, text.erased)
 
 

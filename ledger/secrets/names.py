@@ -10,7 +10,7 @@ from string import ascii_letters, digits
 
 from .values import MIXED, RANDOM, WORD, Secret, grade, is_random
 
-_CUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "cookie", "sig")
+_CUES = ("pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "bearer", "cookie", "sig")
 _NAME_CHARS = ascii_letters + digits + "_-."
 _CONTEXT_CHARS = 80
 _JUDGED_CHARS = 256
@@ -18,12 +18,13 @@ _NEVER = RANDOM + 1
 
 _QUOTE = r"\\{0,7}+[\"'`]"
 _SETTING = rf"""(?x)
-    (?P<word>(?i:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth(?:orization)?
+    (?P<word>(?i:pass(?:word|wd|phrase|code)?|pwd?|psk|secret|token|key|auth(?:orization)?
         |cred(?:entials?|s)|bearer|cookie|sig(?:nature)?))
     (?P<suffix>[sS]|(?:[_\d-]|(?<=[a-z])[A-Z])[\w-]{{0,30}}+)?+
     (?P<closer>{_QUOTE}]?|\*\*)?+
     (?: (?P<pair>,?[\s\d→]{{0,40}}+(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[ ]?[:=]
-        |</\w+>\s*+<(?:value|string)>)
+        |</\w+>[\s\d→]{{0,40}}+<(?:value|string)>|[ ]--(?:body|value)[ =])
+      | (?P<second>[ ]?=?[ ]?\({_QUOTE}[\w.@-]{{1,80}}{_QUOTE},)(?=[ ]?{_QUOTE})
       | (?P<typed>:[ ]?[&\w][\w\[\]|' ]{{1,30}}?[ ]=|[ ]string[ ]=)
       | [ \t]{{0,64}}+(?P<sign>:=|=>|[!=]==?|[?+]?=|:-(?=\S{{1,256}}}})|:(?!:)(?:\*\*)?|：)
       | (?P<tag>>(?:<!\[CDATA\[)?)
@@ -43,7 +44,8 @@ _EXPRESSION = (
     r"(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_#])[\w$.:,;=*&|!?<>()\[\]{}/+-]*+$"
 )
 _VARIABLE = r"(?i:[a-z_]*(pass(word)?|secret|token|key)(\d|_\w+)?)|\w+(Key|Token)([A-Z][a-z]+)?"
-_IDENTIFIER = r"[A-Za-z]*[A-Z_][A-Za-z_]*"
+_PASSPHRASE = r"[a-z]+(-[a-z]+){2,}"
+_IDENTIFIER = r"(?=.*[A-Z_])(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,4}(?=[A-Z][a-z]{2}|$)|_)++"
 _COOKIES = r"(?: ?[\w.-]{1,80}=[^\s;:\"'\\]*+(?:;|(?![^\s\"'\\]))){1,50}"
 _LINE_START = r"(?:^|\n|\d[:\t→])[+>-]?(?P<indent> *)(?:- |# |export )?$"
 
@@ -107,7 +109,8 @@ def _secret(text: str, setting: re.Match[str]) -> Secret | None:
 def _kind_and_grade(lead: str, prefix: str, setting: re.Match[str]) -> tuple[str, int] | None:
     """Returns what the name stands for and the lowest grade that it asks of a value."""
     word, suffix = setting["word"].lower(), (setting["suffix"] or "").lower().strip("_-")
-    owner = ["", *re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+", prefix)][-1].lower()
+    spaced = lead[-12:] if word in ("key", "token") and re.search(r"\w $", lead) else ""
+    owner = ["", *re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+", prefix or spaced)][-1].lower()
     in_word = prefix[-1:].isalpha() and prefix[-1].isupper() == setting["word"][0].isupper()
     in_word = in_word and not (setting["word"].istitle() and prefix[-1].isupper())
     shouted = setting["word"].isupper() and setting["sign"] == "="
@@ -116,6 +119,8 @@ def _kind_and_grade(lead: str, prefix: str, setting: re.Match[str]) -> tuple[str
         return None  # a part of a longer name, such as an ARN
     kind, lowest = "token", RANDOM
     match word:
+        case _ if setting["second"]:  # as in `auth=("user", "…")`
+            return ("password", WORD) if word.startswith(("auth", "cred")) else None
         case "pass" | "pw" | "pwd":
             if in_word and word != "pwd" and not owner.endswith(_PASSWORD_OWNERS):
                 return None
@@ -125,7 +130,7 @@ def _kind_and_grade(lead: str, prefix: str, setting: re.Match[str]) -> tuple[str
             kind, lowest = "password", WORD if sure or (word != "pass" and not prefix) else MIXED
         case "password" | "passwd" | "passphrase" | "passcode":
             kind, lowest = "password", WORD
-        case "secret":
+        case "secret" | "psk":
             kind, lowest = "secret", WORD
         case "token" | "key" if owner in _NO_SECRET_PREFIXES.split():
             return None
@@ -196,11 +201,13 @@ def _grade_for_syntax(
     if quoted and (not after.startswith(setting["quote"]) or value[0] in ",;)}] "):
         return RANDOM  # the quote may close a string, as in `input("Password: ")`
     if setting["tag"]:
-        return WORD if after.startswith(("</", "]]")) and lead.endswith(("<", ":")) else _NEVER
+        return WORD if after.startswith(("</", "]]")) and "<" in lead else _NEVER
     if setting["gap"] and prefix.startswith("--"):
         return WORD if quoted or ends_line or after.startswith(" -") else MIXED
     if setting["gap"] and quoted and setting["word"] == "PASSWORD":  # SQL
         return WORD
+    if setting["word"].lower().startswith("pass") and re.fullmatch(_PASSPHRASE, value):
+        return WORD if quoted or ends_line or not setting["gap"] else MIXED
     if setting["call"] and (shouted or prefix.endswith(("set", "with"))) and "_" not in value:
         return WORD
     if setting["gap"] and lead.endswith("#define ") and not quoted:
@@ -218,7 +225,6 @@ def _grade_for_syntax(
     in_call = after.startswith((",", ")"))
     is_tight = sign == "=" and setting[0].endswith("=") and " " not in setting[0]
     in_list = prefix.startswith("-") or lead.endswith(("?", "&", ";")) or after.startswith(";")
-    in_list = in_list or re.fullmatch(r"[a-z]+(-[a-z]+)+", value) is not None
     if is_tight and (in_list or (not in_call and (shouted or (line and not line["indent"])))):
         return WORD
     on_its_own_line = line and ends_line and (sign == ":" or not line["indent"])

@@ -89,7 +89,8 @@ def is_random(value: str) -> bool:
     syllables = re.findall(_SYLLABLE, value)
     words = re.findall(_WORD, value)
     chars, in_words = sum(map(len, syllables)), sum(map(len, words))
-    if len(syllables) >= 4 and chars < 2.5 * len(syllables) and in_words < 0.7 * chars:
+    short = chars < (3.2 if chars >= 20 else 2.5) * len(syllables)
+    if len(syllables) >= 4 and short and in_words < 0.7 * chars:
         return True
-    unbroken = re.search(r"(?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{12}", value)
+    unbroken = re.search(r"(?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{12}|-\d{12}$", value)
     return len(syllables) >= 3 and in_words < 0.4 * chars and unbroken is not None
