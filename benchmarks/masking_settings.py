@@ -143,9 +143,6 @@ INFO connecting with Settings(user='app', password='«password»')
 Temporary password: «password»
 Your API key: «token»
 Error: invalid key «provider» (401)
-""")
-
-HELD_OUT = _settings(r"""
 ELASTIC_PASSWORD=«password»
 export CLOUDFLARE_API_TOKEN=«token»
 TWILIO_AUTH_TOKEN = «token»
@@ -198,4 +195,59 @@ level=debug msg="login" user=al password=«password» ok=true
 A temporary password is generated for root@localhost: «password»
 my token is «token»
 OPENAI_KEY: «provider»
+""")
+
+HELD_OUT = _settings(r"""
+KEYCLOAK_ADMIN_PASSWORD=«password»
+export DD_API_KEY=«token»
+MEILI_MASTER_KEY="«token»"
+COOKIE_SECRET='«token»'
+# OLD_DB_PASSWORD=«password»
+AZURE_CLIENT_SECRET=«token»
+FTP_PASSWD=«password»
+WORDPRESS_AUTH_SALT=«token»
+set -x VAULT_TOKEN «token»
+env RESTIC_PASSWORD=«password» restic snapshots
+kubectl config set-credentials ci --token=«token»
+gcloud sql users set-password app --password=«password»
+az login --service-principal -u app -p «password» --tenant shop
+influx setup --username al --password '«password»' --force
+smbclient //files/share -U al%«password»
+npm config set //registry.example.com/:_authToken «token»
+curl --oauth2-bearer «token» https://example.com
+curl -X POST -d '{"email":"al@example.com","password":"«password»"}' example.com
+basic_auth:¶  username: metrics¶  password: «password»
+  rootPassword: "«password»"
+    api-token: «token»
+  env:¶    SONAR_TOKEN: «token»
+users:¶- name: ci¶  user:¶    token: «token»
+[smtp]¶smtp_password = «password»
+secret_access_key = "«token»"
+db.default.password="«password»"
+sasl.jaas.config=PlainLoginModule required username="app" password="«password»";
+rpcpassword=«password»
+db.internal:5432:shop:app:«password»
+{"type": "service", "private_token": "«token»"}
+  "Jwt": { "Key": "«token»", "Issuer": "shop" }
+{"headers":{"X-Functions-Key":"«token»"}}
+<wsse:Password Type="PasswordText">«password»</wsse:Password>
+<server><id>releases</id><password>«password»</password></server>
+    'PASSWORD': '«password»',
+const JWT_SECRET = `«token»`;
+static const char *api_key = "«token»";
+DriverManager.getConnection(url, "app", "«password»");
+redis.Redis(host="cache", password='«password»', db=0)
+.header("Authorization", "Token «token»")
+self.bot_token = "«token»"
+secret_key_base: "«token»",
+X-Goog-Api-Key: «provider»
+Authorization: ApiKey «token»
+https://example.com/feed.ics?auth_token=«url_token»
+https://bucket.example.com/f?X-Amz-Signature=«url_token»&X-Amz-Expires=60
+mysql+pymysql://root:«password»@127.0.0.1/shop
+smtps://mailer:«password»@mail.example.com:465
+Data Source=db;User ID=app;Password='«password»'
+Root Token: «token»
+login: admin / password: «password»
+here's the key: «provider»
 """)

@@ -22,15 +22,17 @@ _SETTING = rf"""(?x)
         |cred(?:entials?|s)|bearer|cookie|sig(?:nature)?))
     (?P<suffix>[sS]|(?:[_\d-]|(?<=[a-z])[A-Z])[\w-]{{0,30}}+)?+
     (?P<closer>{_QUOTE}]?|\*\*)?+
-    (?: (?P<pair>,?[\s\d→]{{0,40}}+(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[ ]?[:=]
+    (?: (?P<pair>,?[\s\d→]{{0,40}}+(?:{_QUOTE})?(?:value|[A-Za-z]{{0,12}}Value)(?:{_QUOTE})?[ ]?[:=]
         |</\w+>[\s\d→]{{0,40}}+<(?:value|string)>|[ ]--(?:body|value)[ =])
       | (?P<second>[ ]?=?[ ]?\({_QUOTE}[\w.@-]{{1,80}}{_QUOTE},)(?=[ ]?{_QUOTE})
       | (?P<typed>:[ ]?[&\w][\w\[\]|' ]{{1,30}}?[ ]=|[ ]string[ ]=)
       | [ \t]{{0,64}}+(?P<sign>:=|=>|[!=]==?|[?+]?=|:-(?=\S{{1,256}}}})|:(?!:)(?:\*\*)?|：)
       | (?P<tag>>(?:<!\[CDATA\[)?)
       | (?P<call>[,(]|[ ](?:\|\||\?\?))(?=[ ]?{_QUOTE})
-      | (?P<gap>[ ](?:is|was|to)[ ]|[ \t]++\|?) )
+      | (?P<gap>[ ](?:is|was|to):?[ ]|[ ](?:is[ ]\w+[ ])?for[ ](?:\S{{1,60}}[ ]){{0,3}}?\S{{0,60}}?(?:is|:)[ ]
+        |[ \t]++\|?) )
     [ \t]{{0,64}}+(?P<wrap>(?:[|>(]-?)?\r?\n\s{{1,40}}+)?+
+    (?:(?:\[]byte|SecretStr|Secret|Some|String::from|Buffer\.from)\((?={_QUOTE}))?+
     (?:[brf@]?(?P<quote>{_QUOTE})(?:(?P=quote){{2}})?)?+
     (?P<scheme>(?i:bearer|basic|token|bot|api-?key|key|ssws)[ ]++)?+
     (?(gap)(?(quote)|(?![a-z]{{1,15}}[ .,]{{1,2}}[a-z])))
@@ -99,6 +101,8 @@ def _secret(text: str, setting: re.Match[str]) -> Secret | None:
     if not setting["quote"] and _is_expression(value, kind):
         return None
     lowest = max(lowest, _grade_for_syntax(setting, lead, prefix, value, after, lowest))
+    if kind == "password" and setting["sign"] and re.fullmatch(_PASSPHRASE, value):
+        lowest = WORD
     if grade(value) < lowest:
         return None
     is_json_number = setting["closer"] and setting["sign"] == ":" and not setting["quote"]
@@ -207,7 +211,7 @@ def _grade_for_syntax(
     if setting["gap"] and quoted and setting["word"] == "PASSWORD":  # SQL
         return WORD
     if setting["word"].lower().startswith("pass") and re.fullmatch(_PASSPHRASE, value):
-        return WORD if quoted or ends_line or not setting["gap"] else MIXED
+        return WORD if quoted or ends_line or " is" in setting[0] else MIXED
     if setting["call"] and (shouted or prefix.endswith(("set", "with"))) and "_" not in value:
         return WORD
     if setting["gap"] and lead.endswith("#define ") and not quoted:

@@ -121,9 +121,15 @@ _COMMANDS = (
     ("sshpass", "(?<=sshpass )-p ?"),
     ("redis-cli", "-a "),
     ("sqlcmd", "-P ?"),
+    ("ldap", "-w "),
     (" login", r"-p (?![\w.]*/)"),
 )
-_SQL_PASSWORD = r"(?:IDENTIFIED (?:WITH \w+ )?BY |identified by (?='))" + _ARGUMENT
+# A cue in lower case, and a pattern whose group is a password.
+_PHRASES = (
+    ("identified ", rf"(?:IDENTIFIED (?:WITH \w+ )?BY |identified by (?=')){_ARGUMENT}"),
+    ("login(", rf"login\(\\*[\"'][\w.@+-]{{1,80}}\\*[\"'], ?(?=\\*[\"']){_ARGUMENT}"),
+    ("echo ", rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -S|{_LINE}--password-stdin)"),
+)
 
 
 def shaped_secrets(text: str, lower: str) -> Iterator[Secret]:
@@ -137,10 +143,7 @@ def shaped_secrets(text: str, lower: str) -> Iterator[Secret]:
         yield from _matches("JWT", _JWT, text)
     if "@" in text:
         if "://" in text:
-            passwords = _matches("URL password", _URL_PASSWORD, text)
-            yield from (
-                each for each in passwords if not is_placeholder(text[each.start : each.end])
-            )
+            yield from _real(_matches("URL password", _URL_PASSWORD, text), text)
         for kind, cue, lowest, pattern in _PLACES:
             if cue in text:
                 yield from _matches(kind, pattern, text, lowest)
@@ -149,8 +152,9 @@ def shaped_secrets(text: str, lower: str) -> Iterator[Secret]:
             if command in text:
                 pattern = rf"{command}{_LINE} {option}{_ARGUMENT}"
                 yield from _matches("password", pattern, text, WORD)
-    if "identified " in lower:
-        yield from _matches("password", _SQL_PASSWORD, text, WORD)
+    for cue, pattern in _PHRASES:
+        if cue in lower:
+            yield from _matches("password", pattern, text, WORD)
 
 
 def _random_words(text: str) -> str:
@@ -190,7 +194,11 @@ def _tokens(text: str, words: str) -> Iterator[Secret]:
                     yield secret
     for kind, cue, pattern in _MARKED_TOKENS:
         if cue in words:
-            yield from _matches(kind, pattern, text)
+            yield from _real(_matches(kind, pattern, text), text)
+
+
+def _real(secrets: Iterator[Secret], text: str) -> Iterator[Secret]:
+    return (each for each in secrets if not is_placeholder(text[each.start : each.end]))
 
 
 def _matches(kind: str, pattern: str, text: str, lowest: int | None = None) -> Iterator[Secret]:

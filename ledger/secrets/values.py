@@ -31,7 +31,7 @@ _REFERENCE = (
 )
 _PLACEHOLDER = (
     r"(.*[^a-z])?(your|example|placeholder|dummy|redacted|(change|replace).?(me|this|it|with))"
-    r"|.*([_ -]here$|xxxx|\*\*\*|\.\.\.|…)|\W+$|password$"
+    r"|.*([_ -]here$|xxxxx|\*\*\*|\.\.\.|…)|[\Wx]+$|password$"
     r"|(my|new|old|some|secure|(in)?valid)[_-]?(password|pass|secret|(secret[_-]?)?key|token)$"
     r"|(test|mock|fake|wrong|hashed)[_-]?(password|pass|secret|key|token)[_-]?\d{0,3}$"
 )
