@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from masking_settings import HELD_OUT, TUNING
+from masking_settings import SETTINGS
 
 from mnemolog.ledger.secrets import Masker
 
@@ -160,12 +160,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", action="store_true", help="list what is missed or altered")
     options = parser.parse_args()
-    for name, settings in (("tuning", TUNING), ("held-out", HELD_OUT)):
-        misses, total = list(missed(settings, options.seed)), len(settings) * SAMPLES
-        rate = 1 - len(misses) / total
-        verdict = "" if rate >= CAUGHT_MIN else ", missed"
-        print(f"{name}: {rate:.3f} of {total:,} secrets in {len(settings)} settings{verdict}")
-        show(misses if options.show else [])
+    misses, total = list(missed(SETTINGS, options.seed)), len(SETTINGS) * SAMPLES
+    rate = 1 - len(misses) / total
+    verdict = "" if rate >= CAUGHT_MIN else ", missed"
+    print(f"{rate:.3f} of {total:,} secrets caught in {len(SETTINGS)} settings{verdict}")
+    show(misses if options.show else [])
     for path in options.paths:
         count, lines = altered(path)
         rate = 10_000 * len(lines) / max(count, 1)

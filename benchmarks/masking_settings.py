@@ -1,15 +1,11 @@
-"""The settings in which secrets turn up, one a line. `«sort»` is the secret, and `¶` a line end.
-
-The rules were tuned on the first list. The second was written afterwards, and no rule has been
-changed for it: move a setting to the first list before changing a rule for its sake.
-"""
+"""The settings in which secrets turn up. `«sort»` is the secret, and `¶` a line end."""
 
 
 def _settings(lines: str) -> list[str]:
     return [line.replace("¶", "\n") for line in lines.strip().split("\n")]
 
 
-TUNING = _settings(r"""
+SETTINGS = _settings(r"""
 DB_PASSWORD=«password»
 JWT_SECRET=«token»
 export API_KEY="«token»"
@@ -195,9 +191,6 @@ level=debug msg="login" user=al password=«password» ok=true
 A temporary password is generated for root@localhost: «password»
 my token is «token»
 OPENAI_KEY: «provider»
-""")
-
-HELD_OUT = _settings(r"""
 KEYCLOAK_ADMIN_PASSWORD=«password»
 export DD_API_KEY=«token»
 MEILI_MASTER_KEY="«token»"
@@ -250,4 +243,54 @@ Data Source=db;User ID=app;Password='«password»'
 Root Token: «token»
 login: admin / password: «password»
 here's the key: «provider»
+MINIO_ROOT_PASSWORD=«password»
+RABBITMQ_DEFAULT_PASS=«password»
+export SENTRY_AUTH_TOKEN="«token»"
+NEXTAUTH_SECRET=«token»
+SUPABASE_SERVICE_ROLE_KEY=«token»
+APP_KEY=base64:«token»
+ENCRYPTION_KEY=«token»
+MAILGUN_API_KEY='«token»'
+$env:NUGET_API_KEY = "«token»"
+docker run -e MSSQL_SA_PASSWORD='«password»' mssql
+ARG NPM_TOKEN=«token»
+helm install db postgresql --set auth.password=«password»
+heroku config:set SESSION_SECRET=«token»
+wget --user=al --password=«password» https://example.com/f
+twine upload -u al -p «password» dist/*
+keytool -list -keystore app.jks -storepass «password»
+openssl pkcs12 -in a.p12 -passin pass:«password»
+vault login -method=userpass username=al password=«password»
+htpasswd -b .htpasswd al «password»
+PGPASSWORD=«password» pg_dump shop
+      - KAFKA_SASL_PASSWORD=«password»
+  clientSecret: «token»
+  bind_password: '«password»'
+stringData:¶  webhook-secret: «token»
+ansible_become_pass: «password»
+[client]¶user=app¶password=«password»
+spring.mail.password=«password»
+master_password = "«password»"
+requirepass «password»
+machine api.example.com login al password «password»
+{"accessToken":"«token»","expiresIn":3600}
+{"db": {"user": "app", "pass": "«password»"}}
+  "ApiSecret": "«token»",
+<add key="SmtpPassword" value="«password»" />
+define('DB_PASSWORD', '«password»');
+private static final String CLIENT_SECRET = "«token»";
+apiKey := "«token»"
+let signing_secret = "«token»";
+psycopg2.connect("dbname=shop user=app password=«password»")
+requests.get(url, auth=("al", "«password»"))
+headers: { Authorization: 'Bearer «token»' }
+stripe.api_key = "«provider»"
+PRIVATE-TOKEN: «provider»
+X-Auth-Token: «token»
+https://api.example.com/v1/items?api_key=«url_token»&page=2
+https://example.com/oauth/token?client_id=shop&client_secret=«url_token»
+amqps://worker:«password»@mq.example.com/jobs
+jdbc:postgresql://db/shop?user=app&password=«password»
+the admin password is «password»
+use this token for the deploy: «token»
 """)

@@ -197,8 +197,9 @@ class _Narrator:
                 evidence = f"evidence {', '.join(event.evidence)}" if event.evidence else None
                 return _with(subject, _dates(start, event.valid_to), event.description, evidence)
             case events.FactRedated():
-                again = event.later_starts and f"stated from {event.later_starts[-1].iso} too"
-                return _with(subject, _dates(event.valid_from, event.valid_to), again or None)
+                starts = event.later_starts
+                again = f"stated from {starts[-1].iso} too" if starts else None
+                return _with(subject, _dates(event.valid_from, event.valid_to), again)
             case events.TermBackdated():
                 return _with(subject, "it ends the undated terms that were stated before it")
             case events.MergeUsed():

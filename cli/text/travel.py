@@ -91,8 +91,10 @@ def _changes(difference: Difference) -> Iterator[str]:
         if key not in implied and old != new:
             change = f"{key} is now {_spelled(new)}"
             word = "beside" if key == "description" and old in earlier else "was"
-            plain = old not in (None, "") and not isinstance(old, list)
-            yield f"{change}, {word} {_spelled(old)}" if plain else change
+            was = _spelled(old)
+            yield (
+                change if old in (None, "") or isinstance(old, list) else f"{change}, {word} {was}"
+            )
 
 
 def _spelled(value: object) -> str:

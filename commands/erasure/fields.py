@@ -37,7 +37,7 @@ def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
         return []
     body = log.envelope(seq).body
     if body["id"] in target.subjects:
-        relation = body.get("relation")
+        relation = body.get("relation", -1)
         slots = texts.keys() - {relation if texts.get(relation, "") in target.functional else None}
     elif target.session:
         labels = {"session": target.session} | dict.fromkeys(

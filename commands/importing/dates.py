@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 from functools import cache
 
 from ...ledger.errors import InvalidInput, quoted
@@ -52,7 +53,7 @@ class DateColumn:
         if self._stated and self._stated not in possible:
             raise InvalidInput(f"{named} is no date in the order {self._stated}; mend it")
         orders = [self._stated] if self._stated else self.orders[match[2]] or possible
-        days = {order: day for order, day in possible.items() if order in orders}
+        days: dict[Order, date] = {order: day for order, day in possible.items() if order in orders}
         if len(set(days.values())) > 1:
             either = " or ".join(map(str, dict.fromkeys(days.values())))
             options = " or ".join(f"--dates {order}" for order in days)

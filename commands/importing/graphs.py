@@ -1,7 +1,7 @@
 """Reads the graphs of server-memory and Memento, which are stored word for word."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from functools import partial
 from typing import Annotated, Any, TypeVar, cast
 
@@ -151,25 +151,23 @@ def read_dump(dump: dict[str, Any], plan: Plan) -> None:
 def _count(items: Iterable[object]) -> int:
     total = 0
     for item in items:
-        match item:
-            case {"observations": list() as observations}:
-                total += 1 + len(cast("list[object]", observations))
-            case _:
-                total += 1
+        observations = _fields(item).get("observations")
+        total += 1 + (len(cast("Sized", observations)) if isinstance(observations, list) else 0)
     return total
 
 
 def _type_of(value: object) -> str | None:
     """A row that was added by hand may leave its type to be told from its keys."""
-    match value:
-        case {"type": str() as type}:
-            return type.strip().lower()
-        case {"name": _, "entityType": _}:
-            return "entity"
-        case {"from": _, "to": _, "relationType": _}:
-            return "relation"
-        case _:
-            return None
+    fields = _fields(value)
+    if isinstance(type := fields.get("type"), str):
+        return type.strip().lower()
+    if {"name", "entityType"} <= fields.keys():
+        return "entity"
+    return "relation" if {"from", "to", "relationType"} <= fields.keys() else None
+
+
+def _fields(value: object) -> dict[str, object]:
+    return cast("dict[str, object]", value) if isinstance(value, dict) else {}
 
 
 def _checked(plan: Plan, model: type[T], value: object, where: str) -> T:

@@ -39,7 +39,7 @@ _WORDS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
 )
-_NUMBERS = dict(zip(_WORDS.split(), [*range(1, 20), *range(20, 100, 10)], strict=True))
+_NUMBERS = dict[str, int](zip(_WORDS.split(), [*range(1, 20), *range(20, 100, 10)], strict=True))
 NUMBER_WORD = rf"(?:(?:{'|'.join(list(_NUMBERS)[19:])})[ -])?(?:{'|'.join(_NUMBERS)})"
 _COUNT = rf"\d{{1,9}}(?:\.\d{{1,3}})? ?|(?:half an?|(?:a )?couple(?: of)?|an?|{NUMBER_WORD}) "
 _PART = rf"({_COUNT})({'|'.join(_UNITS)})(?![a-z])(?:,? (?:and )?)?"

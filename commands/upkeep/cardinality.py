@@ -6,7 +6,7 @@ Most relations make lists, so the answer is no unless the relation's words or it
 import re
 from collections.abc import Iterable
 
-from ...projections.graph.rows import Entity
+from ...projections.graph.rows import Node
 from ...projections.graph.spelling import name_words
 
 _QUALIFIERS = """
@@ -37,7 +37,7 @@ _AUXILIARIES = frozenset(("is", "are", "has", "now", "currently"))
 _QUANTITY = re.compile(r"[<>=~^$€£v]{0,2} ?\d[\d.,:_]* ?(?:%|[^\W\d]+(?:/\w+)?)?")
 
 
-def expects_one_value(relation: str, values: Iterable[Entity]) -> bool:
+def expects_one_value(relation: str, values: Iterable[Node]) -> bool:
     """`owned_by`, `default_branch` and `has_timeout` do. So does `waits`, given 30s and 60s."""
     words = [word for word in name_words(relation) if word not in _AUXILIARIES]
     if not words or words[0] in _LISTING_VERB:

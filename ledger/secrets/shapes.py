@@ -106,6 +106,7 @@ _URL_PASSWORD = (
 
 _LINE = r"(?:[^\n|;&]|\\+\n+){0,400}?"
 _ARGUMENT = r"(?:\\*\"([^\"\\\n]{1,256})\\*\"|'([^'\n]{1,256})'|([^\s\"'`\\]{1,256}))"
+_QUOTED = rf"(?=\\*[\"']){_ARGUMENT}"
 # Kind, a cue, the lowest grade, and a pattern whose group is the secret.
 _PLACES = (
     ("URL token", "://", RANDOM, r"(?<!ssh)://([\w.~%+=-]{16,256}+)(?::|:x-oauth-basic)?@"),
@@ -122,12 +123,19 @@ _COMMANDS = (
     ("redis-cli", "-a "),
     ("sqlcmd", "-P ?"),
     ("ldap", "-w "),
+    ("twine", "-p "),
+    ("htpasswd", r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: [^\s|;&>]{1,200}){1,2} (?![|;&>])"),
+    ("smbclient", r"-U ?[\w.\\/@-]{1,80}%"),
     (" login", r"-p (?![\w.]*/)"),
 )
 # A cue in lower case, and a pattern whose group is a password.
 _PHRASES = (
     ("identified ", rf"(?:IDENTIFIED (?:WITH \w+ )?BY |identified by (?=')){_ARGUMENT}"),
-    ("login(", rf"login\(\\*[\"'][\w.@+-]{{1,80}}\\*[\"'], ?(?=\\*[\"']){_ARGUMENT}"),
+    ("login(", rf"login\(\\*[\"'][\w.@+-]{{1,80}}\\*[\"'], ?{_QUOTED}"),
+    ("getconnection(", rf"getConnection\([^,\n]{{1,200}},[^,\n]{{1,80}}, ?{_QUOTED}"),
+    ("password ", r"<[\w:]{0,40}[Pp]assword [^<>\n]{1,200}>([^<\s]{1,256})</"),
+    ("jwt", rf"(?i:jwt)\w{{0,20}}\\*\": ?{{[^{{}}]{{0,200}}?\"Key\\*\": ?{_QUOTED}"),
+    (":5432:", r":5432:[\w*-]{1,64}:[\w*.@-]{1,64}:([^\s\"'\\]{1,256})"),  # .pgpass
     ("echo ", rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -S|{_LINE}--password-stdin)"),
 )
 
