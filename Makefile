@@ -17,7 +17,7 @@ lint: .venv/.lint
 
 reference: .venv/.test
 	$(BIN)/python -m mnemolog.cli.reference > .venv/reference.md
-	mv .venv/reference.md docs/reference.md
+	mv .venv/reference.md docs/reference/tools.md
 
 clean:
 	rm -rf .venv .cache build *.egg-info

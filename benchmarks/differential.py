@@ -3,8 +3,8 @@
     python benchmarks/differential.py
 
 It compares the listings, every reply and the final state, but for ids, times and ranking. It fails
-on a difference that no rule names, on a rule that docs/migrating.md lacks or that nothing matched,
-on a tool that was never called, and if a profile with a planted fault passes.
+on a difference that no rule names, on a rule that docs/guides/migrating.md lacks or that nothing
+matched, on a tool that was never called, and if a profile with a planted fault passes.
 """
 
 import argparse
@@ -32,7 +32,7 @@ from scratch import scratch_home
 PEERS = {"server-memory": "memory", "mnestic-mcp": "mnestic", "memoose": "memoose"}
 SERVER_MEMORY = "@modelcontextprotocol/server-memory@2026.8.31"
 MODEL_FILE = "onnx/model_quantized.onnx"
-GUIDE = Path(__file__).parents[1] / "docs" / "migrating.md"
+GUIDE = Path(__file__).parents[1] / "docs/guides/migrating.md"
 OURS = [sys.executable, "-m", "mnemolog.cli"]
 MUTANT = [sys.executable, str(Path(__file__).with_name("differences") / "mutant.py")]
 

@@ -1,4 +1,4 @@
-"""Prints docs/reference.md, from the declarations of the operations and from the verbs."""
+"""Prints docs/reference/tools.md, from the declarations of the operations and from the verbs."""
 
 import json
 from collections.abc import Iterator

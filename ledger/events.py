@@ -1,4 +1,4 @@
-"""Every event that a ledger can hold. This file is a file format: see docs/format.md.
+"""Every event that a ledger can hold. This file is a file format: see docs/reference/format.md.
 
 A tag is never reused, and a released field never changes its name, meaning or default.
 Whatever a user supplied is a `Text`, which can be erased; all else is permanent.

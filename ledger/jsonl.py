@@ -1,4 +1,4 @@
-"""A ledger as JSON Lines: a header, then one line for each record. See docs/format.md."""
+"""A ledger as JSON Lines: a header, then one line for each record. See docs/reference/format.md."""
 
 import re
 from collections.abc import Iterator

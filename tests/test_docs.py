@@ -7,15 +7,14 @@ import pytest
 from support.examples import blocks, run_console, shell
 from support.needs import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
-def pages(*, having=None):
-    chosen = [page for page in PAGES if having is None or blocks(page, having)]
-    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.name)
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@pages(having="console")
+@for_each([page for page in PAGES if blocks(page, "console")])
 def test_commands_print_what_the_page_shows(page, real_model):
     ids = {}
     for block in blocks(page, "console"):
@@ -43,7 +42,7 @@ def test_the_demo_shows_the_owner_changing(real_model):
     assert output.endswith("finished\n")
 
 
-@pages()
+@for_each([*PAGES, REPOSITORY / "CHANGELOG.md"])
 def test_links_lead_to_files_and_headings(page):
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
         path, _, anchor = link.partition("#")
@@ -56,10 +55,12 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    paths = [page.relative_to(REPOSITORY) for page in PAGES[1:]]
+    assert [path for path in paths if f"({path})" not in readme] == []
 
 
 def test_each_guarantee_names_tests_that_exist():
-    named = set(re.findall(r"`(test_\w+)`", (REPOSITORY / "docs" / "guarantees.md").read_text()))
+    page = REPOSITORY / "docs/reference/guarantees.md"
+    named = set(re.findall(r"`(test_\w+)`", page.read_text()))
     sources = "".join(path.read_text() for path in (REPOSITORY / "tests").rglob("test_*.py"))
     assert named and named - set(re.findall(r"def (test_\w+)", sources)) == set()

@@ -1,4 +1,4 @@
-"""Events are a file format. The code, the golden bytes and docs/format.md must agree.
+"""Events are a file format. The code, the golden bytes and docs/reference/format.md must agree.
 
 A line of golden/events.tsv is an envelope as it is stored, a tab, and the record's texts.
 A new event type needs a new line, and a released line never changes.
@@ -24,7 +24,7 @@ from support.ledgers import dataset_of, live_a_little, rewrite, talk_a_little
 from support.needs import REPOSITORY
 
 GOLDEN = (Path(__file__).parent / "golden" / "events.tsv").read_bytes().splitlines()
-FORMAT_DOC = (REPOSITORY / "docs" / "format.md").read_text()
+FORMAT_DOC = (REPOSITORY / "docs/reference/format.md").read_text()
 
 
 def tag_in(line):
@@ -57,7 +57,7 @@ def test_every_field_of_every_event_has_golden_bytes_and_is_documented(event_typ
     bodies = [json.loads(read(line).envelope)["body"] for line in GOLDEN if tag_in(line) == tag]
     assert set().union(*bodies) == fields, "add a line to tests/golden/events.tsv"
     row = re.search(rf"^\| `{re.escape(tag)}` \|(.*?)\|", FORMAT_DOC, re.MULTILINE)
-    assert row, "add a row to the table in docs/format.md"
+    assert row, "add a row to the table in docs/reference/format.md"
     assert set(re.findall(r"\w+", row[1])) == fields - {"id"}
 
 

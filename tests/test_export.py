@@ -36,7 +36,7 @@ def test_the_chain_can_be_checked_from_the_file_alone(memory, tmp_path):
     live_a_little(memory)
     memory.erase(text="haunted", yes=True)
     result = memory.export(tmp_path / "backup")
-    page = (REPOSITORY / "docs" / "backups.md").read_text()
+    page = (REPOSITORY / "docs/guides/backups.md").read_text()
     (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     printed = subprocess.check_output([sys.executable, "-c", script, result.path], text=True)
     assert printed.strip() == result.head == memory.verify().head

@@ -167,7 +167,7 @@ def assert_usable(call):
 
 
 def test_the_docs_state_the_limits_that_the_code_has():
-    section = (REPOSITORY / "docs/interfaces.md").read_text().partition("## Limits")[2]
+    section = (REPOSITORY / "docs/reference/interfaces.md").read_text().partition("## Limits")[2]
     rows = re.findall(r"^\| (.+) \| (\d.*) \|$", section, re.MULTILINE)
     stated = {what: re.findall(r"\d+", most.replace(",", "")) for what, most in rows}
     assert {what: [*map(int, numbers)] for what, numbers in stated.items()} == {

@@ -1,11 +1,11 @@
-"""docs/reference.md is what the declarations say."""
+"""docs/reference/tools.md is what the declarations say."""
 
 from mnemolog.cli.reference import reference
 from support.needs import REPOSITORY
 
 
 def test_the_page_is_not_stale():
-    page = (REPOSITORY / "docs" / "reference.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/reference/tools.md").read_text(encoding="utf-8")
     assert page.splitlines() == reference(), "run `make reference`"
 
 

@@ -63,7 +63,7 @@ class Difference:
 
 
 Rules = Mapping[str, Callable[[Difference], object]]
-"""The deliberate differences, by the names that docs/migrating.md gives them."""
+"""The deliberate differences, by the names that docs/guides/migrating.md gives them."""
 
 
 @dataclass(frozen=True)

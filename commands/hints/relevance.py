@@ -1,6 +1,6 @@
 """Weighs what an item shares with a prompt against what it would share by chance.
 
-The weights were fitted on labelled prompts (docs/benchmarks.md), and rounded.
+The weights were fitted on labelled prompts (docs/reference/benchmarks.md), and rounded.
 """
 
 from collections.abc import Iterable, Mapping

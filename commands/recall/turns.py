@@ -1,7 +1,7 @@
 """Ranks turns. A turn is read with those around it, since an answer often shares no word with its
 question. A first pass uses words and whole-text vectors; the best are then compared token by token.
 
-The weights were fitted on labelled chats (docs/benchmarks.md), and rounded.
+The weights were fitted on labelled chats (docs/reference/benchmarks.md), and rounded.
 """
 
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What two machines say to each other. Releases differ between them: see docs/machines.md."""
+"""What two machines say to each other, across releases: see docs/reference/protocols.md."""
 
 from typing import Annotated, Any
 

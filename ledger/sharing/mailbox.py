@@ -1,7 +1,7 @@
 """Messages that only one replica can read, in a small stream beside the ledger's.
 
-This is a stored format: see docs/machines.md. Each replica leaves its public key on one topic, and
-finds its mail on the topic that is named after that key.
+This is a stored format: see docs/reference/protocols.md. Each replica leaves its public key on
+one topic, and finds its mail on the topic that is named after that key.
 """
 
 from collections.abc import Iterator
