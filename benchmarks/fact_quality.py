@@ -16,7 +16,7 @@ from statistics import mean
 from scratch import scratch_home
 
 from mnemolog.commands import Memory
-from mnemolog.commands.remember import EntityInput, RelationInput
+from mnemolog.commands.graph.remember import EntityInput, RelationInput
 
 FOLDER = Path(__file__).resolve().parent / "project_facts"
 PROJECTS = ("tuning", "held_out")

@@ -27,9 +27,9 @@ from fact_quality import read_project, read_rows
 from scratch import scratch_home
 
 from mnemolog.commands import LessonInput, Memory
-from mnemolog.commands.call import Call
-from mnemolog.commands.hints import HINTS_MAX, Hint, hints
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
+from mnemolog.commands.runtime.call import Call
+from mnemolog.commands.runtime.workspace import Workspace
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
 PROJECTS = {

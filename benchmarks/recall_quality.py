@@ -22,8 +22,8 @@ from chats import Chat, Turn, read_chats
 from scratch import scratch_home
 
 from mnemolog.commands import Memory
+from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.fulltext.tokens import STOPWORDS
-from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 
 FUSION_TEXT_SHARE = 0.35
 CUTOFFS = (5, 10, 20)

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from mnemolog.commands.catalog import OPERATIONS
-from mnemolog.commands.execution import execute
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.execution.execute import execute
+from mnemolog.commands.runtime.workspace import Workspace
+from mnemolog.projections.embedding.embedder import Embedding, Floats
+from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.runner import Progress, no_progress
 from mnemolog.projections.vectors.cache import UNRELATED
-from mnemolog.projections.vectors.embedder import Embedding, Floats
-from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 
 DIGITS_MAX = 3
 

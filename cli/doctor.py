@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from ..commands.execution import execute
-from ..commands.findings import Finding, advice, problem
-from ..commands.health import Health, HealthReport
-from ..commands.workspace import Workspace
+from ..commands.admin.health import Health, HealthReport
+from ..commands.execution.execute import execute
+from ..commands.runtime.health_findings import Finding, advice, problem
+from ..commands.runtime.workspace import Workspace
 from ..ledger.clock import iso_of
 from .hooks.failures import Failure, last_failure
 from .hooks.request import EVENTS

@@ -8,13 +8,13 @@ from typing import Any, TypeVar, cast
 
 import click
 
-from ..commands.arguments import parse_json
-from ..commands.decoding import decode
-from ..commands.execution import execute
-from ..commands.limits import REQUEST_BYTES_MAX
-from ..commands.operation import Operation
-from ..commands.results import DatasetResult, Result
-from ..commands.workspace import Workspace
+from ..commands.execution.execute import execute
+from ..commands.runtime.arguments import parse_json
+from ..commands.runtime.decoding import decode
+from ..commands.runtime.limits import REQUEST_BYTES_MAX
+from ..commands.runtime.operation import Operation
+from ..commands.runtime.results import DatasetResult, Result
+from ..commands.runtime.workspace import Workspace
 from ..ledger.errors import InvalidInput
 from .terminal import ProgressDisplay, print_json, print_lines
 

@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import click
 
-from ..commands.catalog import OPERATIONS, PROFILES
-from ..commands.operation import Operation, Read
-from ..commands.results import Result
-from ..commands.schema import Schema, description, input_schema
+from ..commands.execution.catalog import OPERATIONS, PROFILES
+from ..commands.runtime.json_schema import Schema, description, input_schema
+from ..commands.runtime.operation import Operation, Read
+from ..commands.runtime.results import Result
 from .main import mnemolog
 from .terminal import print_lines
 

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 
 from msgspec import Struct
 
-from ..commands.endpoints import Endpoint, parse_endpoints, unquoted
-from ..commands.limits import ITEMS_MAX
+from ..commands.graph.typed_names import Endpoint, parse_endpoints, unquoted
+from ..commands.runtime.limits import ITEMS_MAX
 from ..ledger.errors import InvalidInput, quoted
 
 SHAPE = "'source:Type --relation--> target:Type'"

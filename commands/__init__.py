@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from ..ledger.errors import MnemologError
 
 if TYPE_CHECKING:
-    from .memory import Memory
-    from .remember import EntityInput, LinkInput, RelationInput
+    from .api import Memory
+    from .graph.remember import EntityInput, LinkInput, RelationInput
     from .sessions.lessons import LessonInput
 else:
 
@@ -15,8 +15,8 @@ else:
         """`Memory` imports every operation, which a verb that needs one should not pay for."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        homes = {"Memory": ".memory", "LessonInput": ".sessions.lessons"}
-        return getattr(import_module(homes.get(name, ".remember"), __name__), name)
+        homes = {"Memory": ".api", "LessonInput": ".sessions.lessons"}
+        return getattr(import_module(homes.get(name, ".graph.remember"), __name__), name)
 
 
 __all__ = ["EntityInput", "LessonInput", "LinkInput", "Memory", "MnemologError", "RelationInput"]

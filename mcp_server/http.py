@@ -9,11 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from ..commands.backlog import Backlog
-from ..commands.limits import REQUEST_BYTES_MAX
-from ..commands.workspace import Workspace
+from ..commands.admin.background_embedding import Backlog
+from ..commands.runtime.limits import REQUEST_BYTES_MAX
+from ..commands.runtime.workspace import Workspace
 from .loopback import Guard, Listener, refusal, replaying
-from .requests import Line
+from .request_limits import Line
 from .server import make_server
 
 PATH = "/mcp"

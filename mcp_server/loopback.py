@@ -19,7 +19,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..commands.limits import REQUEST_BYTES_MAX
+from ..commands.runtime.limits import REQUEST_BYTES_MAX
 from ..ledger.errors import Conflict, InvalidInput
 
 ADDRESS = "127.0.0.1"

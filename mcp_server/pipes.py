@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 
 import anyio
 
-from .requests import Line
+from .request_limits import Line
 
 _READ_BYTES = 1 << 16
 

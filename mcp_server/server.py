@@ -11,8 +11,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from ..commands.backlog import Backlog
-from ..commands.workspace import Workspace
+from ..commands.admin.background_embedding import Backlog
+from ..commands.runtime.workspace import Workspace
 from ..ledger.lock import WouldWait, impatiently
 from .pipes import Wire, are_pipes
 from .resources import Resources

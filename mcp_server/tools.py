@@ -6,15 +6,15 @@ from typing import cast
 import msgspec
 from mcp import types
 
-from ..commands.arguments import nearest
-from ..commands.catalog import OPERATIONS, PROFILES
-from ..commands.execution import execute
-from ..commands.limits import BUDGET_BYTES_DEFAULT
-from ..commands.operation import Read, WideRead
-from ..commands.schema import description, input_schema
-from ..commands.workspace import Workspace
+from ..commands.execution.catalog import OPERATIONS, PROFILES
+from ..commands.execution.execute import execute
+from ..commands.runtime.arguments import nearest
+from ..commands.runtime.json_schema import description, input_schema
+from ..commands.runtime.limits import BUDGET_BYTES_DEFAULT
+from ..commands.runtime.operation import Read, WideRead
+from ..commands.runtime.workspace import Workspace
 from ..ledger.errors import InvalidInput, MnemologError, NotFound, quoted
-from .abridging import abridged
+from .write_replies import abridged
 
 
 class Tools:

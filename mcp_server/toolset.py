@@ -6,8 +6,8 @@ from typing import Protocol
 
 from mcp import types
 
-from ..commands.catalog import PEER_PROFILES
-from ..commands.workspace import Workspace
+from ..commands.execution.catalog import PEER_PROFILES
+from ..commands.runtime.workspace import Workspace
 
 
 class Toolset(Protocol):

@@ -18,7 +18,7 @@ from .graph import rows
 from .graph.reads import Graph
 from .graph.rows import Edge, Entity, Fact, Note, Observation
 from .graph.support import Page, distinct
-from .runs import prose
+from .message_runs import prose
 from .sessions import ContextEntry, Session, Turn
 from .state import State
 from .store import Store

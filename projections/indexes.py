@@ -9,18 +9,18 @@ from ..ledger.errors import Conflict, ModelUnavailable
 from ..ledger.log import Head
 from ..ledger.read_only import ReadOnly, raising_read_only
 from . import headroom
+from .embedding.model_name import is_endpoint
+from .embedding.models import DEFAULT_MODEL, NO_MODEL, Models
+from .file_checks import Watch
 from .runner import Checkpoint
-from .seals import Watch
 from .store import Store
-from .vectors.models import DEFAULT_MODEL, NO_MODEL, Models
-from .vectors.pin import Pin
-from .vectors.spec import is_endpoint
+from .vectors.model_pin import Pin
 
 if TYPE_CHECKING:
+    from .embedding.embedder import Embedder
     from .fulltext.messages import Messages, MessageSearch
     from .fulltext.projector import FullText
     from .fulltext.search import TextSearch
-    from .vectors.embedder import Embedder
     from .vectors.index import VectorIndex
 
 _TEXT_WRITER_BYTES = 72 << 20

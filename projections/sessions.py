@@ -13,9 +13,9 @@ from ..ledger.clock import DAY, iso_of
 from ..ledger.events import ERASED, Id, Micros, Moment, Outcome, Role, Section
 from ..ledger.record import Entry
 from . import transcripts
-from .graph.spelling import fold
-from .row import Row, born, with_texts
-from .view import View
+from .graph.name_keys import fold
+from .tables.row import Row, born, with_texts
+from .tables.versioned_view import View
 
 ALL_SESSIONS = b"S"
 SESSIONS_BY_KEY = b"k"  # the caller's name

@@ -3,9 +3,9 @@
 from ..ledger.events import Id
 from ..ledger.record import Entry
 from .graph.reads import Graph
-from .row import Row
 from .sessions import Sessions
-from .table import BufferedTable, FrozenTable, MemoryTable, Table
+from .tables.row import Row
+from .tables.table import BufferedTable, FrozenTable, MemoryTable, Table
 
 
 class State:

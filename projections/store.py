@@ -7,6 +7,7 @@ from pathlib import Path
 
 import lmdb
 
+from ..ledger.append_sealed import Chain, extend_log, restore_log
 from ..ledger.errors import Busy
 from ..ledger.events import FieldsErased, Micros
 from ..ledger.files import make_private_folder, sync, write_atomically
@@ -14,13 +15,12 @@ from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.read_only import ReadOnly, raising_read_only
 from ..ledger.record import Entry, Origin, Stored
-from ..ledger.sealed import Chain, extend_log, restore_log
 from .graph.reads import Graph
 from .runner import BATCH_EVENTS, Checkpoint, Progress, Runner, Unusable, no_progress
 from .sessions import Sessions
 from .state import State
-from .table import LmdbTable
-from .tabled import ViewProjection, vouch, vouches
+from .table_projection import ViewProjection, vouch, vouches
+from .tables.table import LmdbTable
 
 READ_HOLD_SECONDS = 0.1
 """How long a reader keeps the lock before it lets waiting writers go first."""

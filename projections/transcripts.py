@@ -13,10 +13,10 @@ from ..ledger import events
 from ..ledger.events import ERASED, Agent, Id, MessagesRecorded, MessagesRevised, Micros
 from ..ledger.log import Log
 from ..ledger.record import Entry
-from .row import Row, born
+from .message_runs import StoredMessage, messages_in, prose
 from .runner import Unusable
-from .runs import StoredMessage, messages_in, prose
-from .view import View
+from .tables.row import Row, born
+from .tables.versioned_view import View
 
 ALL_TRANSCRIPTS = b"R"
 FORGOTTEN_TRANSCRIPTS = b"Q"

@@ -5,8 +5,8 @@ import pytest
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import ModelUnavailable
-from mnemolog.projections.vectors import hub
-from mnemolog.projections.vectors.models import DEFAULT_MODEL
+from mnemolog.projections.embedding import hub
+from mnemolog.projections.embedding.models import DEFAULT_MODEL
 from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
 from support.nats import nats_server  # noqa: F401

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from mnemolog.commands.transcripts.readers import lines
+from mnemolog.commands.transcripts.readers import jsonl
 from support.agent_logs import (
     claude_records,
     claude_session,
@@ -260,7 +260,7 @@ def test_a_queued_prompt_is_kept_once(memory, home, data_dir, monkeypatch, how):
     records += [queue("enqueue", "/clear", 4), queue("dequeue")]
     records += [queue("enqueue", "lost", 5), queue("remove"), reply, typed_again]
     if how == "in small batches":
-        monkeypatch.setattr(lines, "BATCH_ENTRIES_MAX", 1)
+        monkeypatch.setattr(jsonl, "BATCH_ENTRIES_MAX", 1)
     for count in range(1 if how == "line by line" else len(records), len(records) + 1):
         claude_log(home, "s", records[:count])
         memory.reindex()

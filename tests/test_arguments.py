@@ -8,9 +8,9 @@ import re
 import pytest
 
 from mnemolog.commands import EntityInput, Memory, MnemologError, RelationInput
-from mnemolog.commands.arguments import nearest, parse_arguments
-from mnemolog.commands.catalog import OPERATIONS
-from mnemolog.commands.limits import ITEMS_MAX, TEXT_CHARS_MAX
+from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.runtime.arguments import nearest, parse_arguments
+from mnemolog.commands.runtime.limits import ITEMS_MAX, TEXT_CHARS_MAX
 from mnemolog.ledger.errors import InvalidInput
 
 BO = {"name": "Bo", "type": "Person"}

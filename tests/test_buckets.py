@@ -2,7 +2,7 @@
 
 import pytest
 
-from mnemolog.commands.upkeep.buckets import BUCKET_ENTITIES
+from mnemolog.commands.upkeep.summaries import BUCKET_ENTITIES
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from support.facts import arguments_for, tell
 

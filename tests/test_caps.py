@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.limits import WRITE_REPLY_BYTES_MAX
+from mnemolog.commands.runtime.limits import WRITE_REPLY_BYTES_MAX
 from support.cli import mnemolog
 from support.facts import arguments_for, tell
 from support.hooks import context, items

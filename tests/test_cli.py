@@ -10,7 +10,7 @@ import pytest
 
 from mnemolog.cli.main import mnemolog as root
 from mnemolog.commands import Memory
-from mnemolog.commands.catalog import OPERATIONS
+from mnemolog.commands.execution.catalog import OPERATIONS
 from mnemolog.ledger.clock import DAY, system_clock
 from support.cli import COMMAND, SECONDS_MAX, imported, mnemolog, output_of, spawned
 

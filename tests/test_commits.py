@@ -40,7 +40,7 @@ def test_a_dataset_that_does_not_exist_has_neither(memory):
 
 
 def test_receipts_are_found_once_each_in_bounded_steps(memory, monkeypatch):
-    monkeypatch.setattr("mnemolog.commands.commits.SCAN_EVENTS_MAX", 2)
+    monkeypatch.setattr("mnemolog.commands.history.commits.SCAN_EVENTS_MAX", 2)
     for word in ("quokka", "wombat"):
         memory.remember(source_text=f"the password hint is {word}")
         memory.erase(text=word, yes=True)

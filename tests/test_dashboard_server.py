@@ -16,9 +16,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.catalog import OPERATIONS
-from mnemolog.commands.limits import REQUEST_BYTES_MAX
-from mnemolog.commands.operation import Read
+from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.runtime.limits import REQUEST_BYTES_MAX
+from mnemolog.commands.runtime.operation import Read
 from support.browser import serving
 from support.cli import imported, mnemolog
 from support.facts import arguments_for, tell

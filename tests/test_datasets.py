@@ -10,7 +10,7 @@ from uuid import uuid4
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.workspace import dataset_name
+from mnemolog.commands.runtime.workspace import dataset_name
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import COMMAND
 from support.needs import missing
@@ -66,7 +66,9 @@ def test_memory_survives_a_move(tmp_path, name):
 def disk(tmp_path, monkeypatch):
     """A folder that counts as another disk, since a test cannot mount one."""
     folder = tmp_path / "disk"
-    monkeypatch.setattr("mnemolog.commands.project._disk_of", lambda p: p.is_relative_to(folder))
+    monkeypatch.setattr(
+        "mnemolog.commands.project.identity._disk_of", lambda p: p.is_relative_to(folder)
+    )
     return folder
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.commands import Memory, MnemologError
-from mnemolog.commands.transcripts.distilling import FURTHER_MESSAGES_MIN, MESSAGES_MIN
+from mnemolog.commands.transcripts.undistilled import FURTHER_MESSAGES_MIN, MESSAGES_MIN
 from support.agent_logs import START, claude_session, codex_session
 from support.cli import output_of
 from support.ledgers import dataset_of

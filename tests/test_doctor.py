@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from test_models import folder, served, tiny  # noqa: F401
 
-from mnemolog.commands import dataset_health, health
+from mnemolog.commands.admin import dataset_health, health
 from mnemolog.ledger import log
 from mnemolog.ledger.lock import Lock
 from mnemolog.projections.vectors import index

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from mnemolog.commands.remember import DUPLICATES_REPORTED_MAX
-from mnemolog.commands.upkeep import duplicates
+from mnemolog.commands.graph import duplicates
+from mnemolog.commands.graph.remember import DUPLICATES_REPORTED_MAX
 
 ALIKE = [
     ("auth service", "auth-service"),

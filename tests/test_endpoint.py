@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import InvalidInput, ModelUnavailable
-from mnemolog.projections.vectors import endpoint
-from mnemolog.projections.vectors.models import Models, model_name
+from mnemolog.projections.embedding import endpoint
+from mnemolog.projections.embedding.models import Models, model_name
 from mnemolog.projections.vectors.projector import REFUSALS_MAX
 from support.bulk_model import WordEmbedder
 from support.ledgers import dataset_of

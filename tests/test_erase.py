@@ -7,13 +7,13 @@ import pytest
 
 from mnemolog.cli.hooks.failures import note_failure
 from mnemolog.commands import Memory
-from mnemolog.commands.catalog import PROFILES
-from mnemolog.commands.erasure import operation
+from mnemolog.commands.erasure import erase
+from mnemolog.commands.execution.catalog import PROFILES
 from mnemolog.ledger.errors import InvalidInput, ModelUnavailable, NotFound
 from mnemolog.ledger.events import ERASED
 from mnemolog.ledger.record import Stored
+from mnemolog.projections.embedding.models import Models
 from mnemolog.projections.vectors.cache import key_of
-from mnemolog.projections.vectors.models import Models
 from support.agent_logs import claude_records, claude_session, write_lines
 from support.bulk_model import WordEmbedder, memory_with
 from support.cli import mnemolog, output_of, spawned
@@ -262,7 +262,7 @@ def test_the_receipt_says_who_when_and_which_fields(memory):
 
 
 def test_a_long_receipt_is_split(memory, data_dir, monkeypatch):
-    monkeypatch.setattr(operation, "RECEIPT_FIELDS_MAX", 2)
+    monkeypatch.setattr(erase, "RECEIPT_FIELDS_MAX", 2)
     memory.remember(
         entities=[{"name": f"e{n}", "type": "System", "description": SECRET} for n in "12345"]
     )
@@ -272,7 +272,7 @@ def test_a_long_receipt_is_split(memory, data_dir, monkeypatch):
 
 def test_what_is_written_during_the_search_goes_too(memory, data_dir, monkeypatch):
     memory.remember(source_text=f"first {SECRET}")
-    monkeypatch.setattr(operation, "_check_room", lambda _: memory.remember(source_text=SECRET))
+    monkeypatch.setattr(erase, "_check_room", lambda _: memory.remember(source_text=SECRET))
     memory.erase(text=SECRET, yes=True)
     assert traces(data_dir, SECRET) == []
 
@@ -292,7 +292,7 @@ def test_verify_names_a_blank_with_no_receipt_and_a_text_that_came_back(memory):
 def test_an_unfinished_erasure_is_finished_by_a_call_to_any_dataset(memory, data_dir, monkeypatch):
     spill(memory)
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-        patched.setattr("mnemolog.commands.erasure.finishing._replace_log", lambda *_: 1 / 0)
+        patched.setattr("mnemolog.commands.erasure.purge._replace_log", lambda *_: 1 / 0)
         memory.erase(text=SECRET, yes=True)
     assert traces(data_dir, SECRET)
     Memory().get_graph(dataset="elsewhere")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.evidence import FILE_BYTES_MAX
+from mnemolog.commands.project.evidence import FILE_BYTES_MAX
 from support.facts import arguments_for, tell
 
 FACT = "api:System --uses--> Redis:Technology"

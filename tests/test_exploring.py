@@ -2,9 +2,9 @@
 
 import pytest
 
-from mnemolog.commands.exploring import WHOLE_ROWS_MAX
+from mnemolog.commands.graph.explore import WHOLE_ROWS_MAX
 from mnemolog.ledger.clock import iso_of
-from mnemolog.projections.table import LmdbTable
+from mnemolog.projections.tables.table import LmdbTable
 from support.facts import tell
 from support.terms import star, tangle
 
@@ -64,7 +64,7 @@ def test_it_looks_behind_a_large_commit_that_was_undone_but_not_without_end(memo
     star(memory, 2 * WHOLE_ROWS_MAX)
     memory.undo(seq=memory.explore().seq)
     assert targets(memory.explore()) == ["part 0"]
-    monkeypatch.setattr("mnemolog.commands.exploring.SKIPPED_FACTS_MAX", 400)
+    monkeypatch.setattr("mnemolog.commands.graph.explore.SKIPPED_FACTS_MAX", 400)
     first = memory.explore(around="hub")
     assert first.facts == []
     assert targets(memory.explore(around="hub", before=first.before)) == ["part 0"]

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec import structs
 
-from mnemolog.commands.backups import exporting
+from mnemolog.commands.backups import export
 from mnemolog.ledger.errors import Damaged, InvalidInput, NotFound, StorageFailed
 from support.cli import COMMAND, mnemolog, output_of
 from support.facts import tell
@@ -53,7 +53,7 @@ def test_writers_carry_on_and_the_export_ends_at_the_head_of_its_start(
 ):
     tell(memory, "a:System --uses--> b:System")
     before = memory.verify()
-    monkeypatch.setattr(exporting, "EVENTS_PER_HOLD", 1)
+    monkeypatch.setattr(export, "EVENTS_PER_HOLD", 1)
     with monkeypatch.context() as patched:
         writer = type(memory)()
         patched.setattr(

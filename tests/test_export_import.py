@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mnemolog.commands import Memory, MnemologError
-from mnemolog.commands.backups import reading, restoring
+from mnemolog.commands.backups import read_export, restore
 from mnemolog.ledger import events
 from mnemolog.ledger.errors import Conflict, Damaged, InvalidInput, NewerFormat
 from mnemolog.ledger.jsonl import header_line, record_line
@@ -137,13 +137,13 @@ def test_a_write_between_the_check_and_the_append_is_kept(memory, elsewhere, mon
     elsewhere.remember(source_text="shared")
     memory.import_(elsewhere.export("file").path)
     elsewhere.remember(source_text="there")
-    append = restoring._Restoring.append
+    append = restore._Restoring.append
 
     def overtaken(*arguments):
         memory.remember(source_text="here")
         return append(*arguments)
 
-    monkeypatch.setattr(restoring._Restoring, "append", overtaken)
+    monkeypatch.setattr(restore._Restoring, "append", overtaken)
     with pytest.raises(Conflict, match="diverged at event 3"):
         memory.import_(elsewhere.export("file").path)
     assert memory.verify().ok and memory.recall("here").chunks
@@ -204,10 +204,10 @@ def test_a_line_and_an_extension_are_bounded(memory, monkeypatch):
     records = sealed(CREATED, NOTE)
     dataset_of(memory).store.append_sealed(records[:1])
     lines = [header_line(Head(2, records[1].hash)), *map(record_line, records)]
-    monkeypatch.setattr(restoring, "APPEND_BYTES_MAX", 100)
+    monkeypatch.setattr(restore, "APPEND_BYTES_MAX", 100)
     with pytest.raises(InvalidInput, match="at most to a dataset that exists"):
         memory.import_(saved(b"".join(lines).decode()))
-    monkeypatch.setattr(reading, "LINE_CHARS_MAX", 200)
+    monkeypatch.setattr(read_export, "LINE_CHARS_MAX", 200)
     with pytest.raises(InvalidInput, match=r"line 2 .* over 200 characters"):
         memory.import_("file")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mnemolog.commands.forget import Forget
+from mnemolog.commands.graph.forget import Forget
 from mnemolog.ledger import events
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from support.facts import arguments_for, tell, triples

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import strategies as st
 
 from mnemolog.commands import Memory, MnemologError
-from mnemolog.commands.catalog import OPERATIONS
-from mnemolog.commands.schema import input_schema
+from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.runtime.json_schema import input_schema
 from support.agent_logs import claude_session
 from support.facts import tell
 from support.fuzzing import ODD_NUMBERS, ODD_TEXTS, fuzz, json_values

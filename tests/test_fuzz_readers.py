@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 from mnemolog.commands.transcripts.readers import claude, codex, gemini, opencode, pi
-from mnemolog.commands.transcripts.readers.shape import Conversation, Message
+from mnemolog.commands.transcripts.readers.protocol import Conversation, Message
 from support.agent_logs import claude_records, codex_records, stamp, write_lines
 from support.fuzzing import ODD_TEXTS, fuzz, json_values
 from support.opencode import VERSION_1, VERSION_2, Database, text, tool

@@ -8,16 +8,16 @@ from typing import get_args
 from hypothesis import strategies as st
 
 from mnemolog.cli.syntax import parse_fact, parse_facts
-from mnemolog.commands.call import Call
-from mnemolog.commands.clocks import Seq, parse_mark
-from mnemolog.commands.endpoints import Endpoint
-from mnemolog.commands.hints import hints
+from mnemolog.commands.graph.typed_names import Endpoint
+from mnemolog.commands.hints.selection import hints
 from mnemolog.commands.recall.dates import dates_in
-from mnemolog.commands.recall.routing import Mode
+from mnemolog.commands.recall.modes import Mode
+from mnemolog.commands.runtime.as_of import Seq, parse_mark
+from mnemolog.commands.runtime.call import Call
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.commands.times import parse_time, parse_validity, spelled_as_end
 from mnemolog.commands.times.zones import Zone, in_zone
 from mnemolog.commands.transcripts.snippets import snippet
-from mnemolog.commands.workspace import Workspace
 from mnemolog.ledger.clock import iso_of, localised, micros_of
 from mnemolog.ledger.errors import InvalidInput
 from mnemolog.projections.fulltext.search import stems

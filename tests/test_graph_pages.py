@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mnemolog.commands import Memory
-from mnemolog.commands.exploring import WHOLE_ROWS_MAX
+from mnemolog.commands.graph.explore import WHOLE_ROWS_MAX
 from support.browser import MARKUP
 from support.cli import output_of
 from support.facts import tell

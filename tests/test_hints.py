@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from mnemolog.commands import LessonInput
-from mnemolog.commands.call import Call
-from mnemolog.commands.hints import HINTS_MAX, Hint, hints
 from mnemolog.commands.hints.index import UNINDEXED_EVENTS_MAX
 from mnemolog.commands.hints.items import TEXT_CHARS_MAX
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
+from mnemolog.commands.runtime.call import Call
+from mnemolog.commands.runtime.workspace import Workspace
 from support.facts import arguments_for, tell
 
 STORAGE = "billing:System --stores_data_in--> Postgres:Technology"
@@ -259,7 +259,7 @@ def test_no_model_is_loaded(small, monkeypatch):
     monkeypatch.delenv("MNEMOLOG_MODEL")
     program = (
         "import sys; from mnemolog.commands import call, hints, workspace;"
-        f"print(len(hints.hints(call.Call(workspace.Workspace()), {ASKED!r})),"
+        f"print(len(selection.hints(call.Call(workspace.Workspace()), {ASKED!r})),"
         "{'numpy', 'onnxruntime', 'hnswlib', 'tokenizers', 'pydantic'} & set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mnemolog.cli.hooks.dialects import occasion_of, reply
-from mnemolog.cli.hooks.framing import framed
+from mnemolog.cli.hooks.context import framed
+from mnemolog.cli.hooks.formats import occasion_of, reply
 from mnemolog.commands import Memory
-from mnemolog.commands.briefing import UNDISTILLED_DUE_MIN
+from mnemolog.commands.hints.session_start import UNDISTILLED_DUE_MIN
 from support.agent_logs import claude_session, codex_session
 from support.cli import imported, mnemolog, output_of, spawned
 from support.hooks import FACT, PROMPT, answer, context, failure, items, sent

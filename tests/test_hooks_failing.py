@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from mnemolog.cli.hooks.dialects import STDIN_BYTES_MAX
+from mnemolog.cli.hooks.formats import STDIN_BYTES_MAX
 from mnemolog.cli.hooks.request import request_in
 from support.cli import COMMAND, SECONDS_MAX, output_of, spawned
 from support.hooks import FACT, PROMPT, answer, context, failure, items, sent

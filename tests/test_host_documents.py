@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnemolog.cli.hosts.document import Malformed
-from mnemolog.cli.hosts.json_document import JsonDocument
-from mnemolog.cli.hosts.toml_document import TomlDocument
+from mnemolog.cli.hosts.config_files.document import Malformed
+from mnemolog.cli.hosts.config_files.json_document import JsonDocument
+from mnemolog.cli.hosts.config_files.toml_document import TomlDocument
 
 ENTRY = {"command": '/a b/"é"\\/mnemolog', "args": ["serve"], "env": {"A": "1"}}
 OURS = ("mcp_servers", "mnemolog")

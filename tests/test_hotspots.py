@@ -2,8 +2,8 @@
 
 import pytest
 
-from mnemolog.commands.remember import HOTSPOT_FACTS_REPORTED_MAX
-from mnemolog.commands.upkeep.hotspots import HOTSPOT_FACTS_MAX
+from mnemolog.commands.graph.hotspots import HOTSPOT_FACTS_MAX
+from mnemolog.commands.graph.remember import HOTSPOT_FACTS_REPORTED_MAX
 from support.facts import arguments_for, tell
 
 ANA, BO = "api:System --owned_by--> Ana:Person", "api:System --owned_by--> Bo:Person"

@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mnemolog.commands import Memory
-from mnemolog.commands.limits import REQUEST_BYTES_MAX
+from mnemolog.commands.runtime.limits import REQUEST_BYTES_MAX
 from mnemolog.mcp_server.loopback import Guard
 from support.cli import COMMAND, SECONDS_MAX, mnemolog
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.importing import databases, decoding, stage
-from mnemolog.commands.importing.files import opened
-from mnemolog.commands.limits import TEXT_CHARS_MAX
+from mnemolog.commands.imports import json_text, sqlite_copy, stage
+from mnemolog.commands.imports.source import opened
+from mnemolog.commands.runtime.limits import TEXT_CHARS_MAX
 from mnemolog.ledger.errors import InvalidInput
 from mnemolog.ledger.events import ItemsImported
 from mnemolog.ledger.log import Log
@@ -200,7 +200,7 @@ def test_a_bad_file_is_refused_before_anything_is_written(memory, data_dir, smal
 def test_a_file_is_bounded_and_stays_out_of_the_transcripts(memory, monkeypatch):
     with pytest.raises(InvalidInput, match="only the agents' logs"):
         memory.import_(saved(STORE), dataset="transcripts", dry_run=True)
-    monkeypatch.setattr(decoding, "FILE_BYTES_MAX", 100)
+    monkeypatch.setattr(json_text, "FILE_BYTES_MAX", 100)
     with pytest.raises(InvalidInput, match="split it"):
         memory.import_("file")
 
@@ -210,8 +210,8 @@ def test_a_database_in_use_is_read_whole_and_left_alone(memory):
         live.execute("PRAGMA journal_mode = WAL")
         live.execute("CREATE TABLE only_in_the_wal (a)")
         before = files_in(Path())
-        with opened("live.db") as source, databases.copied(source) as copy:
-            assert databases.tables_of(copy) == {"only_in_the_wal"}
+        with opened("live.db") as source, sqlite_copy.copied(source) as copy:
+            assert sqlite_copy.tables_of(copy) == {"only_in_the_wal"}
         with pytest.raises(InvalidInput, match="neither memoose nor mnestic"):
             memory.import_("live.db")
         assert files_in(Path()) == before and not copy.exists()

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import pytest
 
-from mnemolog.commands import limits
-from mnemolog.commands.ontology.importing import DEPTH_MAX
-from mnemolog.commands.recall.operation import DATASETS_MAX
+from mnemolog.commands.graph.ontology.rdf_import import DEPTH_MAX
+from mnemolog.commands.recall.recall import DATASETS_MAX
+from mnemolog.commands.runtime import limits
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.commands.transcripts.search import HITS_MAX
-from mnemolog.commands.workspace import Workspace
 from mnemolog.ledger.errors import MnemologError
 from mnemolog.ledger.log import COMMIT_BYTES_MAX, COMMIT_EVENTS_MAX
 from mnemolog.mcp_server.tools import Tools

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from mnemolog.commands.transcripts.readers import claude, lines
+from mnemolog.commands.transcripts.readers import claude, jsonl
 from mnemolog.commands.transcripts.readers.content import (
     call_files,
     call_text,
@@ -15,7 +15,7 @@ from mnemolog.commands.transcripts.readers.content import (
     split_prompt,
     time_of,
 )
-from mnemolog.commands.transcripts.readers.shape import UnreadableLog
+from mnemolog.commands.transcripts.readers.protocol import UnreadableLog
 from support.agent_logs import claude_records, claude_session
 from support.reading import bad_lines_in, batches_of, messages_in, texts_in
 
@@ -69,7 +69,7 @@ def test_batches_are_bounded_and_each_cursor_resumes(read):
 
 
 def test_bad_and_overlong_lines_are_counted_and_skipped(read, monkeypatch):
-    monkeypatch.setattr(lines, "LINE_BYTES_MAX", 5000)
+    monkeypatch.setattr(jsonl, "LINE_BYTES_MAX", 5000)
     batches = read(b"{}\nnonsense\n" + b"[" * 4000 + b"\n" + log_of("x " * 9000, "kept"))
     assert bad_lines_in(batches) == [1, 2, 3, 4]
     assert [(message.line, message.text) for message in messages_in(batches)] == [(5, "kept")]

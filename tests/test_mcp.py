@@ -12,12 +12,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from mnemolog.commands import Memory
-from mnemolog.commands.limits import BUDGET_BYTES_DEFAULT
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.runtime.limits import BUDGET_BYTES_DEFAULT
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.mcp_server.tools import Tools
+from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.runner import Unusable
 from mnemolog.projections.vectors.cache import VectorCache
-from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models
 from support.cli import COMMAND, SECONDS_MAX, imported
 from support.facts import arguments_for
 from support.ledgers import dataset_of

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from mnemolog.commands import Memory, MnemologError
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.mcp_server.tools import Tools
 from support.facts import arguments_for, tell, triples
 from support.needs import shared

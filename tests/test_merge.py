@@ -1,4 +1,4 @@
-from mnemolog.commands.merge import MergeEntities
+from mnemolog.commands.graph.merge import MergeEntities
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from mnemolog.ledger.events import (
     EntityMerged,

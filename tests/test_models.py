@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import InvalidInput, ModelUnavailable
-from mnemolog.projections.vectors import hub
-from mnemolog.projections.vectors.models import DEFAULT_MODEL, Models, model_name
-from mnemolog.projections.vectors.spec import TOKENS_MAX
+from mnemolog.projections.embedding import hub
+from mnemolog.projections.embedding.model_name import TOKENS_MAX
+from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models, model_name
 from support.cli import imported, spawned
 from support.tiny_onnx import write_model
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mnemolog.commands.ontology.importing import DEPTH_MAX, ImportOntology
-from mnemolog.commands.ontology.types import BUILT_IN, AddEntityType
-from mnemolog.commands.ontology.vocabulary import basic_type
+from mnemolog.commands.graph.ontology.rdf_import import DEPTH_MAX, ImportOntology
+from mnemolog.commands.graph.ontology.types import BUILT_IN, AddEntityType
+from mnemolog.commands.graph.ontology.vocabulary import basic_type
 from mnemolog.ledger.errors import Conflict, InvalidInput
 from mnemolog.ledger.events import OntologyImported, TypeDefined
 from support.cli import imported, mnemolog, output_of, spawned

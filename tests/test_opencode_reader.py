@@ -9,7 +9,7 @@ import time
 import pytest
 
 from mnemolog.commands.transcripts.readers import opencode
-from mnemolog.commands.transcripts.readers.shape import UnreadableLog
+from mnemolog.commands.transcripts.readers.protocol import UnreadableLog
 from support.needs import shared
 from support.opencode import PARTS_2, VERSION_2, Database, text, tool
 

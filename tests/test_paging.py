@@ -5,7 +5,8 @@ import os
 import msgspec
 import pytest
 
-from mnemolog.commands import Memory, paging
+from mnemolog.commands import Memory
+from mnemolog.commands.runtime import paging
 from mnemolog.ledger.errors import NotFound
 from support.cli import spawned
 from support.facts import arguments_for, tell

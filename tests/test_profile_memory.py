@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from mnemolog.projections.graph import rows
-from mnemolog.projections.view import View
+from mnemolog.projections.tables.versioned_view import View
 from support.cli import COMMAND, mnemolog
 from support.facts import arguments_for
 from support.graph_peers import (

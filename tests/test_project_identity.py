@@ -155,7 +155,7 @@ def test_a_path_that_is_not_utf8_is_followed_too(tmp_path):
 
 
 def test_a_file_system_with_no_birth_times(tmp_path, monkeypatch):
-    monkeypatch.setattr("mnemolog.commands.folders._statx", lambda: None)
+    monkeypatch.setattr("mnemolog.commands.project.folders._statx", lambda: None)
     app, notes = repository(tmp_path / "app"), plain(tmp_path / "notes")
     tell(app, "first")
     tell(notes, "second")

@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from mnemolog.commands.transcripts.readers import claude, codex, gemini, pi
-from mnemolog.commands.transcripts.readers.shape import Conversation, UnreadableLog
+from mnemolog.commands.transcripts.readers.protocol import Conversation, UnreadableLog
 from support.agent_logs import (
     START,
     claude_records,

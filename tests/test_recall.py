@@ -2,7 +2,7 @@
 
 import pytest
 
-from mnemolog.commands.recall.routing import route
+from mnemolog.commands.recall.modes import route
 from support.facts import arguments_for, tell, triples
 
 

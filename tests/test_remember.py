@@ -1,6 +1,6 @@
 import pytest
 
-from mnemolog.commands.remember import EntityInput, RelationInput, Remember
+from mnemolog.commands.graph.remember import EntityInput, RelationInput, Remember
 from mnemolog.ledger.clock import DAY
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 from mnemolog.ledger.events import (

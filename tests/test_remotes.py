@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.remotes import network as spreading
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.remotes import fan_out as spreading
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.ledger.errors import InvalidInput, NotFound, Offline
 from support.agent_logs import claude_session
 from support.cli import mnemolog, output_of, spawned
@@ -224,5 +224,5 @@ def test_recall_finds_the_project_by_its_first_commit_and_counts_a_fact_once(net
 def test_without_remotes_none_of_their_code_is_imported():
     for line in ("transcripts search backoff", "recall backoff"):
         outcome = spawned(line, PYTHONPROFILEIMPORTTIME="1")
-        assert outcome.code == 0 and "mnemolog.commands.rows" in outcome.err
+        assert outcome.code == 0 and "mnemolog.commands.graph.rows" in outcome.err
         assert "commands.remotes" not in outcome.err

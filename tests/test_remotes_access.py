@@ -12,10 +12,10 @@ from io import BytesIO
 
 import pytest
 
-from mnemolog.commands.remotes import counterparts, installing, ssh
-from mnemolog.commands.remotes import network as spreading
+from mnemolog.commands.remotes import dataset_matching, install, ssh
+from mnemolog.commands.remotes import fan_out as spreading
 from mnemolog.commands.remotes.protocol import MARK
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import mnemolog, output_of
 from support.facts import tell
@@ -173,9 +173,9 @@ def test_a_replica_is_found_under_another_name(memory, data_dir, tmp_path):
     for name in ("ours", "unrelated"):
         tell(memory, FACT, dataset=name)
         Workspace().dataset(name).store.share.write_text("{}")
-    sought = counterparts.sought(Workspace(), "ours")
+    sought = dataset_matching.sought(Workspace(), "ours")
     (data_dir / "datasets" / "ours").rename(data_dir / "datasets" / "theirs")
-    assert counterparts.counterparts(Workspace(), [sought]) == ["theirs"]
+    assert dataset_matching.counterparts(Workspace(), [sought]) == ["theirs"]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_install_names_a_missing_or_old_python(dev, body, cause):
 
 def test_the_wheel_has_every_package_and_its_data():
     declared = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["tool"]["setuptools"]
-    names = zipfile.ZipFile(BytesIO(installing.wheel()[1])).namelist()
+    names = zipfile.ZipFile(BytesIO(install.wheel()[1])).namelist()
     packed = {".".join(name.split("/")[:2]) for name in names if name.startswith("mnemolog/")}
     assert packed == {*declared["package-dir"]}
     assert "mnemolog/cli/plugin/.claude-plugin/plugin.json" in names

@@ -19,7 +19,7 @@ from mnemolog.ledger.events import ERASED, EntityCreated, Event, Text
 from mnemolog.ledger.record import Entry, Origin, random_id
 from mnemolog.projections.runner import RETIRE_AFTER_SECONDS, Checkpoint
 from mnemolog.projections.sessions import Sessions
-from mnemolog.projections.tabled import vouches
+from mnemolog.projections.table_projection import vouches
 from support.agent_logs import claude_session
 from support.cli import SECONDS_MAX
 from support.ledgers import dataset_of, files_in

@@ -10,7 +10,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.ledger.compression import unpacked
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound, Offline
-from mnemolog.ledger.sharing.parcels import Parcel, SharedLog
+from mnemolog.ledger.sharing.messages import Parcel, SharedLog
 from mnemolog.mcp_server.toolset import tools_for
 from support import nats
 from support.cli import imported, mnemolog, output_of, spawned

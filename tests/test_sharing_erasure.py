@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from mnemolog.ledger.errors import Conflict
-from mnemolog.ledger.sharing.parcels import SharedLog
+from mnemolog.ledger.sharing.messages import SharedLog
 from support import nats
 from support.facts import arguments_for, tell, triples
 from support.replicas import pair

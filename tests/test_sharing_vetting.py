@@ -3,10 +3,10 @@
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.catalog import OPERATIONS, write_named
-from mnemolog.commands.execution import execute
-from mnemolog.commands.operation import Write
-from mnemolog.commands.verbatim.table import VERBATIM
+from mnemolog.commands.compat.table import VERBATIM
+from mnemolog.commands.execution.catalog import OPERATIONS, write_named
+from mnemolog.commands.execution.execute import execute
+from mnemolog.commands.runtime.operation import Write
 from mnemolog.ledger.errors import Conflict, InvalidInput
 from support.facts import tell
 from support.ledgers import workspace_of

@@ -1,6 +1,6 @@
 import pytest
 
-from mnemolog.commands.supersede import Supersede
+from mnemolog.commands.graph.supersede import Supersede
 from mnemolog.ledger.clock import moment_at
 from mnemolog.ledger.errors import Conflict, NotFound
 from mnemolog.ledger.events import FactForgotten, FactSuperseded

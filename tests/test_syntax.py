@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnemolog.cli.syntax import Statement, parse_fact
-from mnemolog.commands.endpoints import Endpoint, parse_endpoints
+from mnemolog.commands.graph.typed_names import Endpoint, parse_endpoints
 from mnemolog.ledger.errors import InvalidInput
 
 

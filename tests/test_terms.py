@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
-from mnemolog.commands.ontology.functional import DeclareFunctionalRelations
-from mnemolog.commands.remember import RelationInput, Remember
+from mnemolog.commands.graph.ontology.functional import DeclareFunctionalRelations
+from mnemolog.commands.graph.remember import RelationInput, Remember
 from mnemolog.ledger.events import FactForgotten, FactSucceeded, RelationDeclared
 from support.facts import tell, triples
 from support.histories import NEW, entities, fact, functional, given, id_of, start_of

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from mnemolog.commands.transcripts import order, sync
+from mnemolog.commands.transcripts import fork_order, sync
 from support.agent_logs import claude_records, claude_session, write_lines
 from support.hooks import answer, sent
 
@@ -34,7 +34,7 @@ def fork(log, name, marked=False):
 @pytest.fixture
 def original(scratch_home):
     log = write_lines(scratch_home / ".claude/projects/w/orig.jsonl", [{"type": "mode"}])
-    if order.birth_of(str(log)) is None:
+    if fork_order.birth_of(str(log)) is None:
         pytest.skip("this file system keeps no time of birth")
     return say(log, "one")
 

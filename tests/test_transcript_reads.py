@@ -6,7 +6,7 @@ from datetime import timedelta
 import msgspec
 import pytest
 
-from mnemolog.commands.limits import BUDGET_BYTES_DEFAULT
+from mnemolog.commands.runtime.limits import BUDGET_BYTES_DEFAULT
 from mnemolog.commands.transcripts.recording import EVENT_MESSAGES_MAX
 from mnemolog.ledger.errors import InvalidInput, NotFound
 from support.agent_logs import START, claude_session, codex_session

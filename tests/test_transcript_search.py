@@ -9,7 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from mnemolog.commands.backlog import QUIET_SECONDS
+from mnemolog.commands.admin.background_embedding import QUIET_SECONDS
 from mnemolog.commands.transcripts.search import KINDS
 from mnemolog.ledger.errors import InvalidInput
 from support.agent_logs import START, claude_session, codex_session

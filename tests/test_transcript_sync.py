@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import pytest
 
-from mnemolog.commands.limits import TEXT_CHARS_MAX
+from mnemolog.commands.runtime.limits import TEXT_CHARS_MAX
 from mnemolog.commands.transcripts import search, sync
 from mnemolog.ledger.errors import InvalidInput
 from mnemolog.ledger.lock import Lock

@@ -3,7 +3,7 @@
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.call import Call
+from mnemolog.commands.runtime.call import Call
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell, triples

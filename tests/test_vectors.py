@@ -9,9 +9,10 @@ import pytest
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import ModelUnavailable
+from mnemolog.projections.embedding import hub
+from mnemolog.projections.embedding.models import DEFAULT_MODEL
 from mnemolog.projections.indexes import ModelMismatch
-from mnemolog.projections.vectors import hnsw, hub, index
-from mnemolog.projections.vectors.models import DEFAULT_MODEL
+from mnemolog.projections.vectors import hnsw, index
 from support.bulk_model import WordEmbedder, memory_with
 from support.ledgers import dataset_of
 

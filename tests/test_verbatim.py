@@ -2,14 +2,14 @@
 
 import pytest
 
-from mnemolog.commands.arguments import parse_arguments
-from mnemolog.commands.catalog import OPERATIONS
-from mnemolog.commands.draft import Draft
-from mnemolog.commands.verbatim import decisions, writes
-from mnemolog.commands.verbatim.lookup import entity_named
-from mnemolog.commands.verbatim.table import VERBATIM
-from mnemolog.commands.verbatim.versions import Life, edges_at_time
-from mnemolog.commands.verbatim.writes import NewEntity, NewRelation, Observations, Triple
+from mnemolog.commands.compat.entities import assertions, writes
+from mnemolog.commands.compat.entities.lookup import entity_named
+from mnemolog.commands.compat.entities.versions import Life, edges_at_time
+from mnemolog.commands.compat.entities.writes import NewEntity, NewRelation, Observations, Triple
+from mnemolog.commands.compat.table import VERBATIM
+from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.runtime.arguments import parse_arguments
+from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger import events
 from mnemolog.ledger.clock import DAY
 from mnemolog.ledger.errors import InvalidInput, NotFound
@@ -100,11 +100,11 @@ def draft():
 
 
 def test_original_times_date_the_versions(draft):
-    api = decisions.create_entity(draft, "api", "service", 10).id
-    decisions.add_observations(draft, api, ["late"], 30)
-    decisions.add_observations(draft, api, ["early", "brief"], 20)
-    decisions.delete_observations(draft, api, ["brief"], 40)
-    decisions.delete_entity(draft, "api", 50)
+    api = assertions.create_entity(draft, "api", "service", 10).id
+    assertions.add_observations(draft, api, ["late"], 30)
+    assertions.add_observations(draft, api, ["early", "brief"], 20)
+    assertions.delete_observations(draft, api, ["brief"], 40)
+    assertions.delete_entity(draft, "api", 50)
     life = Life(draft.graph, api)
     assert [(v.since, v.until, v.observations) for v in map(life.version, (1, 2, 3, 4))] == [
         (10, 20, []),
@@ -117,17 +117,17 @@ def test_original_times_date_the_versions(draft):
 
 def test_a_functional_relation_has_one_value_at_each_time(draft):
     draft.emit(functional("owned_by"))
-    decisions.state_relation(draft, "api", "owned_by", "ana", 10)
-    decisions.state_relation(draft, "api", "owned_by", "bo", 20)
+    assertions.state_relation(draft, "api", "owned_by", "ana", 10)
+    assertions.state_relation(draft, "api", "owned_by", "bo", 20)
     assert isinstance(draft.entries[-1].event, events.FactSucceeded)
     owners = [[edge.target.name for edge in edges_at_time(draft.graph, t)] for t in (9, 15, 20)]
     assert owners == [[], ["ana"], ["bo"]]
 
 
 def test_an_entity_may_be_created_with_no_type(draft):
-    decisions.create_entity(draft, "api", "")
+    assertions.create_entity(draft, "api", "")
     assert entity_named(draft.graph, "api").type == ""
-    assert not decisions.create_entity(draft, "api", "service").new
+    assert not assertions.create_entity(draft, "api", "service").new
 
 
 def test_the_writes_can_be_found_by_name_and_are_no_public_operations():

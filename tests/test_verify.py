@@ -11,8 +11,8 @@ from msgspec import structs
 
 from mnemolog.ledger import database
 from mnemolog.projections import runner
-from mnemolog.projections.comparison import tables, text
 from mnemolog.projections.fulltext.schema import WORDS
+from mnemolog.projections.verify import tables, text
 from support.bulk_model import WordEmbedder, memory_with
 from support.children import fork, kill, wait
 from support.cli import mnemolog

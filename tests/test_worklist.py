@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from mnemolog.commands import Memory
-from mnemolog.commands.limits import BUDGET_BYTES_DEFAULT
+from mnemolog.commands.runtime.limits import BUDGET_BYTES_DEFAULT
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import COMMAND, mnemolog, output_of
 from support.facts import arguments_for, tell

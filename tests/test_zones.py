@@ -6,10 +6,10 @@ import time
 import msgspec
 import pytest
 
-from mnemolog.commands.call import Authorship, Call
-from mnemolog.commands.remember import RelationInput, Remember
-from mnemolog.commands.remotes.answering import answer
-from mnemolog.commands.remotes.network import Network
+from mnemolog.commands.graph.remember import RelationInput, Remember
+from mnemolog.commands.remotes.fan_out import Network
+from mnemolog.commands.remotes.server import answer
+from mnemolog.commands.runtime.call import Authorship, Call
 from support.clock import at
 from support.facts import tell
 from support.ledgers import records_of, workspace_of

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mnemolog.commands.remember import HOTSPOT_FACTS_REPORTED_MAX
+from mnemolog.commands.graph.remember import HOTSPOT_FACTS_REPORTED_MAX
 
 from .comparison import ABSENT, Difference, Noise, Rules, refusal
 from .memoose_calls import PROBES, script

@@ -6,15 +6,15 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ...commands.arguments import nearest, parse_json
-from ...commands.backlog import Backlog
-from ...commands.catalog import OPERATIONS
-from ...commands.execution import execute
-from ...commands.operation import Read
-from ...commands.results import Result
-from ...commands.schema import input_schema
+from ...commands.admin.background_embedding import Backlog
+from ...commands.execution.catalog import OPERATIONS
+from ...commands.execution.execute import execute
+from ...commands.runtime.arguments import nearest, parse_json
+from ...commands.runtime.json_schema import input_schema
+from ...commands.runtime.operation import Read
+from ...commands.runtime.results import Result
+from ...commands.runtime.workspace import Workspace
 from ...commands.times.zones import Zone, in_zone
-from ...commands.workspace import Workspace
 from ...ledger.errors import InvalidInput, MnemologError, quoted
 from ...mcp_server.loopback import refusal
 

@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...commands.backlog import Backlog
-from ...commands.workspace import Workspace
+from ...commands.admin.background_embedding import Backlog
+from ...commands.runtime.workspace import Workspace
 from ...mcp_server.loopback import Guard, refusal
 from .api import TOKEN_PARAMETER, Api
 

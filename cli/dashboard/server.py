@@ -9,10 +9,10 @@ from tempfile import NamedTemporaryFile
 
 import anyio
 
-from ...commands.backlog import Backlog
-from ...commands.workspace import Workspace
+from ...commands.admin.background_embedding import Backlog
+from ...commands.runtime.workspace import Workspace
 from ...mcp_server.loopback import Listener, random_token
-from ...projections.vectors.models import Models
+from ...projections.embedding.models import Models
 from .api import TOKEN_PARAMETER
 from .app import make_app
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...commands.call import Call
-from ...commands.erasure.finishing import undisturbed, views_folder
-from ...commands.exploring import WHOLE_ROWS_MAX
-from ...commands.exploring_rows import Drawing, FactTerm, NodeRow
-from ...commands.operation import AsOf, Operation
-from ...commands.results import DatasetResult
-from ...commands.scene import Scene
+from ...commands.erasure.purge import undisturbed, views_folder
+from ...commands.graph.explore import WHOLE_ROWS_MAX
+from ...commands.graph.explore_rows import Drawing, FactTerm, NodeRow
+from ...commands.runtime.call import Call
+from ...commands.runtime.dataset_view import Scene
+from ...commands.runtime.operation import AsOf, Operation
+from ...commands.runtime.results import DatasetResult
 from ...commands.times.zones import Zone, local_zone
 from ...ledger.errors import InvalidInput, StorageFailed, quoted
 from ...ledger.events import Micros

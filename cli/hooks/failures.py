@@ -7,7 +7,7 @@ from traceback import extract_tb
 import msgspec
 from msgspec import Struct
 
-from ...commands.workspace import Workspace
+from ...commands.runtime.workspace import Workspace
 from ...ledger.clock import iso_of, system_clock
 from ...ledger.errors import MnemologError
 from ...ledger.files import write_atomically

@@ -7,11 +7,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...commands.workspace import Dataset, Workspace
+from ...commands.runtime.workspace import Dataset, Workspace
 from ...ledger.clock import SECOND, system_clock
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
-from . import catching_up
+from . import catch_up
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -45,8 +45,8 @@ class Readiness:
 
     def start_catch_up(self, name: str) -> None:
         dataset = self._workspace.dataset(name)
-        if name not in self._started and not catching_up.is_running(dataset):
-            self._started[name] = catching_up.start(self._workspace, dataset, self._event)
+        if name not in self._started and not catch_up.is_running(dataset):
+            self._started[name] = catch_up.start(self._workspace, dataset, self._event)
 
     def usable(self, names: Iterable[str], since: Callable[[Dataset], Micros]) -> list[str]:
         """Without the replicas that have not asked their streams `since` the time given."""
@@ -55,7 +55,7 @@ class Readiness:
     def _is_fresh(self, dataset: Dataset, since: Callable[[Dataset], Micros]) -> bool:
         if not dataset.store.share.exists() or self._has_exited(dataset.name):
             return True
-        if max(_reached_at(dataset), catching_up.last_refresh(dataset).began_at) >= since(dataset):
+        if max(_reached_at(dataset), catch_up.last_refresh(dataset).began_at) >= since(dataset):
             return True
         self.await_catch_up(dataset.name)
         return False
@@ -63,19 +63,19 @@ class Readiness:
     def _has_exited(self, name: str) -> bool:
         """Whether this hook's process has done what it could, and no other has taken over."""
         exited = name in self._started and self._started[name].poll() is not None
-        return exited and not catching_up.is_running(self._workspace.dataset(name))
+        return exited and not catch_up.is_running(self._workspace.dataset(name))
 
 
 def is_offline(dataset: Dataset) -> bool:
     """Whether the latest attempt to reach a shared dataset's stream failed."""
     if not dataset.store.share.exists():
         return False
-    refresh = catching_up.last_refresh(dataset)
+    refresh = catch_up.last_refresh(dataset)
     return refresh.offline and refresh.began_at > _reached_at(dataset)
 
 
 def _reached_at(dataset: Dataset) -> Micros:
-    from ...commands.sharing.membership import place_of
+    from ...commands.sharing.share_file import place_of
 
     at = place_of(dataset.store).reached_at or 0
     return at if at <= system_clock() else 0

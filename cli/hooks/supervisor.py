@@ -48,7 +48,7 @@ def _refuse(request: Request) -> None:
 def _is_from_a_host() -> bool:
     """Every host names its conversation on stdin."""
     from ...ledger.errors import InvalidInput
-    from .dialects import occasion_of, read_stdin
+    from .formats import occasion_of, read_stdin
 
     with suppress(InvalidInput):
         return not os.isatty(2) and occasion_of(read_stdin(), None).conversation is not None
@@ -90,7 +90,7 @@ def _work(request: Request, pipe: int, seconds: float) -> NoReturn:
         nowhere = os.open(os.devnull, os.O_WRONLY)
         for stream in (1, 2):  # a host would show, or obey, what a library prints
             os.dup2(nowhere, stream)
-        from .answers import answers
+        from .handlers import answers
 
         for answer in answers(request):
             os.write(pipe, answer + b"\n")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...commands.project import HOOK_SWITCHES
-from ...commands.workspace import Workspace
+from ...commands.project.identity import HOOK_SWITCHES
+from ...commands.runtime.workspace import Workspace
 from ...ledger.files import write_atomically
 from .request import EVENTS
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from .document import Document, Keys, Malformed, lookup
+from .config_files.document import Document, Keys, Malformed, lookup
 
 NAME = "mnemolog"
 HOOK_TIMEOUT_SECONDS = 10  # Codex asks the user to trust a hook again if this changes

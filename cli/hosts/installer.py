@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...commands.workspace import Workspace
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError
 from ...ledger.files import make_private_folder
 from .catalog import HOSTS, Host

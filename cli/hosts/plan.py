@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from ...ledger.errors import Busy, InvalidInput, StorageFailed
-from .document import Document, Malformed
-from .json_document import JsonDocument
+from .config_files.document import Document, Malformed
+from .config_files.json_document import JsonDocument
 
 CONFIG_BYTES_MAX = 64 << 20
 
@@ -59,7 +59,7 @@ class Plan:
     def document(self, path: Path) -> Generator[Document]:
         try:
             if path.suffix == ".toml":
-                from .toml_document import TomlDocument
+                from .config_files.toml_document import TomlDocument
 
                 yield TomlDocument(self.text(path))
             else:

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from .catalog import Host
+from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
-from .document import Document, Keys, lookup, squeezed
 from .entries import Entries
 from .plan import Plan, real
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...commands.workspace import Workspace
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError
 from .catalog import HOSTS, Host
 from .content import as_text, author, program_in

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...commands.backups.exporting import Exported
-from ...commands.importing.result import Imported
+from ...commands.backups.export import Exported
+from ...commands.imports.report import Imported
 from .rows import count
 
 

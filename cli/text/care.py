@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...commands.care import Indexed, Rebuilt, Verified
-from ...commands.erasure.operation import Erased
+from ...commands.admin.indexes import Indexed, Rebuilt, Verified
+from ...commands.erasure.erase import Erased
 from .rows import count
 
 

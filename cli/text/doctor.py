@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...commands.dataset_health import DatasetHealth
-from ...commands.health import FolderHealth
+from ...commands.admin.dataset_health import DatasetHealth
+from ...commands.admin.health import FolderHealth
 from ..doctor import Diagnosis
 from ..hosts.status import HostStatus
 from .rows import count, noted, when

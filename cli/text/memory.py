@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from ...commands.forget import Forgotten
-from ...commands.merge import Merged
-from ...commands.recall.answer import Recalled
-from ...commands.remember import Remembered
-from ...commands.rows import EntityRow, Scored
-from ...commands.supersede import Superseded
-from ...commands.undo import Undone
-from ...commands.workspace import USER_DATASET
+from ...commands.graph.forget import Forgotten
+from ...commands.graph.merge import Merged
+from ...commands.graph.remember import Remembered
+from ...commands.graph.rows import EntityRow, Scored
+from ...commands.graph.supersede import Superseded
+from ...commands.history.undo import Undone
+from ...commands.recall.render import Recalled
+from ...commands.runtime.workspace import USER_DATASET
 from .rows import (
     bucket_line,
     chunk_line,

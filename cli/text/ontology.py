@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
-from ...commands.datasets import Datasets
-from ...commands.ontology.describe import Ontology
-from ...commands.ontology.functional import Declared
-from ...commands.ontology.importing import Imported, ImportedType
-from ...commands.ontology.types import TypeAdded
+from ...commands.admin.datasets import Datasets
+from ...commands.admin.describe_ontology import Ontology
+from ...commands.graph.ontology.functional import Declared
+from ...commands.graph.ontology.rdf_import import Imported, ImportedType
+from ...commands.graph.ontology.types import TypeAdded
 from ...ledger.errors import with_article
 from .rows import noted, one_line, supersession_lines
 

@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ...commands.diff import Differences
-from ...commands.history import Events
-from ...commands.procedures import Guided
-from ...commands.recall.answer import Recalled
-from ...commands.results import Result
+from ...commands.history.diff import Differences
+from ...commands.history.event_log import Events
+from ...commands.history.graph_at import GraphRows
+from ...commands.recall.render import Recalled
+from ...commands.runtime.results import Result
+from ...commands.sessions.procedures import Guided
 from ...commands.sessions.reads import SessionContents, SessionList, Timeline
 from ...commands.transcripts.reads import Around, Recent
 from ...commands.transcripts.search import Hits
-from ...commands.travel import GraphRows
-from ...commands.upkeep.buckets import Buckets
 from ...commands.upkeep.contradictions import ContradictionWork
+from ...commands.upkeep.summaries import Buckets
 from ...commands.upkeep.worklist import Candidates, Worklist
 from . import memory, sessions, transcripts, travel, upkeep
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ...commands.graph.rows import MachineRow
 from ...commands.remotes.listing import Machines
-from ...commands.rows import MachineRow
 from .rows import noted
 
 

@@ -3,12 +3,12 @@
 import re
 from datetime import datetime
 
-from ...commands.flags import LOW_CONFIDENCE, entry_flags
-from ...commands.outcomes import Outcomes
-from ...commands.rows import ChunkRow, EntityRow, FactRow, TurnRow
+from ...commands.graph.auto_supersession import Supersession
+from ...commands.graph.flags import LOW_CONFIDENCE, entry_flags
+from ...commands.graph.rows import ChunkRow, EntityRow, FactRow, TurnRow
+from ...commands.graph.step_outcomes import Outcomes
 from ...commands.sessions.rows import EntryRow, LessonRow
-from ...commands.successions import Supersession
-from ...commands.upkeep.buckets import BucketRow
+from ...commands.upkeep.summaries import BucketRow
 from ...ledger.clock import local_datetime, micros_of
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...commands.procedures import Guided, TransitionRow
-from ...commands.rows import Scored, arrow
+from ...commands.graph.rows import Scored, arrow
 from ...commands.sessions.context import ContextStored
 from ...commands.sessions.lessons import Published
+from ...commands.sessions.procedures import Guided, TransitionRow
 from ...commands.sessions.reads import SessionContents, SessionList, Timeline
 from ...commands.sessions.rows import SessionRow
 from ...commands.sessions.turns import Ended, Started, TurnStored

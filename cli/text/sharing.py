@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from shlex import quote
 
-from ...commands.results import DatasetResult
+from ...commands.runtime.results import DatasetResult
 from ...commands.sharing.operations import Exchanged
 from .rows import count
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from ...commands.transcripts.exclusions import Exclusions
-from ...commands.transcripts.keeping import Synced, TranscriptsForgotten
 from ...commands.transcripts.reads import Around, Recent, Whole
+from ...commands.transcripts.reindex import Synced, TranscriptsForgotten
 from ...commands.transcripts.rows import MessageRow
 from ...commands.transcripts.search import Hits
 from ...commands.transcripts.sync import Coverage

@@ -7,10 +7,10 @@ from typing import cast
 
 import msgspec
 
-from ...commands.diff import Difference, Differences
-from ...commands.history import Events
+from ...commands.history.diff import Difference, Differences
+from ...commands.history.event_log import Events
+from ...commands.history.graph_at import GraphRows, Replayed
 from ...commands.transcripts.rows import POINTER
-from ...commands.travel import GraphRows, Replayed
 from .rows import count, day, entity_line, fact_line, noted, one_line, when
 
 _EARLIER = "earlier_descriptions"

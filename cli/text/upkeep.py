@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...commands.rows import EntityBrief
-from ...commands.transcripts.distilling import UndistilledTranscript
-from ...commands.upkeep.buckets import Buckets, StaleSummary, Summarized
-from ...commands.upkeep.connections import Connection
+from ...commands.graph.dismissals import Dismissed
+from ...commands.graph.duplicates import Duplicate
+from ...commands.graph.hotspots import CandidateFact, Hotspot
+from ...commands.graph.rows import EntityBrief
+from ...commands.transcripts.undistilled import UndistilledTranscript
 from ...commands.upkeep.contradictions import ContradictionRow, ContradictionWork, Marked
-from ...commands.upkeep.dismissals import Dismissed
-from ...commands.upkeep.duplicates import Duplicate
-from ...commands.upkeep.hotspots import CandidateFact, Hotspot
+from ...commands.upkeep.missing_links import Connection
+from ...commands.upkeep.summaries import Buckets, StaleSummary, Summarized
 from ...commands.upkeep.worklist import Candidates, ChangedEvidence, Worklist
 from .rows import count, noted, one_line, when
 

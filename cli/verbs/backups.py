@@ -6,10 +6,10 @@ from typing import IO
 
 import click
 
-from ...commands.backups.exporting import Export, Format, exported
-from ...commands.importing.dates import ORDERS
-from ...commands.importing.operation import Import
-from ...commands.workspace import Workspace
+from ...commands.admin.import_file import Import
+from ...commands.backups.export import Export, Format, exported
+from ...commands.imports.csv.dates import ORDERS
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import StorageFailed
 from ..invocation import Invocation, Verb, run
 from ..terminal import ProgressDisplay

@@ -2,8 +2,8 @@
 
 import click
 
-from ...commands.care import Index, Rebuild, Verify
-from ...commands.erasure.operation import Erase
+from ...commands.admin.indexes import Index, Rebuild, Verify
+from ...commands.erasure.erase import Erase
 from ..invocation import Verb, run, stdin_text
 from ..text import care as text
 

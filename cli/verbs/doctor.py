@@ -2,7 +2,7 @@
 
 import click
 
-from ...commands.workspace import Workspace
+from ...commands.runtime.workspace import Workspace
 from ..invocation import Invocation, Verb
 from ..terminal import print_json, print_lines
 

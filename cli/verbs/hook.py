@@ -2,7 +2,7 @@
 
 import click
 
-from ...commands.workspace import Workspace
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import StorageFailed
 from ..hooks.failures import clear_failure, last_failure
 from ..hooks.request import EVENTS, HOSTS, Request

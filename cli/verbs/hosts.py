@@ -80,7 +80,7 @@ def uninstall(host: str, project: Path | None, dry_run: bool) -> None:
 @click.pass_obj
 def status(invocation: Invocation, project: Path | None) -> None:
     """Show which agents are here, and which are connected."""
-    from ...commands.workspace import Workspace
+    from ...commands.runtime.workspace import Workspace
     from ..hosts.status import host_statuses, statuses_here
 
     workspace = Workspace()

@@ -5,14 +5,14 @@ from typing import get_args
 
 import click
 
-from ...commands.endpoints import parse_endpoints
-from ...commands.forget import Forget
-from ...commands.merge import MergeEntities
-from ...commands.recall.operation import Recall
-from ...commands.recall.routing import Mode
-from ...commands.remember import Remember
-from ...commands.supersede import Supersede
-from ...commands.undo import Undo
+from ...commands.graph.forget import Forget
+from ...commands.graph.merge import MergeEntities
+from ...commands.graph.remember import Remember
+from ...commands.graph.supersede import Supersede
+from ...commands.graph.typed_names import parse_endpoints
+from ...commands.history.undo import Undo
+from ...commands.recall.modes import Mode
+from ...commands.recall.recall import Recall
 from ..invocation import (
     Verb,
     as_of_option,

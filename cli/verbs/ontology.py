@@ -5,13 +5,13 @@ from typing import BinaryIO
 
 import click
 
-from ...commands.datasets import ListDatasets
-from ...commands.decoding import decode
-from ...commands.limits import ONTOLOGY_CHARS_MAX
-from ...commands.ontology.describe import DescribeOntology
-from ...commands.ontology.functional import DeclareFunctionalRelations
-from ...commands.ontology.importing import ImportOntology
-from ...commands.ontology.types import AddEntityType
+from ...commands.admin.datasets import ListDatasets
+from ...commands.admin.describe_ontology import DescribeOntology
+from ...commands.graph.ontology.functional import DeclareFunctionalRelations
+from ...commands.graph.ontology.rdf_import import ImportOntology
+from ...commands.graph.ontology.types import AddEntityType
+from ...commands.runtime.decoding import decode
+from ...commands.runtime.limits import ONTOLOGY_CHARS_MAX
 from ...ledger.errors import InvalidInput
 from ..invocation import Verb, Verbs, run
 from ..terminal import print_lines

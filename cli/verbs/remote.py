@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from ...commands.limits import REQUEST_BYTES_MAX
 from ...commands.remotes.listing import ListRemotes
-from ...commands.workspace import Workspace
+from ...commands.runtime.limits import REQUEST_BYTES_MAX
+from ...commands.runtime.workspace import Workspace
 from ..invocation import Invocation, Verbs, run
 from ..terminal import print_json, print_lines
 from ..text import remote as text
@@ -24,13 +24,13 @@ def remote() -> None:
 @click.option("--command", metavar="PATH", help="Where mnemolog is there, if it is not found.")
 def add(name: str, destination: str | None, install: bool, command: str | None) -> None:
     """Add a machine, if it answers. DESTINATION is what you give ssh; by default, NAME."""
-    from ...commands.remotes import membership
+    from ...commands.remotes import manage
     from ...commands.remotes.settings import Remote
 
     if install and sys.stderr.isatty():
         print_lines(["Installing; the first time takes a few minutes."], error=True)
     wanted = Remote(name, name if destination is None else destination, command)
-    report, known = membership.add(Workspace(channel="cli"), wanted, install=install)
+    report, known = manage.add(Workspace(channel="cli"), wanted, install=install)
     _show(report.row(), text.added(report.row(), known=known))
 
 
@@ -44,9 +44,9 @@ def list_() -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Stop asking a machine. Nothing changes there."""
-    from ...commands.remotes import membership
+    from ...commands.remotes import manage
 
-    membership.remove(Workspace(channel="cli"), name)
+    manage.remove(Workspace(channel="cli"), name)
     _show({"removed": name}, f"Removed {name}.")
 
 
@@ -54,19 +54,19 @@ def remove(name: str) -> None:
 @click.argument("state", type=click.Choice(["on", "off"]))
 def relay(state: str) -> None:
     """Let whoever may ask this machine also ask its remotes. Default: off."""
-    from ...commands.remotes import membership
+    from ...commands.remotes import manage
 
-    membership.set_relay(Workspace(channel="cli"), state == "on")
+    manage.set_relay(Workspace(channel="cli"), state == "on")
     _show({"relay": state == "on"}, f"Relaying is {state}.")
 
 
 @remote.command(hidden=True)
 def answer() -> None:
     """Answer one read-only request from stdin. Other machines run this."""
-    from ...commands.remotes import answering
+    from ...commands.remotes import server
 
     request = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
-    sys.stdout.buffer.write(answering.answer(Workspace(channel="cli"), request))
+    sys.stdout.buffer.write(server.answer(Workspace(channel="cli"), request))
 
 
 def _show(value: object, line: str) -> None:

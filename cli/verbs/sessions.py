@@ -5,10 +5,10 @@ from typing import cast, get_args
 
 import click
 
-from ...commands.arguments import parse_json
-from ...commands.procedures import Guidance
+from ...commands.runtime.arguments import parse_json
 from ...commands.sessions.context import SessionSetContext
 from ...commands.sessions.lessons import PublishLessons
+from ...commands.sessions.procedures import Guidance
 from ...commands.sessions.reads import ListSessions, SessionGet, SessionTimeline
 from ...commands.sessions.turns import SessionAddTurn, SessionEnd, SessionStart
 from ...ledger.errors import InvalidInput

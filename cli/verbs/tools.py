@@ -2,11 +2,11 @@
 
 import click
 
-from ...commands.care import Verified
-from ...commands.catalog import OPERATIONS, PROFILE_NAMES, operation_named
-from ...commands.continuing import ContinueResult
-from ...commands.schema import description, input_schema
-from ...commands.workspace import Workspace
+from ...commands.admin.indexes import Verified
+from ...commands.execution.catalog import OPERATIONS, PROFILE_NAMES, operation_named
+from ...commands.execution.continuation import ContinueResult
+from ...commands.runtime.json_schema import description, input_schema
+from ...commands.runtime.workspace import Workspace
 from ..invocation import Invocation, Verb, budget_option, json_object, run, stdin_text
 from ..terminal import print_json, print_lines
 from ..text import pages

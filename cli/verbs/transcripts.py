@@ -3,8 +3,8 @@
 import click
 
 from ...commands.transcripts.exclusions import ExcludeTranscripts
-from ...commands.transcripts.keeping import ForgetTranscript, Reindex
 from ...commands.transcripts.reads import GetContext, GetSession, ListRecentSessions
+from ...commands.transcripts.reindex import ForgetTranscript, Reindex
 from ...commands.transcripts.search import KINDS, SearchSessions
 from ..invocation import Verbs, budget_option, run
 from ..text import transcripts as text

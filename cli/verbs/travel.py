@@ -2,9 +2,9 @@
 
 import click
 
-from ...commands.diff import Diff
-from ...commands.history import History, ReadLog
-from ...commands.travel import GetGraph, Replay
+from ...commands.history.diff import Diff
+from ...commands.history.event_log import History, ReadLog
+from ...commands.history.graph_at import GetGraph, Replay
 from ..invocation import Verb, as_of_option, budget_option, run, valid_at_option
 from ..text import travel as text
 

@@ -4,9 +4,9 @@ from typing import get_args
 
 import click
 
-from ...commands.upkeep.buckets import GlobalContext, SetBucketSummary
+from ...commands.graph.dismissals import DismissCandidate
 from ...commands.upkeep.contradictions import ContradictionCandidates, MarkContradiction
-from ...commands.upkeep.dismissals import DismissCandidate
+from ...commands.upkeep.summaries import GlobalContext, SetBucketSummary
 from ...commands.upkeep.worklist import CandidateKind, Maintain, MemifyCandidates
 from ..invocation import Verb, budget_option, run, stdin_text
 from ..text import upkeep as text

@@ -1,1 +1,4 @@
-"""Exports of a dataset, and restoring one."""
+"""Exports a dataset, and restores an export.
+
+Start at `export.py`.
+"""

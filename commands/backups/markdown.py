@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from ...ledger.events import ERASED
 from ...projections.documents import RULE_SECTIONS
 from ...projections.graph.rows import Edge, Entity, Node, Note
-from ..flags import entry_flags, fact_flags, flagged, lesson_flags
-from ..rows import held_until, typed
-from ..scene import Scene
+from ..graph.flags import entry_flags, fact_flags, flagged, lesson_flags
+from ..graph.rows import held_until, typed
+from ..runtime.dataset_view import Scene
 from ..sessions.rows import LessonRow, lessons
 
 TITLE_CHARS_MAX = 60

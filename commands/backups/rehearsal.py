@@ -16,10 +16,10 @@ from ...ledger.events import ERASED, Id
 from ...ledger.log import READ_CHARS_MAX, DamagedRecord
 from ...ledger.record import Record
 from ...projections.graph.rows import Entity, Fact
+from ...projections.message_runs import check_columns
 from ...projections.runner import Unusable
-from ...projections.runs import check_columns
 from ...projections.state import State
-from .scratch import ScratchTable
+from .temp_files import ScratchTable
 
 EVENTS_PER_FLUSH = 2_000
 

@@ -1,1 +1,4 @@
-"""`erase`: these bytes must not exist."""
+"""The `erase` operation, which destroys a text in every file of the store.
+
+Start at `erase.py`, then read `purge.py`.
+"""

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...ledger.codec import stored_type, tag_of, text_fields
 from ...ledger.events import FactFolded, Id, MergeUsed
 from ...ledger.log import Log
-from ..transcripts.erasing import arguments_holding
+from ..transcripts.erased_messages import arguments_holding
 from .targets import Target
 
 

@@ -9,10 +9,10 @@ from ...ledger.log import Log
 from ...ledger.secrets import Masker
 from ...projections.graph.rows import Fact
 from ...projections.state import State
-from ..call import Call
-from ..draft import Draft
-from ..results import Result
-from ..transcripts.erasing import masked_copies
+from ..runtime.call import Call
+from ..runtime.draft import Draft
+from ..runtime.results import Result
+from ..transcripts.erased_messages import masked_copies
 from .fields import Field, field_name
 
 RUNS_PER_COMMIT = 50

@@ -12,6 +12,7 @@ from ...ledger.secrets import holds_secret
 from ...projections import sessions
 from ...projections.fulltext.tokens import uncoloured
 from ...projections.graph import rows
+from ...projections.graph.name_keys import fold
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import (
     LESSON,
@@ -21,9 +22,8 @@ from ...projections.graph.rows import (
     Entity,
     Fact,
 )
-from ...projections.graph.spelling import fold
-from ...projections.row import Row
 from ...projections.state import State
+from ...projections.tables.row import Row
 from ...projections.transcripts import Transcripts
 from ..transcripts.rows import transcripts_named
 

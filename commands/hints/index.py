@@ -15,8 +15,8 @@ from ...projections.documents import Document, Kind, changes
 from ...projections.fulltext.schema import WORDS, stemmed
 from ...projections.fulltext.search import TextSearch
 from ...projections.runner import Checkpoint, Unusable
-from ..hurried import is_short
-from ..workspace import Dataset
+from ..runtime.hook_workspace import is_short
+from ..runtime.workspace import Dataset
 
 UNINDEXED_EVENTS_MAX = 40
 UNINDEXED_COST_MAX = 500

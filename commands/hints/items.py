@@ -11,9 +11,9 @@ from ...projections.documents import Kind
 from ...projections.fulltext.tokens import STOPWORDS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson, Note
-from ..contested import is_settled_link
-from ..flags import entry_flags, fact_flags, flagged, lesson_flags
-from ..scene import Scene
+from ..graph.flags import entry_flags, fact_flags, flagged, lesson_flags
+from ..graph.open_contradictions import is_settled_link
+from ..runtime.dataset_view import Scene
 
 TEXT_CHARS_MAX = 500
 NAME_CHARS_MAX = 100

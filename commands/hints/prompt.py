@@ -9,8 +9,8 @@ from msgspec import Struct
 from ...projections.fulltext.schema import analyzer
 from ...projections.fulltext.search import Word
 from ...projections.fulltext.tokens import query_words
-from ...projections.graph.spelling import fold
-from .everyday import Commonness, commonness
+from ...projections.graph.name_keys import fold
+from .common_words import Commonness, commonness
 
 TYPED_CHARS_MAX = 3_000
 PASTED_CHARS_MAX = 1_000

@@ -8,8 +8,8 @@ from math import log
 
 from msgspec import Struct
 
-from ...projections.graph.spelling import fold
-from .everyday import commonness
+from ...projections.graph.name_keys import fold
+from .common_words import commonness
 from .items import Hint, Item
 from .prompt import PART_SHARE, Passage, Prompt, information, pairs_in, stemmed_words
 

@@ -1,1 +1,4 @@
-"""`recall`: read the question, gather candidates by text, vector and graph, and fuse by score."""
+"""The `recall` operation: it reads a query, ranks each kind of memory, and renders the rows.
+
+Start at `recall.py`, then read `ranking.py`.
+"""

@@ -7,11 +7,11 @@ from ...ledger.events import Id
 from ...projections.documents import Address, Kind, fact_document
 from ...projections.fulltext.search import stems
 from ...projections.graph.rows import Edge, Entity
-from ..call import Reading
-from ..contested import is_settled_link
-from .hits import Hit, best
-from .legs import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
-from .question import Question
+from ..graph.open_contradictions import is_settled_link
+from ..runtime.call import Reading
+from ..search.hits import Hit, best
+from ..search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
+from .query import Question
 
 SEED_SHARE = 0.15
 """Of an entity's score, for each of its facts."""

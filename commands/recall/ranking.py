@@ -3,11 +3,11 @@
 from ...ledger.events import Id
 from ...projections.documents import Address, Kind, documents
 from ...projections.fulltext.tokens import stands_in
-from ..call import Reading
+from ..runtime.call import Reading
+from ..search.hits import Hit, best
+from ..search.hybrid_search import Legs
 from .facts import FactRanker
-from .hits import Hit, best
-from .legs import Legs
-from .question import Question
+from .query import Question
 
 SEEDS = 3
 STALE_PENALTY = 0.3

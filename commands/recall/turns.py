@@ -11,11 +11,11 @@ from ...ledger.events import Id
 from ...projections.documents import Address
 from ...projections.fulltext.search import stems
 from ...projections.sessions import Turn
-from ..call import Reading
-from .facets import Facets
-from .hits import Hit, best
-from .legs import Legs, Token
-from .question import Question
+from ..runtime.call import Reading
+from ..search.hits import Hit, best
+from ..search.hybrid_search import Legs, Token
+from .query import Question
+from .turn_boosts import Facets
 
 TURNS_PER_WORD = 150
 NEAREST_TURNS = 80

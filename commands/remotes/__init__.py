@@ -1,1 +1,4 @@
-"""Other machines, asked through the user's own ssh. What they hold stays with them."""
+"""Searches other machines through the user's own ssh. What they hold stays with them.
+
+Start at `protocol.py`; `client.py` asks, and `server.py` answers.
+"""

@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
-from ..call import Call
-from ..operation import Read
-from ..results import Result
-from ..rows import MachineRow
+from ..graph.rows import MachineRow
+from ..runtime.call import Call
+from ..runtime.operation import Read
+from ..runtime.results import Result
 
 
 class RemoteRow(MachineRow, kw_only=True):
@@ -26,7 +26,7 @@ class ListRemotes(Read[Machines], frozen=True, kw_only=True):
     over_mcp = False
 
     def run(self, call: Call) -> Machines:
-        from .network import Network
+        from .fan_out import Network
         from .protocol import ALL, PING
 
         network = Network(call.workspace)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from ..lineage import Lineage
-from ..rows import MachineRow
+from ..graph.rows import MachineRow
+from ..project.lineage import Lineage
 from ..times.zones import Zone
 from ..transcripts.rows import LOCAL
 from .settings import SECONDS_MAX, MachineId, RemoteName

@@ -9,7 +9,8 @@ from msgspec import structs
 
 from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, Offline, quoted
-from ..call import Call
+from ..runtime.call import Call
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from ..transcripts.omissions import ELSEWHERE, LIMIT
 from ..transcripts.reads import Around, GetContext, GetSession
@@ -17,9 +18,8 @@ from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
 from ..transcripts.scope import settle_project
 from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
 from ..transcripts.sync import Coverage
-from ..workspace import TRANSCRIPTS_DATASET
-from .merging import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
-from .network import Network
+from .fan_out import Network
+from .merged_results import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
 from .protocol import ALL, OK, PROJECT, Report, Request
 
 A = TypeVar("A", bound=Around)

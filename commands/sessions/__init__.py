@@ -1,1 +1,4 @@
-"""Sessions: their turns, context and outcomes, and the lessons drawn from them."""
+"""Sessions with their turns and standing context, the lessons drawn from them, and procedures.
+
+Start at `turns.py`.
+"""

@@ -7,14 +7,14 @@ from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
-from ..call import Call
-from ..draft import Draft
-from ..limits import ITEMS_MAX
-from ..names import find_named
-from ..operation import Name, Share, Write
-from ..results import DatasetResult
-from ..statements import record_merge_use
-from ..workspace import USER_DATASET
+from ..graph.assertions import record_merge_use
+from ..graph.lookup import find_named
+from ..runtime.call import Call
+from ..runtime.draft import Draft
+from ..runtime.limits import ITEMS_MAX
+from ..runtime.operation import Name, Share, Write
+from ..runtime.results import DatasetResult
+from ..runtime.workspace import USER_DATASET
 from .rows import open_session
 from .standing import STANDING_SECTIONS
 

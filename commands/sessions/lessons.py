@@ -17,17 +17,17 @@ from ...ledger.events import (
     SessionDistilled,
 )
 from ...projections.graph import rows
+from ...projections.graph.name_keys import fold
 from ...projections.graph.rows import LESSON, Lesson
-from ...projections.graph.spelling import fold
-from ..call import Call
-from ..draft import Draft
-from ..execution import repairing
-from ..names import clean_name, find_entity, find_named, require_entity
-from ..narration import excerpt
-from ..operation import Name, Write
-from ..results import DatasetResult, Item
-from ..statements import Repeats, check_copies, state_entity, state_fact, state_note
-from ..transcripts.distilling import has_transcript, mark_distilled
+from ..execution.execute import repairing
+from ..graph.assertions import Repeats, check_copies, state_entity, state_fact, state_note
+from ..graph.lookup import clean_name, find_entity, find_named, require_entity
+from ..history.event_text import excerpt
+from ..runtime.call import Call
+from ..runtime.draft import Draft
+from ..runtime.operation import Name, Write
+from ..runtime.results import DatasetResult, Item
+from ..transcripts.undistilled import has_transcript, mark_distilled
 from .rows import is_distilled, require_session
 
 _DESCRIPTION_CHARS_MAX = 200

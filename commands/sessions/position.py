@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...projections.sessions import STEPS_BY_SESSION, Turn
-from ..call import Call
-from ..caps import Omissions
+from ..runtime.call import Call
+from ..runtime.omissions import Omissions
 
 if TYPE_CHECKING:
-    from ..procedures import TransitionRow
+    from .procedures import TransitionRow
 
 
 class Position(Struct, frozen=True):
@@ -26,7 +26,7 @@ def position_of(call: Call, session_key: str) -> Position | None:
         step = turn and reading.graph.entity(turn.position or "")
         if not (session and turn and step):
             return None
-        from ..procedures import PER_STEP_MAX, transitions
+        from .procedures import PER_STEP_MAX, transitions
 
         if turn.seq < session.ended_seq:
             return None

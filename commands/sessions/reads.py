@@ -7,12 +7,12 @@ from msgspec import Meta
 
 from ...ledger.events import Role, Section
 from ...projections.state import State
-from ..call import Call
-from ..caps import Omissions
-from ..limits import TEXT_CHARS_MAX
-from ..operation import AsOf, Limit, Name, WideRead
-from ..outcomes import trace
-from ..results import DatasetResult, Item
+from ..graph.step_outcomes import trace
+from ..runtime.call import Call
+from ..runtime.limits import TEXT_CHARS_MAX
+from ..runtime.omissions import Omissions
+from ..runtime.operation import AsOf, Limit, Name, WideRead
+from ..runtime.results import DatasetResult, Item
 from .rows import (
     EntryRow,
     LessonRow,

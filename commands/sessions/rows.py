@@ -10,13 +10,13 @@ from ...projections.graph import rows
 from ...projections.graph.rows import Lesson
 from ...projections.sessions import ContextEntry, Session, Sessions
 from ...projections.state import State
-from ..arguments import nearest
-from ..draft import Draft
-from ..flags import lesson_flags
-from ..names import SUGGESTED_FROM_MAX, clean_name
-from ..results import Item
-from ..rows import Scored
-from ..scene import Scene
+from ..graph.flags import lesson_flags
+from ..graph.lookup import SUGGESTED_FROM_MAX, clean_name
+from ..graph.rows import Scored
+from ..runtime.arguments import nearest
+from ..runtime.dataset_view import Scene
+from ..runtime.draft import Draft
+from ..runtime.results import Item
 
 
 class SessionRow(Item, kw_only=True):

@@ -7,8 +7,8 @@ import msgspec
 
 from ...ledger.events import ERASED, Section
 from ...projections.sessions import ContextEntry
-from ..caps import Omissions
-from ..scene import Scene
+from ..runtime.dataset_view import Scene
+from ..runtime.omissions import Omissions
 from .rows import EntryRow, LessonRow, entry_row, lessons, with_flags
 
 STANDING_SECTIONS: tuple[Section, ...] = (

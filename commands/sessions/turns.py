@@ -9,18 +9,18 @@ from ...ledger.errors import InvalidInput
 from ...ledger.events import Id, Moment, Outcome, Role, SessionEnded, TurnAdded
 from ...ledger.record import random_id
 from ...projections.sessions import Session
-from ..call import Call
-from ..caps import Omissions
-from ..draft import Draft
-from ..limits import WRITE_REPLY_BYTES_MAX
-from ..names import clean_name, find_named
-from ..operation import Name, Write
-from ..outcomes import moves, trace
-from ..procedures import NOTE, TransitionRow, require_step, transitions, ways_on
-from ..results import DatasetResult
-from ..scene import Scene
+from ..graph.lookup import clean_name, find_named
+from ..graph.step_outcomes import moves, trace
+from ..runtime.call import Call
+from ..runtime.dataset_view import Scene
+from ..runtime.draft import Draft
+from ..runtime.limits import WRITE_REPLY_BYTES_MAX
+from ..runtime.omissions import Omissions
+from ..runtime.operation import Name, Write
+from ..runtime.results import DatasetResult
+from ..runtime.workspace import USER_DATASET
 from ..times import parse_time
-from ..workspace import USER_DATASET
+from .procedures import NOTE, TransitionRow, require_step, transitions, ways_on
 from .rows import (
     EntryRow,
     LessonRow,

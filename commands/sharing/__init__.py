@@ -1,1 +1,4 @@
-"""Datasets that several machines write: the replica, the outbox, and their operations."""
+"""Datasets that several machines write through a NATS stream, online or offline.
+
+Start at `sync.py`, then read `replica.py` and `outbox.py`.
+"""

@@ -8,11 +8,11 @@ import msgspec
 from ...ledger.clock import iso_of
 from ...ledger.errors import Damaged
 from ...projections.store import Store
-from ..findings import Finding, advice, problem
-from ..narration import excerpt
-from ..results import Item
-from .membership import address_of, place_of
+from ..history.event_text import excerpt
+from ..runtime.health_findings import Finding, advice, problem
+from ..runtime.results import Item
 from .outbox import Outbox, Waiting
+from .share_file import address_of, place_of
 
 ARGUMENTS_CHARS_MAX = 300
 IDS_NAMED_MAX = 10

@@ -14,15 +14,15 @@ from ...ledger.events import FieldsErased
 from ...ledger.files import make_private_folder
 from ...ledger.record import Record
 from ...ledger.sharing.address import Address, parse_url
-from ..call import Call
-from ..operation import Name, Operation
-from ..project import belongs_to_a_project, hand_over, is_set_aside, unclaimed_name
-from ..results import DatasetResult
-from ..workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
-from .exchange import exchange, replica_of
+from ..project.identity import belongs_to_a_project, hand_over, is_set_aside, unclaimed_name
+from ..runtime.call import Call
+from ..runtime.operation import Name, Operation
+from ..runtime.results import DatasetResult
+from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
 from .health import WaitingRow, waiting_row
-from .membership import Diverged, address_of, enrol, share_lock, withdraw
 from .outbox import Outbox
+from .share_file import Diverged, address_of, enrol, share_lock, withdraw
+from .sync import exchange, replica_of
 
 Url = Annotated[str, Meta(max_length=4_000)]
 

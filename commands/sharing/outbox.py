@@ -11,7 +11,7 @@ from ...ledger.events import Id, Micros
 from ...ledger.files import sync, write_atomically
 from ...ledger.record import random_id
 from ...projections.store import Store
-from ..call import Authorship
+from ..runtime.call import Authorship
 
 WAITING_MAX = 10_000
 

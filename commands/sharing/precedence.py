@@ -17,10 +17,10 @@ from ...ledger.record import Entry, Record
 from ...projections import sessions
 from ...projections.documents import dependents
 from ...projections.graph import rows
-from ...projections.row import Row
 from ...projections.state import State
-from ..draft import Draft
-from ..obstacles import stands
+from ...projections.tables.row import Row
+from ..history.undo_conflicts import stands
+from ..runtime.draft import Draft
 from .outbox import Waiting
 
 _DERIVED = frozenset(

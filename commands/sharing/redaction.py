@@ -12,9 +12,9 @@ from ...ledger.events import ERASED, EntityCreated, FieldsErased, Id, Micros, Se
 from ...ledger.log import Log
 from ...ledger.record import Record
 from ..erasure.targets import Target
-from ..limits import NAME_CHARS_MAX
-from ..operation import Write
-from ..results import Result
+from ..runtime.limits import NAME_CHARS_MAX
+from ..runtime.operation import Write
+from ..runtime.results import Result
 from .outbox import Outbox, Waiting
 
 _GONE = object()
@@ -100,7 +100,7 @@ def scraps_holding(outbox: Outbox, notice: Notice) -> list[Path]:
 
 def redacted(waiting: Waiting, notice: Notice) -> Waiting | None:
     """The write itself if it holds nothing of what is erased; `None` if nothing is left of it."""
-    from ..catalog import write_named  # which lists the operations of this package too
+    from ..execution.catalog import write_named  # which lists the operations of this package too
 
     if not waiting.arguments:
         return waiting
@@ -158,7 +158,7 @@ def _is_vocabulary(holder: Struct, name: str) -> bool:
 
 def _without_its_note(rest: Write[Result], whole: Write[Result]) -> Write[Result]:
     """A note goes with its text or its key, and with any entity or fact that was drawn from it."""
-    from ..remember import Remember
+    from ..graph.remember import Remember
 
     def parts(call: Remember) -> object:
         return call.source_text, call.note_key, len(call.entities), len(call.relations)
@@ -169,7 +169,7 @@ def _without_its_note(rest: Write[Result], whole: Write[Result]) -> Write[Result
 
 
 def _says_something(rest: Write[Result], at: Micros) -> bool:
-    from .vetting import vet  # which imports most operations
+    from .offline_validation import vet  # which imports most operations
 
     if not any(structs.astuple(rest)):
         return False

@@ -17,15 +17,15 @@ from ...ledger.lock import about_to_wait
 from ...ledger.log import DamagedRecord
 from ...ledger.record import Record, Stored, envelope_of, unseal
 from ...ledger.sharing.address import Address
-from ...ledger.sharing.parcels import Parcel, SharedLog
+from ...ledger.sharing.messages import Parcel, SharedLog
 from ...ledger.sharing.stream import Stream
 from ...projections.runner import BATCH_EVENTS
 from ...projections.store import ErasureUnfinished
-from ..erasure.finishing import erasure_lock
-from ..project import belongs_to_a_project
-from ..workspace import Dataset, Workspace
-from .membership import Diverged, Place, keep_place, keep_secret, place_of, secret_of, share_lock
+from ..erasure.purge import erasure_lock
+from ..project.identity import belongs_to_a_project
+from ..runtime.workspace import Dataset, Workspace
 from .outbox import Outbox
+from .share_file import Diverged, Place, keep_place, keep_secret, place_of, secret_of, share_lock
 
 if TYPE_CHECKING:
     from .redaction import Notice

@@ -10,7 +10,7 @@ from ...ledger.events import CommitUndone, Micros
 from ...ledger.files import write_atomically
 from ...projections.runner import Checkpoint
 from ...projections.store import Store
-from .readers.shape import READERS_VERSION
+from .readers.protocol import READERS_VERSION
 
 _FILE = "bookmarks"
 

@@ -14,11 +14,11 @@ import msgspec
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Agent
 from ...ledger.files import write_atomically
-from ..call import Call
-from ..lineage import Lineage, lineage_at, real_path, worktrees_of
-from ..operation import Operation
-from ..results import Result
-from ..workspace import TRANSCRIPTS_DATASET
+from ..project.lineage import Lineage, lineage_at, real_path, worktrees_of
+from ..runtime.call import Call
+from ..runtime.operation import Operation
+from ..runtime.results import Result
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 
 AGENTS: tuple[Agent, ...] = get_args(Agent)
 

@@ -11,7 +11,7 @@ from ...projections.documents import Address
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
 from ...projections.fulltext.tokens import query_words, stands_in
 from ...projections.transcripts import Spot
-from ..recall.routing import quoted_phrase
+from ..recall.modes import quoted_phrase
 from . import ranking
 from .messages import Messages
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ...ledger.events import Id
-from ...projections.runs import StoredMessage
+from ...projections.message_runs import StoredMessage
 from ...projections.transcripts import Spot, Transcript, Transcripts, read_run
-from ..call import Reading
+from ..runtime.call import Reading
 
 _RUNS_CACHED_MAX = 64
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..results import DatasetResult
+from ..runtime.results import DatasetResult
 
 ELSEWHERE = "other_projects"
 LIMIT = "limit"

@@ -4,7 +4,7 @@ import os
 
 from msgspec import structs
 
-from ..lineage import Lineage, lineage_at
+from ..project.lineage import Lineage, lineage_at
 
 
 class Projects:

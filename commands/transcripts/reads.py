@@ -12,14 +12,14 @@ from msgspec import Meta, structs
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Agent
 from ...projections.transcripts import StoredMessage, Transcript, Transcripts
-from ..call import Call
-from ..limits import RESULTS_MAX
-from ..narration import excerpt
-from ..operation import Limit, Name, WideRead
-from ..results import Item
-from ..rows import Absent
+from ..graph.rows import Absent
+from ..history.event_text import excerpt
+from ..runtime.call import Call
+from ..runtime.limits import RESULTS_MAX
+from ..runtime.operation import Limit, Name, WideRead
+from ..runtime.results import Item
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
-from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial

@@ -8,13 +8,13 @@ from msgspec import Struct, structs
 from ...ledger.codec import text_fields
 from ...ledger.events import ERASED, Id, TranscriptDescribed
 from ...ledger.secrets import Masker
-from ...projections.runs import StoredMessage, recording
+from ...projections.message_runs import StoredMessage, recording
 from ...projections.transcripts import Transcript, Transcripts
-from ..draft import Draft
-from ..limits import TEXT_CHARS_MAX
-from ..lineage import Lineage
-from .readers.shape import Conversation, Message, Source
-from .revising import Archive
+from ..project.lineage import Lineage
+from ..runtime.draft import Draft
+from ..runtime.limits import TEXT_CHARS_MAX
+from .format_1_revisions import Archive
+from .readers.protocol import Conversation, Message, Source
 
 EVENT_CHARS = 48_000
 EVENT_MESSAGES_MAX = 128

@@ -11,11 +11,11 @@ from msgspec import json
 from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import ERASED, MessageKind, Micros, Role
-from ...projections.runs import StoredMessage, Use, values, with_strings
+from ...projections.message_runs import StoredMessage, Use, values, with_strings
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
-from ..results import Item
-from .readers.shape import UnreadableLog
+from ..runtime.results import Item
+from .readers.protocol import UnreadableLog
 
 T = TypeVar("T", bound=str)
 

@@ -10,10 +10,10 @@ from msgspec import UNSET, Meta, structs
 
 from ...ledger.events import ERASED, Id
 from ...projections.transcripts import Transcript, Transcripts
-from ..call import Call
-from ..folders import Birth, is_nearby
-from ..lineage import Lineage, is_same_project, lineage_at, real_path
-from ..workspace import TRANSCRIPTS_DATASET
+from ..project.folders import Birth, is_nearby
+from ..project.lineage import Lineage, is_same_project, lineage_at, real_path
+from ..runtime.call import Call
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 from .exclusions import ExcludedFolders
 from .sync import CATCH_UP_SECONDS, Sync
 from .working_folders import folder_hash, selecting

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import PurePath
 
 from .exclusions import ExcludedFolders
-from .readers.shape import Batch, Conversation, Source, UnreadableLog
+from .readers.protocol import Batch, Conversation, Source, UnreadableLog
 from .working_folders import folder_hash
 
 SUBFOLDERS_MAX = 10_000

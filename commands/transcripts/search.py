@@ -11,14 +11,14 @@ from msgspec import Meta, Struct, structs
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.events import Agent, Id, MessageKind, Role
 from ...projections.transcripts import Spot
-from ..call import Call, Reading
-from ..clocks import Clocks
-from ..limits import QUERY_CHARS_MAX
-from ..operation import Name, WideRead
-from ..recall.routing import quoted_phrase
-from ..rows import MERGED
+from ..graph.rows import MERGED
+from ..recall.modes import quoted_phrase
+from ..runtime.as_of import Clocks
+from ..runtime.call import Call, Reading
+from ..runtime.limits import QUERY_CHARS_MAX
+from ..runtime.operation import Name, WideRead
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
-from ..workspace import TRANSCRIPTS_DATASET
 from .exclusions import AGENTS
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial

@@ -16,20 +16,20 @@ from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
 from ...ledger.read_only import ReadOnly, raising_read_only
 from ...projections.runner import REBUILD_WAIT_SECONDS_MAX
-from ..call import Call
-from ..draft import Draft
-from ..limits import TEXT_CHARS_MAX
-from ..results import Item, Result
-from ..workspace import TRANSCRIPTS_DATASET
+from ..runtime.call import Call
+from ..runtime.draft import Draft
+from ..runtime.limits import TEXT_CHARS_MAX
+from ..runtime.results import Item, Result
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
 from .exclusions import AGENTS, excluded_folders, exclusions
-from .order import Elders, begun_at
+from .fork_order import Elders, begun_at
+from .format_1_revisions import Archive
 from .projects import Projects
 from .readers.folders import add_log
-from .readers.shape import READERS_VERSION, Batch, Findings, Reader, Source, UnreadableLog
+from .readers.protocol import READERS_VERSION, Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
-from .revising import Archive
 from .rows import is_gone
 from .screening import Screen
 

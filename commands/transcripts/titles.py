@@ -7,9 +7,9 @@ from msgspec import structs
 from ...ledger.events import ERASED, Id, TranscriptDescribed
 from ...ledger.secrets import Masker
 from ...projections.transcripts import Transcript
-from .readers.shape import Summary
+from .format_1_revisions import Archive
+from .readers.protocol import Summary
 from .recording import key_of
-from .revising import Archive
 
 
 def retitle(archive: Archive, summaries: dict[str, list[Summary]]) -> None:

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path, PurePath
 
 from ...projections.transcripts import Transcript
-from ..lineage import real_path
+from ..project.lineage import real_path
 
 
 def folder_hash(folder: str) -> str:

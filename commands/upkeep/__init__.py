@@ -1,1 +1,4 @@
-"""Upkeep. Mnemolog finds candidates; the caller judges them."""
+"""Finds what needs a judgement, such as a contradiction or a stale summary. The caller judges.
+
+Start at `worklist.py`.
+"""

@@ -9,17 +9,17 @@ from ...ledger.events import ContradictionMarked, FactAsserted, Id
 from ...projections.graph import rows
 from ...projections.graph.rows import CONTRADICTS, Contradiction, Edge
 from ...projections.state import State
-from ..call import Call
-from ..caps import Omissions
-from ..contested import contradiction_key, is_withdrawn, marked_on, sides
-from ..draft import Draft
-from ..names import require_edge, require_entity
-from ..operation import Name, WideRead, Write
-from ..results import DatasetResult, Item
-from ..rows import fact_text
-from ..scene import Scene
-from ..statements import state_fact
-from .hotspots import HOTSPOT_FACTS_MAX, CandidateFact, Hotspot, candidate_fact, hotspots
+from ..graph.assertions import state_fact
+from ..graph.hotspots import HOTSPOT_FACTS_MAX, CandidateFact, Hotspot, candidate_fact, hotspots
+from ..graph.lookup import require_edge, require_entity
+from ..graph.open_contradictions import contradiction_key, is_withdrawn, marked_on, sides
+from ..graph.rows import fact_text
+from ..runtime.call import Call
+from ..runtime.dataset_view import Scene
+from ..runtime.draft import Draft
+from ..runtime.omissions import Omissions
+from ..runtime.operation import Name, WideRead, Write
+from ..runtime.results import DatasetResult, Item
 
 OPEN_LISTED_MAX = 50
 FACTS_READ_PER_ENTITY_MAX = 1_000

@@ -9,22 +9,22 @@ from ...ledger.events import Id
 from ...projections.graph import rows
 from ...projections.graph.rows import Entity, Fact
 from ...projections.state import State
-from ..call import Call
-from ..caps import Omissions
-from ..evidence import EvidenceStatus
-from ..flags import evidence_checks, evidence_key
-from ..operation import Limit, WideRead
-from ..results import DatasetResult, Item
-from ..rows import fact_text
-from ..scene import Scene
+from ..graph.dismissals import DismissalRow, dismissals, is_dismissed
+from ..graph.duplicates import Duplicate, duplicates
+from ..graph.flags import evidence_checks, evidence_key
+from ..graph.hotspots import Hotspot, Slot, hotspots
+from ..graph.rows import fact_text
+from ..project.evidence import EvidenceStatus
+from ..runtime.call import Call
+from ..runtime.dataset_view import Scene
+from ..runtime.omissions import Omissions
+from ..runtime.operation import Limit, WideRead
+from ..runtime.results import DatasetResult, Item
 from ..sessions.rows import SessionRow, is_distilled, session_row
-from ..transcripts.distilling import UndistilledTranscript, undistilled_transcripts
-from .buckets import StaleSummary, stale_summaries, wrong_summaries
-from .connections import Connection, connections
+from ..transcripts.undistilled import UndistilledTranscript, undistilled_transcripts
 from .contradictions import ContradictionRow, open_contradictions
-from .dismissals import DismissalRow, dismissals, is_dismissed
-from .duplicates import Duplicate, duplicates
-from .hotspots import Hotspot, Slot, hotspots
+from .missing_links import Connection, connections
+from .summaries import StaleSummary, stale_summaries, wrong_summaries
 
 CandidateKind = Literal["cross_connect", "consolidate", "stale_summaries"]
 

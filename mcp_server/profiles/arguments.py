@@ -6,8 +6,8 @@ from typing import Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from ...commands.arguments import parse_json
-from ...commands.schema import Schema
+from ...commands.runtime.arguments import parse_json
+from ...commands.runtime.json_schema import Schema
 from ...ledger.errors import InvalidInput
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from ...commands.verbatim.versions import EntityVersion, RelationVersion
-from ...commands.verbatim.writes import Observations, ObservationsAdded, Triple
+from ...commands.compat.entities.versions import EntityVersion, RelationVersion
+from ...commands.compat.entities.writes import Observations, ObservationsAdded, Triple
 from .arguments import Arguments
 
 Json = dict[str, Any]

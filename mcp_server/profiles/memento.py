@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...commands.limits import RESULTS_MAX
-from ...commands.verbatim import meaning, reads, writes
-from ...commands.verbatim.versions import EntityVersion, RelationVersion
+from ...commands.compat.entities import reads, search, writes
+from ...commands.compat.entities.versions import EntityVersion, RelationVersion
+from ...commands.runtime.limits import RESULTS_MAX
 from ...ledger.clock import DAY
 from ...ledger.errors import InvalidInput
 from ...ledger.events import Micros
@@ -238,7 +238,7 @@ class SemanticSearch(GraphTool):
 
     def find(self, run: Runner) -> reads.Subgraph:
         return run(
-            meaning.SemanticSearch,
+            search.SemanticSearch,
             query=self.query,
             limit=int(self.limit),
             similarity_min=self.min_similarity,
@@ -256,7 +256,7 @@ class GetEntityEmbedding(PeerTool):
     entity_name: str
 
     def answer(self, run: Runner) -> Reply:
-        found = run(meaning.EmbedEntity, name=self.entity_name)
+        found = run(search.EmbedEntity, name=self.entity_name)
         return Reply(
             {
                 "entityName": self.entity_name,

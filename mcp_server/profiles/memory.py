@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ...commands.verbatim import reads, writes
+from ...commands.compat.entities import reads, writes
 from .arguments import Arguments
 from .graph_shapes import (
     Addition,

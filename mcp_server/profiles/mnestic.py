@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from ...commands.limits import BUDGET_BYTES_DEFAULT, BUDGET_BYTES_MIN
-from ...commands.verbatim import notes
-from ...commands.verbatim.notes_lookup import WEIGHT_DEFAULT
-from ...commands.verbatim.notes_paging import ContinueMemories, Page
-from ...commands.verbatim.notes_past import MemoriesAsOf
-from ...commands.verbatim.notes_reads import CountMemories, RecentMemories, RelatedMemories
-from ...commands.verbatim.notes_search import SearchMemories
+from ...commands.compat.memories import writes
+from ...commands.compat.memories.as_of import MemoriesAsOf
+from ...commands.compat.memories.lookup import WEIGHT_DEFAULT
+from ...commands.compat.memories.paging import ContinueMemories, Page
+from ...commands.compat.memories.reads import CountMemories, RecentMemories, RelatedMemories
+from ...commands.compat.memories.search import SearchMemories
+from ...commands.runtime.limits import BUDGET_BYTES_DEFAULT, BUDGET_BYTES_MIN
 from ...ledger.events import FORMAT
 from .arguments import Arguments
 from .translation import PeerTool, Profile, Reply, Runner
@@ -33,7 +33,7 @@ class StoreMemory(PeerTool):
     id: str | None = None
 
     def answer(self, run: Runner) -> Reply:
-        stored = run(notes.StoreMemories, items=[self.model_dump()])
+        stored = run(writes.StoreMemories, items=[self.model_dump()])
         return Reply({"id": stored.ids[0], "created_at": stored.created_at})
 
 
@@ -51,7 +51,7 @@ class StoreBatch(PeerTool):
     items: list[BatchItem]
 
     def answer(self, run: Runner) -> Reply:
-        stored = run(notes.StoreMemories, **self.model_dump())
+        stored = run(writes.StoreMemories, **self.model_dump())
         return Reply({"ids": stored.ids, "count": len(stored.ids), "created_at": stored.created_at})
 
 
@@ -127,7 +127,7 @@ class Update(PeerTool):
     meta: dict[str, Any] | None = None
 
     def answer(self, run: Runner) -> Reply:
-        updated = run(notes.UpdateMemory, **self.model_dump())
+        updated = run(writes.UpdateMemory, **self.model_dump())
         return Reply({"id": self.id, "updated_at": updated.updated_at})
 
 
@@ -140,7 +140,7 @@ class Delete(PeerTool):
     id: str
 
     def answer(self, run: Runner) -> Reply:
-        return Reply({"deleted": run(notes.DeleteMemory, id=self.id).deleted})
+        return Reply({"deleted": run(writes.DeleteMemory, id=self.id).deleted})
 
 
 class Link(PeerTool):
@@ -154,7 +154,7 @@ class Link(PeerTool):
     weight: float = WEIGHT_DEFAULT
 
     def answer(self, run: Runner) -> Reply:
-        run(notes.LinkMemories, **self.model_dump())
+        run(writes.LinkMemories, **self.model_dump())
         return Reply({"linked": True})
 
 

@@ -8,10 +8,10 @@ import msgspec
 from mcp import types
 from msgspec import Struct
 
-from ...commands.execution import execute
-from ...commands.operation import Operation
-from ...commands.results import Result
-from ...commands.workspace import Workspace
+from ...commands.execution.execute import execute
+from ...commands.runtime.operation import Operation
+from ...commands.runtime.results import Result
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError, NotFound, quoted
 from ..tools import json_reply, unknown_tool
 from .arguments import Arguments, flat_schema, parse

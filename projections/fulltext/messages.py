@@ -21,8 +21,8 @@ from ...ledger.events import (
 )
 from ...ledger.record import Record
 from ..documents import States, number_of
+from ..message_runs import StoredMessage, messages_in
 from ..runner import Checkpoint
-from ..runs import StoredMessage, messages_in
 from ..store import Store
 from ..transcripts import Spot, Transcript, Transcripts, read_run
 from .schema import TAGS, WORDS, stemmed

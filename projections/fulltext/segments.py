@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..seals import Watch, checksum, is_sealed, seal
+from ..file_checks import Watch, checksum, is_sealed, seal
 
 _SEARCHED = ("term", "idx", "fast", "fieldnorm")
 _READ_ON_OPENING = ("pos", "store")

@@ -15,8 +15,8 @@ from ...ledger.read_only import ReadOnly, is_refusal
 from ...ledger.record import Record
 from .. import headroom
 from ..documents import States, states_of
+from ..file_checks import Watch
 from ..runner import Checkpoint, Unusable
-from ..seals import Watch
 from ..store import Store
 from . import segments
 from .schema import TAGS, open_index

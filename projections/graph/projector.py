@@ -7,12 +7,12 @@ from msgspec import structs
 from ...ledger import events
 from ...ledger.events import ERASED
 from ...ledger.record import Entry
-from ..row import Row, born, with_texts
-from ..view import View
+from ..tables.row import Row, born, with_texts
+from ..tables.versioned_view import View
 from . import rows
 from .chunks import cuts
+from .name_keys import fold, sketches
 from .rows import Entity, Fact, Note, Observation, Override
-from .spelling import fold, sketches
 from .support import Page, Support, union, wording
 from .terms import restamped
 

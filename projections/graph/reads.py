@@ -17,14 +17,14 @@ from ...ledger.events import (
     Side,
 )
 from ...ledger.record import Entry
-from ..row import Row
 from ..runner import Unusable
-from ..table import Table
-from ..view import ROWS_CACHED_MAX, View
+from ..tables.row import Row
+from ..tables.table import Table
+from ..tables.versioned_view import ROWS_CACHED_MAX, View
 from . import rows, terms
+from .name_keys import fold
 from .projector import link_reversal, project
 from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Observation, Override
-from .spelling import fold
 from .support import Page, Support, distinct, joined
 from .terms import Span, Standing, Term
 

@@ -8,7 +8,7 @@ forgetting an entity with 50,000 facts writes one row.
 from msgspec import Struct
 
 from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
-from ..row import Row
+from ..tables.row import Row
 from .support import Page
 
 LESSON = "Lesson"

@@ -10,7 +10,7 @@ from typing import TypeVar
 from msgspec import Struct, structs
 
 from ...ledger.events import ERASED, Id
-from .spelling import fold
+from .name_keys import fold
 
 T = TypeVar("T")
 

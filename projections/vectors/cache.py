@@ -24,9 +24,9 @@ from ...ledger.database import Access, Transaction
 from ...ledger.lock import Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
+from ..embedding.embedder import Embedder, Embedding, Floats
+from ..file_checks import Watch, checksum, is_sealed, seal
 from ..runner import Unusable
-from ..seals import Watch, checksum, is_sealed, seal
-from .embedder import Embedder, Embedding, Floats
 
 NO_SLOT = -1
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...ledger.files import make_private_folder, sync
-from ..seals import checksum
-from .embedder import Floats
+from ..embedding.embedder import Floats
+from ..file_checks import checksum
 
 TAIL_SLOTS_MAX = 2_000
 """Below this many, an exact scan is about as quick as a graph, so none is built or extended."""

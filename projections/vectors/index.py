@@ -7,11 +7,11 @@ from ...ledger.lock import Lock
 from ...ledger.log import Head
 from ...ledger.read_only import ReadOnly, raising_read_only
 from ..documents import KINDS, Kind
+from ..embedding.embedder import Embedder
+from ..file_checks import Watch
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress
-from ..seals import Watch
 from ..store import Store
 from . import hnsw
-from .embedder import Embedder
 from .projector import Vectors
 from .search import Shelf, VectorSearch
 

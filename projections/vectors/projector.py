@@ -25,11 +25,11 @@ from ..documents import (
     number_of,
     states_of,
 )
+from ..embedding.embedder import Embedder, TextRefused
 from ..runner import Checkpoint, Unusable
 from ..store import Store
-from ..tabled import LmdbProjection
+from ..table_projection import LmdbProjection
 from .cache import NO_SLOT, Mapped, VectorCache, VectorFiles, key_of
-from .embedder import Embedder, TextRefused
 
 ROW = struct.Struct("<qqqii")
 ROW_FIELDS = [

@@ -7,9 +7,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from ..documents import Address, Kind, id_of
+from ..embedding.embedder import Floats
 from ..runner import Checkpoint
 from .cache import NO_SLOT, Signs
-from .embedder import Floats
 from .hnsw import Hnsw
 from .projector import ROW_FIELDS, Refusal
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..embedding.embedder import Floats
 from .cache import Signs
-from .embedder import Floats
 
 # A unit vector's dot product with its own signs is about this times the root of its dimensions.
 _SIGN_LOSS = 0.8

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from mnemolog.commands.call import Call
-from mnemolog.commands.hints import hints
+from mnemolog.commands.hints.selection import hints
+from mnemolog.commands.runtime.call import Call
 from support.clock import at
 from support.facts import tell, triples
 from support.ledgers import records_of, workspace_of

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from mnemolog.commands import Memory
+from mnemolog.projections.embedding.embedder import Embedding
 from mnemolog.projections.vectors import hnsw
-from mnemolog.projections.vectors.embedder import Embedding
 from support.agent_logs import claude_session
 from support.bulk_model import WordEmbedder
 from support.children import fork, wait

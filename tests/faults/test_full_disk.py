@@ -146,7 +146,7 @@ def test_a_stuck_erasure_shows_nothing_and_spares_other_datasets(squeezed, data_
     memory.remember(source_text=f"the key is {SECRET}")
     memory.remember(source_text="tea", dataset="other")
     with monkeypatch.context() as patched, suppress(ZeroDivisionError):
-        patched.setattr("mnemolog.commands.erasure.finishing._replace_log", lambda *_: 1 / 0)
+        patched.setattr("mnemolog.commands.erasure.purge._replace_log", lambda *_: 1 / 0)
         memory.erase(text=SECRET, yes=True)
 
     def work():

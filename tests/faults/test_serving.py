@@ -53,7 +53,7 @@ def test_an_index_that_was_opened_in_mid_erasure_is_let_go(memory, monkeypatch):
     memory.session_add_turn(session_id="s", role="user", text=f"try {SECRET}")
     assert memory.recall(SECRET).session_turns
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-        patched.setattr("mnemolog.commands.erasure.finishing._replace_log", lambda *_: 1 / 0)
+        patched.setattr("mnemolog.commands.erasure.purge._replace_log", lambda *_: 1 / 0)
         Memory().erase(text=SECRET, yes=True)
     dataset = dataset_of(memory)
     dataset.indexes.text(dataset.store.head())  # as a call does that began before the receipt

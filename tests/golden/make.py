@@ -12,7 +12,7 @@ import zstandard
 from msgspec import structs
 
 from mnemolog.commands import Memory
-from mnemolog.commands.draft import Draft
+from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger.events import FORMAT, TranscriptDescribed
 from mnemolog.ledger.record import Origin
 from support.clock import Clock

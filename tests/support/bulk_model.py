@@ -5,8 +5,8 @@ from zlib import crc32
 import numpy as np
 
 from mnemolog.commands import Memory
+from mnemolog.projections.embedding.embedder import Embedding
 from mnemolog.projections.vectors.cache import UNRELATED
-from mnemolog.projections.vectors.embedder import Embedding
 from support.ledgers import workspace_of
 
 

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from mcp import Client
 
-from mnemolog.commands.backlog import Backlog
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.admin.background_embedding import Backlog
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.mcp_server.server import make_server
 from support.needs import shared
 

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from mnemolog.commands.draft import Draft
+from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger.clock import SECOND, Period
 from mnemolog.ledger.events import EntityCreated, FactAsserted, Moment, RelationDeclared
 from mnemolog.projections.state import State

@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.mcp_server.toolset import tools_for
 
 

@@ -21,7 +21,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.commands.remotes import settings
 from mnemolog.commands.remotes.settings import Remote
-from mnemolog.commands.workspace import Workspace
+from mnemolog.commands.runtime.workspace import Workspace
 
 from .needs import missing
 

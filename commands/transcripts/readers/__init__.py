@@ -1,1 +1,4 @@
-"""One reader for each agent, all to one message shape. None ever writes to an agent's files."""
+"""One reader for each agent's logs. No reader ever writes to an agent's files.
+
+Start at `protocol.py`, then read `pi.py`, the shortest reader.
+"""

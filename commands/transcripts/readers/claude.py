@@ -12,11 +12,11 @@ from msgspec import Struct, field
 
 from .claude_prompts import Queue, refiled
 from .content import exit_code_in, fields, items, plain, result_use, string, texts, time_of
-from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .folders import entries, expanded, find_logs, home_of, object_in, side_text
-from .lines import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
+from .jsonl import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
+from .protocol import Batch, Conversation, Findings, Message, Source, Summary
 from .saved_outputs import unstubbed
-from .shape import Batch, Conversation, Findings, Message, Source, Summary
 
 OPENING_LINES_MAX = 50
 SAVED_OUTPUTS_PER_RECORD_MAX = 32

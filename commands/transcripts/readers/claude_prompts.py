@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from .content import NO_OUTPUT, split_prompt, texts
-from .drafts import Drafts, check_of
-from .shape import Message
+from .message_builder import Drafts, check_of
+from .protocol import Message
 
 AWAITED_MAX = 32
 

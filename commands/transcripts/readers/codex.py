@@ -16,7 +16,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ....ledger.events import MessageKind, Role
-from ....projections.runs import Use
+from ....projections.message_runs import Use
 from .content import (
     NO_OUTPUT,
     exit_code_in,
@@ -29,10 +29,10 @@ from .content import (
     texts,
     time_of,
 )
-from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts, check_of
 from .folders import expanded, find_logs, object_in, side_text
-from .lines import Parser, decoded, read_lines, unknown
-from .shape import Batch, Findings, Message, Source
+from .jsonl import Parser, decoded, read_lines, unknown
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts, check_of
+from .protocol import Batch, Findings, Message, Source
 
 TWINS_AWAITED_MAX = 32
 TWIN_CHARACTERS = 200

@@ -13,8 +13,8 @@ from msgspec import json
 
 from ....ledger.clock import micros_of
 from ....ledger.events import Micros
-from ....projections.runs import Use, values, with_strings
-from ...limits import TEXT_CHARS_MAX
+from ....projections.message_runs import Use, values, with_strings
+from ...runtime.limits import TEXT_CHARS_MAX
 
 FILES_MAX = 50
 PATH_CHARACTERS_MAX = 1024

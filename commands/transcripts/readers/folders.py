@@ -11,7 +11,7 @@ import msgspec
 
 from ....ledger.events import Agent
 from .content import fields
-from .shape import Findings, Source
+from .protocol import Findings, Source
 
 DEPTH_MAX = 6
 """Also ends a loop of links."""

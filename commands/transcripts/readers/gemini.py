@@ -11,11 +11,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ....projections.runs import Use, values
+from ....projections.message_runs import Use, values
 from .content import SHORTENED, exit_code_in, fields, items, result_use, string, texts, time_of
-from .drafts import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .folders import add_logs, entries, expanded, side_text
-from .lines import (
+from .jsonl import (
     BATCH_ENTRIES_MAX,
     LINE_BYTES_MAX,
     Parser,
@@ -24,7 +23,8 @@ from .lines import (
     refuse_wide_text,
     unknown,
 )
-from .shape import READERS_VERSION, Batch, Findings, Message, Source, UnreadableLog
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
+from .protocol import READERS_VERSION, Batch, Findings, Message, Source, UnreadableLog
 
 _ATTACHED = "--- Content from referenced files ---"
 _SNAPSHOT = "<state_snapshot>"

@@ -17,7 +17,7 @@ from ....ledger.events import Micros
 from .content import time_of
 from .opencode_files import ExportedSession, TreeSession, json_files, messages_folder
 from .opencode_rows import Row, messages_of
-from .shape import READERS_VERSION, Batch, Conversation, Findings, Message, Source, UnreadableLog
+from .protocol import READERS_VERSION, Batch, Conversation, Findings, Message, Source, UnreadableLog
 
 BATCH_ROWS = 100
 UNFINISHED_ROWS_MAX = 100

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .content import fields, string, time_of
 from .opencode_rows import Row, from_version_2, parsed
-from .shape import Conversation, UnreadableLog
+from .protocol import Conversation, UnreadableLog
 
 BUSY_SECONDS_MAX = 1.0
 SETTLED_SECONDS = 2.0

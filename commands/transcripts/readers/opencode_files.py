@@ -5,7 +5,7 @@ from typing import Any
 
 from .content import fields, items, string
 from .opencode_rows import Record, Row, parsed
-from .shape import Conversation, UnreadableLog
+from .protocol import Conversation, UnreadableLog
 
 FILE_BYTES_MAX = 100_000_000
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ....ledger.events import MessageKind, Micros, Role
-from ....projections.runs import Use
+from ....projections.message_runs import Use
 from .content import (
     call_files,
     call_text,
@@ -25,7 +25,7 @@ from .content import (
     texts,
     time_of,
 )
-from .shape import Conversation, Message
+from .protocol import Conversation, Message
 
 _NO_TEXT = ("step-start", "step-finish", "snapshot", "agent", "retry", "file", "compaction")
 _ROLES = ("user", "assistant", "system")

@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .content import NO_OUTPUT, exit_code_in, fields, items, result_use, string, texts, time_of
-from .drafts import Drafts, check_of
 from .folders import expanded, find_logs, object_in, side_text
-from .lines import Parser, decoded, read_lines, unknown
-from .shape import Batch, Findings, Message, Source
+from .jsonl import Parser, decoded, read_lines, unknown
+from .message_builder import Drafts, check_of
+from .protocol import Batch, Findings, Message, Source
 
 _EXIT_CODE = re.compile(r"^Command exited with code (-?\d{1,10})\s*\Z", re.MULTILINE)
 _SILENT_ROLES = ("system", "custom", "hookMessage")

@@ -5,7 +5,7 @@ import re
 import stat
 from pathlib import Path
 
-from ...limits import TEXT_CHARS_MAX
+from ...runtime.limits import TEXT_CHARS_MAX
 
 BYTES_MAX = TEXT_CHARS_MAX
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 from msgspec import structs
 
 from mnemolog.commands import Memory
-from mnemolog.commands.draft import Draft
+from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger.events import TranscriptDescribed
 from mnemolog.ledger.record import Origin
 from support.clock import Clock

@@ -1,0 +1,89 @@
+"""What each host sends to a hook, and the shape in which it takes context back."""
+
+import json
+import os
+import select
+from contextlib import suppress
+from typing import cast
+
+from msgspec import Struct
+
+from ...commands.runtime.limits import NAME_CHARS_MAX
+from ...ledger.errors import InvalidInput
+from .request import HOSTS
+
+STDIN_BYTES_MAX = 16 << 20
+STDIN_WAIT_SECONDS = 1.0
+
+_CHUNK_BYTES = 1 << 20
+_EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
+
+
+class Occasion(Struct, frozen=True):
+    host: str
+    conversation: str | None
+    folder: str | None
+    prompt: str
+    transcript: str | None
+    resumed: bool
+    """The conversation is under way: it was taken up again, or compacted."""
+
+
+def read_stdin() -> dict[str, object]:
+    """Returns as soon as the object is whole, since a host may never close the pipe."""
+    content = bytearray()
+    while not os.isatty(0) and select.select([0], [], [], STDIN_WAIT_SECONDS)[0]:
+        if not (chunk := os.read(0, _CHUNK_BYTES)):
+            break
+        content += chunk
+        if len(content) > STDIN_BYTES_MAX:
+            raise InvalidInput(f"the host sent over {STDIN_BYTES_MAX >> 20} MiB")
+        if chunk.rstrip().endswith(b"}"):
+            with suppress(ValueError, RecursionError):
+                sent = json.loads(content.decode("utf-8-sig", "replace"))
+                return cast("dict[str, object]", sent)
+    if content.strip():
+        raise InvalidInput("what the host sent is not a JSON object")
+    return {}
+
+
+def occasion_of(sent: dict[str, object], host: str | None) -> Occasion:
+    roots = sent.get("workspace_roots")
+    folders = [sent.get("cwd"), *(cast("list[object]", roots) if isinstance(roots, list) else ())]
+    id = _text(sent.get("conversation_id")) or _text(sent.get("session_id"))
+    return Occasion(
+        host=_host(sent, host),
+        conversation=id if 0 < len(id) <= NAME_CHARS_MAX else None,
+        folder=next((each for each in folders if isinstance(each, str) and each), None),
+        prompt=_text(sent.get("prompt")),
+        transcript=_text(sent.get("transcript_path")) or None,
+        resumed=sent.get("source") in ("resume", "compact", "fork"),
+    )
+
+
+def _host(sent: dict[str, object], given: str | None) -> str:
+    if given in HOSTS and given != "claude":
+        return given
+    # Cursor also runs the hooks that were installed for Claude Code.
+    if "cursor_version" in sent or os.environ.get("CURSOR_VERSION"):
+        return "cursor"
+    codex = "turn_id" in sent or "/rollout-" in _text(sent.get("transcript_path"))
+    return "codex" if codex and given != "claude" else "claude"
+
+
+def _text(value: object) -> str:
+    """JSON can hold half of a surrogate pair, which nothing of ours can."""
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+
+
+def reply(host: str, event: str, context: str) -> bytes:
+    shape: dict[str, object]
+    if host in ("claude", "codex"):
+        output = {"hookEventName": _EVENT_NAMES[event], "additionalContext": context}
+        shape = {"hookSpecificOutput": output}
+    elif host == "cursor":
+        shape = {"continue": True} if event == "prompt" else {}
+        shape["additional_context"] = context
+    else:
+        shape = {"context": context}
+    return json.dumps(shape, ensure_ascii=False).encode()

@@ -1,0 +1,76 @@
+"""Embeds a server's backlog in a thread, so that no call has to wait for it."""
+
+import threading
+import time
+from contextlib import suppress
+
+from ...ledger.errors import MnemologError
+from ..execution.execute import repairing
+from ..runtime.call import Call
+from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
+
+QUIET_SECONDS = 0.3
+"""Work starts once calls have paused for this long, so that a burst of them has the CPU."""
+
+WAIT_SECONDS_MAX = 2.0
+RETRY_SECONDS = 5.0
+STOP_SECONDS_MAX = 2.0
+
+
+class _Interrupted(Exception):
+    pass
+
+
+class Backlog:
+    """Starts with the first call, never before: `initialize` must not wait for a model."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._called = threading.Event()
+        self._last_call = 0.0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="backlog", daemon=True)
+        self._thread.start()
+
+    def nudge(self) -> None:
+        self._last_call = time.monotonic()
+        self._called.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._called.set()
+        self._thread.join(STOP_SECONDS_MAX)
+
+    def _work(self) -> None:
+        finished = True
+        while True:
+            self._called.wait(None if finished else RETRY_SECONDS)
+            latest = time.monotonic() + WAIT_SECONDS_MAX
+            while (pause := min(self._last_call + QUIET_SECONDS, latest) - time.monotonic()) > 0:
+                if self._stopping.wait(pause):
+                    return
+            self._called.clear()
+            if self._stopping.is_set():
+                return
+            finished = all([self._drain(name) for name in list(self._workspace.opened)])  # noqa: C419
+
+    def _drain(self, name: str) -> bool:
+        """Whether nothing is left to do. A failure here is for the next recall to report."""
+        call = Call(self._workspace)
+
+        def drain() -> None:
+            dataset = call.dataset(name)
+            if not dataset.store.exists() or name == TRANSCRIPTS_DATASET:  # its vectors are opt-in
+                return
+            dataset.indexes.text(dataset.store.head())
+            if vectors := dataset.indexes.vectors():
+                vectors.drain(self._check_stopping)
+
+        with suppress(MnemologError, _Interrupted):
+            repairing(call, drain)
+            return True
+        return False
+
+    def _check_stopping(self, label: str, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise _Interrupted

@@ -1,0 +1,238 @@
+"""The graph as the reference memory server and Memento see it: entities and relations alone."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from msgspec import Meta, structs
+
+from ....ledger.errors import NotFound
+from ....ledger.events import ERASED, Id, Micros
+from ....projections.graph import rows
+from ....projections.graph.reads import Graph
+from ....projections.graph.rows import Edge, Entity
+from ...graph.flags import LOW_CONFIDENCE, fact_flags
+from ...runtime.call import Call
+from ...runtime.confidence import Decay
+from ...runtime.dataset_view import Scene
+from ...runtime.limits import QUERY_CHARS_MAX
+from ...runtime.operation import Limit, Read
+from ...runtime.results import Result
+from .lookup import entity_named, terms_of
+from .versions import (
+    EntityVersion,
+    Life,
+    RelationVersion,
+    current_relation,
+    edges_at_time,
+    relation_versions,
+)
+from .writes import Triple
+
+VERSIONS_MAX = 200
+"""Of a history. Each version of an entity repeats all its observations."""
+
+Query = Annotated[str, Meta(max_length=QUERY_CHARS_MAX)]
+
+
+class Subgraph(Result, kw_only=True):
+    entities: list[EntityVersion]
+    relations: list[RelationVersion]
+
+
+class ReadGraph(Read[Subgraph], frozen=True, kw_only=True):
+    tool = "verbatim_read_graph"
+
+    def run(self, call: Call) -> Subgraph:
+        with call.reading(None) as scene:
+            return _whole(scene, (_flagged(scene, e) for e in _shown(scene, scene.graph.edges())))
+
+
+class OpenNodes(Read[Subgraph], frozen=True, kw_only=True):
+    tool = "verbatim_open_nodes"
+
+    names: Sequence[str]
+    both_ends: bool = False
+
+    def run(self, call: Call) -> Subgraph:
+        with call.reading(None) as scene:
+            found = filter(None, (entity_named(scene.graph, name) for name in self.names))
+            entities = _current(scene.graph, {entity.id for entity in found})
+            return around(scene, entities, both_ends=self.both_ends)
+
+
+class SearchNodes(Read[Subgraph], frozen=True, kw_only=True):
+    """One substring, in any case. With a limit, names that match come first."""
+
+    tool = "verbatim_search_nodes"
+
+    query: Query
+    limit: Limit | None = None
+    both_ends: bool = False
+
+    def run(self, call: Call) -> Subgraph:
+        wanted = self.query.lower()
+        with call.reading(None) as scene:
+            graph = scene.graph
+            matching = (row.id for row in graph.entities() if _says(graph, row, wanted))
+            found = _current(graph, matching)
+            if self.limit:
+                found.sort(key=lambda e: (e.name.lower() != wanted, wanted not in e.name.lower()))
+            result = around(scene, found[: self.limit], both_ends=self.both_ends)
+            result.remaining = len(found) - len(result.entities)
+            return result
+
+
+class GetRelation(Read[Subgraph], frozen=True, kw_only=True):
+    tool = "verbatim_get_relation"
+
+    relation: Triple
+
+    def run(self, call: Call) -> Subgraph:
+        with call.reading(None) as scene:
+            found = _shown(scene, terms_of(scene.graph, *structs.astuple(self.relation)))
+            if not found:
+                raise NotFound(f"there is no relation {self.relation}; see open_nodes")
+            return Subgraph(seq=scene.seq, entities=[], relations=[_flagged(scene, found[-1])])
+
+
+class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
+    """Of all that ever had this name, oldest first."""
+
+    tool = "verbatim_entity_history"
+
+    name: str
+
+    def run(self, call: Call) -> Subgraph:
+        with call.reading(None) as scene:
+            lives = [Life(scene.graph, row.id) for row in _ever_named(scene.graph, self.name)]
+            every = [(life, number + 1) for life in lives for number in range(len(life))]
+            return Subgraph(
+                seq=scene.seq,
+                entities=[life.version(number) for life, number in every[-VERSIONS_MAX:]],
+                relations=[],
+                warnings=_cut_warning(len(every)),
+            )
+
+
+class RelationHistory(Read[Subgraph], frozen=True, kw_only=True):
+    """Oldest first."""
+
+    tool = "verbatim_relation_history"
+
+    relation: Triple
+
+    def run(self, call: Call) -> Subgraph:
+        source, relation, target = structs.astuple(self.relation)
+        with call.reading(None) as scene:
+            graph = scene.graph
+            starts, ends = (
+                {id for row in _ever_named(graph, name) for id in graph.family(row.id)}
+                for name in (source, target)
+            )
+            keys = ((start, relation, end) for start in starts for end in ends)
+            facts = sorted(link for key in keys for link in graph.links(rows.FACTS_BY_TRIPLE, *key))
+            every = [v for _, id in facts for v in relation_versions(graph, id, source, target)]
+            return Subgraph(
+                seq=scene.seq,
+                entities=[],
+                relations=every[-VERSIONS_MAX:],
+                warnings=_cut_warning(len(every)),
+            )
+
+
+class GraphAtTime(Read[Subgraph], frozen=True, kw_only=True):
+    tool = "verbatim_graph_at_time"
+
+    occurred_at: Micros
+
+    def run(self, call: Call) -> Subgraph:
+        with call.reading(None) as scene:
+            graph = scene.graph
+            lives = _lives(graph, (id for _, id in graph.links(rows.ALL_ENTITIES)))
+            edges = filter(_legible, edges_at_time(graph, self.occurred_at))
+            return Subgraph(
+                seq=scene.seq,
+                entities=list(filter(None, (life.at(self.occurred_at) for life in lives))),
+                relations=[current_relation(edge) for edge in edges],
+            )
+
+
+class Decayed(Subgraph, kw_only=True):
+    decay: Decay
+
+
+class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
+    """Today's graph, with each confidence as it has faded by `at`."""
+
+    tool = "verbatim_decayed_graph"
+
+    at: Micros | None = None
+    half_life_days: Annotated[float, Meta(gt=0)] | None = None
+    fading: bool = True
+
+    def run(self, call: Call) -> Decayed:
+        with call.reading(None) as scene:
+            days = (self.half_life_days or scene.decay.half_life_days) if self.fading else math.inf
+            decay, at = Decay(days, scene.decay.floor), scene.now if self.at is None else self.at
+            faded = (
+                structs.replace(_flagged(scene, edge), confidence=decay.confidence(edge.fact, at))
+                for edge in _shown(scene, scene.graph.edges())
+            )
+            return Decayed(**structs.asdict(_whole(scene, faded)), decay=decay)
+
+
+def around(scene: Scene, entities: list[EntityVersion], *, both_ends: bool) -> Subgraph:
+    """The entities, with the relations that touch them or that lie between them."""
+    ids = {entity.id for entity in entities}
+    edges = {edge.fact.id: edge for id in ids for edge in scene.graph.edges_at(id)}.values()
+    wanted = (edge for edge in edges if not both_ends or {edge.source.id, edge.target.id} <= ids)
+    relations = [_flagged(scene, edge) for edge in _shown(scene, wanted)]
+    return Subgraph(seq=scene.seq, entities=entities, relations=relations)
+
+
+def _flagged(scene: Scene, edge: Edge) -> RelationVersion:
+    """A relation gives its confidence as a number, so that needs no flag."""
+    flags = tuple(flag for flag in fact_flags(scene, edge.fact) if flag != LOW_CONFIDENCE)
+    return structs.replace(current_relation(edge), flags=flags)
+
+
+def _whole(scene: Scene, relations: Iterable[RelationVersion]) -> Subgraph:
+    entities = _current(scene.graph, (row.id for row in scene.graph.entities()))
+    return Subgraph(seq=scene.seq, entities=entities, relations=list(relations))
+
+
+def _lives(graph: Graph, ids: Iterable[Id]) -> list[Life]:
+    """Oldest first. A dangling end has no life."""
+    return sorted(filter(None, (Life(graph, id) for id in ids)), key=lambda life: life.order)
+
+
+def _current(graph: Graph, ids: Iterable[Id]) -> list[EntityVersion]:
+    return [life.latest() for life in _lives(graph, ids)]
+
+
+def _shown(scene: Scene, edges: Iterable[Edge]) -> list[Edge]:
+    """Those that hold, oldest first."""
+    held = (edge for edge in edges if _legible(edge) and scene.holds(edge))
+    return sorted(held, key=lambda edge: edge.fact.seq)
+
+
+def _legible(edge: Edge) -> bool:
+    """Whether both its ends are entities that can be named."""
+    return all(isinstance(end, Entity) and end.name != ERASED for end in (edge.source, edge.target))
+
+
+def _says(graph: Graph, entity: Entity, wanted: str) -> bool:
+    own = (entity.name, entity.type, entity.description)
+    return any(wanted in text.lower() for text in own) or any(
+        wanted in row.text.lower() for row in graph.observations(entity.id)
+    )
+
+
+def _ever_named(graph: Graph, name: str) -> list[Entity]:
+    return [row for row in reversed(graph.spellings(name)) if row.name == name]
+
+
+def _cut_warning(count: int) -> list[str]:
+    cut = f"these are the last {VERSIONS_MAX} of {count} versions; `mnemolog history` has them all"
+    return [cut] if count > VERSIONS_MAX else []

@@ -1,0 +1,140 @@
+"""Finds entities by meaning and by words, in the caller's own proportion."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ....ledger.errors import InvalidInput, ModelUnavailable, NotFound, quoted
+from ....ledger.events import ERASED, Id, Micros
+from ....projections.documents import Address
+from ....projections.embedding.models import NO_MODEL
+from ....projections.graph.rows import Entity
+from ...recall.query import Question
+from ...runtime.as_of import Clocks
+from ...runtime.call import Call
+from ...runtime.dataset_view import Scene
+from ...runtime.operation import Limit, Read, Share
+from ...runtime.results import Result
+from .lookup import entity_named, is_dangling
+from .reads import Query, Subgraph, around
+from .versions import Life
+
+if TYPE_CHECKING:
+    from ...search.hybrid_search import Legs
+
+DEPTHS = (200, 2_000, 20_000)
+"""Documents taken from each leg. A search goes deeper while the filters leave too few."""
+
+
+class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
+    """An entity is as good as the best of its documents: itself, and each observation.
+
+    Similarity is on Neo4j's scale, (1 + cosine) / 2, where 0.5 means unrelated. For words, the
+    share of the query that a document has stands in for the cosine. Either leg can admit it.
+    """
+
+    tool = "verbatim_semantic_search"
+
+    query: Query
+    limit: Limit
+    similarity_min: Share
+    vector_weight: Share
+    types: Sequence[str] = ()
+
+    def run(self, call: Call) -> Subgraph:
+        from ...search.hybrid_search import Legs  # this brings in Tantivy
+
+        if not self.query.strip():
+            raise InvalidInput("the query is blank; say what to look for")
+        dataset = call.dataset()
+        head, _ = call.locate(dataset, Clocks())
+        if not head.seq:
+            return Subgraph(seq=0, entities=[], relations=[])
+        question = Question(
+            text=self.query,
+            mode="hybrid" if self.vector_weight else "lexical",
+            wanted={},
+            phrase=None,
+            dates=None,
+            every_term=False,
+            hops=0,
+        )
+        legs = Legs(dataset, head, question, {})
+        with call.reading(None) as scene:
+            found = [Life(scene.graph, id).latest() for id in self._ranked(scene, legs)]
+            result = around(scene, found, both_ends=True)
+        if legs.warning:
+            result.warnings.append(legs.warning)
+        if legs.pending:
+            result.warnings.append(f"{legs.pending} texts are not embedded yet; ask again soon")
+        return result
+
+    def _ranked(self, scene: Scene, legs: "Legs") -> list[Id]:
+        best: dict[Id, float] = {}
+        for depth in DEPTHS:
+            scores, exhausted = self._scores(legs, scene.state.seqs, depth)
+            best = {}
+            for (id, _), score in scores.items():
+                if entity := self._admitted(scene, id):
+                    best[entity.id] = max(score, best.get(entity.id, score))
+            if exhausted or len(best) >= self.limit:
+                break
+        return sorted(best, key=lambda id: (-best[id], id))[: self.limit]
+
+    def _scores(self, legs: "Legs", seqs: range, depth: int) -> tuple[dict[Address, float], bool]:
+        """The documents that are similar enough, and whether a deeper search would find no more."""
+        weight, near = 0.0, dict[Address, float]()
+        if legs.vectors and legs.embedding:
+            weight = self.vector_weight
+            near = legs.vectors.shelves["entity"].nearest(legs.embedding.vector, seqs, depth)
+        bm25 = legs.text.search(legs.words, "entity", seqs, depth)
+        whole = legs.full_coverage(seqs)
+        needed = 2 * self.similarity_min - 1
+        by_meaning = {address for address, cosine in near.items() if cosine >= needed}
+        cosines = near | legs.cosines("entity", seqs, bm25.keys() - near.keys())
+        # Words alone must do for what has no vector yet, whatever the weight.
+        by_words = {
+            address
+            for address, score in bm25.items()
+            if score / whole >= needed and (weight < 1 or address not in cosines)
+        }
+        top = max([whole, *bm25.values()])
+        scores = {
+            address: weight * cosines.get(address, 0.0) + (1 - weight) * bm25.get(address, 0) / top
+            for address in by_meaning | by_words
+        }
+        return scores, max(len(by_meaning), len(by_words)) < depth
+
+    def _admitted(self, scene: Scene, subject: Id) -> Entity | None:
+        observation = scene.graph.observation(subject)
+        entity = scene.graph.entity(observation.entity if observation else subject)
+        if entity is None or is_dangling(entity) or entity.name == ERASED:
+            return None
+        return entity if not self.types or entity.type in self.types else None
+
+
+class Embedded(Result, kw_only=True):
+    vector: list[float]
+    model: str
+    updated_at: Micros
+
+
+class EmbedEntity(Read[Embedded], frozen=True, kw_only=True):
+    """One vector for its name, type and observations together, made on request."""
+
+    tool = "verbatim_embed_entity"
+
+    name: str
+
+    def run(self, call: Call) -> Embedded:
+        with call.reading(None) as scene:
+            row = entity_named(scene.graph, self.name)
+            if row is None:
+                raise NotFound(f"there is no entity {quoted(self.name)}; see search_nodes")
+            seq, entity = scene.seq, Life(scene.graph, row.id).latest()
+        indexes = call.dataset().indexes
+        if indexes.model() == NO_MODEL:
+            raise ModelUnavailable("the embedding model is switched off; unset MNEMOLOG_MODEL")
+        text = "\n".join([entity.name, entity.type, *entity.observations])
+        (embedding,) = indexes.embedder().embed([text])
+        vector: list[float] = embedding.vector.tolist()
+        return Embedded(seq=seq, vector=vector, model=indexes.model(), updated_at=entity.since)

@@ -1,0 +1,107 @@
+"""The reads of memories that need no search: the recent ones, the linked ones, and their counts."""
+
+from contextlib import suppress
+from heapq import nsmallest
+from itertools import islice
+
+from ....ledger.errors import ModelUnavailable
+from ....projections.embedding.models import NO_MODEL
+from ....projections.graph.rows import ALL_NOTES
+from ...runtime.call import Call
+from ...runtime.operation import Limit, Name, Read
+from ...runtime.results import Result
+from .as_of import MemoriesAsOf
+from .links import walk
+from .lookup import MemoryRow, is_link, memories, memory_id, require_memory, row_fields
+from .paging import Page, PagedRead
+from .search import SearchMemories
+
+
+class Recent(Page, kw_only=True):
+    memories: list[MemoryRow]
+
+
+class RecentMemories(PagedRead[Recent], frozen=True, kw_only=True):
+    """By when each was last stored or updated."""
+
+    tool = "recent_memories"
+
+    n: Limit
+
+    def whole(self, call: Call) -> Recent:
+        with call.reading(None) as reading:
+            notes = nsmallest(
+                self.n, memories(reading.graph), key=lambda n: (-n.updated_at, memory_id(n))
+            )
+        return Recent(seq=reading.seq, memories=[MemoryRow(**row_fields(note)) for note in notes])
+
+
+class RelatedRow(MemoryRow, kw_only=True):
+    cost: float
+    depth: int
+    parent: str
+
+
+class Related(Page, kw_only=True):
+    related: list[RelatedRow]
+
+
+class RelatedMemories(PagedRead[Related], frozen=True, kw_only=True):
+    """Cheapest first. `max_nodes` counts the start, which is not listed."""
+
+    tool = "related_memories"
+
+    id: Name
+    max_nodes: Limit
+    max_depth: Limit
+    weighted: bool = False
+
+    def whole(self, call: Call) -> Related:
+        with call.reading(None) as reading:
+            start = require_memory(reading.graph, self.id)
+            steps = walk(reading, start, self.max_depth, weighted=self.weighted)
+            rows = [
+                RelatedRow(**row_fields(note), cost=step.cost, depth=step.depth, parent=step.parent)
+                for step in islice(steps, self.max_nodes - 1)
+                if (note := reading.graph.note(step.note))
+            ]
+        return Related(seq=reading.seq, related=rows)
+
+
+class Counts(Result, kw_only=True):
+    folder: str
+    memories: int
+    links: int
+    versions: int
+    """Every store, update and delete."""
+    model: str
+    dimensions: int
+    """0 if the model is not ready."""
+
+
+class CountMemories(Read[Counts], frozen=True, kw_only=True):
+    """What the dataset holds, and the model that searches it."""
+
+    tool = "count_memories"
+
+    def run(self, call: Call) -> Counts:
+        dataset, dimensions = call.dataset(), 0
+        model = dataset.indexes.model()
+        with suppress(ModelUnavailable):
+            dimensions = 0 if model == NO_MODEL else dataset.indexes.embedder().dimensions
+        with call.reading(None) as reading:
+            graph = reading.graph
+            return Counts(
+                seq=reading.seq,
+                folder=str(dataset.store.folder),
+                memories=sum(1 for _ in memories(graph)),
+                links=sum(is_link(reading, edge) for edge in graph.edges()),
+                versions=sum(1 for _, id in graph.links(ALL_NOTES) for _ in graph.changes(id)),
+                model=model,
+                dimensions=dimensions,
+            )
+
+
+PAGED: dict[str, type[PagedRead[Page]]] = {
+    each.tool: each for each in (SearchMemories, RelatedMemories, RecentMemories, MemoriesAsOf)
+}

@@ -1,0 +1,141 @@
+"""Searches the memories that there are now: by keyword, by meaning, or by both and their links."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ....ledger.events import Id
+from ...runtime.as_of import Clocks
+from ...runtime.call import Call
+from ...runtime.limits import QUERY_CHARS_MAX
+from ...runtime.operation import Limit
+from ...search.hybrid_search import Legs
+from .lookup import MemoryRow, memory_id, row_fields
+from .paging import Page, PagedRead
+from .ranking import SEED_HOPS, Leg, MemoryRanker, Scores, legs_for
+
+Method = Literal["keyword", "semantic", "hybrid"]
+
+_LEGS: dict[Leg, str] = {
+    "semantic": "likeness of meaning",
+    "text": "shared words",
+    "graph": f"within {SEED_HOPS} links of a best keyword hit",
+}
+
+
+class Contribution(Struct, frozen=True):
+    leg: Leg
+    rank: int
+    """Within the leg, from 1."""
+    raw_score: float
+    """Weighted, so that a memory's contributions add up to its score."""
+
+
+class Explanation(Struct, frozen=True):
+    id: str
+    fused_score: float
+    contributions: list[Contribution]
+
+
+class FoundRow(MemoryRow, kw_only=True):
+    score: float
+    explain: Explanation | None = None
+
+
+class Found(Page, kw_only=True):
+    mode_used: Method
+    results: list[FoundRow]
+    explain: dict[str, object] | None = None
+    """Its `per_result` is left empty: the rows carry their own, so that a page has only theirs."""
+
+
+class _Ranking(Struct):
+    """Kept for later pages, since scores shift as the indexes grow."""
+
+    method: Method
+    scores: Scores = {}
+    legs: dict[Leg, Scores] = {}
+    warnings: list[str] = []
+
+    def contributions(self, id: Id) -> list[Contribution]:
+        return [
+            Contribution(leg, list(scores).index(id) + 1, scores[id])
+            for leg, scores in self.legs.items()
+            if id in scores
+        ]
+
+
+class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
+    """`auto` answers by keyword if that finds anything. To `explain` is to search by all legs."""
+
+    tool = "search_memories"
+
+    query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)]
+    k: Limit
+    mode: Literal["auto", "keyword", "semantic", "hybrid"] = "auto"
+    explain: bool = False
+    expand_graph: bool = True
+
+    def whole(self, call: Call) -> Found:
+        if call.pins.ranking is None:
+            call.pins.ranking = msgspec.msgpack.encode(self._choose(call))
+        ranking = msgspec.msgpack.decode(call.pins.ranking, type=_Ranking)
+        with call.reading(None) as reading:
+            rows = [
+                FoundRow(
+                    **row_fields(note),
+                    score=score,
+                    explain=Explanation(memory_id(note), score, ranking.contributions(id))
+                    if self.explain
+                    else None,
+                )
+                for id, score in ranking.scores.items()
+                if (note := reading.graph.note(id))
+            ]
+        legs = {leg: _LEGS[leg] for leg in ranking.legs}
+        return Found(
+            seq=reading.seq,
+            warnings=ranking.warnings,
+            mode_used=ranking.method,
+            results=rows,
+            explain={"legs": legs, "per_result": []} if self.explain else None,
+        )
+
+    def _choose(self, call: Call) -> _Ranking:
+        if self.explain:
+            return self._rank(call, "hybrid")
+        if self.mode != "auto":
+            return self._rank(call, self.mode)
+        by_keyword = self._rank(call, "keyword")
+        return by_keyword if by_keyword.scores else self._rank(call, "hybrid")
+
+    def _rank(self, call: Call, method: Method) -> _Ranking:
+        dataset = call.dataset()
+        head, _ = call.locate(dataset, Clocks())
+        if not head.seq or not self.query.strip():
+            return _Ranking(method)
+        legs = legs_for(dataset, head, self.query, meaning=method != "keyword")
+        ranking = _Ranking(method, warnings=shortfalls(legs))
+        if method == "semantic" and legs.vectors is None:
+            ranking.method = "keyword"
+            ranking.warnings.append("searched by keyword, as no model could read the query")
+        with call.reading(None) as reading:
+            ranker = MemoryRanker(reading, legs)
+            if ranking.method == "keyword":
+                ranking.scores = ranker.by_words(self.k)
+            elif ranking.method == "semantic":  # its score is minus the cosine distance
+                ranking.scores = {id: c - 1 for id, c in ranker.by_meaning(self.k).items()}
+            else:
+                ranking.legs = ranker.fused(self.k, expand=self.expand_graph)
+                each = ranking.legs.values()
+                totals = {id: sum(leg.get(id, 0.0) for leg in each) for ids in each for id in ids}
+                ranking.scores = dict(list(ranker.ordered(totals).items())[: self.k])
+        return ranking
+
+
+def shortfalls(legs: Legs) -> list[str]:
+    warnings = [legs.warning] if legs.warning else []
+    if legs.pending:
+        warnings.append(f"{legs.pending:,} texts are not yet indexed by meaning")
+    return warnings

@@ -1,0 +1,56 @@
+"""`continue_result`: the next page of a result that was cut."""
+
+from collections.abc import Iterator
+
+from ..graph.rows import Absent, EntityRow
+from ..runtime import paging
+from ..runtime.call import Call
+from ..runtime.limits import BUDGET_BYTES_DEFAULT
+from ..runtime.operation import Budget, Name, Read
+from ..runtime.results import DatasetResult, Item, Result
+from .execute import repairing
+
+
+class ContinueResult(Read[Result], frozen=True, kw_only=True):
+    """The next page of a truncated result, given its `continuation`."""
+
+    tool = "continue_result"
+
+    token: Name
+    max_bytes: Budget = BUDGET_BYTES_DEFAULT
+
+    def run(self, call: Call) -> Result:
+        from .catalog import OPERATIONS  # which lists this operation too
+
+        operation, again, id, sent = paging.resume(call.workspace, self.token, OPERATIONS)
+        result = repairing(again, lambda: operation.run(again))
+        gone = {
+            place
+            for name, seq in again.pins.heads.items()
+            for place in _gone(call, result, name, seq)
+        }
+        for name, items in paging.item_lists(result).items():
+            gone |= {(name, index) for index, item in enumerate(items) if isinstance(item, Absent)}
+        return paging.cut(result, self.max_bytes, id, sent, gone, operation)
+
+
+def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[paging.Place]:
+    """The items of one dataset that were remembered at `since` and are not now."""
+    default = result.dataset if isinstance(result, DatasetResult) else None
+    with call.reading(dataset) as reading:
+        if reading.seq <= since:
+            return
+        then = reading.state.at(since)
+
+        def gone(holder: Item | Result) -> bool:
+            return not holder.remembered(reading.state) and holder.remembered(then)
+
+        subject_gone = gone(result)
+        for name, items in paging.item_lists(result).items():
+            for index, item in enumerate(items):
+                if getattr(item, "dataset", default) != dataset or getattr(item, "route", None):
+                    continue
+                if subject_gone or (isinstance(item, Item) and gone(item)):
+                    yield name, index
+                elif isinstance(item, EntityRow):
+                    item.observations = [each for each in item.observations if not gone(each)]

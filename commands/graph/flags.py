@@ -1,0 +1,80 @@
+"""The reasons to doubt a fact or a lesson. Every channel that shows one takes them from here."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from ...projections.graph import rows
+from ...projections.graph.rows import Dismissal, Fact
+from ..runtime.dataset_view import Scene
+from .open_contradictions import is_contested
+
+if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to check
+    from ..project.evidence import Check
+
+LOW_CONFIDENCE = "low confidence"
+CONFIDENCE_LOW_BELOW = 0.5
+LESSON_LINKS_MAX = 8
+
+_WORST_FIRST = ("changed", "missing", "moved", "intact")
+
+
+def evidence_checks(scene: Scene, fact: Fact) -> "list[Check]":
+    """The worst comes first. An earlier pointer counts no longer once its change is dismissed."""
+    if not fact.page.items.digests or scene.checkout is None:
+        return []
+    from ..project.evidence import digests_of
+
+    checks = scene.checkout.checks(digests_of(scene.graph, fact))
+    kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(scene, fact, each)]
+    return sorted(kept, key=lambda each: _WORST_FIRST.index(each.status))
+
+
+def evidence_key(fact: Fact, check: "Check") -> str:
+    """Fresh lines are a fresh question for upkeep, and so is the file's going."""
+    return f"evidence:{fact.id}:{check.digest.hash[-8:]}" + ":missing" * (check.status == "missing")
+
+
+def _is_dismissed(scene: Scene, fact: Fact, check: "Check") -> bool:
+    key = evidence_key(fact, check)
+    return check.broken and any(scene.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
+
+
+def fact_flags(scene: Scene, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
+    flags = ["contested"] if is_contested(scene, fact.id) else []
+    confidence = scene.decay.confidence(fact, scene.now)
+    if confidence is not None and confidence < CONFIDENCE_LOW_BELOW:
+        flags.append(LOW_CONFIDENCE)
+    checks = evidence_checks(scene, fact) if checks is None else checks
+    return [*flags, *_evidence_flags(scene, fact, checks)]
+
+
+def _evidence_flags(scene: Scene, fact: Fact, checks: "Sequence[Check]") -> Iterator[str]:
+    if not checks:
+        return
+    from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
+
+    worst, digest = checks[0], checks[0].digest
+    which = "evidence" if digest.evidence == fact.latest_evidence else "earlier evidence"
+    if worst.status == "moved":
+        yield f"{which} moved to {worst.place}"
+    elif worst.broken:
+        plain = which == "evidence" and len(checks) == 1 and worst.place == digest.pointer
+        yield f"{which} {worst.status}" + ("" if plain else f" at {worst.place}")
+    if fact.page.number and any(islice(digests_of(scene.graph, fact), POINTERS_CHECKED_MAX, None)):
+        yield f"only the latest {POINTERS_CHECKED_MAX} pointers are checked"
+
+
+def lesson_flags(scene: Scene, entity: str) -> list[str]:
+    """A lesson's evidence is kept on its links to what it applies to."""
+    links = islice(scene.graph.edges_sharing("source", entity, "applies_to"), LESSON_LINKS_MAX)
+    found = (flag for link in links if scene.holds(link) for flag in fact_flags(scene, link.fact))
+    return list(dict.fromkeys(found))
+
+
+def entry_flags(confidence: float) -> list[str]:
+    return [f"confidence {confidence:.2f}"] if confidence < 1 else []
+
+
+def flagged(text: str, flags: Sequence[str]) -> str:
+    return f"{text} ({'; '.join(flags)})" if flags else text

@@ -1,0 +1,153 @@
+"""`forget`: stop telling me this. History, and an earlier `as_of`, still have it."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ...ledger import events
+from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.events import Id
+from ...projections.graph.reads import Graph
+from ...projections.graph.rows import NOTES_BY_KEY, Note, Observation
+from ..runtime.draft import Draft
+from ..runtime.operation import Name, Write
+from ..runtime.results import DatasetResult
+from .lookup import clean_name, find_entity, require_edge, require_entity
+from .restored_facts import RestoredFact, forget_facts
+
+NOTES_NAMED_MAX = 10
+
+
+class Forgotten(DatasetResult, kw_only=True):
+    deleted: bool
+    """False if it had been forgotten before."""
+    entities_deleted: int
+    relations_deleted: int
+    restored: list[RestoredFact] = []  # noqa: RUF012
+    """Facts that hold again, since what had superseded them is gone."""
+
+
+class Forget(Write[Forgotten], frozen=True, kw_only=True):
+    """Hide one entity, fact, note, observation or session, or the whole dataset. History
+    keeps it. If a fact has merely changed, supersede it."""
+
+    tool = "forget"
+    destructive = True
+
+    entity: Name | None = None
+    relation_id: Name | None = None
+    note: Annotated[Name, Meta(description="Its id or key")] | None = None
+    observation_id: Name | None = None
+    session_id: Name | None = None
+    whole_dataset: bool = False
+
+    def decide(self, draft: Draft) -> Forgotten:
+        targets = (
+            self.entity,
+            self.relation_id,
+            self.note,
+            self.observation_id,
+            self.session_id,
+            self.whole_dataset,
+        )
+        if sum(map(bool, targets)) != 1:
+            raise InvalidInput(
+                "forget takes exactly one of entity, relation_id, note, observation_id, "
+                "session_id and whole_dataset; name one"
+            )
+        gone = _Gone()
+        if self.entity:
+            gone = _forget_entity(draft, self.entity)
+        elif self.relation_id:
+            gone = _forget_fact(draft, self.relation_id)
+        elif self.note:
+            gone = _forget_note(draft, self.note)
+        elif self.observation_id:
+            _forget_observation(draft, self.observation_id)
+        elif self.session_id:
+            _forget_session(draft, clean_name(self.session_id, "session_id"))
+        elif not draft.seq:
+            draft.warn(f"dataset {draft.dataset} does not exist")
+        elif draft.seq > draft.graph.floor:
+            gone = _Gone(len(list(draft.graph.entities())), sum(1 for _ in draft.graph.edges()))
+            draft.emit(events.DatasetForgotten(id=draft.new_id()))
+        return Forgotten(
+            dataset=draft.dataset,
+            seq=draft.seq,
+            deleted=bool(draft.entries),
+            entities_deleted=gone.entities,
+            relations_deleted=gone.facts,
+            restored=gone.restored,
+        )
+
+
+class _Gone(Struct, frozen=True):
+    entities: int = 0
+    facts: int = 0
+    restored: list[RestoredFact] = []
+
+
+def _forget_entity(draft: Draft, name: str) -> _Gone:
+    graph = draft.graph
+    if find_entity(graph, name) is None and graph.spellings(name):
+        return _Gone()
+    entity = require_entity(graph, name)
+    edges = list(graph.edges_at(entity.id))
+    backing = (id for edge in edges for id in graph.support(edge.fact).notes)
+    _warn_of_revised(draft, [*(note.id for note in graph.notes_about(entity.id)), *backing])
+    return _Gone(1, len(edges), forget_facts(draft, events.EntityForgotten(id=entity.id), edges))
+
+
+def _forget_fact(draft: Draft, id: str) -> _Gone:
+    if draft.graph.fact(id) and draft.graph.edge(id) is None:
+        return _Gone()
+    edge = require_edge(draft.graph, id)
+    _warn_of_revised(draft, draft.graph.support(edge.fact).notes)
+    return _Gone(0, 1, forget_facts(draft, events.FactForgotten(id=edge.fact.id), [edge]))
+
+
+def _warn_of_revised(draft: Draft, hidden: Iterable[Id]) -> None:
+    """A note keeps its links when its text is revised, so it may no longer say what goes."""
+    notes = filter(None, map(draft.graph.note, dict.fromkeys(hidden)))
+    for note in islice((note for note in notes if note.reworded_at), NOTES_NAMED_MAX):
+        draft.warn(
+            f"this also hides the note {quoted(note.key or note.id)}, which has been revised "
+            "since it was linked; to keep its text, remember it again"
+        )
+
+
+def _forget_note(draft: Draft, name: str) -> _Gone:
+    graph = draft.graph
+    note = _note_named(graph, name)
+    if note is None:
+        raise NotFound(f"there is no note {quoted(name)}; `recall` gives each chunk's note_id")
+    if note.forgotten:
+        return _Gone()
+    edges = list(graph.edges_at(note.id))
+    return _Gone(0, len(edges), forget_facts(draft, events.NoteForgotten(id=note.id), edges))
+
+
+def _note_named(graph: Graph, name: str) -> Note | None:
+    """By its key, its id or a chunk's id, even if it is hidden or forgotten already."""
+    key = clean_name(name, "note")
+    ever_keyed = (graph.row(id, Note) for _, id in graph.links(NOTES_BY_KEY, key))
+    return graph.note_keyed(key) or graph.row(key.partition(".")[0], Note) or next(ever_keyed, None)
+
+
+def _forget_observation(draft: Draft, id: str) -> None:
+    while (row := draft.graph.row(id, Observation)) and row.folded_into:
+        id = row.folded_into
+    if draft.graph.observation(id):
+        draft.emit(events.ObservationForgotten(id=id))
+    elif row is None:
+        raise NotFound(f"there is no observation {quoted(id)}; `recall` gives each one's id")
+
+
+def _forget_session(draft: Draft, key: str) -> None:
+    session = draft.sessions.session_keyed(key)
+    if session:
+        draft.emit(events.SessionForgotten(id=session.id))
+    elif not draft.sessions.ever_keyed(key):
+        raise NotFound(f"there is no session {quoted(key)}; `recall` gives each turn's session_id")

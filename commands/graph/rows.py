@@ -1,0 +1,275 @@
+"""Entities, facts, chunks and turns as results show them."""
+
+from typing import Any
+
+import msgspec
+
+from ...ledger.clock import localised
+from ...ledger.events import ERASED
+from ...projections.graph.reads import Graph
+from ...projections.graph.rows import Edge, Entity, Fact, Note
+from ...projections.graph.support import Support
+from ...projections.graph.terms import Span, Status
+from ...projections.sessions import Session, Turn
+from ...projections.state import State
+from ..project.evidence import EvidenceStatus
+from ..runtime.dataset_view import Scene
+from ..runtime.results import Item
+from ..times import spelled_as_end
+from .open_contradictions import is_contested
+from .step_outcomes import Outcomes, outcomes_from, outcomes_to
+
+MERGED = b"merged:"
+"""Starts a pinned ranking that has other machines' rows in it."""
+
+
+class Scored(Item, kw_only=True):
+    """A row that recall can return. Elsewhere it has no score."""
+
+    dataset: str
+    score: float | None = None
+    explain: dict[str, float] | None = None
+    host: str | None = None
+    """Of another machine's row: its `route`, joined by slashes."""
+    route: list[str] | None = None
+
+
+class Absent(Scored, kw_only=True):
+    """Keeps the place, in a continued result, of a row that another machine gives no longer."""
+
+
+class MachineRow(Item, kw_only=True):
+    host: str
+    route: list[str]
+    status: str
+    """ok, duplicate, unreachable, timeout, missing, outdated, refused, too_far or failed."""
+    latency_ms: int | None
+    version: str | None
+    problem: str | None
+
+
+class ObservationRow(Item, kw_only=True):
+    id: str
+    text: str
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.observation(self.id) is not None
+
+
+class EntityBrief(Item, kw_only=True):
+    id: str
+    name: str
+    type: str
+    description: str
+    mentions: int
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.entity(self.id) is not None
+
+
+class EntityRow(Scored, kw_only=True):
+    id: str
+    name: str
+    type: str
+    description: str
+    mentions: int
+    aliases: list[str] = []  # noqa: RUF012
+    observations: list[ObservationRow] = []  # noqa: RUF012
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.entity(self.id) is not None
+
+
+class FactRow(Scored, kw_only=True):
+    id: str
+    fact: str
+    source: str
+    relation: str
+    target: str
+    description: str
+    """The latest."""
+    earlier_descriptions: list[str] = []  # noqa: RUF012
+    evidence: str | None
+    all_evidence: list[str]
+    valid_from: str | None
+    valid_to: str | None
+    """As stated. `held_until` also takes successors into account."""
+    held_until: str | None = None
+    status: Status
+    superseded: bool
+    superseded_by: str | None
+    contested: bool
+    confidence: float | None = None
+    decayed_confidence: float | None = None
+    strength: float | None = None
+    metadata: dict[str, Any] | None = None
+    condition: str | None = None
+    advice: str | None = None
+    pitfall: str | None = None
+    outcomes: Outcomes | None = None
+    """For a transition between two steps."""
+    evidence_status: EvidenceStatus | msgspec.UnsetType | None = msgspec.UNSET
+    """In recall only, since it comes from the project's files and not from the ledger."""
+    flags: list[str] = []  # noqa: RUF012
+    """In recall only: the reasons to doubt it, in words."""
+    when: str | msgspec.UnsetType | None = msgspec.UNSET
+    """In temporal recall only."""
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.edge(self.id) is not None
+
+
+class GuidedFactRow(FactRow, kw_only=True):
+    """One with any of the three has all three keys, as memoose's callers expect."""
+
+    condition: str | None  # pyright: ignore[reportGeneralTypeIssues]
+    advice: str | None  # pyright: ignore[reportGeneralTypeIssues]
+    pitfall: str | None  # pyright: ignore[reportGeneralTypeIssues]
+
+
+class ChunkRow(Scored, kw_only=True):
+    id: str
+    note_id: str
+    summary: str | None
+    text: str
+    source: str | None
+    stale: bool
+    key: str | None = None
+    metadata: dict[str, Any] | None = None
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.note(self.note_id) is not None
+
+
+class TurnRow(Scored, kw_only=True):
+    session_id: str
+    turn_id: int
+    role: str
+    speaker: str | None = None
+    text: str
+    occurred_at: str
+
+    def remembered(self, state: State) -> bool:
+        return state.sessions.has_turn(self.session_id, self.turn_id)
+
+
+def entity_brief(graph: Graph, entity: Entity) -> EntityBrief:
+    return EntityBrief(
+        id=entity.id,
+        name=entity.name,
+        type=entity.type,
+        description=graph.description(entity),
+        mentions=entity.mentions + sum(row.mentions for row in graph.absorbed(entity.id)),
+    )
+
+
+def entity_row(scene: Scene, entity: Entity) -> EntityRow:
+    graph = scene.graph
+    return EntityRow(
+        **msgspec.structs.asdict(entity_brief(graph, entity)),
+        dataset=scene.dataset,
+        aliases=[row.name for row in graph.absorbed(entity.id)],
+        observations=[ObservationRow(id=o.id, text=o.text) for o in graph.observations(entity.id)],
+    )
+
+
+def typed(name: str, type: str) -> str:
+    """A peer's dangling end has no type."""
+    return f"{name} ({type})" if type else name
+
+
+def arrow(source: str, relation: str, target: str) -> str:
+    return f"{source} --{relation}--> {target}"
+
+
+def fact_text(edge: Edge) -> str:
+    triple = arrow(edge.source.name, edge.fact.relation, edge.target.name)
+    fact = edge.fact
+    guidance = (("when", fact.condition), ("do", fact.advice), ("avoid", fact.pitfall))
+    detail = fact.description or "; ".join(f"{word} {text}" for word, text in guidance if text)
+    return f"{triple}: {detail}" if detail else triple
+
+
+def descriptions_text(fact: Fact, support: Support) -> str:
+    """All that was said of a fact, the latest first."""
+    said = (fact.description, *reversed(support.descriptions))
+    return "; ".join(each for each in said if each and each != ERASED)
+
+
+def held_until(fact: Fact, span: Span) -> str | None:
+    if span.end is None:
+        return None
+    if fact.valid_from and span.end.at <= localised(fact.valid_from).at:  # replaced before it began
+        return fact.valid_from.iso
+    return spelled_as_end(span.end) if span.successor else span.end.iso
+
+
+def fact_row(scene: Scene, edge: Edge) -> FactRow:
+    graph, fact, standing = scene.graph, edge.fact, scene.graph.standing(edge, scene.valid)
+    counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
+    superseded, span = standing.status == "superseded", standing.span
+    successor = graph.edge(span.successor) if superseded and span.successor else None
+    support = graph.support(fact)
+    row = GuidedFactRow if fact.condition or fact.advice or fact.pitfall else FactRow
+    return row(
+        dataset=scene.dataset,
+        id=fact.id,
+        fact=fact_text(edge),
+        source=edge.source.name,
+        relation=fact.relation,
+        target=edge.target.name,
+        description=fact.description,
+        earlier_descriptions=list(support.descriptions),
+        evidence=fact.latest_evidence,
+        all_evidence=list(support.evidence),
+        valid_from=fact.valid_from.iso if fact.valid_from else None,
+        valid_to=fact.valid_to.iso if fact.valid_to else None,
+        held_until=held_until(fact, span),
+        status=standing.status,
+        superseded=superseded,
+        superseded_by=successor.fact.id if successor else None,
+        contested=is_contested(scene, fact.id),
+        confidence=fact.confidence,
+        decayed_confidence=scene.decay.confidence(fact, scene.now),
+        strength=fact.strength,
+        metadata=metadata_of(fact.metadata),
+        condition=fact.condition,
+        advice=fact.advice,
+        pitfall=fact.pitfall,
+        outcomes=None if counted is None else outcomes_to(counted, edge.target.id),
+    )
+
+
+def chunk_row(scene: Scene, note: Note, part: int) -> ChunkRow:
+    return ChunkRow(
+        dataset=scene.dataset,
+        id=f"{note.id}.{part}",
+        note_id=note.id,
+        summary=note.summary if note.summary and part == 0 else None,
+        text=note.chunk(part),
+        source=note.source,
+        stale=scene.graph.stale(note.id, scene.valid),
+        key=note.key,
+        metadata=metadata_of(note.metadata),
+    )
+
+
+def turn_row(dataset: str, session: Session, turn: Turn) -> TurnRow:
+    return TurnRow(
+        dataset=dataset,
+        session_id=session.key,
+        turn_id=turn.seq,
+        role=turn.role,
+        speaker=turn.speaker,
+        text=turn.text,
+        occurred_at=turn.time,
+    )
+
+
+def metadata_text(metadata: dict[str, Any] | None) -> str | None:
+    """Metadata is stored as one text field, so that it can be erased like any other."""
+    return None if metadata is None else msgspec.json.encode(metadata).decode()
+
+
+def metadata_of(text: str | None) -> dict[str, Any] | None:
+    return None if text is None or text == ERASED else msgspec.json.decode(text)

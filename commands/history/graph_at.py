@@ -1,0 +1,79 @@
+"""The whole graph at any point: from the projection, or from the log alone."""
+
+from ...ledger.audit import audit
+from ...ledger.log import Head
+from ...projections.runner import BATCH_EVENTS
+from ...projections.state import State
+from ..graph.rows import EntityRow, FactRow, entity_row, fact_row
+from ..runtime.call import Call
+from ..runtime.dataset_view import Scene
+from ..runtime.operation import AsOf, ValidAt, WideRead
+from ..runtime.results import DatasetResult
+
+
+class GraphRows(DatasetResult, kw_only=True):
+    entities: list[EntityRow]
+    facts: list[FactRow]
+
+
+class Replayed(GraphRows, kw_only=True):
+    head: str
+    """The chain hash at `seq`."""
+
+
+class GetGraph(WideRead[GraphRows], frozen=True, kw_only=True):
+    """Every entity, and every fact that holds, now or at another point."""
+
+    tool = "get_graph"
+
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    include_superseded: bool = False
+    dataset: str | None = None
+
+    def run(self, call: Call) -> GraphRows:
+        with call.reading(self.dataset, call.clocks(self.as_of, self.valid_at)) as reading:
+            entities, facts = _rows(reading, self.include_superseded)
+            return GraphRows(
+                dataset=reading.dataset, seq=reading.seq, entities=entities, facts=facts
+            )
+
+
+class Replay(WideRead[Replayed], frozen=True, kw_only=True):
+    """get_graph the slow way, from the log alone, with the chain's hash. For audits."""
+
+    tool = "replay"
+
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    include_superseded: bool = False
+    dataset: str | None = None
+
+    def run(self, call: Call) -> Replayed:
+        dataset = call.dataset(self.dataset)
+        _, point = call.locate(dataset, call.clocks(self.as_of, self.valid_at))
+        state, head = State.empty(), Head()
+        while head.seq < point.seq:
+            with dataset.store.read_log() as log:
+                records = log.commits(head.seq, BATCH_EVENTS, point.seq)
+                for _ in records:
+                    head = audit(log, head)
+            for record in records:
+                state.apply(record)
+            call.workspace.progress("Replaying", head.seq, point.seq)
+        scene = Scene(dataset.name, state, point.instant, point.valid, call.workspace.decay)
+        entities, facts = _rows(scene, self.include_superseded)
+        return Replayed(
+            dataset=dataset.name,
+            seq=point.seq,
+            head=head.hash.hex(),
+            entities=entities,
+            facts=facts,
+        )
+
+
+def _rows(scene: Scene, every: bool) -> tuple[list[EntityRow], list[FactRow]]:
+    """Oldest first."""
+    entities = [entity_row(scene, entity) for entity in scene.graph.entities()]
+    facts = [fact_row(scene, edge) for edge in scene.graph.edges() if every or scene.holds(edge)]
+    return entities[::-1], facts[::-1]

@@ -1,1 +1,0 @@
-"""The `import` operation, for every kind of file."""

@@ -1,0 +1,79 @@
+"""Runs a plan commit by commit: on the dataset or, for a dry run, on a state thrown away."""
+
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+
+from ...ledger.errors import InvalidInput
+from ..erasure.suppressions import Suppressions
+from ..runtime.call import Call
+from ..runtime.draft import Draft
+from ..runtime.results import Result
+from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
+from .plan import Plan
+from .report import Imported
+from .stage import Stage, Tally
+
+WARNINGS_MAX = 20
+
+
+class _Commit(Result, kw_only=True):
+    tally: Tally
+
+
+_Writer = Callable[[Callable[[Draft], _Commit]], _Commit]
+
+
+def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Imported:
+    if dataset.name == TRANSCRIPTS_DATASET:
+        raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
+    total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store
+    total.changed, total.skipped = plan.changed, plan.skipped
+    total.items_skipped = plan.items_skipped
+    suppressions = Suppressions(store)
+
+    def decide(draft: Draft) -> _Commit:
+        suppressions.refresh()  # an erasure may come between two commits
+        return _Commit(tally=Stage(plan, draft, suppressions).run(total.steps), seq=draft.seq)
+
+    with _writer(call, dataset, dry_run) as write:
+        while total.steps < len(plan.steps):
+            commit = write(decide)
+            total.extend(commit.tally)
+            warnings |= dict.fromkeys(commit.warnings[: WARNINGS_MAX - len(warnings)])
+            label = "Checking" if dry_run else "Importing"
+            call.workspace.progress(label, total.steps, len(plan.steps))
+    if not dry_run and store.exists():
+        # Now, with progress, and not in the first recall or in a hook that has no time for it.
+        store.runner.catch_up(dataset.text_index())
+    if skipped := total.items_skipped:
+        warnings[f"the import is incomplete: it skips {skipped:,} of the file's items"] = None
+    counted = dict.fromkeys(step.counted_as for step in plan.steps if step.counted_as)
+    return Imported(
+        dataset=dataset.name,
+        seq=store.head().seq if store.exists() else 0,
+        kind=plan.kind,
+        dry_run=dry_run,
+        added={what: total.added[what] for what in counted},
+        present={what: total.present[what] for what in counted},
+        changed=total.changed.listed(),
+        skipped=total.skipped.listed(),
+        items_skipped=skipped,
+        warnings=list(warnings),
+    )
+
+
+@contextmanager
+def _writer(call: Call, dataset: Dataset, dry_run: bool) -> Generator[_Writer]:
+    if not dry_run:
+        yield lambda decide: call.write(dataset.name, decide)
+        return
+    with call.reading(dataset.name) as reading:
+        state = reading.state.scratch()
+
+        def rehearse(decide: Callable[[Draft], _Commit]) -> _Commit:
+            draft = Draft(dataset.name, state, call.now)
+            commit = decide(draft)
+            commit.warnings += draft.warnings
+            return commit
+
+        yield rehearse

@@ -1,1 +1,0 @@
-"""The vocabulary of a dataset: its entity types, and which relations are functional."""

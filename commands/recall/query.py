@@ -1,0 +1,46 @@
+"""A query, read once for all the datasets that it is put to."""
+
+from msgspec import Struct
+
+from ...projections.documents import Kind
+from .dates import Dates
+from .modes import Mode
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    text: str
+    mode: Mode
+    wanted: dict[Kind, int]
+    """How many rows of each kind."""
+    phrase: str | None
+    """Must stand in a row as it is."""
+    dates: Dates | None
+    """Those in the query, unless the caller gave `valid_at`."""
+    every_term: bool
+    """Also facts that do not hold at `valid_at`."""
+    hops: int
+
+
+def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:
+    few = min(limit, max(3, limit // 2))
+    wanted: dict[Kind, int] = {
+        "entity": few,
+        "fact": limit,
+        "chunk": limit,
+        "turn": limit,
+        "rule": few,
+    }
+    match mode:
+        case "facts":
+            wanted["entity"] = 0
+        case "neighbourhood":
+            wanted |= {"entity": min(limit, max(2, limit // 3)), "fact": 2 * limit}
+        case "summaries":  # "who owns the report service" is routed here, and still wants its fact
+            wanted["fact"] = few if routed else 0
+        case "rules":
+            wanted |= {"fact": few, "rule": limit}
+        case "session":
+            wanted |= {"entity": 0, "fact": 0, "chunk": 0, "rule": 0}
+        case _:
+            pass
+    return wanted

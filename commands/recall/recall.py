@@ -1,0 +1,174 @@
+"""The `recall` operation: one question to several datasets, and one ranked answer."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ...ledger.errors import InvalidInput
+from ...projections.documents import Kind
+from ...projections.embedding.embedder import Embedding
+from ...projections.embedding.models import NO_MODEL
+from ..runtime.as_of import Clocks
+from ..runtime.call import Call
+from ..runtime.limits import HOPS_MAX, QUERY_CHARS_MAX
+from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
+from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
+from ..search.hits import Hit
+from .dates import dates_in
+from .modes import Mode, asks_about_other_times, quoted_phrase, route
+from .query import Question, wanted_rows
+from .render import Answer, Kept, Recalled
+
+DATASETS_MAX = 50
+_QUERY_ECHO_CHARS_MAX = 200
+
+
+class Ranking(Struct):
+    """What a search found, by dataset, before any row is rendered."""
+
+    mode: Mode
+    hits: dict[str, list[Hit]]
+    embedder: str = NO_MODEL
+    pending: int = 0
+    warnings: list[str] = []
+    more: list[Kind] = []
+
+    def note(self, embedder: str, pending: int, *warnings: str | None) -> None:
+        self.pending += pending
+        if self.embedder == NO_MODEL:
+            self.embedder = embedder
+        self.warnings = [*dict.fromkeys(filter(None, (*self.warnings, *warnings)))]
+
+
+class Recall(WideRead[Recalled], frozen=True):
+    """Search memory before you act or ask: entities, facts that hold now, notes and session turns,
+    in this project and `user`. The mode is picked from the wording unless given."""
+
+    tool = "recall"
+
+    query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)]
+    mode: Mode | None = None
+    limit: Limit = 10
+    datasets: Annotated[Sequence[str], Meta(max_length=DATASETS_MAX)] | None = None
+    include_superseded: bool = False
+    hops: Annotated[int, Meta(ge=0, le=HOPS_MAX)] = 1
+    include_user: bool = True
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    explain: Annotated[bool, Meta(description="Give each score by leg")] = False
+    host: Name | None = None
+
+    def run(self, call: Call) -> Recalled:
+        if not self.query.strip():
+            raise InvalidInput("the query is blank; say what to look for")
+        clocks = self._clocks(call)
+        if TRANSCRIPTS_DATASET in clocks:
+            raise InvalidInput(
+                "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
+                "search`"
+            )
+        if self.host in (None, "local"):
+            return self.here(call, clocks)
+        from ..remotes.recall import recall
+
+        return recall(self, call, clocks)
+
+    def blank(self, clocks: dict[str, Clocks]) -> Recalled:
+        suggestion = route(self.query)
+        return Recalled(
+            seq=0,
+            query=self.query[:_QUERY_ECHO_CHARS_MAX],
+            mode=self.mode or suggestion.suggested,
+            route=suggestion,
+            datasets=list(clocks),
+            embedder=NO_MODEL,
+            pending=0,
+            entities=[],
+            facts=[],
+            chunks=[],
+            session_turns=[],
+        )
+
+    def here(self, call: Call, clocks: dict[str, Clocks]) -> Recalled:
+        result = self.blank(clocks)
+        saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
+        mode = saved.mode if saved else result.mode
+        ranking, answer = self._search(call, clocks, mode, saved or None)
+        if mode == "session" and not any(ranking.hits.values()):
+            ranking, answer = self._search(call, clocks, "hybrid", None)
+        call.pins.ranking = msgspec.msgpack.encode(ranking)
+        result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
+        result.embedder, result.pending = ranking.embedder, ranking.pending
+        temporal = ranking.mode == "temporal" and self._travels(ranking.mode)
+        by_date = temporal and bool(self.mode or not answer.question.dates)
+        kept = _share_out(ranking.hits, answer.question)
+        return answer.finish(result, kept, ranking.more, by_date=by_date)
+
+    def _clocks(self, call: Call) -> dict[str, Clocks]:
+        """The datasets to search, in order, each with the question's clocks in its own terms."""
+        given = self.datasets or [None, *([USER_DATASET] if self.include_user else [])]
+        first, *others = dict.fromkeys(call.dataset(name).name for name in given)
+        clocks = call.clocks(self.as_of, self.valid_at)
+        elsewhere = clocks
+        if others and clocks.as_of:
+            elsewhere = clocks.elsewhere(call.locate(call.dataset(first), clocks)[1])
+        return {first: clocks} | dict.fromkeys(others, elsewhere)
+
+    def _question(self, call: Call, mode: Mode) -> Question:
+        phrase = quoted_phrase(self.query) if mode == "lexical" else None
+        return Question(
+            text=self.query,
+            mode=mode,
+            wanted=wanted_rows(mode, self.limit, routed=self.mode is None),
+            phrase=phrase,
+            dates=None if self.valid_at or phrase else dates_in(self.query, call.now),
+            every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
+            hops=self.hops,
+        )
+
+    def _travels(self, mode: Mode) -> bool:
+        return mode == "temporal" if self.mode else asks_about_other_times(self.query, mode)
+
+    def _search(
+        self, call: Call, clocks: dict[str, Clocks], mode: Mode, saved: Ranking | None
+    ) -> tuple[Ranking, Answer]:
+        """Rank each dataset, unless that was done for an earlier page, and render its rows."""
+        from ..search.hybrid_search import (
+            Legs,  # these bring in Tantivy, which a write has no use for
+        )
+        from .ranking import Ranker
+
+        question, ranking = (
+            self._question(call, mode),
+            saved or Ranking(mode, {n: [] for n in clocks}),
+        )
+        answer, embedded = Answer(question, explain=self.explain), dict[str, Embedding]()
+        for name, at in clocks.items():
+            dataset, legs = call.dataset(name), None
+            if not saved and (head := call.locate(dataset, at)[0]).seq:
+                legs = Legs(dataset, head, question, embedded)
+            elif not saved and self.datasets and name != USER_DATASET:
+                ranking.warnings.append(f"dataset {name} does not exist")
+            with call.reading(name, at) as reading:
+                if legs and reading.seq:
+                    ranker = Ranker(reading, legs, question)
+                    ranking.hits[name] = ranker.rank()
+                    ranking.more += ranker.more
+                if legs:
+                    ranking.note(legs.embedder, legs.pending, legs.warning, *legs.cuts)
+                answer.add(reading, ranking.hits[name])
+        return ranking, answer
+
+
+def _share_out(hits: dict[str, list[Hit]], question: Question) -> set[Kept]:
+    """The best of all datasets. `user` keeps a quarter of the rows if it can fill them."""
+    kept: set[Kept] = set()
+    for kind, wanted in question.wanted.items():
+        rivals = [(name, hit) for name in hits for hit in hits[name] if hit.kind == kind]
+        rivals.sort(key=lambda rival: -rival[1].score)
+        reserved = [r for r in rivals if r[0] == USER_DATASET][: max(wanted // 4, wanted > 1)]
+        for name, hit in [*reserved, *(r for r in rivals if r not in reserved)][:wanted]:
+            kept.add((name, hit.kind, hit.address))
+    return kept

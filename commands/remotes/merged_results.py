@@ -1,0 +1,117 @@
+"""What the operations that ask other machines share: reading their results, and paging them.
+
+A continuation keeps no other machine's text, only a digest and the score of each row. The next
+page asks again and puts the rows back in their places, so what was forgotten there stays out.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, structs
+
+from ..graph.rows import MERGED, Absent, Scored
+from ..runtime.call import Call
+from ..runtime.results import Item, Result
+from .protocol import DUPLICATE, OK, Report, failure
+
+R = TypeVar("R", bound=Result)
+T = TypeVar("T", bound=Item)
+
+WARNINGS_EACH_MAX = 10
+
+Keyed = dict[bytes, T]
+
+
+class Order(Struct):
+    local: bytes | None = None
+    """This machine's own ranking."""
+    lists: dict[str, list[tuple[bytes, float | None]]] = {}
+
+    @property
+    def continued(self) -> bool:
+        return bool(self.lists)
+
+    def settle(self, name: str, rows: Keyed[T], limit: int | None = None) -> list[Any]:
+        """The first of the rows; or, for a later page, the same ones as then."""
+        if name not in self.lists:
+            scores = (row.score if isinstance(row, Scored) else None for row in rows.values())
+            self.lists[name] = [*zip(rows, scores, strict=True)][:limit]
+        settled = [rows.get(key) or Absent(dataset="") for key, _ in self.lists[name]]
+        for row, (_, score) in zip(settled, self.lists[name], strict=True):
+            if isinstance(row, Scored):
+                row.score = score
+        return settled
+
+
+@contextmanager
+def pinned(call: Call) -> Generator[Order]:
+    """Meanwhile, the call's pins are those of its local part."""
+    saved = call.pins.ranking
+    order = msgspec.msgpack.decode(saved.removeprefix(MERGED), type=Order) if saved else Order()
+    call.pins.ranking = order.local
+    try:
+        yield order
+    except BaseException:
+        call.pins.ranking = saved  # the call may be tried again, after a repair
+        raise
+    order.local = call.pins.ranking
+    call.pins.ranking = MERGED + msgspec.msgpack.encode(order)
+
+
+def keyed(rows: Iterable[T], identity: Callable[[T], object]) -> Keyed[T]:
+    """One machine's rows, by keys that the same rows have on any other. Its own twins stay two."""
+    found: Keyed[T] = {}
+    twins = Counter[bytes]()
+    for row in rows:
+        twins[same := msgspec.json.encode(identity(row))] += 1
+        found[blake2b(same + b"%d" % twins[same], digest_size=8).digest()] = row
+    return found
+
+
+def by_rank(lists: Sequence[Keyed[T]], rank: Callable[[int, T], Any]) -> Keyed[T]:
+    """`rank` is given a row's place in its own list. A row that several machines have takes its
+    best rank, and is shown from the first of them."""
+    nearest = {key: row for rows in reversed(lists) for key, row in rows.items()}
+    ranked = [(rank(n, rows[key]), key) for rows in lists for n, key in enumerate(rows)]
+    return {key: nearest[key] for _, key in sorted(ranked, key=lambda each: each[0])}
+
+
+def arguments_of(operation: Struct, **changes: object) -> dict[str, Any]:
+    """Defaults are left out, so an older machine is skipped only for an argument that is used."""
+    given: dict[str, Any] = structs.asdict(operation) | {"host": None, "max_bytes": None} | changes
+    return {
+        field.name: given[field.name]
+        for field in structs.fields(operation)
+        if given[field.name] != field.default and given[field.name] != []
+    }
+
+
+def results_in(reports: list[Report], shape: type[R]) -> list[tuple[Report, R]]:
+    """A report whose result has another shape becomes a failure."""
+    found: list[tuple[Report, R]] = []
+    for report in (each for each in reports if each.status == OK):
+        try:
+            found.append((report, msgspec.json.decode(report.result, type=shape)))
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            report.status = "failed"
+            report.problem = failure("failed", f"its result cannot be read: {error}").problem
+    return found
+
+
+def warnings_in(reports: list[Report], results: Sequence[tuple[Report, Result]]) -> list[str]:
+    heard = {report.machine for report, _ in results}
+    skipped = [
+        f"{report.host} was skipped ({report.status}): {report.problem}"
+        for report in reports
+        if report.status not in (OK, DUPLICATE) and not (report.machine and report.machine in heard)
+    ]
+    for report, result in results:
+        told = result.warnings[:WARNINGS_EACH_MAX]
+        if more := len(result.warnings) - len(told):
+            told.append(f"and {more:,} more warnings")
+        skipped += (f"{report.host}: {failure(OK, warning).problem}" for warning in told)
+    return skipped

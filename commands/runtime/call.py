@@ -1,0 +1,248 @@
+"""One call's dealings with the datasets: reading one at a point, and writing one in turn."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, structs
+
+from ...ledger.errors import InvalidInput, Offline
+from ...ledger.events import Micros
+from ...ledger.log import Head, Log, sealing
+from ...ledger.record import Entry, Origin, Stored, random_id
+from ...ledger.secrets import Masker
+from ...projections.state import State
+from ...projections.store import ErasureUnfinished, Snapshot
+from ..project.lineage import Lineage
+from ..times.zones import Zone, in_zone
+from .allowed_events import belongs
+from .as_of import Clocks, Point, writing_time
+from .clock_correction import restamp
+from .confidence import Decay
+from .dataset_view import Scene
+from .draft import Draft
+from .results import Result
+from .workspace import USER_DATASET, Dataset, Workspace
+
+if TYPE_CHECKING:
+    from ..project.evidence import Checkout
+
+R = TypeVar("R", bound=Result)
+
+
+class Pins(Struct):
+    """All that a read's answer depends on but its arguments. With these, it can be repeated."""
+
+    now: Micros
+    heads: dict[str, int] = {}
+    default_dataset: str | None = None
+    ranking: bytes | None = None
+    """The ids that a search found, in order, since its scores shift as the indexes grow."""
+    project: Lineage | UnsetType | None = UNSET
+    """The project whose transcripts it reads, once that is settled. None stands for all."""
+
+
+class Authorship(Struct, frozen=True):
+    """What a write takes from its author. One that has waited in an outbox brings all of it."""
+
+    commit: str = msgspec.field(default_factory=random_id)
+    origin: Origin | None = None
+    at: Micros | None = None
+    digests: dict[str, str] | None = None
+    zone: Zone | None = None
+    """The one in which it was typed. Format 1 queued none, and meant UTC."""
+
+
+class Reading(Scene):
+    def __init__(
+        self, dataset: str, state: State, point: Point, decay: Decay, snapshot: Snapshot | None
+    ) -> None:
+        super().__init__(dataset, state, point.instant, point.valid, decay)
+        self._snapshot = snapshot
+
+    @property
+    def log(self) -> Log:
+        assert self._snapshot, "a dataset that does not exist has no events to ask for"
+        return self._snapshot.log
+
+
+class Call:
+    git_seconds = 5.0
+    """How long git may take in all to say where files have gone."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        pins: Pins | None = None,
+        sessions: Sequence[str] = (),
+        *,
+        authorship: Authorship | None = None,
+        current: Sequence[str] = (),
+    ) -> None:
+        """`current` names the datasets that have just been brought up to date."""
+        self.sessions = sessions
+        """The ids by which the calling host knows its own conversation."""
+        self.workspace = workspace
+        self.pins = pins or Pins(workspace.clock())
+        self.masker = Masker()
+        self.last_used: Dataset | None = None
+        self.authorship = authorship or Authorship()
+        self.offline: dict[str, Offline] = {}
+        """Why each shared dataset that could not catch up could not."""
+        self.in_doubt: Stored | None = None
+        """The first record of a commit that was sent, with no word of what became of it."""
+        self._settled = set(current)
+
+    @property
+    def now(self) -> Micros:
+        return self.pins.now
+
+    def dataset(self, name: str | None = None) -> Dataset:
+        """The dataset of that name; by default, the project's."""
+        if name is None:
+            name = self.pins.default_dataset or self.workspace.default_dataset
+            self.pins.default_dataset = name
+        dataset = self.last_used = self.workspace.dataset(name)
+        if dataset.name not in self._settled:  # only at first, while none of its locks is held
+            self.workspace.settle(dataset)
+            if cause := self.workspace.refresh(dataset):
+                self.offline[dataset.name] = cause
+            self._settled.add(dataset.name)
+        return dataset
+
+    def clocks(self, as_of: str | None, valid_at: str | None = None) -> Clocks:
+        return Clocks.parse(self.now, as_of, valid_at)
+
+    def locate(self, dataset: Dataset, clocks: Clocks) -> tuple[Head, Point]:
+        """From the log alone."""
+        if not dataset.store.exists():
+            return self._locate(dataset, None, clocks)
+        with dataset.store.read_log() as log:
+            return self._locate(dataset, log, clocks)
+
+    @contextmanager
+    def reading(self, name: str | None, clocks: Clocks | None = None) -> Generator[Reading]:
+        dataset, clocks = self.dataset(name), clocks or Clocks()
+        decay = self.workspace.decay
+        if not dataset.store.exists():
+            _, point = self._locate(dataset, None, clocks)
+            yield Reading(dataset.name, State.empty(), point, decay, None)
+            return
+        with dataset.store.reading() as snapshot:
+            _, point = self._locate(dataset, snapshot.log, clocks)
+            reading = Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
+            reading.find_checkout = lambda: self.checkout(dataset.name)
+            yield reading
+
+    def checkout(self, dataset: str) -> "Checkout | None":
+        """The files that a dataset's evidence points at. Those of `user` could be any project's."""
+        foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
+        return None if foreign else self._checkout
+
+    @cached_property
+    def _checkout(self) -> "Checkout":
+        from ..project.evidence import Checkout
+
+        return Checkout(self.workspace.working_tree, self.workspace.project_dir, self.git_seconds)
+
+    def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:
+        length = log.length if log else 0
+        seq = min(length, self.pins.heads.setdefault(dataset.name, length))
+        head = log.head(seq) if log else Head()
+        return head, clocks.locate(log, head, self.now)
+
+    def write(
+        self, name: str | None, decide: Callable[[Draft], R], evidence: Sequence[str] = ()
+    ) -> R:
+        """Lock, catch up, decide, append, project, unlock."""
+        workspace, dataset = self.workspace, self.dataset(name)
+        if cause := self.offline.get(dataset.name):
+            raise cause
+        digests, warnings = self.authorship.digests or {}, list[str]()
+        if evidence and not self.authorship.at and (checkout := self.checkout(dataset.name)):
+            digests, warnings = checkout.digests(evidence)
+        if not dataset.store.exists():
+            # A call that is refused, or changes nothing, must not leave an empty dataset behind.
+            trial = Draft(dataset.name, State.empty(), self.now)
+            result = decide(trial)
+            _check_belonging(trial)
+            if not trial.entries:
+                return self._with_warnings(result, trial.warnings)
+            dataset.store.create(self.now, workspace.origin)
+        races = count()
+        while True:
+            result, told, unpublished = self._decide(dataset, decide, digests)
+            if not unpublished or self._publish(dataset, unpublished, next(races)):
+                workspace.note_write(dataset)
+                return self._with_warnings(result, told + warnings)
+
+    def _decide(
+        self, dataset: Dataset, decide: Callable[[Draft], R], digests: dict[str, str]
+    ) -> tuple[R, list[str], list[Stored]]:
+        """A dataset's own ledger takes the commit at once. For a shared one it is returned."""
+        origin = self.authorship.origin or self.workspace.origin
+        with self._writing(dataset) as snapshot:
+            head, clock = snapshot.head, self.workspace.clock()
+            now = writing_time(snapshot.log, head, clock, shared=dataset.store.share.exists())
+            draft = Draft(
+                dataset.name,
+                snapshot.state,
+                now,
+                masker=self.masker,
+                digests=digests,
+                log=snapshot.log,
+                occurred_at=min(self.authorship.at or now, now),
+            )
+            if not self.authorship.at:  # a write that has waited speaks of earlier files
+                draft.find_checkout = lambda: self.checkout(dataset.name)
+            with in_zone((self.authorship.zone or Zone()) if self.authorship.at else None):
+                result = decide(draft)
+            _check_belonging(draft)
+            if not draft.entries:
+                return result, draft.warnings, []
+            restamp(draft, snapshot.log)
+            entries = _not_before(head, draft.entries)
+            if dataset.store.share.exists():
+                sealed = sealing(entries, head, origin, self.authorship.commit)
+                return result, draft.warnings, [stored for stored, _ in sealed]
+            snapshot.commit(entries, origin)
+            return result, draft.warnings, []
+
+    def _publish(self, dataset: Dataset, commit: list[Stored], races: int) -> bool:
+        from ..sharing.sync import publish
+
+        self.in_doubt = commit[0]
+        if published := publish(self.workspace, dataset, commit, races):
+            self.authorship = structs.replace(self.authorship, commit=random_id())
+        self.in_doubt = None
+        return published
+
+    @contextmanager
+    def _writing(self, dataset: Dataset) -> Generator[Snapshot]:
+        with ExitStack() as held:
+            snapshot: Snapshot | None = None
+            while snapshot is None:
+                try:
+                    snapshot = held.enter_context(dataset.store.writing())
+                except ErasureUnfinished:
+                    self.workspace.settle(dataset)
+            yield snapshot
+
+    def _with_warnings(self, result: R, warnings: list[str]) -> R:
+        result.warnings += warnings + self.masker.warnings()
+        return result
+
+
+def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:
+    """`recorded_at` never decreases, even when the time that it has reached is a wrong one."""
+    if entries[0].recorded_at >= head.recorded_at:
+        return entries
+    return [structs.replace(entry, recorded_at=head.recorded_at) for entry in entries]
+
+
+def _check_belonging(draft: Draft) -> None:
+    if not all(belongs(entry.event, draft.dataset) for entry in draft.entries):
+        raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")

@@ -1,0 +1,255 @@
+"""The data folder, the project, the model and the clock: everything that a call runs in."""
+
+import os
+import pwd
+import re
+import unicodedata
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...ledger.clock import Clock, system_clock
+from ...ledger.errors import InvalidInput, MnemologError, Offline, quoted
+from ...ledger.files import write_atomically
+from ...ledger.lock import Lock
+from ...ledger.record import Channel, Origin, random_id
+from ...projections import headroom
+from ...projections.embedding.models import Models, model_name
+from ...projections.indexes import Indexes
+from ...projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Projection, no_progress
+from ...projections.store import Store
+from ..project.folders import FollowedFolder
+from ..project.identity import (
+    Project,
+    belongs_to_a_project,
+    dataset_of,
+    is_set_aside,
+    project_at,
+    record_in,
+    record_project,
+    working_tree,
+)
+from .confidence import Decay
+
+if TYPE_CHECKING:
+    from ..sharing.replica import Replica
+
+USER_DATASET = "user"
+TRANSCRIPTS_DATASET = "transcripts"
+DATASET_BYTES_MAX = 200
+
+PathLike = str | os.PathLike[str]
+
+
+class Dataset:
+    def __init__(self, workspace: "Workspace", name: str) -> None:
+        self.name = name
+        self.store = Store(workspace.datasets_dir / name, workspace.progress)
+        self.indexes = Indexes(self.store, workspace.models, workspace.model)
+        self.replica: Replica | None = None
+
+    def text_index(self) -> Projection:
+        of_messages = self.name == TRANSCRIPTS_DATASET
+        return self.indexes.messages_index() if of_messages else self.indexes.fulltext()
+
+    def wants_vectors(self) -> bool:
+        """Transcripts are so many that they get them only once somebody has asked."""
+        return self.name != TRANSCRIPTS_DATASET or self.indexes.has_vectors()
+
+    def repair(self, projection: str) -> None:
+        """Rebuild a projection that was found damaged."""
+        self.indexes.close()
+        # The graph and the sessions are open together, so LMDB's errors do not tell them apart.
+        damaged: list[Projection] = [*self.store.projections]
+        if projection == "fulltext":
+            damaged = [self.indexes.fulltext()]
+        elif projection == "messages":
+            damaged = [self.indexes.messages_index()]
+        elif projection == "vectors" and (vectors := self.indexes.vectors()):
+            damaged = [vectors.projection]
+        for each in damaged:
+            self.store.runner.rebuild(each)
+
+
+class _Found(NamedTuple):
+    project: Project
+    name: str
+    record: Project | None
+
+
+class Workspace:
+    """Creates nothing on disk until something is written."""
+
+    def __init__(
+        self,
+        data_dir: PathLike | None = None,
+        project_dir: PathLike | None = None,
+        model: str | None = None,
+        *,
+        default_dataset: str | None = None,
+        half_life_days: float | None = None,
+        confidence_floor: float | None = None,
+        channel: Channel = "python",
+        clock: Clock = system_clock,
+        progress: Progress = no_progress,
+    ) -> None:
+        headroom.economize()
+        setting = os.environ.get
+        self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
+        project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
+        self._project_dir = FollowedFolder(project_dir)
+        model = model or setting("MNEMOLOG_MODEL")
+        self.model = model_name(model) if model else None
+        self.models = Models(self.data_dir, fetch_in_background=channel == "mcp")
+        self.datasets_dir = self.data_dir / "datasets"
+        self.channel = channel
+        self.clock = clock
+        self.decay = Decay.configured(half_life_days, confidence_floor)
+        self.progress = progress
+        self.opened: dict[str, Dataset] = {}
+        self._default = None if default_dataset is None else dataset_name(default_dataset)
+        self._found: _Found | None = None
+        self._unrecorded: dict[str, _Found] = {}
+        self._swept = False
+
+    def dataset(self, name: str) -> Dataset:
+        name = name if name in self.opened else dataset_name(name)
+        return self.opened.get(name) or self.opened.setdefault(name, Dataset(self, name))
+
+    def settle(self, dataset: Dataset) -> None:
+        """Wait for an erasure in the dataset, or finish one that was killed. The first call also
+        finishes those that were left in other datasets."""
+        others = [] if self._swept else [*self.datasets_dir.glob("*/ledger/erasing")]
+        self._swept = True
+        if others or dataset.store.erasing.exists():
+            from ..erasure.purge import finish
+
+            if dataset.store.erasing.exists():
+                finish(self, dataset, REBUILD_WAIT_SECONDS_MAX)
+            for mark in others:
+                with suppress(MnemologError, OSError):  # to be met again by whoever opens it
+                    finish(self, self.dataset(mark.parents[1].name), 0)
+
+    def refresh(self, dataset: Dataset) -> Offline | None:
+        """Catch a shared dataset up, within a time bound. Returns why that failed, if it did."""
+        if not dataset.store.share.exists():
+            return None
+        from ..sharing.sync import refresh
+
+        return refresh(self, dataset)
+
+    def existing(self) -> list[str]:
+        return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))
+
+    @property
+    def project_dir(self) -> Path:
+        """Where the folder is now. Nothing that depends on it may be kept between calls."""
+        return self._project_dir.path()
+
+    @property
+    def working_tree(self) -> Path:
+        return working_tree(self.project_dir)
+
+    @property
+    def project(self) -> Project:
+        return project_at(self.project_dir)
+
+    @property
+    def default_dataset(self) -> str:
+        """The project's, unless the workspace was given another."""
+        return self._default or self.project_dataset
+
+    @property
+    def project_dataset(self) -> str:
+        return self._find()
+
+    def _find(self) -> str:
+        """The same that a new process would find. A folder that is gone keeps the one it had."""
+        folder, found = self.project_dir, self._found
+        project = project_at(folder)
+        if found and not os.path.isdir(folder):  # noqa: PTH112 - it may be closed to us
+            project = found.project
+            if not is_set_aside(self.datasets_dir / found.name):
+                return found.name
+        if found and found.project == project and found.record:
+            dataset = self.datasets_dir / found.name  # which another process may have changed
+            if record_in(dataset) == found.record and not is_set_aside(dataset):
+                return found.name
+        name = dataset_of(project, self.datasets_dir)
+        found = _Found(project, name, record_in(self.datasets_dir / name))
+        self._found = self._unrecorded[name] = found
+        return name
+
+    def of_another_project(self, dataset: str) -> bool:
+        return belongs_to_a_project(self.datasets_dir / dataset) and dataset != self.project_dataset
+
+    def note_write(self, dataset: Dataset) -> None:
+        """Keep the record by which the project finds its dataset after a move."""
+        with suppress(OSError):  # the write itself has succeeded, and must say so
+            if self._found is None and dataset.name not in (USER_DATASET, TRANSCRIPTS_DATASET):
+                self._find()  # the caller may have named the project's own
+            found = self._unrecorded.get(dataset.name)
+            if found and found.record == record_in(dataset.store.folder):
+                record_project(found.project, dataset.store.folder)
+            self._unrecorded.pop(dataset.name, None)
+
+    def is_new_to_project(self, dataset: str) -> bool:
+        """Whether it is the project's, and held nothing when it was last looked for."""
+        found = self._found
+        if self._default or not found or found.name != dataset:
+            return False
+        return not (found.record and self.dataset(dataset).store.exists())
+
+    @cached_property
+    def origin(self) -> Origin:
+        return Origin(_login_name(), self.channel, self._machine_id())
+
+    def _machine_id(self) -> str:
+        path = self.data_dir / "machine-id"
+
+        def stored() -> str | None:
+            id = path.read_text(errors="replace").strip() if path.exists() else ""
+            return id if re.fullmatch("[0-9a-f]{16}", id) else None
+
+        if id := stored():
+            return id
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with Lock(self.data_dir / "locks" / "machine-id").exclusive():
+            if not (id := stored()):
+                write_atomically(path, (id := random_id()).encode())
+        return id
+
+
+def dataset_name(given: str) -> str:
+    """The name as a folder name. One that could lead out of the data folder is refused."""
+    name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", given).casefold()).strip("-.")
+    unsafe = any(part in text for text in (given, name) for part in ("..", "/", "\\"))
+    if unsafe or not name or len(name.encode()) > DATASET_BYTES_MAX:
+        raise InvalidInput(
+            f"{quoted(given)} cannot name a dataset; use a short name of letters, digits, '-' and "
+            "'_', with no '..' or slash"
+        )
+    return name
+
+
+def _absolute(path: PathLike) -> Path:
+    try:
+        return Path(path).expanduser().resolve()
+    except (OSError, RuntimeError) as error:  # the working folder is gone, or `~name` is nobody
+        raise InvalidInput(
+            f"cannot find the folder {quoted(str(path))} ({error}); use one that exists"
+        ) from None
+
+
+def _platform_data_dir() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("mnemolog", appauthor=False)
+
+
+def _login_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container with no entry for this user
+        return f"uid {os.getuid()}"

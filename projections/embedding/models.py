@@ -1,0 +1,108 @@
+"""Loads each embedding model once, on first need."""
+
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from ...ledger.errors import InvalidInput, ModelUnavailable
+from .. import headroom
+from . import hub
+from .embedder import Embedder
+from .failures import LastFailure
+from .model_name import Spec, is_endpoint, is_folder, parse
+
+DEFAULT_MODEL = hub.DEFAULT_REPOSITORY
+NO_MODEL = "none"
+
+RETRY_DOWNLOAD_SECONDS = 600
+"""After a failed download, reads go without the model for this long rather than wait again."""
+
+RETRY_ENDPOINT_SECONDS = 30
+
+# Address space, with a margin: numpy takes 112 MiB, and the runtime and the tokenizers 75 more.
+_NUMPY_BYTES = 144 << 20
+_RUNTIME_BYTES = 80 << 20
+
+
+def model_name(setting: str) -> str:
+    """The name in its one spelling, with a folder as its absolute path. Raises `InvalidInput`."""
+    if setting.lower() == NO_MODEL:
+        return NO_MODEL
+    spec = parse(setting)
+    if spec.source.startswith(("/", ".", "~")) or os.path.isdir(spec.source):  # noqa: PTH112
+        return Spec(str(Path(spec.source).expanduser().resolve()), spec.settings).name
+    return spec.name
+
+
+class Models:
+    def __init__(self, data_dir: Path, *, fetch_in_background: bool = False) -> None:
+        self._download_failure = LastFailure(data_dir / "download-failed", RETRY_DOWNLOAD_SECONDS)
+        self._endpoint_failure = LastFailure(data_dir / "endpoint-failed", RETRY_ENDPOINT_SECONDS)
+        self._fetch_in_background = fetch_in_background
+        self._loaded: dict[str, Embedder] = {}
+        self._endpoints: dict[tuple[str, bool], Embedder] = {}
+        self._fetches: dict[str, threading.Thread] = {}
+        self._mutex = threading.Lock()
+
+    def add(self, embedder: Embedder) -> None:
+        self._loaded[embedder.name] = embedder
+
+    def load(self, name: str, *, insist: bool = False) -> Embedder:
+        """Raises `ModelUnavailable`. To `insist` is to wait for a download or a slow endpoint."""
+        try:
+            return self._endpoint(name, insist) if is_endpoint(name) else self._onnx(name, insist)
+        except InvalidInput as error:  # a setting was checked long before, so this is a pin
+            raise ModelUnavailable(f"{error}; `mnemolog rebuild --model` pins another") from None
+
+    def _endpoint(self, name: str, insist: bool) -> Embedder:
+        if (name, insist) not in self._endpoints:
+            if not insist:
+                self._endpoint_failure.raise_if_recent(name)  # before the client's slow import
+            headroom.require(_NUMPY_BYTES)
+            from .endpoint import EndpointEmbedder
+
+            embedder = EndpointEmbedder(parse(name), self._endpoint_failure, insist=insist)
+            self._endpoints.setdefault((name, insist), embedder)
+        return self._endpoints[name, insist]
+
+    def _onnx(self, name: str, insist: bool) -> Embedder:
+        if name not in self._loaded:
+            files = hub.find(name) or (self._fetch(name) if insist else self._try_fetch(name))
+            with self._mutex:
+                if name not in self._loaded:
+                    headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES + _loaded_bytes(files))
+                    from .onnx import OnnxEmbedder
+
+                    self._loaded[name] = OnnxEmbedder(name, files)
+        return self._loaded[name]
+
+    def _try_fetch(self, name: str) -> hub.ModelFiles:
+        self._download_failure.raise_if_recent(name)
+        if not self._fetch_in_background or is_folder(name):
+            return self._fetch(name)
+        with self._mutex:
+            if name not in self._fetches or not self._fetches[name].is_alive():
+                self._fetches[name] = threading.Thread(
+                    target=self._fetch_quietly, args=(name,), daemon=True
+                )
+                self._fetches[name].start()
+        raise ModelUnavailable(f"the model {name} is still downloading")
+
+    def _fetch_quietly(self, name: str) -> None:
+        with suppress(ModelUnavailable, MemoryError):  # the next read reports it
+            self._fetch(name)
+
+    def _fetch(self, name: str) -> hub.ModelFiles:
+        headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES)
+        try:
+            return hub.fetch(name)
+        except ModelUnavailable as error:
+            self._download_failure.note(name, error)
+            raise
+
+
+def _loaded_bytes(files: hub.ModelFiles) -> int:
+    """Weights are copied while they load, and a vocabulary is much larger than its file."""
+    weights = files.weights.parent.glob(f"{files.weights.name}*")
+    return 2 * sum(path.stat().st_size for path in weights) + 16 * files.tokenizer.stat().st_size

@@ -1,0 +1,141 @@
+"""A table that never overwrites: each key holds one value for every `seq` that wrote it.
+
+A value is current from its own `seq` up to the key's next. Reading the past therefore costs
+the same one seek as reading the present, and a reader at a fixed `seq` never sees a change.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Protocol
+
+from ...ledger.database import Transaction
+
+Version = tuple[int, bytes]
+"""A `seq` and the value that it wrote."""
+
+_SEQ_MAX = (1 << 48) - 1
+_PAGE_VERSIONS = 128
+
+
+class Table(Protocol):
+    """No key may be a prefix of another."""
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None: ...
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        """The last version written at or before `seq`."""
+        ...
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        """Every version written at or before `seq`, newest first."""
+        ...
+
+
+class MemoryTable:
+    """For replay, which leaves nothing on disk, and for a dataset that does not exist yet."""
+
+    def __init__(self) -> None:
+        self._versions: dict[bytes, list[Version]] = {}
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        versions = self._versions.setdefault(key, [])
+        if versions and versions[-1][0] == seq:
+            versions.pop()
+        versions.append((seq, value))
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return next(self.versions(key, seq), None)
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        versions = self._versions.get(key, [])
+        count = bisect_right(versions, seq, key=lambda version: version[0])
+        return (versions[index] for index in reversed(range(count)))
+
+
+class BufferedTable(MemoryTable):
+    """Keeps new versions in memory, over a table that has the older ones."""
+
+    def __init__(self, older: Table) -> None:
+        super().__init__()
+        self._older = older
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return next(super().versions(key, seq), None) or self._older.latest(key, seq)
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        return chain(super().versions(key, seq), self._older.versions(key, seq))
+
+    def in_order(self) -> Iterator[tuple[bytes, int, bytes]]:
+        return (
+            (key, *version)
+            for key in sorted(self._versions)
+            for version in reversed(self._versions[key])
+        )
+
+
+def seq_in(stored_key: bytes) -> int:
+    """Of a key as an `LmdbTable` stores it."""
+    return _SEQ_MAX - int.from_bytes(stored_key[-6:])
+
+
+class FrozenTable:
+    """Hides what is written after a `seq`, so that a buffer over it can use the later ones."""
+
+    def __init__(self, table: Table, seq: int) -> None:
+        self._table, self._seq = table, seq
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        raise AssertionError("only the buffer over it is written to")
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        return self._table.latest(key, min(seq, self._seq))
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        return self._table.versions(key, min(seq, self._seq))
+
+
+class LmdbTable:
+    """Stores `key + inverted seq`, so that a key's newest version comes first.
+
+    No cursor position outlives a call. `before_read` may therefore `attach` a new transaction,
+    which is how a long scan lets writers in.
+    """
+
+    def __init__(self, before_read: Callable[[], None] = lambda: None) -> None:
+        self._before_read = before_read
+
+    def attach(self, txn: Transaction) -> None:
+        self.txn = txn
+        self.written = False
+        self._cursor = txn.cursor()
+
+    def put(self, key: bytes, seq: int, value: bytes) -> None:
+        self.written = True
+        self.txn.put(key + (_SEQ_MAX - seq).to_bytes(6), value)
+
+    def latest(self, key: bytes, seq: int) -> Version | None:
+        self._before_read()
+        if self._cursor.set_range(key + (_SEQ_MAX - seq).to_bytes(6)):
+            found = self._cursor.key()
+            if found.startswith(key):
+                return _SEQ_MAX - int.from_bytes(found[-6:]), self._cursor.value()
+        return None
+
+    def versions(self, key: bytes, seq: int) -> Iterator[Version]:
+        size = 8  # most readers want a few, so pages start small
+        while page := self._page(key, seq, size):
+            yield from page
+            if len(page) < size:
+                return
+            seq, size = page[-1][0] - 1, min(size * 4, _PAGE_VERSIONS)
+
+    def _page(self, key: bytes, seq: int, size: int) -> list[Version]:
+        self._before_read()
+        page: list[Version] = []
+        if self._cursor.set_range(key + (_SEQ_MAX - seq).to_bytes(6)):
+            for found, value in self._cursor.iternext():
+                if len(page) == size or not found.startswith(key):
+                    break
+                page.append((_SEQ_MAX - int.from_bytes(found[-6:]), value))
+        return page
