@@ -27,9 +27,9 @@ from fact_quality import read_project, read_rows
 from scratch import scratch_home
 
 from mnemolog.commands import LessonInput, Memory
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
 from mnemolog.commands.runtime.call import Call
-from mnemolog.commands.runtime.workspace import Workspace
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
 PROJECTS = {
@@ -90,7 +90,7 @@ def ask(name: str, data_dir: Path, labels: dict[str, str], padding: int = 0) -> 
         around = chance.sample(unrelated, padding)
         around.insert(padding // 2, written)
         prompt = "\n".join(around).replace("\\n", "\n")
-        found = hints(Call(Workspace(data_dir, clock=lambda: NOW)), prompt)
+        found = hints(Call(open_workspace(data_dir, clock=lambda: NOW)), prompt)
         shown = {labels[hint.text if hint.kind == "rule" else hint.id]: hint for hint in found}
         replies.append(Reply(prompt, frozenset(relevant), shown))
     return replies
@@ -171,7 +171,7 @@ def print_silence() -> None:
     """Of the large store, which must be the current project."""
     rows = [row for name in PROJECTS for row in read_rows(FOLDER / name / "prompts.tsv")]
     unrelated = [row[0].replace("\\n", "\n") for row in rows if len(row) == 1]
-    silent = sum(not hints(Call(Workspace()), each) for each in unrelated)
+    silent = sum(not hints(Call(open_workspace()), each) for each in unrelated)
     print_share("unrelated prompts of every project left silent", silent, len(unrelated))
 
 

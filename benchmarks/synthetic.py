@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.execution.catalog import OPERATIONS
 from mnemolog.commands.execution.execute import execute
 from mnemolog.commands.runtime.workspace import Workspace
@@ -52,6 +53,8 @@ class WordSums:
 
 def opened(data_dir: Path, progress: Progress = no_progress) -> tuple[Run, Workspace]:
     """What `Memory` does, with the synthetic model put in."""
-    workspace = Workspace(data_dir, model=WordSums.name, default_dataset="scale", progress=progress)
+    workspace = open_workspace(
+        data_dir, model=WordSums.name, default_dataset="scale", progress=progress
+    )
     workspace.models.add(WordSums(data_dir))
     return lambda tool, **arguments: execute(workspace, OPERATIONS[tool], arguments), workspace

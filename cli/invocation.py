@@ -8,13 +8,13 @@ from typing import Any, TypeVar, cast
 
 import click
 
+from ..commands.bootstrap import open_workspace
 from ..commands.execution.execute import execute
 from ..commands.runtime.arguments import parse_json
 from ..commands.runtime.decoding import decode
 from ..commands.runtime.limits import REQUEST_BYTES_MAX
 from ..commands.runtime.operation import Operation
 from ..commands.runtime.results import DatasetResult, Result
-from ..commands.runtime.workspace import Workspace
 from ..ledger.errors import InvalidInput
 from .terminal import ProgressDisplay, print_json, print_lines
 
@@ -44,7 +44,7 @@ class Invocation:
                 if name in fields and given.get(name) is None:
                     given[name] = value
         with closing(ProgressDisplay()) as progress:
-            result = execute(Workspace(channel="cli", progress=progress), operation, given)
+            result = execute(open_workspace(channel="cli", progress=progress), operation, given)
         if self.json or render is None:
             print_json(result)
         else:

@@ -46,7 +46,7 @@ class Tools:
         ]
 
     def is_brief(self, name: str) -> bool:
-        return name in self._offered and self._offered[name].brief
+        return name in self._offered and self._offered[name].bounded_work
 
     def call(
         self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None

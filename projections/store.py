@@ -16,7 +16,15 @@ from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.read_only import ReadOnly, raising_read_only
 from ..ledger.record import Entry, Origin, Stored
 from .graph.reads import Graph
-from .runner import BATCH_EVENTS, Checkpoint, Progress, Runner, Unusable, no_progress
+from .runner import (
+    BATCH_EVENTS,
+    REBUILD_WAIT_SECONDS_MAX,
+    Checkpoint,
+    Progress,
+    Runner,
+    Unusable,
+    no_progress,
+)
 from .sessions import Sessions
 from .state import State
 from .table_projection import ViewProjection, vouch, vouches
@@ -73,6 +81,9 @@ class Store:
                 return extend_log(
                     log, Chain(log.head(), replica=replica), records, self.mark_erasing
                 )
+
+    def erasure_lock(self, wait_seconds: float = REBUILD_WAIT_SECONDS_MAX) -> Lock:
+        return Lock(self.folder / "locks" / "erasure", wait_seconds)
 
     def mark_erasing(self) -> None:
         """With the lock held exclusively, before a receipt is appended."""

@@ -8,13 +8,13 @@ from typing import get_args
 from hypothesis import strategies as st
 
 from mnemolog.cli.syntax import parse_fact, parse_facts
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.graph.typed_names import Endpoint
 from mnemolog.commands.hints.selection import hints
 from mnemolog.commands.recall.dates import dates_in
 from mnemolog.commands.recall.modes import Mode
 from mnemolog.commands.runtime.as_of import Seq, parse_mark
 from mnemolog.commands.runtime.call import Call
-from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.commands.times import parse_time, parse_validity, spelled_as_end
 from mnemolog.commands.times.zones import Zone, in_zone
 from mnemolog.commands.transcripts.snippets import snippet
@@ -209,6 +209,6 @@ def test_every_way_of_searching_answers_any_query_with_what_is_stored(
         found = memory.recall(query, mode=mode)
         assert {row.text for row in (*found.chunks, *found.session_turns)} <= {said}
         assert {fact.target for fact in found.facts} <= {"Redis"}
-        assert len(hints(Call(Workspace(clock=clock)), query)) <= 2
+        assert len(hints(Call(open_workspace(clock=clock)), query)) <= 2
         with suppress(InvalidInput):
             assert len(memory.search_sessions(query=query, sync=False).hits) <= 1

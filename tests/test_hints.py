@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from mnemolog.commands import LessonInput
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.hints.index import UNINDEXED_EVENTS_MAX
 from mnemolog.commands.hints.items import TEXT_CHARS_MAX
 from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
 from mnemolog.commands.runtime.call import Call
-from mnemolog.commands.runtime.workspace import Workspace
 from support.facts import arguments_for, tell
 
 STORAGE = "billing:System --stores_data_in--> Postgres:Technology"
@@ -27,7 +27,7 @@ LESSON = LessonInput(
 
 @pytest.fixture
 def ask(clock):
-    return lambda prompt: hints(Call(Workspace(clock=clock)), prompt)
+    return lambda prompt: hints(Call(open_workspace(clock=clock)), prompt)
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def rule(memory, content, **more):
 def test_a_fact_comes_with_its_description_and_evidence(memory, ask):
     id = tell(memory, STORAGE, description="Invoices\nand plans", evidence="https://wiki/db")
     text = "billing stores data in Postgres: Invoices and plans [https://wiki/db]"
-    assert ask(ASKED) == [Hint("fact", Workspace().default_dataset, id, text)]
+    assert ask(ASKED) == [Hint("fact", open_workspace().default_dataset, id, text)]
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,7 @@ def test_a_huge_paste_does_not_drown_the_request(small, shown, shape):
 
 def test_the_latest_writes_are_seen_without_being_indexed(small, memory, shown):
     def lag():
-        workspace = Workspace()
+        workspace = open_workspace()
         dataset = workspace.dataset(workspace.default_dataset)
         index = dataset.indexes.fulltext()
         return dataset.store.head().seq - index.checkpoint(dataset.store.runner.folder(index)).seq
@@ -258,8 +258,9 @@ def test_a_lost_index_is_built_again(small, shown, data_dir):
 def test_no_model_is_loaded(small, monkeypatch):
     monkeypatch.delenv("MNEMOLOG_MODEL")
     program = (
-        "import sys; from mnemolog.commands import call, hints, workspace;"
-        f"print(len(selection.hints(call.Call(workspace.Workspace()), {ASKED!r})),"
+        "import sys; from mnemolog.commands import bootstrap;"
+        "from mnemolog.commands.hints import selection; from mnemolog.commands.runtime import call;"
+        f"print(len(selection.hints(call.Call(bootstrap.open_workspace()), {ASKED!r})),"
         "{'numpy', 'onnxruntime', 'hnswlib', 'tokenizers', 'pydantic'} & set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from mnemolog.commands.imports.stage import FORGOTTEN
+from mnemolog.commands.imports.plan import FORGOTTEN
 from mnemolog.ledger.clock import iso_of
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import mnemolog

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.imports import json_text, sqlite_copy, stage
+from mnemolog.commands.imports import json_text, plan, sqlite_copy
 from mnemolog.commands.imports.source import opened
 from mnemolog.commands.runtime.limits import TEXT_CHARS_MAX
 from mnemolog.ledger.errors import InvalidInput
@@ -38,7 +38,7 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 @pytest.fixture
 def small_commits(monkeypatch):
-    monkeypatch.setattr(stage, "EVENTS_PER_COMMIT", 2)
+    monkeypatch.setattr(plan, "EVENTS_PER_COMMIT", 2)
 
 
 def observed(memory):
@@ -62,7 +62,7 @@ def test_what_was_forgotten_or_erased_does_not_come_back(memory, data_dir):
     later = jsonl(*ITEMS, entity("Lee", "came back", type="person"), entity("auth", "is slow"))
     result = memory.import_(saved(later + "\n" + jsonl(relation("Lee", "owns", "billing"))))
     assert result.added == NONE | {"observations": 1}
-    assert remarks(result.skipped) == {stage.FORGOTTEN: ["line 6", "line 8"]}
+    assert remarks(result.skipped) == {plan.FORGOTTEN: ["line 6", "line 8"]}
     assert observed(memory) == {"billing": ["sends invoices"], "auth": ["issues tokens", "is slow"]}
     assert not any(b"hunter2" in content for content in files_in(data_dir).values())
 
@@ -154,7 +154,7 @@ def test_a_dry_run_counts_truly_and_leaves_nothing(memory, data_dir, small_commi
 def test_a_dry_run_does_not_see_what_is_written_meanwhile(memory, small_commits, monkeypatch):
     memory.remember(source_text="first")
     monkeypatch.setattr("mnemolog.projections.store._READS_PER_LOOK_AT_CLOCK", 1)
-    take, writers = stage.Stage.run, []
+    take, writers = plan.Stage.run, []
 
     def overtaken(self, start):
         if not writers:
@@ -163,7 +163,7 @@ def test_a_dry_run_does_not_see_what_is_written_meanwhile(memory, small_commits,
             self.draft.graph.spellings("anything")  # reads, which let the writer in
         return take(self, start)
 
-    monkeypatch.setattr(stage.Stage, "run", overtaken)
+    monkeypatch.setattr(plan.Stage, "run", overtaken)
     assert memory.import_(saved(STORE), dry_run=True).added == COUNTS
     assert writers[0].returncode == 0
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mnemolog.commands.imports.stage import FORGOTTEN
+from mnemolog.commands.imports.plan import FORGOTTEN
 from mnemolog.ledger.errors import InvalidInput
 from support.facts import triples
 from support.importing import entity, jsonl, relation, remarks, saved, story

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import pytest
 
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.graph.ontology.rdf_import import DEPTH_MAX
 from mnemolog.commands.recall.recall import DATASETS_MAX
 from mnemolog.commands.runtime import limits
-from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.commands.transcripts.search import HITS_MAX
 from mnemolog.ledger.errors import MnemologError
 from mnemolog.ledger.log import COMMIT_BYTES_MAX, COMMIT_EVENTS_MAX
@@ -292,7 +292,7 @@ def test_a_search_of_transcripts_is_cut_at_its_limit(memory, scratch_home):
 
 
 def reply_to(tool, arguments):
-    text = Tools(Workspace()).call(tool, arguments).content[0].text
+    text = Tools(open_workspace()).call(tool, arguments).content[0].text
     assert len(text.encode()) <= limits.WRITE_REPLY_BYTES_MAX
     return json.loads(text)
 

@@ -12,8 +12,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from mnemolog.commands import Memory
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.runtime.limits import BUDGET_BYTES_DEFAULT
-from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.mcp_server.tools import Tools
 from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.runner import Unusable
@@ -42,7 +42,7 @@ def content(reply, *, is_error=False):
 
 @pytest.fixture
 def tools():
-    return Tools(Workspace(channel="mcp"))
+    return Tools(open_workspace(channel="mcp"))
 
 
 @pytest.mark.anyio
@@ -212,7 +212,7 @@ def test_schemas_are_flat(tools):
     ("profile", "tools_max", "bytes_max"), [("core", 8, 4_999), ("full", 40, 24_000)]
 )
 def test_a_profile_keeps_to_its_size(profile, tools_max, bytes_max):
-    listing = Tools(Workspace(), profile).listing()
+    listing = Tools(open_workspace(), profile).listing()
     sent = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listing]
     assert len(sent) <= tools_max
     assert len(json.dumps({"tools": sent}, separators=(",", ":"))) <= bytes_max

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from mnemolog.commands import Memory, MnemologError
-from mnemolog.commands.runtime.workspace import Workspace
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.mcp_server.tools import Tools
 from support.facts import arguments_for, tell, triples
 from support.needs import shared
@@ -22,7 +22,7 @@ def theirs():
 
 @pytest.fixture
 def tools():
-    return Tools(Workspace(channel="mcp"))
+    return Tools(open_workspace(channel="mcp"))
 
 
 def differences(arguments, schema, path):

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from mnemolog.commands import Memory
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.remotes import fan_out as spreading
-from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.ledger.errors import InvalidInput, NotFound, Offline
 from support.agent_logs import claude_session
 from support.cli import mnemolog, output_of, spawned
@@ -148,7 +148,7 @@ def test_host_narrows_a_search_and_opens_a_path(machines, memory, data_dir, scra
 def test_a_pointer_with_this_machines_id_is_opened_here(memory, data_dir, scratch_home):
     claude_session(scratch_home, "mine", [("user", "the backoff at home")])
     (hit,) = memory.search_sessions(query="backoff").hits
-    mine = f"{hit.pointer}@{Workspace().origin.machine}"
+    mine = f"{hit.pointer}@{open_workspace().origin.machine}"
     assert memory.get_context(path=mine) == memory.get_context(path=hit.pointer)
     with pytest.raises(NotFound, match="no remote leads to the machine"):
         memory.get_context(path=f"{hit.pointer}@{'0' * 16}")

@@ -12,10 +12,10 @@ from io import BytesIO
 
 import pytest
 
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.remotes import dataset_matching, install, ssh
 from mnemolog.commands.remotes import fan_out as spreading
 from mnemolog.commands.remotes.protocol import MARK
-from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import mnemolog, output_of
 from support.facts import tell
@@ -133,7 +133,7 @@ def test_an_interrupted_call_leaves_no_ssh(network, dev, data_dir):
             time.sleep(0.01)
         raise KeyboardInterrupt
 
-    neighbours = spreading.Network(Workspace())
+    neighbours = spreading.Network(open_workspace())
     with pytest.raises(KeyboardInterrupt):
         neighbours.gather(neighbours.request("ping", {}, ["all"]), interrupt)
     (process,) = network.calls()
@@ -172,10 +172,10 @@ def test_an_argument_cannot_make_a_machine_relay(network, dev, data_dir):
 def test_a_replica_is_found_under_another_name(memory, data_dir, tmp_path):
     for name in ("ours", "unrelated"):
         tell(memory, FACT, dataset=name)
-        Workspace().dataset(name).store.share.write_text("{}")
-    sought = dataset_matching.sought(Workspace(), "ours")
+        open_workspace().dataset(name).store.share.write_text("{}")
+    sought = dataset_matching.sought(open_workspace(), "ours")
     (data_dir / "datasets" / "ours").rename(data_dir / "datasets" / "theirs")
-    assert dataset_matching.counterparts(Workspace(), [sought]) == ["theirs"]
+    assert dataset_matching.counterparts(open_workspace(), [sought]) == ["theirs"]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_install_puts_this_code_in_a_venv_of_its_own(dev):
     python = os.path.dirname(sys.executable)  # noqa: PTH120
     dev.log_in(f"export PATH={python}:$PATH PIP_NO_INDEX=1 PIP_NO_COMPILE=0")
     assert output_of("remote add dev --install").startswith("Added dev")
-    (remote,) = json.loads((Workspace().data_dir / "remotes.json").read_text())["remotes"]
+    (remote,) = json.loads((open_workspace().data_dir / "remotes.json").read_text())["remotes"]
     assert remote["command"] == str(venv / "bin" / "mnemolog")
     assert (packages / "mnemolog" / "commands" / "remotes" / "answering.py").exists()
 

@@ -3,8 +3,7 @@
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.compat.table import VERBATIM
-from mnemolog.commands.execution.catalog import OPERATIONS, write_named
+from mnemolog.commands.execution.catalog import OPERATIONS, VERBATIM, stored_operation
 from mnemolog.commands.execution.execute import execute
 from mnemolog.commands.runtime.operation import Write
 from mnemolog.ledger.errors import Conflict, InvalidInput
@@ -116,8 +115,8 @@ def test_only_what_some_state_would_take_is_queued(offline, tool):
     (sound, spoilers), workspace = CALLS[tool], workspace_of(offline)
     for cause, change in spoilers.items():
         with pytest.raises((InvalidInput, Conflict), match=cause):
-            execute(workspace, write_named(tool), sound | change)
-    assert execute(workspace, write_named(tool), sound).queued
+            execute(workspace, stored_operation(tool, Write), sound | change)
+    assert execute(workspace, stored_operation(tool, Write), sound).queued
     assert offline.health().datasets[0].shared.waiting == 1
 
 

@@ -6,8 +6,7 @@ from mnemolog.commands.compat.entities import assertions, writes
 from mnemolog.commands.compat.entities.lookup import entity_named
 from mnemolog.commands.compat.entities.versions import Life, edges_at_time
 from mnemolog.commands.compat.entities.writes import NewEntity, NewRelation, Observations, Triple
-from mnemolog.commands.compat.table import VERBATIM
-from mnemolog.commands.execution.catalog import OPERATIONS
+from mnemolog.commands.execution.catalog import OPERATIONS, VERBATIM
 from mnemolog.commands.runtime.arguments import parse_arguments
 from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger import events

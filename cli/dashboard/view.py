@@ -15,7 +15,7 @@ from ...commands.erasure.purge import undisturbed, views_folder
 from ...commands.graph.explore import WHOLE_ROWS_MAX
 from ...commands.graph.explore_rows import Drawing, FactTerm, NodeRow
 from ...commands.runtime.call import Call
-from ...commands.runtime.dataset_view import Scene
+from ...commands.runtime.dataset_view import DatasetView
 from ...commands.runtime.operation import AsOf, Operation
 from ...commands.runtime.results import DatasetResult
 from ...commands.times.zones import Zone, local_zone
@@ -90,14 +90,16 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
     def _contents(self, call: Call) -> Contents:
         _, point = call.locate(call.dataset(self.dataset), call.clocks(self.as_of))
         with call.reading(self.dataset) as present:
-            scene = Scene(present.dataset, present.state.at(point.seq), point.instant, point.valid)
-            scene.find_checkout, scene.decay = present.find_checkout, present.decay
-            edges = list(islice(scene.graph.edges(), FILE_ROWS_MAX + 1))
-            entities = list(islice(scene.graph.entities(), FILE_ROWS_MAX + 1))
-            drawing = Drawing(scene, present.graph)
+            view = DatasetView(
+                present.dataset, present.state.at(point.seq), point.instant, point.valid
+            )
+            view.find_checkout, view.decay = present.find_checkout, present.decay
+            edges = list(islice(view.graph.edges(), FILE_ROWS_MAX + 1))
+            entities = list(islice(view.graph.entities(), FILE_ROWS_MAX + 1))
+            drawing = Drawing(view, present.graph)
             drawing.add(edges[:FILE_ROWS_MAX], entities[:FILE_ROWS_MAX])
         return Contents(
-            dataset=scene.dataset,
+            dataset=view.dataset,
             seq=point.seq,
             now=point.instant,
             partial=max(len(edges), len(entities)) > FILE_ROWS_MAX,

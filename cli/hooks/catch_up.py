@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from ...commands.bootstrap import open_workspace
 from ...commands.runtime.call import Call
 from ...commands.runtime.workspace import Dataset, Workspace
 from ...ledger.clock import system_clock
@@ -66,9 +67,9 @@ def start(workspace: Workspace, dataset: Dataset, event: str) -> "Popen[bytes]":
 
 
 def _catch_up(data_dir: str, name: str) -> None:
-    from ...commands.execution.execute import repairing
+    from ...commands.runtime.repair import repairing
 
-    workspace = Workspace(data_dir, "/", "none", default_dataset=name, channel="cli")
+    workspace = open_workspace(data_dir, "/", "none", default_dataset=name, channel="cli")
     dataset, call = workspace.dataset(name), Call(workspace, current=[name])
     with ExitStack() as held:
         try:

@@ -7,7 +7,7 @@ from traceback import extract_tb
 import msgspec
 from msgspec import Struct
 
-from ...commands.runtime.workspace import Workspace
+from ...commands.bootstrap import open_workspace
 from ...ledger.clock import iso_of, system_clock
 from ...ledger.errors import MnemologError
 from ...ledger.files import write_atomically
@@ -43,7 +43,9 @@ def note_failure(event: str, cause: str | BaseException) -> None:
     kept = (text[:CAUSE_CHARS_MAX].encode(errors="replace").decode() for text in texts)
     with suppress(OSError, MnemologError):
         # The other settings are given, since a bad one may be the very cause.
-        workspace = Workspace(project_dir="/", model="none", half_life_days=1, confidence_floor=0)
+        workspace = open_workspace(
+            project_dir="/", model="none", half_life_days=1, confidence_floor=0
+        )
         failure = Failure(iso_of(system_clock()), *kept)
         write_atomically(workspace.data_dir / FAILURE_FILE, msgspec.json.encode(failure))
 

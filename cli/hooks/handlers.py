@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
+from ...commands.bootstrap import open_hook_workspace
 from ...commands.runtime.call import Call
-from ...commands.runtime.hook_workspace import HurriedWorkspace, Postponed, mending
+from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
+from ...commands.runtime.repair import repairing
 from ...commands.runtime.workspace import USER_DATASET, Dataset
 from ...commands.sessions.position import position_of
 from ...ledger.errors import MnemologError
@@ -36,7 +38,7 @@ WAIT_SECONDS = {"session-start": 3.5, "prompt": 1.3, "stop": 4.0}
 def answers(request: Request) -> Iterator[bytes]:
     """Replies for the host. Each replaces the last, so that a deadline leaves the best yet."""
     occasion = occasion_of(read_stdin(), request.host)
-    workspace = HurriedWorkspace(
+    workspace = open_hook_workspace(
         os.environ.get("MNEMOLOG_PROJECT_DIR") or occasion.folder,
         request.dataset,
         BACKLOG_EVENTS_MAX[request.event],
@@ -53,7 +55,7 @@ def answers(request: Request) -> Iterator[bytes]:
 
 
 class _Hook:
-    def __init__(self, event: str, workspace: HurriedWorkspace, occasion: Occasion) -> None:
+    def __init__(self, event: str, workspace: HookWorkspace, occasion: Occasion) -> None:
         self._event = event
         self._workspace = workspace
         self._occasion = occasion
@@ -170,7 +172,7 @@ class _Hook:
         call = Call(self._workspace)
         call.git_seconds = GIT_SECONDS
         try:
-            return mending(call, lambda: work(call))
+            return repairing(call, lambda: work(call))
         except Postponed as postponed:
             self._readiness.await_catch_up(postponed.dataset)
         except MnemologError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...commands.runtime.workspace import Workspace
+from ...commands.bootstrap import open_workspace
 from ...ledger.errors import MnemologError
 from ...ledger.files import make_private_folder
 from .catalog import HOSTS, Host
@@ -74,7 +74,7 @@ def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
     installer.plan.check()
     if not dry_run:
         installer.plan.carry_out()
-    if project is None and (left := installed_here(Workspace(), [name])):
+    if project is None and (left := installed_here(open_workspace(), [name])):
         lines = " and ".join(f"`{host.command('uninstall')}`" for host in left)
         report.next_step = f"It stays installed in this project; to remove that, run {lines}."
     return Report([report], dry_run)
@@ -84,7 +84,7 @@ class _Installer:
     def __init__(self, project: Path | None) -> None:
         self.plan = Plan()
         self.project = project
-        self.data_dir = Workspace().data_dir
+        self.data_dir = open_workspace().data_dir
 
     def install(self, host: Host, launch: Launch, mcp: bool) -> HostReport:
         report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...commands.admin.indexes import Indexed, Rebuilt, Verified
+from ...commands.admin.indexes import Indexed, Rebuilt
+from ...commands.admin.verify import Verified
 from ...commands.erasure.erase import Erased
 from .rows import count
 

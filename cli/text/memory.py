@@ -6,10 +6,11 @@ from typing import TypeVar
 from ...commands.graph.forget import Forgotten
 from ...commands.graph.merge import Merged
 from ...commands.graph.remember import Remembered
-from ...commands.graph.rows import EntityRow, Scored
+from ...commands.graph.rows import EntityRow
 from ...commands.graph.supersede import Superseded
 from ...commands.history.undo import Undone
 from ...commands.recall.render import Recalled
+from ...commands.runtime.results import Scored
 from ...commands.runtime.workspace import USER_DATASET
 from .rows import (
     bucket_line,

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...commands.graph.rows import Scored, arrow
+from ...commands.graph.rows import arrow
+from ...commands.runtime.results import Scored
 from ...commands.sessions.context import ContextStored
 from ...commands.sessions.lessons import Published
 from ...commands.sessions.procedures import Guided, TransitionRow

@@ -6,10 +6,10 @@ from typing import IO
 
 import click
 
-from ...commands.admin.import_file import Import
 from ...commands.backups.export import Export, Format, exported
+from ...commands.backups.import_file import Import
+from ...commands.bootstrap import open_workspace
 from ...commands.imports.csv.dates import ORDERS
-from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import StorageFailed
 from ..invocation import Invocation, Verb, run
 from ..terminal import ProgressDisplay
@@ -33,7 +33,7 @@ def export(invocation: Invocation, format: Format, output: str | None) -> None:
         run(Export, {"path": output, "format": format}, text.exported)
         return
     with closing(ProgressDisplay()) as progress:
-        workspace = Workspace(channel="cli", progress=progress)
+        workspace = open_workspace(channel="cli", progress=progress)
         with exported(workspace, invocation.dataset, format) as file:
             progress.close()
             _copy_to_stdout(file)

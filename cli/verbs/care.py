@@ -2,7 +2,8 @@
 
 import click
 
-from ...commands.admin.indexes import Index, Rebuild, Verify
+from ...commands.admin.indexes import Index, Rebuild
+from ...commands.admin.verify import Verify
 from ...commands.erasure.erase import Erase
 from ..invocation import Verb, run, stdin_text
 from ..text import care as text

@@ -2,7 +2,7 @@
 
 import click
 
-from ...commands.runtime.workspace import Workspace
+from ...commands.bootstrap import open_workspace
 from ..invocation import Invocation, Verb
 from ..terminal import print_json, print_lines
 
@@ -18,7 +18,7 @@ def doctor(invocation: Invocation) -> int:
     from ..doctor import diagnose
     from ..text.doctor import diagnosed
 
-    result = diagnose(Workspace(channel="cli", default_dataset=invocation.dataset))
+    result = diagnose(open_workspace(channel="cli", default_dataset=invocation.dataset))
     if invocation.json:
         print_json(result)
     else:

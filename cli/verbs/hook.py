@@ -2,7 +2,7 @@
 
 import click
 
-from ...commands.runtime.workspace import Workspace
+from ...commands.bootstrap import open_workspace
 from ...ledger.errors import StorageFailed
 from ..hooks.failures import clear_failure, last_failure
 from ..hooks.request import EVENTS, HOSTS, Request
@@ -84,7 +84,7 @@ def _show(
     on: bool = True,
     clearing: bool = False,
 ) -> None:
-    workspace = Workspace(channel="cli", default_dataset=invocation.dataset)
+    workspace = open_workspace(channel="cli", default_dataset=invocation.dataset)
     try:
         if clearing:
             clear_failure(workspace.data_dir)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...commands.bootstrap import open_workspace
 from ..invocation import Invocation, Verb
 from ..terminal import print_json, print_lines
 from ..text import hosts as text
@@ -80,10 +81,9 @@ def uninstall(host: str, project: Path | None, dry_run: bool) -> None:
 @click.pass_obj
 def status(invocation: Invocation, project: Path | None) -> None:
     """Show which agents are here, and which are connected."""
-    from ...commands.runtime.workspace import Workspace
     from ..hosts.status import host_statuses, statuses_here
 
-    workspace = Workspace()
+    workspace = open_workspace()
     statuses = host_statuses(project) if project else statuses_here(workspace)
     data_dir = workspace.data_dir
     if invocation.json:

@@ -2,7 +2,7 @@
 
 import click
 
-from ...commands.runtime.workspace import Workspace
+from ...commands.bootstrap import open_workspace
 from ..invocation import Invocation, Verb
 from ..terminal import print_json, print_lines
 from .view import view
@@ -24,7 +24,7 @@ def dashboard(invocation: Invocation, port: int, no_open: bool) -> None:
         else:
             print_lines([url, "Anyone with this link can read your memory. Ctrl-C stops it."])
 
-    workspace = Workspace(channel="cli", default_dataset=invocation.dataset)
+    workspace = open_workspace(channel="cli", default_dataset=invocation.dataset)
     serve_dashboard(workspace, port, announce, browse=not no_open)
 
 

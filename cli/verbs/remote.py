@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from ...commands.bootstrap import open_workspace
 from ...commands.remotes.listing import ListRemotes
 from ...commands.runtime.limits import REQUEST_BYTES_MAX
-from ...commands.runtime.workspace import Workspace
 from ..invocation import Invocation, Verbs, run
 from ..terminal import print_json, print_lines
 from ..text import remote as text
@@ -30,7 +30,7 @@ def add(name: str, destination: str | None, install: bool, command: str | None) 
     if install and sys.stderr.isatty():
         print_lines(["Installing; the first time takes a few minutes."], error=True)
     wanted = Remote(name, name if destination is None else destination, command)
-    report, known = manage.add(Workspace(channel="cli"), wanted, install=install)
+    report, known = manage.add(open_workspace(channel="cli"), wanted, install=install)
     _show(report.row(), text.added(report.row(), known=known))
 
 
@@ -46,7 +46,7 @@ def remove(name: str) -> None:
     """Stop asking a machine. Nothing changes there."""
     from ...commands.remotes import manage
 
-    manage.remove(Workspace(channel="cli"), name)
+    manage.remove(open_workspace(channel="cli"), name)
     _show({"removed": name}, f"Removed {name}.")
 
 
@@ -56,7 +56,7 @@ def relay(state: str) -> None:
     """Let whoever may ask this machine also ask its remotes. Default: off."""
     from ...commands.remotes import manage
 
-    manage.set_relay(Workspace(channel="cli"), state == "on")
+    manage.set_relay(open_workspace(channel="cli"), state == "on")
     _show({"relay": state == "on"}, f"Relaying is {state}.")
 
 
@@ -66,7 +66,7 @@ def answer() -> None:
     from ...commands.remotes import server
 
     request = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
-    sys.stdout.buffer.write(server.answer(Workspace(channel="cli"), request))
+    sys.stdout.buffer.write(server.answer(open_workspace(channel="cli"), request))
 
 
 def _show(value: object, line: str) -> None:

@@ -2,7 +2,8 @@
 
 import click
 
-from ...commands.admin.indexes import Verified
+from ...commands.admin.verify import Verified
+from ...commands.bootstrap import open_workspace
 from ...commands.execution.catalog import OPERATIONS, PROFILE_NAMES, operation_named
 from ...commands.execution.continuation import ContinueResult
 from ...commands.runtime.json_schema import description, input_schema
@@ -65,7 +66,7 @@ def serve(invocation: Invocation, profile: str, http: bool, port: int | None) ->
     """Run the MCP server, on stdio or HTTP."""
     if port is not None and not http:
         raise click.UsageError("--port needs --http.")
-    workspace = Workspace(channel="mcp", default_dataset=invocation.dataset)
+    workspace = open_workspace(channel="mcp", default_dataset=invocation.dataset)
     if http:
         _serve_http(workspace, profile, PORT_DEFAULT if port is None else port, invocation.json)
         return

@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 
 from ...ledger.errors import MnemologError
-from ..execution.execute import repairing
 from ..runtime.call import Call
+from ..runtime.repair import repairing
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
 
 QUIET_SECONDS = 0.3

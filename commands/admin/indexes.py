@@ -1,21 +1,15 @@
-"""Care of the store: `index`, `rebuild` and `verify`. For people, so not offered over MCP."""
+"""The operations `index` and `rebuild` bring the projections up to date, or make them anew."""
 
-import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 from typing import Literal
 
-from ...ledger.audit import audit
-from ...ledger.erasure import Receipts
-from ...ledger.errors import InvalidInput, ModelUnavailable, NotFound
-from ...ledger.log import DamagedRecord, Head
+from ...ledger.errors import InvalidInput, ModelUnavailable
+from ...ledger.log import Head
 from ...projections.embedding.models import NO_MODEL, model_name
-from ...projections.runner import BATCH_EVENTS, Progress, Projection
-from ..erasure.purge import undisturbed
-from ..runtime.call import Call
-from ..runtime.operation import Name, Operation, Read
-from ..runtime.results import DatasetResult, Item
-from ..runtime.workspace import Dataset
+from ...projections.runner import Projection
+from ..runtime.call import Call, existing_dataset
+from ..runtime.operation import Name, Operation
+from ..runtime.results import DatasetResult
 
 ProjectionName = Literal["graph", "sessions", "fulltext", "messages", "vectors"]
 
@@ -78,7 +72,7 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
     dataset: str | None = None
 
     def run(self, call: Call) -> Rebuilt:
-        dataset = _existing(call, self.dataset)
+        dataset = existing_dataset(call, self.dataset)
         store, indexes = dataset.store, dataset.indexes
         result = Rebuilt(dataset=dataset.name, seq=store.head().seq, rebuilt=[], embedded=0)
         if self.model:
@@ -107,102 +101,3 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
             result.embedded, _ = vectors.drain(call.workspace.progress)
             result.warnings += vectors.warnings()
         return result
-
-
-class Compared(Item, kw_only=True):
-    name: str
-    ok: bool
-    problem: str | None = None
-
-
-class Verified(DatasetResult, kw_only=True):
-    """`seq` and `head` are those of the last event that is sound."""
-
-    ok: bool
-    head: str
-    first_bad_seq: int | None = None
-    problem: str | None = None
-    projections: Sequence[Compared] = ()
-    """Those that were compared: all that have been built, if the ledger is sound."""
-    fix: str | None = None
-    """The command that mends those that differ."""
-
-
-class Verify(Read[Verified], frozen=True, kw_only=True):
-    """Check the hash chain from the first event to the last. Given a `head` noted earlier, also
-    check that the ledger still holds it, which shows that nothing was cut off or rewritten.
-    `projections` also compares each projection with a replay of the ledger, and mends none."""
-
-    tool = "verify"
-    over_mcp = False
-
-    head: Name | None = None
-    projections: bool = False
-    dataset: str | None = None
-
-    def run(self, call: Call) -> Verified:
-        dataset, wanted = _existing(call, self.dataset), self._wanted()
-        with ExitStack() as held:
-            # No erasure gets past a damaged last event, and an earlier one may be the first bad.
-            with suppress(DamagedRecord):
-                held.enter_context(undisturbed(call.workspace, dataset))
-            result = _audited(dataset, wanted, call.workspace.progress)
-            if self.projections and result.ok:
-                _compare(dataset, result, call.workspace.progress)
-        return result
-
-    def _wanted(self) -> bytes | None:
-        if self.head is None:
-            return None
-        if not re.fullmatch("[0-9a-fA-F]{64}", self.head):
-            raise InvalidInput(
-                "head is not a chain hash; give the 64 hex digits that verify printed"
-            )
-        return bytes.fromhex(self.head)
-
-
-def _audited(dataset: Dataset, wanted: bytes | None, progress: Progress) -> Verified:
-    sound, found, bad_seq, problem = Head(), wanted is None, None, None
-    try:
-        with dataset.store.read_log() as log:
-            length = log.length
-        receipts = Receipts.read(dataset.store.read_log, length)
-        while sound.seq < length:
-            with dataset.store.read_log() as log:
-                for _ in range(min(BATCH_EVENTS, length - sound.seq)):
-                    sound = audit(log, sound, receipts)
-                    found = found or sound.hash == wanted
-            progress("Verifying", sound.seq, length)
-    except DamagedRecord as error:
-        bad_seq, problem = error.seq, str(error)
-    if not found and problem is None:
-        bad_seq = sound.seq + 1
-        problem = "no event has that hash: the ledger was cut short or rewritten since"
-    return Verified(
-        dataset=dataset.name,
-        seq=sound.seq,
-        ok=problem is None,
-        head=sound.hash.hex(),
-        first_bad_seq=bad_seq,
-        problem=problem,
-    )
-
-
-def _compare(dataset: Dataset, result: Verified, progress: Progress) -> None:
-    from ...projections.verify.compare import verdicts  # which imports numpy
-
-    result.projections = [
-        Compared(name=name, ok=problem is None, problem=problem)
-        for name, problem in verdicts(dataset.store, progress).items()
-    ]
-    if differing := [each.name for each in result.projections if not each.ok]:
-        result.ok = False
-        result.problem = f"projections differ from the ledger: {', '.join(differing)}"
-        result.fix = f"mnemolog -d {dataset.name} rebuild {' '.join(differing)}"
-
-
-def _existing(call: Call, name: str | None) -> Dataset:
-    dataset = call.dataset(name)
-    if not dataset.store.exists():
-        raise NotFound(f"dataset {dataset.name} has no ledger yet; `mnemolog datasets` lists them")
-    return dataset

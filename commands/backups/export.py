@@ -15,9 +15,9 @@ from ...ledger.log import READ_CHARS_MAX, Head
 from ...ledger.record import Stored
 from ...projections.store import Store
 from ..erasure.purge import undisturbed
-from ..execution.execute import repairing
 from ..runtime.call import Call
 from ..runtime.operation import Operation
+from ..runtime.repair import repairing
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset, Workspace
 from .markdown import markdown

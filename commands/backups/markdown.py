@@ -9,7 +9,7 @@ from ...projections.documents import RULE_SECTIONS
 from ...projections.graph.rows import Edge, Entity, Node, Note
 from ..graph.flags import entry_flags, fact_flags, flagged, lesson_flags
 from ..graph.rows import held_until, typed
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..sessions.rows import LessonRow, lessons
 
 TITLE_CHARS_MAX = 60
@@ -23,24 +23,24 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def markdown(scene: Scene) -> Iterator[str]:
-    graph = scene.graph
-    edges = [edge for edge in graph.edges() if scene.holds(edge)]
-    learned = [*lessons(scene.state, scene.dataset)]
+def markdown(view: DatasetView) -> Iterator[str]:
+    graph = view.graph
+    edges = [edge for edge in graph.edges() if view.holds(edge)]
+    learned = [*lessons(view.state, view.dataset)]
     of_lessons = {lesson.chunk_id.partition(".")[0] for lesson in learned}
     notes = (note for note in graph.notes() if note.id not in of_lessons and note.text != ERASED)
     rules = {
         (flagged(f"- {entry.section}: {_inline(entry.content)}", entry_flags(entry.confidence)),)
-        for entry in scene.sessions.entries_in(RULE_SECTIONS)
+        for entry in view.sessions.entries_in(RULE_SECTIONS)
         if entry.content != ERASED
     }
     yield "# Memory"
-    yield from _section("Entities", (_entity(scene, entity) for entity in graph.entities()))
-    yield from _section("Facts", (_fact(scene, e) for e in edges if not e.is_transition))
-    yield from _section("Procedures", (_fact(scene, e) for e in edges if e.is_transition))
+    yield from _section("Entities", (_entity(view, entity) for entity in graph.entities()))
+    yield from _section("Facts", (_fact(view, e) for e in edges if not e.is_transition))
+    yield from _section("Procedures", (_fact(view, e) for e in edges if e.is_transition))
     yield from _section("Rules", rules)
-    yield from _section("Lessons", (_lesson(scene, each) for each in learned), spaced=True)
-    yield from _section("Notes", (_note(scene, note) for note in notes), spaced=True)
+    yield from _section("Lessons", (_lesson(view, each) for each in learned), spaced=True)
+    yield from _section("Notes", (_note(view, note) for note in notes), spaced=True)
 
 
 def _section(title: str, blocks: Iterable[Block], *, spaced: bool = False) -> Iterator[str]:
@@ -52,18 +52,18 @@ def _section(title: str, blocks: Iterable[Block], *, spaced: bool = False) -> It
         yield from block
 
 
-def _entity(scene: Scene, entity: Entity) -> Block:
-    graph = scene.graph
+def _entity(view: DatasetView, entity: Entity) -> Block:
+    graph = view.graph
     line = f"- {typed(_inline(entity.name), entity.type and _inline(entity.type))}"
     aliases = _details("also called", (row.name for row in graph.absorbed(entity.id)))
     seen = _details("observed", (row.text for row in graph.observations(entity.id)))
     return (_described(line, graph.description(entity)), *aliases, *seen)
 
 
-def _fact(scene: Scene, edge: Edge) -> Block:
+def _fact(view: DatasetView, edge: Edge) -> Block:
     fact = edge.fact
     parts = (_name(edge.source), fact.relation, _name(edge.target))
-    span, support = scene.graph.standing(edge, scene.valid).span, scene.graph.support(fact)
+    span, support = view.graph.standing(edge, view.valid).span, view.graph.support(fact)
     return (
         _described(f"- {' → '.join(map(_inline, parts))}", fact.description),
         *_details("also", support.descriptions),
@@ -73,21 +73,21 @@ def _fact(scene: Scene, edge: Edge) -> Block:
         *_details("do", [fact.advice]),
         *_details("avoid", [fact.pitfall]),
         *_details("evidence", support.evidence),
-        *(f"  - {_inline(flag)}" for flag in fact_flags(scene, fact)),
+        *(f"  - {_inline(flag)}" for flag in fact_flags(view, fact)),
     )
 
 
-def _lesson(scene: Scene, lesson: LessonRow) -> Block:
+def _lesson(view: DatasetView, lesson: LessonRow) -> Block:
     evidence = _details("evidence", [lesson.evidence], indent="")
-    flags = [f"- {_inline(flag)}" for flag in lesson_flags(scene, lesson.entity_id)]
+    flags = [f"- {_inline(flag)}" for flag in lesson_flags(view, lesson.entity_id)]
     return _titled(lesson.title, evidence + flags, lesson.text)
 
 
-def _note(scene: Scene, note: Note) -> Block:
+def _note(view: DatasetView, note: Note) -> Block:
     details = [
         *_details("summary", [note.summary], indent=""),
         *_details("source", [note.source], indent=""),
-        *(["- outdated in part"] if scene.graph.stale(note.id, scene.valid) else []),
+        *(["- outdated in part"] if view.graph.stale(note.id, view.valid) else []),
     ]
     return _titled(_name(note), details, note.text)
 

@@ -12,8 +12,7 @@ from ...ledger.files import make_private_folder
 from ...ledger.log import DamagedRecord, Head
 from ...ledger.record import Stored
 from ...projections.store import ErasureUnfinished
-from ..admin.indexes import Verify
-from ..erasure.purge import erasure_lock
+from ..admin.verify import Verify
 from ..imports.report import Imported
 from ..imports.source import Source
 from ..runtime.call import Call
@@ -105,7 +104,7 @@ class _Restoring:
         for _ in range(ATTEMPTS_MAX):
             self._workspace.settle(self._dataset)
             # The lock keeps a receipt from arriving in the middle of a `verify` or an export.
-            with suppress(ErasureUnfinished), erasure_lock(store).exclusive():
+            with suppress(ErasureUnfinished), store.erasure_lock().exclusive():
                 try:
                     store.append_sealed(self._records(present))
                     return present

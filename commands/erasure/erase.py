@@ -18,18 +18,18 @@ from ...projections.runner import Unusable
 from ...projections.state import State
 from ..graph.erased_subjects import hide_erased
 from ..graph.lookup import unknown_entity
-from ..history.event_text import excerpt
 from ..runtime.call import Call
 from ..runtime.draft import Draft
+from ..runtime.erasure_target import Target
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult, Item, Result
+from ..runtime.text import excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
 from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets
-from .fields import Field, field_name, fields_in
-from .import_digests import ImportDigests
+from .fields import Field, ImportDigests, field_name, fields_in
 from .purge import discard_quotations, discard_unborn_ledgers, purge_remains, recording
-from .targets import Target, entity_target, session_target
+from .targets import entity_target, session_target
 
 FIELDS_LISTED_MAX = 50
 RECEIPT_FIELDS_MAX = 10_000
@@ -97,7 +97,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         searched, warnings = [self._plan(call, name) for name in datasets], list[str]()
         plans = [plan for plan in searched if plan.fields]
         queued = [(plan.dataset, self._of_the_outbox(plan.target)) for plan in searched]
-        if not plans and not any(shared_datasets.waiting(*each) for each in queued):
+        if not plans and not any(shared_datasets.waiting(call, *each) for each in queued):
             self._refuse_unknown(call, datasets)
         rows = [self._row(plan) for plan in plans]
         if self.yes:
@@ -117,7 +117,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             warnings += (
                 shared_datasets.see_through(call, *each)
                 if self.yes
-                else shared_datasets.preview(*each)
+                else shared_datasets.preview(call, *each)
             )
         home = call.dataset(self.dataset)
         return Erased(

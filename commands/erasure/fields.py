@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ...ledger.codec import stored_type, tag_of, text_fields
-from ...ledger.events import FactFolded, Id, MergeUsed
+from ...ledger.erasure import is_receipt
+from ...ledger.events import FactFolded, FieldsErased, Id, ItemsImported, MergeUsed
 from ...ledger.log import Log
+from ..runtime.erasure_target import Target
 from ..transcripts.erased_messages import arguments_holding
-from .targets import Target
+
+_IMPORT = tag_of(ItemsImported)
 
 
 class Field(Struct, frozen=True, array_like=True, gc=False, order=True):
@@ -77,3 +80,18 @@ def _said_through_a_merge(log: Log, seq: int, target: Target) -> Iterator[int]:
             if log.envelope(later).body["id"] != body.get("into"):
                 return
             yield later
+
+
+class ImportDigests:
+    def __init__(self) -> None:
+        self.fields: list[Field] = []
+        self.left_over = False
+        """Whether some have outlived an erasure, as they did in format 1."""
+
+    def find(self, log: Log, seqs: range) -> None:
+        for seq in seqs:
+            stored = log.stored(seq)
+            if _IMPORT.encode() in stored.envelope and log.envelope(seq).type == _IMPORT:
+                self.fields += fields_in(log, seq, Target(everything=True))
+            elif self.fields and is_receipt(stored):
+                self.left_over |= log.envelope(seq).type == tag_of(FieldsErased)

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from ...ledger.errors import InvalidInput, quoted
 from ..runtime.call import Call
+from ..runtime.erasure_target import Target
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
 from ..transcripts.sync import Sync
-from .targets import Target
 
 _NAMES_LISTED_MAX = 10
 

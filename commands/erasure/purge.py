@@ -17,9 +17,9 @@ from ...ledger.erasure import copy_without_erased
 from ...ledger.errors import Damaged, StorageFailed
 from ...ledger.events import FieldsErased
 from ...ledger.files import file_holds, sync
-from ...ledger.lock import Lock, about_to_wait
+from ...ledger.lock import about_to_wait
 from ...projections.documents import Document, changes, message_changes
-from ...projections.runner import BATCH_EVENTS, REBUILD_WAIT_SECONDS_MAX, Progress
+from ...projections.runner import BATCH_EVENTS, Progress
 from ...projections.store import Store
 from ..runtime import paging
 from ..runtime.workspace import Dataset, Workspace
@@ -39,17 +39,13 @@ _FAILURES = ("endpoint-failed", "hook-failure.json")
 """In the data folder. An error's message may quote its input, or a part of it."""
 
 
-def erasure_lock(store: Store, wait_seconds: float = REBUILD_WAIT_SECONDS_MAX) -> Lock:
-    return Lock(store.folder / "locks" / "erasure", wait_seconds)
-
-
 @contextmanager
 def undisturbed(workspace: Workspace, dataset: Dataset) -> Generator[None]:
     """For a long pass over the log, in which every blank must have its receipt, and no more."""
     while True:
         workspace.settle(dataset)
         dataset.store.head()  # a ledger that is refused gets no lock files
-        with erasure_lock(dataset.store).shared():
+        with dataset.store.erasure_lock().shared():
             if not dataset.store.erasing.exists():
                 yield
                 return
@@ -63,7 +59,7 @@ def recording(workspace: Workspace, dataset: Dataset) -> Generator[None]:
     if store.share.exists():  # a replica takes the lock itself, and its receipt is in the stream
         yield
         return
-    with erasure_lock(store).exclusive():
+    with store.erasure_lock().exclusive():
         workspace.settle(dataset)
         try:
             yield
@@ -78,7 +74,7 @@ def recording(workspace: Workspace, dataset: Dataset) -> Generator[None]:
 def finish(workspace: Workspace, dataset: Dataset, wait_seconds: float) -> None:
     about_to_wait()
     store = dataset.store
-    with erasure_lock(store, wait_seconds).exclusive():
+    with store.erasure_lock(wait_seconds).exclusive():
         if not store.erasing.exists():  # whoever we waited for has done it
             return
         try:
@@ -94,7 +90,7 @@ def purge_remains(workspace: Workspace, dataset: Dataset, text: str) -> None:
     """A write that was killed or ran out of room is in no event, but may be in free pages."""
     store = dataset.store
     if file_holds(store.ledger / "data.mdb", text):
-        with erasure_lock(store).exclusive(), store.lock.exclusive():
+        with store.erasure_lock().exclusive(), store.lock.exclusive():
             store.mark_erasing()
         workspace.settle(dataset)
 
@@ -103,7 +99,7 @@ def discard_unborn_ledgers(workspace: Workspace) -> None:
     """What a killed import leaves belongs to no dataset, so no search would find it."""
     for folder in [*workspace.datasets_dir.glob("*/ledger.new")]:
         store = Store(folder.parent)
-        with erasure_lock(store).exclusive(), store.lock.exclusive():
+        with store.erasure_lock().exclusive(), store.lock.exclusive():
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -10,10 +10,10 @@ from ...ledger.errors import MnemologError, Offline
 from ...ledger.events import ERASED
 from ...projections.graph.rows import Note
 from ..runtime.call import Call
+from ..runtime.erasure_target import Target
 from ..runtime.workspace import Dataset
 from ..sharing.outbox import Outbox, Waiting
 from ..sharing.redaction import Notice, redacted, scraps_holding
-from .targets import Target
 
 _WRITES = "all or part of the writes that are waiting or refused in"
 
@@ -45,18 +45,18 @@ def announce(call: Call, dataset: Dataset, target: Target) -> None:
         replica.announce(notice)
 
 
-def preview(dataset: Dataset, target: Target) -> Iterator[str]:
-    if found := waiting(dataset, target):
+def preview(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
+    if found := waiting(call, dataset, target):
         yield f"{_WRITES} {dataset.name} would go too: {len(found)}"
 
 
 def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
     """Yields what the caller must know."""
-    outbox, found = Outbox(dataset.store), waiting(dataset, target)
+    outbox, found = Outbox(dataset.store), waiting(call, dataset, target)
     for each in found:
         if isinstance(each, Path):
             each.unlink(missing_ok=True)
-        elif rest := redacted(each, _notice(target)):
+        elif rest := redacted(call.workspace, each, _notice(target)):
             outbox.update(rest)
         else:
             outbox.remove(each.id)
@@ -72,10 +72,10 @@ def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
             yield f"the stream may still hold the text ({error}); `mnemolog sync` finishes that"
 
 
-def waiting(dataset: Dataset, target: Target) -> list[Waiting | Path]:
+def waiting(call: Call, dataset: Dataset, target: Target) -> list[Waiting | Path]:
     """What holds the target in the outbox: writes, and files that cannot be read as one."""
     outbox, notice = Outbox(dataset.store), _notice(target)
-    writes = (each for each in outbox.all() if redacted(each, notice) != each)
+    writes = (each for each in outbox.all() if redacted(call.workspace, each, notice) != each)
     return [*writes, *scraps_holding(outbox, notice)]
 
 

@@ -1,12 +1,17 @@
 """The one table of operations, from which every surface is made."""
 
+import os
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
 from ...ledger.errors import InvalidInput, quoted
 from ..admin.datasets import ListDatasets
 from ..admin.describe_ontology import DescribeOntology
 from ..admin.health import Health
-from ..admin.import_file import Import
-from ..admin.indexes import Index, Rebuild, Verify
+from ..admin.indexes import Index, Rebuild
+from ..admin.verify import Verify
 from ..backups.export import Export
+from ..backups.import_file import Import
 from ..erasure.erase import Erase
 from ..graph.dismissals import DismissCandidate
 from ..graph.explore import Explore
@@ -25,8 +30,9 @@ from ..history.undo import Undo
 from ..recall.recall import Recall
 from ..remotes.listing import ListRemotes
 from ..runtime.arguments import nearest
-from ..runtime.operation import Operation, Write
+from ..runtime.operation import Operation
 from ..runtime.results import Result
+from ..runtime.workspace import Workspace
 from ..sessions.context import SessionSetContext
 from ..sessions.lessons import PublishLessons
 from ..sessions.procedures import Guidance, ListProcedures
@@ -42,70 +48,100 @@ from ..upkeep.contradictions import ContradictionCandidates, MarkContradiction
 from ..upkeep.summaries import GlobalContext, SetBucketSummary
 from ..upkeep.worklist import Maintain, MemifyCandidates
 from .continuation import ContinueResult
+from .execute import execute
 
-_DECLARED: tuple[type[Operation[Result]], ...] = (
-    Recall,
-    Remember,
-    Supersede,
-    MergeEntities,
-    Forget,
-    Undo,
-    History,
-    GetGraph,
-    Replay,
-    Explore,
-    Diff,
-    ReadLog,
-    ListCommits,
-    ListErasures,
-    DescribeOntology,
-    AddEntityType,
-    ImportOntology,
-    DeclareFunctionalRelations,
-    ListDatasets,
-    Maintain,
-    MemifyCandidates,
-    ContradictionCandidates,
-    MarkContradiction,
-    CrossConnect,
-    GlobalContext,
-    SetBucketSummary,
-    DismissCandidate,
-    SessionStart,
-    SessionAddTurn,
-    SessionSetContext,
-    SessionGet,
-    SessionTimeline,
-    PublishLessons,
-    SessionEnd,
-    ListSessions,
-    Guidance,
-    ListProcedures,
-    SearchSessions,
-    GetContext,
-    GetSession,
-    ListRecentSessions,
-    OutlineSession,
-    MarkMatches,
-    Reindex,
-    ForgetTranscript,
-    ExcludeTranscripts,
-    ContinueResult,
-    Index,
-    Rebuild,
-    Verify,
-    Erase,
-    Export,
-    Import,
-    Health,
-    ListRemotes,
-    Share,
-    Join,
-    SyncShared,
-    Unshare,
-)
+P = ParamSpec("P")
+R = TypeVar("R", bound=Result)
+T = TypeVar("T")
 
-OPERATIONS = {operation.tool: operation for operation in _DECLARED}
+OPERATIONS: dict[str, type[Operation[Result]]] = {}
+"""By tool name, in the order of the methods of `Operations`."""
+
+
+def _method(constructor: Callable[P, Operation[R]]) -> "Callable[Concatenate[Operations, P], R]":
+    declared = cast("type[Operation[R]]", constructor)
+    OPERATIONS[declared.tool] = declared
+
+    def method(self: "Operations", *args: P.args, **kwargs: P.kwargs) -> R:
+        positional = [name for name in declared.__match_args__[: len(args)] if name not in kwargs]
+        if len(positional) < len(args):
+            names = ", ".join(declared.__struct_fields__)
+            raise TypeError(f"{declared.tool}() takes these by name, once each: {names}")
+        # Passed on as plain values: a constructor checks no types, and does not say what to mend.
+        arguments = dict(zip(positional, args, strict=True)) | kwargs
+        if isinstance(path := arguments.get("path"), os.PathLike):
+            arguments["path"] = os.fspath(cast("os.PathLike[str]", path))
+        return execute(self._workspace, declared, arguments)  # pyright: ignore[reportPrivateUsage]
+
+    method.__name__, method.__doc__ = declared.tool, declared.__doc__
+    return method
+
+
+class Operations:
+    """The one list of operations. Each is a method of `Memory`, an MCP tool and a CLI tool."""
+
+    _workspace: Workspace
+
+    recall = _method(Recall)
+    remember = _method(Remember)
+    supersede = _method(Supersede)
+    merge_entities = _method(MergeEntities)
+    forget = _method(Forget)
+    undo = _method(Undo)
+    history = _method(History)
+    get_graph = _method(GetGraph)
+    replay = _method(Replay)
+    explore = _method(Explore)
+    diff = _method(Diff)
+    log = _method(ReadLog)
+    list_commits = _method(ListCommits)
+    list_erasures = _method(ListErasures)
+    describe_ontology = _method(DescribeOntology)
+    add_entity_type = _method(AddEntityType)
+    import_ontology = _method(ImportOntology)
+    declare_functional_relations = _method(DeclareFunctionalRelations)
+    list_datasets = _method(ListDatasets)
+    maintain = _method(Maintain)
+    memify_candidates = _method(MemifyCandidates)
+    contradiction_candidates = _method(ContradictionCandidates)
+    mark_contradiction = _method(MarkContradiction)
+    cross_connect = _method(CrossConnect)
+    global_context = _method(GlobalContext)
+    set_bucket_summary = _method(SetBucketSummary)
+    dismiss_candidate = _method(DismissCandidate)
+    session_start = _method(SessionStart)
+    session_add_turn = _method(SessionAddTurn)
+    session_set_context = _method(SessionSetContext)
+    session_get = _method(SessionGet)
+    session_timeline = _method(SessionTimeline)
+    publish_lessons = _method(PublishLessons)
+    session_end = _method(SessionEnd)
+    list_sessions = _method(ListSessions)
+    guidance = _method(Guidance)
+    list_procedures = _method(ListProcedures)
+    search_sessions = _method(SearchSessions)
+    get_context = _method(GetContext)
+    get_session = _method(GetSession)
+    list_recent_sessions = _method(ListRecentSessions)
+    outline_session = _method(OutlineSession)
+    mark_matches = _method(MarkMatches)
+    reindex = _method(Reindex)
+    forget_transcript = _method(ForgetTranscript)
+    exclude_transcripts = _method(ExcludeTranscripts)
+    continue_result = _method(ContinueResult)
+    index = _method(Index)
+    rebuild = _method(Rebuild)
+    verify = _method(Verify)
+    erase = _method(Erase)
+    export = _method(Export)
+    import_ = _method(Import)
+    health = _method(Health)
+    list_remotes = _method(ListRemotes)
+    share = _method(Share)
+    join = _method(Join)
+    sync = _method(SyncShared)
+    unshare = _method(Unshare)
+
 
 PROFILES: dict[str, frozenset[str]] = {
     "full": frozenset(name for name, operation in OPERATIONS.items() if operation.over_mcp),
@@ -131,12 +167,15 @@ PEER_PROFILES = ("memory", "memento", "mnestic")
 PROFILE_NAMES = (*PROFILES, *PEER_PROFILES)
 
 
-def write_named(name: str) -> type[Write[Result]]:
-    """For a call that has waited in an outbox."""
-    from ..compat.table import VERBATIM
+def stored_operation(tool: str, kind: type[T]) -> type[T]:
+    """Finds the operation of a call that has waited in an outbox, or is to be continued."""
+    from ..compat.entities.writes import WRITES as ENTITY_WRITES
+    from ..compat.memories.reads import PAGED
+    from ..compat.memories.writes import WRITES as MEMORY_WRITES
 
-    if not issubclass(operation := VERBATIM.get(name) or operation_named(name), Write):
-        raise InvalidInput(f"{name} is not a write")
+    of_profiles = {write.tool: write for write in (*ENTITY_WRITES, *MEMORY_WRITES)} | PAGED
+    if not issubclass(operation := of_profiles.get(tool) or operation_named(tool), kind):
+        raise InvalidInput(f"{tool} is not a {kind.__name__.lower()}")
     return operation
 
 

@@ -1,14 +1,18 @@
 """`continue_result`: the next page of a result that was cut."""
 
 from collections.abc import Iterator
+from typing import cast
 
-from ..graph.rows import Absent, EntityRow
+from ..graph.rows import EntityRow
 from ..runtime import paging
 from ..runtime.call import Call
 from ..runtime.limits import BUDGET_BYTES_DEFAULT
-from ..runtime.operation import Budget, Name, Read
-from ..runtime.results import DatasetResult, Item, Result
-from .execute import repairing
+from ..runtime.operation import Budget, Name, Read, WideRead
+from ..runtime.repair import repairing
+from ..runtime.results import Absent, DatasetResult, Item, Result
+from .execute import run_anywhere
+
+_WIDE_READ = cast("type[WideRead[Result]]", WideRead)
 
 
 class ContinueResult(Read[Result], frozen=True, kw_only=True):
@@ -20,10 +24,8 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
     max_bytes: Budget = BUDGET_BYTES_DEFAULT
 
     def run(self, call: Call) -> Result:
-        from .catalog import OPERATIONS  # which lists this operation too
-
-        operation, again, id, sent = paging.resume(call.workspace, self.token, OPERATIONS)
-        result = repairing(again, lambda: operation.run(again))
+        operation, again, id, sent = paging.resume(call.workspace, self.token, _WIDE_READ)
+        result = repairing(again, lambda: run_anywhere(operation, again))
         gone = {
             place
             for name, seq in again.pins.heads.items()

@@ -1,25 +1,21 @@
 """Runs an operation for any surface: check it, run it, mend what is damaged, cut the result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar, cast
 
-import lmdb
+from msgspec import Struct, structs
 
-from ...ledger.errors import Damaged, NotFound, Offline, StorageFailed
-from ...ledger.read_only import ReadOnly, is_refusal
+from ...ledger.errors import MnemologError, NotFound, Offline, quoted
 from ...projections.runner import Unusable
 from ..runtime import paging
 from ..runtime.arguments import parse_arguments
-from ..runtime.call import Call, Pins
+from ..runtime.call import Call
 from ..runtime.operation import Operation, WideRead, Write
+from ..runtime.repair import repairing
 from ..runtime.results import Result
-from ..runtime.workspace import Workspace
+from ..runtime.workspace import USER_DATASET, Workspace
 
 R = TypeVar("R", bound=Result)
-T = TypeVar("T")
-
-REPAIRS_MAX = 5
-"""One for each projection."""
 
 
 def execute(
@@ -27,28 +23,23 @@ def execute(
     declared: type[Operation[R]],
     arguments: object,
     sessions: Sequence[str] = (),
-    pins: Pins | None = None,
 ) -> R:
-    call = Call(workspace, pins, sessions)
+    call = Call(workspace, sessions=sessions)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
 
     def run() -> R:
         try:
-            result = operation.run(call)
+            result = run_anywhere(operation, call)
         except NotFound as error:
-            from .not_found import explained
-
-            raise explained(call, operation, error) from None
+            raise _with_user_hint(call, operation, error) from None
         except Offline as cause:
             if not isinstance(operation, Write):
                 raise
             from ..sharing.sync import queue
 
             return cast("R", queue(call, operation, cause))
-        result.warnings += (
-            f"{name} may be out of date: {cause}" for name, cause in call.offline.items()
-        )
+        result.warnings += call.offline_warnings()
         if _may_miss_a_memory(call, declared.tool, result):
             from ..admin.orphaned_datasets import left_behind_warnings
 
@@ -60,6 +51,14 @@ def execute(
     return repairing(call, run)
 
 
+def run_anywhere(operation: Operation[R], call: Call) -> R:
+    if not operation.asks_remotes(call):
+        return operation.run(call)
+    from ..remotes.dispatch import run_on_remotes
+
+    return cast("R", run_on_remotes(operation, call))
+
+
 def _may_miss_a_memory(call: Call, tool: str, result: Result) -> bool:
     """As a project begins its memory or a session, and when a recall finds nothing."""
     if not (name := call.pins.default_dataset):
@@ -68,26 +67,27 @@ def _may_miss_a_memory(call: Call, tool: str, result: Result) -> bool:
     return fruitless or tool == "session_start" or call.workspace.is_new_to_project(name)
 
 
-def repairing(call: Call, work: Callable[[], T]) -> T:
-    """Damage that shows only in mid-read is met with a rebuild and another try.
-
-    That is safe for a write too: nothing after its append can raise `Unusable`.
-    """
-    damage: Unusable | None = None
-    for _ in range(REPAIRS_MAX + 1):
-        try:
-            if damage and call.last_used:
-                call.last_used.repair(damage.name)
-            return work()
-        except Unusable as error:
-            damage = error
-        except (MemoryError, OSError, lmdb.Error) as error:
-            if isinstance(error, MemoryError | lmdb.MemoryError) or "allocate memory" in str(error):
-                raise StorageFailed("there is too little memory; raise `ulimit`") from error
-            if is_refusal(error):
-                raise ReadOnly(error) from error
-            raise StorageFailed(
-                f"cannot use the data folder {call.workspace.data_dir} ({error}); check its free "
-                "space and permissions, or set MNEMOLOG_DATA_DIR"
-            ) from error
-    raise Damaged(f"{damage}, even after a rebuild; run `mnemolog verify`") from damage
+def _with_user_hint(call: Call, operation: Struct, error: NotFound) -> NotFound:
+    """Recall shows the rows of `user` too, so an id that is not found here may be from there."""
+    arguments: dict[str, str | list[object] | None] = structs.asdict(operation)
+    if arguments.get("dataset", "") is not None:
+        return error
+    values = (v if isinstance(v, list | tuple) else [v] for v in arguments.values())
+    texts = (each for value in values for each in value if isinstance(each, str))
+    missing = [each for each in texts if quoted(each) in str(error)]
+    try:
+        with call.reading(USER_DATASET) as user:
+            graph, sessions = user.graph, user.sessions
+            found = any(
+                user.state.row(each)
+                or graph.spellings(each)
+                or graph.note_keyed(each)
+                or sessions.session_keyed(each)
+                for each in missing
+            )
+    except (MnemologError, Unusable):
+        return error
+    if not found:
+        return error
+    cause = str(error).partition("; ")[0]
+    return NotFound(f"{cause} in {call.dataset().name}; it is in `user`, so name that dataset (-d)")

@@ -19,6 +19,7 @@ from ..runtime.limits import REPEATS_MAX
 from .lookup import clean_name, find_named, require_edge
 from .ontology.types import require_type
 from .overlapping_terms import FACT_DETAILS, join_terms, widen
+from .rows import fact_text
 
 T = TypeVar("T")
 
@@ -201,3 +202,26 @@ def _term_meant(draft: Draft, statement: FactAsserted, terms: list[Edge]) -> Edg
 
 def _if_new(given: T | None, stored: T | None) -> T | None:
     return None if given == stored else given
+
+
+def warn_if_superseded(draft: Draft, edge: Edge, *, new: bool) -> None:
+    if new and not edge.fact.valid_from:  # as most are, and its rivals need not be read
+        return
+    standing = draft.graph.standing(edge, draft.valid)
+    if standing.status != "superseded":
+        return
+    if not new:
+        draft.warn(f"{fact_text(edge)} stays superseded; if it holds again, give its new start")
+        return
+    rival = draft.graph.edge(standing.span.successor or "")
+    if rival and not rival.fact.valid_from:
+        draft.warn(
+            f"{fact_text(rival)} still holds: with no date, it counts from when it was learned; "
+            f"if it is the older, supersede {rival.fact.id} with {edge.fact.id}"
+        )
+
+
+def warn_of_ends(draft: Draft, statement: FactAsserted, edge: Edge) -> None:
+    """For a statement that reinforced `edge`."""
+    if statement.valid_to is None and draft.graph.standing(edge, draft.valid).status == "expired":
+        draft.warn(f"{fact_text(edge)} stays ended; give a later valid_to, or a new start")

@@ -8,9 +8,9 @@ from ...projections.graph import rows
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Edge, Entity, Node, Observation
 from ...projections.graph.terms import UNKNOWN_START
-from ..history.event_text import excerpt
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.results import Item
+from ..runtime.text import excerpt
 from .flags import fact_flags
 from .open_contradictions import is_contested
 from .rows import descriptions_text
@@ -47,10 +47,10 @@ class FactTerm(Item, kw_only=True):
 
 
 class Drawing:
-    def __init__(self, scene: Scene, present: Graph | None = None) -> None:
-        """What `present` has forgotten is left out, even if the scene's earlier graph has it."""
-        self._scene, self._graph = scene, scene.graph
-        self._present = present or scene.graph
+    def __init__(self, view: DatasetView, present: Graph | None = None) -> None:
+        """What `present` has forgotten is left out, even if the view's earlier graph has it."""
+        self._scene, self._graph = view, view.graph
+        self._present = present or view.graph
         self.nodes: dict[Id, NodeRow] = {}
         self.facts: list[FactTerm] = []
 

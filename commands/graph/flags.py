@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...projections.graph import rows
 from ...projections.graph.rows import Dismissal, Fact
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from .open_contradictions import is_contested
 
 if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to check
@@ -19,14 +19,14 @@ LESSON_LINKS_MAX = 8
 _WORST_FIRST = ("changed", "missing", "moved", "intact")
 
 
-def evidence_checks(scene: Scene, fact: Fact) -> "list[Check]":
+def evidence_checks(view: DatasetView, fact: Fact) -> "list[Check]":
     """The worst comes first. An earlier pointer counts no longer once its change is dismissed."""
-    if not fact.page.items.digests or scene.checkout is None:
+    if not fact.page.items.digests or view.checkout is None:
         return []
     from ..project.evidence import digests_of
 
-    checks = scene.checkout.checks(digests_of(scene.graph, fact))
-    kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(scene, fact, each)]
+    checks = view.checkout.checks(digests_of(view.graph, fact))
+    kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(view, fact, each)]
     return sorted(kept, key=lambda each: _WORST_FIRST.index(each.status))
 
 
@@ -35,21 +35,21 @@ def evidence_key(fact: Fact, check: "Check") -> str:
     return f"evidence:{fact.id}:{check.digest.hash[-8:]}" + ":missing" * (check.status == "missing")
 
 
-def _is_dismissed(scene: Scene, fact: Fact, check: "Check") -> bool:
+def _is_dismissed(view: DatasetView, fact: Fact, check: "Check") -> bool:
     key = evidence_key(fact, check)
-    return check.broken and any(scene.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
+    return check.broken and any(view.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
 
 
-def fact_flags(scene: Scene, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
-    flags = ["contested"] if is_contested(scene, fact.id) else []
-    confidence = scene.decay.confidence(fact, scene.now)
+def fact_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
+    flags = ["contested"] if is_contested(view, fact.id) else []
+    confidence = view.decay.confidence(fact, view.now)
     if confidence is not None and confidence < CONFIDENCE_LOW_BELOW:
         flags.append(LOW_CONFIDENCE)
-    checks = evidence_checks(scene, fact) if checks is None else checks
-    return [*flags, *_evidence_flags(scene, fact, checks)]
+    checks = evidence_checks(view, fact) if checks is None else checks
+    return [*flags, *_evidence_flags(view, fact, checks)]
 
 
-def _evidence_flags(scene: Scene, fact: Fact, checks: "Sequence[Check]") -> Iterator[str]:
+def _evidence_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check]") -> Iterator[str]:
     if not checks:
         return
     from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
@@ -61,14 +61,14 @@ def _evidence_flags(scene: Scene, fact: Fact, checks: "Sequence[Check]") -> Iter
     elif worst.broken:
         plain = which == "evidence" and len(checks) == 1 and worst.place == digest.pointer
         yield f"{which} {worst.status}" + ("" if plain else f" at {worst.place}")
-    if fact.page.number and any(islice(digests_of(scene.graph, fact), POINTERS_CHECKED_MAX, None)):
+    if fact.page.number and any(islice(digests_of(view.graph, fact), POINTERS_CHECKED_MAX, None)):
         yield f"only the latest {POINTERS_CHECKED_MAX} pointers are checked"
 
 
-def lesson_flags(scene: Scene, entity: str) -> list[str]:
+def lesson_flags(view: DatasetView, entity: str) -> list[str]:
     """A lesson's evidence is kept on its links to what it applies to."""
-    links = islice(scene.graph.edges_sharing("source", entity, "applies_to"), LESSON_LINKS_MAX)
-    found = (flag for link in links if scene.holds(link) for flag in fact_flags(scene, link.fact))
+    links = islice(view.graph.edges_sharing("source", entity, "applies_to"), LESSON_LINKS_MAX)
+    found = (flag for link in links if view.holds(link) for flag in fact_flags(view, link.fact))
     return list(dict.fromkeys(found))
 
 

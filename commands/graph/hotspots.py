@@ -7,7 +7,7 @@ from ...ledger.clock import iso_of
 from ...ledger.events import Id
 from ...projections.graph.rows import Edge
 from ...projections.state import State
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.results import Item
 from .cardinality import expects_one_value
 from .dismissals import VALUES_READ_MAX, is_dismissed
@@ -47,7 +47,7 @@ class Hotspot(Item, kw_only=True):
         return all(fact.remembered(state) for fact in self.facts)
 
 
-def candidate_fact(scene: Scene, edge: Edge, number: int) -> CandidateFact:
+def candidate_fact(view: DatasetView, edge: Edge, number: int) -> CandidateFact:
     fact = edge.fact
     return CandidateFact(
         fact_id=f"F{number}",
@@ -60,12 +60,12 @@ def candidate_fact(scene: Scene, edge: Edge, number: int) -> CandidateFact:
         valid_from=fact.valid_from.iso if fact.valid_from else None,
         valid_to=fact.valid_to.iso if fact.valid_to else None,
         updated_at=iso_of(fact.stated_at),
-        flags=fact_flags(scene, fact),
+        flags=fact_flags(view, fact),
     )
 
 
 def hotspots(
-    scene: Scene,
+    view: DatasetView,
     slots: Iterable[Slot],
     facts_max: int = HOTSPOT_FACTS_MAX,
     labels: Iterator[int] | None = None,
@@ -74,23 +74,23 @@ def hotspots(
     labels = labels or count()
     for source, relation in dict.fromkeys(slots):
         key = f"hotspot:{source}:{relation}"
-        if scene.graph.functional.get(relation) == "source":
+        if view.graph.functional.get(relation) == "source":
             continue
-        recent = islice(scene.graph.edges_sharing("source", source, relation), VALUES_READ_MAX)
+        recent = islice(view.graph.edges_sharing("source", source, relation), VALUES_READ_MAX)
         values = {
-            e.target.id: e for e in islice(filter(lambda e: _counts(scene, e), recent), facts_max)
+            e.target.id: e for e in islice(filter(lambda e: _counts(view, e), recent), facts_max)
         }
         rivals = len(values) > 1 and expects_one_value(
             relation, (e.target for e in values.values())
         )
-        if rivals and not is_dismissed(scene.state, key):
+        if rivals and not is_dismissed(view.state, key):
             edges = list(values.values())
             yield Hotspot(
                 key=key,
                 subject_relation=f"{edges[0].source.name} --{relation}",
-                facts=[candidate_fact(scene, edge, next(labels)) for edge in edges],
+                facts=[candidate_fact(view, edge, next(labels)) for edge in edges],
             )
 
 
-def _counts(scene: Scene, edge: Edge) -> bool:
-    return not edge.is_transition and scene.holds(edge)
+def _counts(view: DatasetView, edge: Edge) -> bool:
+    return not edge.is_transition and view.holds(edge)

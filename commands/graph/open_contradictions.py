@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...ledger.events import Id
 from ...projections.graph import rows
 from ...projections.graph.rows import Contradiction, Dismissal, Edge
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 
 _KEY_PREFIX = "contradiction:"
 
@@ -14,40 +14,40 @@ def contradiction_key(contradiction: Contradiction) -> str:
     return _KEY_PREFIX + contradiction.id
 
 
-def is_withdrawn(scene: Scene, contradiction: Contradiction) -> bool:
+def is_withdrawn(view: DatasetView, contradiction: Contradiction) -> bool:
     """To dismiss a contradiction is to judge that both facts can be true."""
     key = contradiction_key(contradiction)
-    return any(scene.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
+    return any(view.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
 
 
-def sides(scene: Scene, contradiction: Contradiction) -> tuple[Edge, Edge] | None:
+def sides(view: DatasetView, contradiction: Contradiction) -> tuple[Edge, Edge] | None:
     """Its two facts, unless one has been forgotten, has ended, or has folded into the other."""
-    if is_withdrawn(scene, contradiction):
+    if is_withdrawn(view, contradiction):
         return None
-    graph = scene.graph
+    graph = view.graph
     first, second = graph.edge(contradiction.first), graph.edge(contradiction.second)
     if first is None or second is None or first.fact.id == second.fact.id:
         return None
-    statuses = {graph.standing(edge, scene.valid).status for edge in (first, second)}
+    statuses = {graph.standing(edge, view.valid).status for edge in (first, second)}
     return (first, second) if statuses <= {"current", "future"} else None
 
 
-def marked_on(scene: Scene, fact: Id) -> Iterator[Contradiction]:
+def marked_on(view: DatasetView, fact: Id) -> Iterator[Contradiction]:
     """Open or not."""
-    for id in scene.graph.fact_family(fact):
-        yield from scene.graph.rows(Contradiction, rows.CONTRADICTIONS_BY_FACT, id)
+    for id in view.graph.fact_family(fact):
+        yield from view.graph.rows(Contradiction, rows.CONTRADICTIONS_BY_FACT, id)
 
 
-def is_contested(scene: Scene, fact: Id) -> bool:
-    if not any(scene.graph.links(rows.ALL_CONTRADICTIONS)):
+def is_contested(view: DatasetView, fact: Id) -> bool:
+    if not any(view.graph.links(rows.ALL_CONTRADICTIONS)):
         return False
-    return any(sides(scene, each) for each in marked_on(scene, fact))
+    return any(sides(view, each) for each in marked_on(view, fact))
 
 
-def is_settled_link(scene: Scene, edge: Edge) -> bool:
+def is_settled_link(view: DatasetView, edge: Edge) -> bool:
     """Whether the fact only links the subjects of contradictions that are no longer open."""
     if edge.fact.relation != rows.CONTRADICTS or not edge.fact.latest_evidence:
         return False
-    ids = (each.removeprefix(_KEY_PREFIX) for each in scene.graph.support(edge.fact).evidence)
-    marked = [scene.graph.row(id, Contradiction) for id in ids]
-    return all(each and not sides(scene, each) for each in marked)
+    ids = (each.removeprefix(_KEY_PREFIX) for each in view.graph.support(edge.fact).evidence)
+    marked = [view.graph.row(id, Contradiction) for id in ids]
+    return all(each and not sides(view, each) for each in marked)

@@ -23,13 +23,14 @@ from .assertions import (
     state_fact,
     state_note,
     state_observations,
+    warn_if_superseded,
+    warn_of_ends,
 )
 from .auto_supersession import Supersession, take_turns
 from .duplicates import Duplicate, near_duplicates
 from .hotspots import Hotspot, hotspots
 from .lookup import check_relation, clean_name, find_named, require_edge, unknown_entity
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
-from .surprises import warn_if_superseded, warn_of_ends
 
 NEW_ENTITIES_COMPARED_MAX = 100
 DUPLICATES_REPORTED_MAX = 10
@@ -95,7 +96,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     note. Restating a fact adds to it."""
 
     tool = "remember"
-    brief = True
+    bounded_work = True
 
     entities: Sequence[EntityInput] = ()
     relations: Sequence[RelationInput] = ()

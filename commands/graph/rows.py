@@ -13,29 +13,11 @@ from ...projections.graph.terms import Span, Status
 from ...projections.sessions import Session, Turn
 from ...projections.state import State
 from ..project.evidence import EvidenceStatus
-from ..runtime.dataset_view import Scene
-from ..runtime.results import Item
+from ..runtime.dataset_view import DatasetView
+from ..runtime.results import Item, Scored
 from ..times import spelled_as_end
 from .open_contradictions import is_contested
 from .step_outcomes import Outcomes, outcomes_from, outcomes_to
-
-MERGED = b"merged:"
-"""Starts a pinned ranking that has other machines' rows in it."""
-
-
-class Scored(Item, kw_only=True):
-    """A row that recall can return. Elsewhere it has no score."""
-
-    dataset: str
-    score: float | None = None
-    explain: dict[str, float] | None = None
-    host: str | None = None
-    """Of another machine's row: its `route`, joined by slashes."""
-    route: list[str] | None = None
-
-
-class Absent(Scored, kw_only=True):
-    """Keeps the place, in a continued result, of a row that another machine gives no longer."""
 
 
 class MachineRow(Item, kw_only=True):
@@ -163,11 +145,11 @@ def entity_brief(graph: Graph, entity: Entity) -> EntityBrief:
     )
 
 
-def entity_row(scene: Scene, entity: Entity) -> EntityRow:
-    graph = scene.graph
+def entity_row(view: DatasetView, entity: Entity) -> EntityRow:
+    graph = view.graph
     return EntityRow(
         **msgspec.structs.asdict(entity_brief(graph, entity)),
-        dataset=scene.dataset,
+        dataset=view.dataset,
         aliases=[row.name for row in graph.absorbed(entity.id)],
         observations=[ObservationRow(id=o.id, text=o.text) for o in graph.observations(entity.id)],
     )
@@ -204,15 +186,15 @@ def held_until(fact: Fact, span: Span) -> str | None:
     return spelled_as_end(span.end) if span.successor else span.end.iso
 
 
-def fact_row(scene: Scene, edge: Edge) -> FactRow:
-    graph, fact, standing = scene.graph, edge.fact, scene.graph.standing(edge, scene.valid)
-    counted = outcomes_from(scene.state, edge.source.id) if edge.is_transition else None
+def fact_row(view: DatasetView, edge: Edge) -> FactRow:
+    graph, fact, standing = view.graph, edge.fact, view.graph.standing(edge, view.valid)
+    counted = outcomes_from(view.state, edge.source.id) if edge.is_transition else None
     superseded, span = standing.status == "superseded", standing.span
     successor = graph.edge(span.successor) if superseded and span.successor else None
     support = graph.support(fact)
     row = GuidedFactRow if fact.condition or fact.advice or fact.pitfall else FactRow
     return row(
-        dataset=scene.dataset,
+        dataset=view.dataset,
         id=fact.id,
         fact=fact_text(edge),
         source=edge.source.name,
@@ -228,9 +210,9 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
         status=standing.status,
         superseded=superseded,
         superseded_by=successor.fact.id if successor else None,
-        contested=is_contested(scene, fact.id),
+        contested=is_contested(view, fact.id),
         confidence=fact.confidence,
-        decayed_confidence=scene.decay.confidence(fact, scene.now),
+        decayed_confidence=view.decay.confidence(fact, view.now),
         strength=fact.strength,
         metadata=metadata_of(fact.metadata),
         condition=fact.condition,
@@ -240,15 +222,15 @@ def fact_row(scene: Scene, edge: Edge) -> FactRow:
     )
 
 
-def chunk_row(scene: Scene, note: Note, part: int) -> ChunkRow:
+def chunk_row(view: DatasetView, note: Note, part: int) -> ChunkRow:
     return ChunkRow(
-        dataset=scene.dataset,
+        dataset=view.dataset,
         id=f"{note.id}.{part}",
         note_id=note.id,
         summary=note.summary if note.summary and part == 0 else None,
         text=note.chunk(part),
         source=note.source,
-        stale=scene.graph.stale(note.id, scene.valid),
+        stale=view.graph.stale(note.id, view.valid),
         key=note.key,
         metadata=metadata_of(note.metadata),
     )

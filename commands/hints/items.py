@@ -13,7 +13,7 @@ from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson, Note
 from ..graph.flags import entry_flags, fact_flags, flagged, lesson_flags
 from ..graph.open_contradictions import is_settled_link
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 
 TEXT_CHARS_MAX = 500
 NAME_CHARS_MAX = 100
@@ -43,43 +43,43 @@ class Item(Struct, frozen=True):
     """The words that ask for a fact once an end is named: `owned who` for `owned_by` a person."""
 
 
-def items_among(scene: Scene, kind: Kind, ids: Iterable[Id]) -> Iterator[Item]:
+def items_among(view: DatasetView, kind: Kind, ids: Iterable[Id]) -> Iterator[Item]:
     """What documents of the text index stand for, as far as that still holds."""
-    return (item for id in ids for item in _item(scene, kind, id))
+    return (item for id in ids for item in _item(view, kind, id))
 
 
-def with_flags(scene: Scene, hint: Hint) -> Hint:
+def with_flags(view: DatasetView, hint: Hint) -> Hint:
     """Flags may take a look at the project's files, so only the chosen hints get them."""
     flags = list[str]()
-    if hint.kind == "fact" and (edge := scene.graph.edge(hint.id)):
-        flags = fact_flags(scene, edge.fact)
-    elif hint.kind == "lesson" and (lesson := scene.graph.row(hint.id, Lesson)):
-        flags = lesson_flags(scene, lesson.entity)
-    elif hint.kind == "rule" and (entry := scene.sessions.entry(hint.id)):
+    if hint.kind == "fact" and (edge := view.graph.edge(hint.id)):
+        flags = fact_flags(view, edge.fact)
+    elif hint.kind == "lesson" and (lesson := view.graph.row(hint.id, Lesson)):
+        flags = lesson_flags(view, lesson.entity)
+    elif hint.kind == "rule" and (entry := view.sessions.entry(hint.id)):
         flags = entry_flags(entry.confidence)
     ending = flagged("", [_line(flag, EVIDENCE_CHARS_MAX) for flag in flags[:FLAGS_MAX]])
     return structs.replace(hint, text=_line(hint.text, TEXT_CHARS_MAX - len(ending)) + ending)
 
 
-def _item(scene: Scene, kind: Kind, id: Id) -> Iterator[Item]:
+def _item(view: DatasetView, kind: Kind, id: Id) -> Iterator[Item]:
     if kind == "rule":
-        if (entry := scene.sessions.entry(id)) and entry.content != ERASED:
-            hint = Hint("rule", scene.dataset, id, _line(entry.content))
+        if (entry := view.sessions.entry(id)) and entry.content != ERASED:
+            hint = Hint("rule", view.dataset, id, _line(entry.content))
             yield Item(hint, (), _line(entry.content, WORDING_CHARS_MAX))
     elif kind == "chunk":  # a lesson's text is a note about the lesson alone
-        note = scene.graph.row(id, Note)
+        note = view.graph.row(id, Note)
         if note and len(note.entities) == 1:
-            yield from _lesson(scene, note.entities[0])
-    elif (edge := scene.graph.edge(id)) and scene.holds(edge) and not is_settled_link(scene, edge):
+            yield from _lesson(view, note.entities[0])
+    elif (edge := view.graph.edge(id)) and view.holds(edge) and not is_settled_link(view, edge):
         # The link from a lesson to what it applies to says nothing by itself.
-        lessons = edge.fact.relation == "applies_to" and list(_lesson(scene, edge.source.id))
-        yield from lessons or [_fact(scene, edge)]
+        lessons = edge.fact.relation == "applies_to" and list(_lesson(view, edge.source.id))
+        yield from lessons or [_fact(view, edge)]
 
 
-def _fact(scene: Scene, edge: Edge) -> Item:
+def _fact(view: DatasetView, edge: Edge) -> Item:
     fact, names = edge.fact, (edge.source.name, edge.target.name)
     relation = fact.relation.replace("_", " ")
-    support = scene.graph.support(fact)
+    support = view.graph.support(fact)
     labelled = {
         "": fact.description,
         "also: ": "; ".join(reversed(support.descriptions)),
@@ -93,7 +93,7 @@ def _fact(scene: Scene, edge: Edge) -> Item:
     if said:
         text += ": " + "; ".join(label + each for label, each in said.items())
     ending = f" [{_line(evidence, EVIDENCE_CHARS_MAX)}]" if evidence else ""
-    hint = Hint("fact", scene.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
+    hint = Hint("fact", view.dataset, fact.id, _line(text, TEXT_CHARS_MAX - len(ending)) + ending)
     wording = ". ".join((relation, *said.values(), evidence))
     asked_by = [word for word in relation.split() if word not in STOPWORDS]
     types = (end.type for end in (edge.source, edge.target) if not isinstance(end, Note))
@@ -101,15 +101,15 @@ def _fact(scene: Scene, edge: Edge) -> Item:
     return Item(hint, names, _line(wording, WORDING_CHARS_MAX), " ".join(asked_by))
 
 
-def _lesson(scene: Scene, id: Id) -> Iterator[Item]:
-    graph = scene.graph
+def _lesson(view: DatasetView, id: Id) -> Iterator[Item]:
+    graph = view.graph
     lesson = graph.first(Lesson, rows.LESSONS_BY_ENTITY, id)
     entity, note = graph.entity(id), lesson and graph.note(lesson.note)
     if lesson and entity and note and note.text != ERASED:
         links = islice(graph.edges_sharing("source", entity.id, "applies_to"), LESSON_TARGETS_MAX)
-        names = tuple(link.target.name for link in links if scene.holds(link))
+        names = tuple(link.target.name for link in links if view.holds(link))
         text = f"{entity.name}: {note.text}"
-        hint = Hint("lesson", scene.dataset, lesson.id, _line(text))
+        hint = Hint("lesson", view.dataset, lesson.id, _line(text))
         yield Item(hint, names, _line(text, WORDING_CHARS_MAX))
 
 

@@ -8,7 +8,7 @@ from ...ledger.events import Id
 from ...projections.documents import Kind
 from ...projections.graph import rows
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.workspace import USER_DATASET
 from .index import Index
 from .items import Hint, Item, items_among, with_flags
@@ -40,8 +40,8 @@ def hints(
     names = dict.fromkeys((call.dataset().name, USER_DATASET)) if datasets is None else datasets
     chosen = choose([each for name in names for each in _matches(call, name, asked)])[:limit]
     for name in {hint.dataset for hint in chosen}:
-        with call.reading(name) as scene:
-            chosen = [with_flags(scene, each) if each.dataset == name else each for each in chosen]
+        with call.reading(name) as view:
+            chosen = [with_flags(view, each) if each.dataset == name else each for each in chosen]
     return chosen
 
 
@@ -57,10 +57,10 @@ def _matches(call: Call, name: str, prompt: Prompt) -> list[Match]:
     }
     if not weights:
         return []
-    with call.reading(name) as scene:
-        items, pointed_at = list(_by_words(scene, index, prompt, weights)), set[Item]()
-        for facts in _by_names(scene, prompt):
-            items += (named := list(items_among(scene, "fact", facts)))
+    with call.reading(name) as view:
+        items, pointed_at = list(_by_words(view, index, prompt, weights)), set[Item]()
+        for facts in _by_names(view, prompt):
+            items += (named := list(items_among(view, "fact", facts)))
             pointed_at.update(named if len(facts) <= FEW_FACTS else ())
     needed = score_needed(prompt, index.documents)
     found = (match(i, prompt, weights, pointed_at=i in pointed_at) for i in dict.fromkeys(items))
@@ -68,18 +68,18 @@ def _matches(call: Call, name: str, prompt: Prompt) -> list[Match]:
 
 
 def _by_words(
-    scene: Scene, index: Index, prompt: Prompt, weights: Mapping[str, float]
+    view: DatasetView, index: Index, prompt: Prompt, weights: Mapping[str, float]
 ) -> Iterator[Item]:
     stems = nlargest(WORDS_SEARCHED_MAX, weights, key=lambda s: weights[s] * prompt.weights[s])
     for kind, limit in ITEMS_MAX.items():
-        hits = index.search(stems, kind, scene.state.seqs, HITS_MAX)
-        yield from items_among(scene, kind, index.unindexed(stems, kind))
-        yield from islice(items_among(scene, kind, hits), limit)
+        hits = index.search(stems, kind, view.state.seqs, HITS_MAX)
+        yield from items_among(view, kind, index.unindexed(stems, kind))
+        yield from islice(items_among(view, kind, hits), limit)
 
 
-def _by_names(scene: Scene, prompt: Prompt) -> Iterator[list[Id]]:
+def _by_names(view: DatasetView, prompt: Prompt) -> Iterator[list[Id]]:
     """The latest facts of each entity that is named. BM25 would miss it among many like names."""
-    graph = scene.graph
+    graph = view.graph
     ids = (id for name in prompt.phrases for _, id in graph.links(rows.ENTITIES_BY_NAME, name))
     entities = (each for each in map(graph.entity, ids) if each and prompt.means(each.name))
     for entity in islice(entities, NAMES_MAX):

@@ -10,7 +10,7 @@ from ..graph.rows import entity_row, fact_row, metadata_of, typed
 from ..runtime.call import Call, Reading
 from ..runtime.operation import AsOf, Name, WideRead
 from ..runtime.results import DatasetResult, Item
-from .event_text import excerpt
+from ..runtime.text import excerpt
 
 Kind = Literal["entity", "fact", "note"]
 

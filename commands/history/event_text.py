@@ -16,8 +16,7 @@ from ...projections.state import State
 from ...projections.transcripts import Transcript
 from ..graph.rows import arrow, typed
 from ..runtime.results import Item
-
-_EXCERPT_CHARS_MAX = 120
+from ..runtime.text import excerpt
 
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.LedgerCreated: ("create", "dataset"),
@@ -127,11 +126,6 @@ def _payload(event: Event) -> dict[str, Any]:
     if isinstance(event, events.FactRedated) and event.later_starts:
         fields["later_starts"] = [start.iso for start in event.later_starts]
     return {k: v.iso if isinstance(v, Moment) else v for k, v in fields.items() if k != "id"}
-
-
-def excerpt(text: str, chars_max: int = _EXCERPT_CHARS_MAX) -> str:
-    line = " ".join(text[: chars_max * 4].split())
-    return line if len(line) <= chars_max else line[: chars_max - 1] + "…"
 
 
 class _Narrator:

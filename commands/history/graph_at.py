@@ -6,7 +6,7 @@ from ...projections.runner import BATCH_EVENTS
 from ...projections.state import State
 from ..graph.rows import EntityRow, FactRow, entity_row, fact_row
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.operation import AsOf, ValidAt, WideRead
 from ..runtime.results import DatasetResult
 
@@ -61,8 +61,8 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
             for record in records:
                 state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)
-        scene = Scene(dataset.name, state, point.instant, point.valid, call.workspace.decay)
-        entities, facts = _rows(scene, self.include_superseded)
+        view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
+        entities, facts = _rows(view, self.include_superseded)
         return Replayed(
             dataset=dataset.name,
             seq=point.seq,
@@ -72,8 +72,8 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
         )
 
 
-def _rows(scene: Scene, every: bool) -> tuple[list[EntityRow], list[FactRow]]:
+def _rows(view: DatasetView, every: bool) -> tuple[list[EntityRow], list[FactRow]]:
     """Oldest first."""
-    entities = [entity_row(scene, entity) for entity in scene.graph.entities()]
-    facts = [fact_row(scene, edge) for edge in scene.graph.edges() if every or scene.holds(edge)]
+    entities = [entity_row(view, entity) for entity in view.graph.entities()]
+    facts = [fact_row(view, edge) for edge in view.graph.edges() if every or view.holds(edge)]
     return entities[::-1], facts[::-1]

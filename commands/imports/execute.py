@@ -9,9 +9,8 @@ from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.results import Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
-from .plan import Plan
+from .plan import Plan, Stage, Tally
 from .report import Imported
-from .stage import Stage, Tally
 
 WARNINGS_MAX = 20
 

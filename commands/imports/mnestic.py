@@ -17,8 +17,7 @@ from ...ledger.events import Id, NoteForgotten
 from ...projections.graph.rows import Note
 from ..compat.memories import writes
 from ..compat.memories.lookup import WEIGHT_DEFAULT, memory_named
-from .plan import Key, Name, Plan, Skip
-from .stage import Stage
+from .plan import Key, Name, Plan, Skip, Stage
 
 M = TypeVar("M", bound=BaseModel)
 

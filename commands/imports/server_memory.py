@@ -13,8 +13,7 @@ from ...ledger.events import ERASED, FactReinforced, Id, Micros, ObservationAdde
 from ..compat.entities.assertions import create_entity, state_relation
 from ..compat.entities.lookup import end_named
 from ..times import parse_time
-from .plan import Name, Plan, Skip
-from .stage import FORGOTTEN, Stage
+from .plan import FORGOTTEN, Name, Plan, Skip, Stage
 
 _MILLIS_MIN = 100_000_000_000  # in 1973, so a smaller number counts seconds
 _MILLIS_MAX = 253_402_300_799_000  # the end of the year 9999

@@ -4,9 +4,8 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from ..runtime.limits import NAME_CHARS_MAX
-
 SCHEME = "repo://"
+PATH_CHARS_MAX = 500
 PLACES_MAX = 20
 """In one piece of evidence."""
 WORDS_TRIED_MAX = 200
@@ -43,10 +42,10 @@ def pointer_in(text: str) -> Pointer:
 
 def readings(evidence: str) -> list[list[Pointer]]:
     """The evidence as one pointer, as a list of them, and as prose that cites some lines."""
-    whole = [pointer_in(evidence)] if len(evidence) <= 2 * NAME_CHARS_MAX else []
+    whole = [pointer_in(evidence)] if len(evidence) <= 2 * PATH_CHARS_MAX else []
     parts = re.split(r"[,;\n]| and ", evidence, maxsplit=PLACES_MAX)[:PLACES_MAX]
-    listed = [pointer_in(part) for part in parts if len(part) <= NAME_CHARS_MAX]
+    listed = [pointer_in(part) for part in parts if len(part) <= PATH_CHARS_MAX]
     words = re.findall(rf"[^\s,;()\[\]{_QUOTES}]+(?:,? lines? [0-9-]+)?", evidence)
-    numbered = (word for word in words if len(word) <= NAME_CHARS_MAX and re.search(r"\d", word))
+    numbered = (word for word in words if len(word) <= PATH_CHARS_MAX and re.search(r"\d", word))
     cited = (pointer_in(word.rstrip(".:")) for word in islice(numbered, WORDS_TRIED_MAX))
     return [whole, listed, [each for each in cited if each.first][:PLACES_MAX]]

@@ -10,7 +10,7 @@ from ...projections.graph.rows import Edge, Entity
 from ..graph.open_contradictions import is_settled_link
 from ..runtime.call import Reading
 from ..search.hits import Hit, best
-from ..search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
+from ..search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, HybridSearch
 from .query import Question
 
 SEED_SHARE = 0.15
@@ -39,7 +39,7 @@ class FactRanker:
     def __init__(
         self,
         reading: Reading,
-        legs: Legs,
+        legs: HybridSearch,
         question: Question,
         has_phrase: Callable[[Kind, Address], bool],
     ) -> None:

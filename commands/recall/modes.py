@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from ...projections.fulltext.tokens import quoted_phrase
 from ..runtime.results import Item
 
 Mode = Literal[
@@ -52,12 +53,6 @@ class Route(Item, kw_only=True):
     suggested: Mode
     confidence: float
     runner_up: Mode
-
-
-def quoted_phrase(query: str) -> str | None:
-    """What is inside, if the whole query is in double quotes."""
-    match = re.fullmatch(r'\s*["“]([^"“”]+)["”]\s*', query)
-    return match[1] if match and match[1].strip() else None
 
 
 def asks_about_other_times(query: str, mode: Mode) -> bool:

@@ -5,7 +5,7 @@ from ...projections.documents import Address, Kind, documents
 from ...projections.fulltext.tokens import stands_in
 from ..runtime.call import Reading
 from ..search.hits import Hit, best
-from ..search.hybrid_search import Legs
+from ..search.hybrid_search import HybridSearch
 from .facts import FactRanker
 from .query import Question
 
@@ -16,7 +16,7 @@ SPARE_HITS = 4
 
 
 class Ranker:
-    def __init__(self, reading: Reading, legs: Legs, question: Question) -> None:
+    def __init__(self, reading: Reading, legs: HybridSearch, question: Question) -> None:
         self._reading = reading
         self._graph = reading.graph
         self._legs = legs

@@ -10,6 +10,7 @@ from ...ledger.errors import InvalidInput
 from ...projections.documents import Kind
 from ...projections.embedding.embedder import Embedding
 from ...projections.embedding.models import NO_MODEL
+from ...projections.fulltext.tokens import quoted_phrase
 from ..runtime.as_of import Clocks
 from ..runtime.call import Call
 from ..runtime.limits import HOPS_MAX, QUERY_CHARS_MAX
@@ -17,7 +18,7 @@ from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from ..search.hits import Hit
 from .dates import dates_in
-from .modes import Mode, asks_about_other_times, quoted_phrase, route
+from .modes import Mode, asks_about_other_times, route
 from .query import Question, wanted_rows
 from .render import Answer, Kept, Recalled
 
@@ -60,20 +61,12 @@ class Recall(WideRead[Recalled], frozen=True):
     explain: Annotated[bool, Meta(description="Give each score by leg")] = False
     host: Name | None = None
 
-    def run(self, call: Call) -> Recalled:
+    def __post_init__(self) -> None:
         if not self.query.strip():
             raise InvalidInput("the query is blank; say what to look for")
-        clocks = self._clocks(call)
-        if TRANSCRIPTS_DATASET in clocks:
-            raise InvalidInput(
-                "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
-                "search`"
-            )
-        if self.host in (None, "local"):
-            return self.here(call, clocks)
-        from ..remotes.recall import recall
 
-        return recall(self, call, clocks)
+    def asks_remotes(self, call: Call) -> bool:
+        return self.host not in (None, "local")
 
     def blank(self, clocks: dict[str, Clocks]) -> Recalled:
         suggestion = route(self.query)
@@ -91,7 +84,8 @@ class Recall(WideRead[Recalled], frozen=True):
             session_turns=[],
         )
 
-    def here(self, call: Call, clocks: dict[str, Clocks]) -> Recalled:
+    def run(self, call: Call) -> Recalled:
+        clocks = self.clocks(call)
         result = self.blank(clocks)
         saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
         mode = saved.mode if saved else result.mode
@@ -106,10 +100,15 @@ class Recall(WideRead[Recalled], frozen=True):
         kept = _share_out(ranking.hits, answer.question)
         return answer.finish(result, kept, ranking.more, by_date=by_date)
 
-    def _clocks(self, call: Call) -> dict[str, Clocks]:
+    def clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
         given = self.datasets or [None, *([USER_DATASET] if self.include_user else [])]
         first, *others = dict.fromkeys(call.dataset(name).name for name in given)
+        if TRANSCRIPTS_DATASET in (first, *others):
+            raise InvalidInput(
+                "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
+                "search`"
+            )
         clocks = call.clocks(self.as_of, self.valid_at)
         elsewhere = clocks
         if others and clocks.as_of:
@@ -136,7 +135,7 @@ class Recall(WideRead[Recalled], frozen=True):
     ) -> tuple[Ranking, Answer]:
         """Rank each dataset, unless that was done for an earlier page, and render its rows."""
         from ..search.hybrid_search import (
-            Legs,  # these bring in Tantivy, which a write has no use for
+            HybridSearch,  # these bring in Tantivy, which a write has no use for
         )
         from .ranking import Ranker
 
@@ -148,7 +147,14 @@ class Recall(WideRead[Recalled], frozen=True):
         for name, at in clocks.items():
             dataset, legs = call.dataset(name), None
             if not saved and (head := call.locate(dataset, at)[0]).seq:
-                legs = Legs(dataset, head, question, embedded)
+                legs = HybridSearch(
+                    dataset,
+                    head,
+                    question.text,
+                    phrase=question.phrase,
+                    by_meaning=mode != "lexical",
+                    embedded=embedded,
+                )
             elif not saved and self.datasets and name != USER_DATASET:
                 ranking.warnings.append(f"dataset {name} does not exist")
             with call.reading(name, at) as reading:

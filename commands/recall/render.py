@@ -15,7 +15,6 @@ from ..graph.rows import (
     EntityRow,
     FactRow,
     MachineRow,
-    Scored,
     TurnRow,
     chunk_row,
     entity_row,
@@ -23,7 +22,7 @@ from ..graph.rows import (
     turn_row,
 )
 from ..runtime.call import Reading
-from ..runtime.results import Result
+from ..runtime.results import Result, Scored
 from ..search.hits import Hit
 from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
 from ..upkeep.summaries import BucketRow, bucket_rows

@@ -13,7 +13,7 @@ from ...projections.fulltext.search import stems
 from ...projections.sessions import Turn
 from ..runtime.call import Reading
 from ..search.hits import Hit, best
-from ..search.hybrid_search import Legs, Token
+from ..search.hybrid_search import HybridSearch, Token
 from .query import Question
 from .turn_boosts import Facets
 
@@ -44,7 +44,7 @@ QUERY_TOKENS_MAX = 64
 
 
 class TurnRanker:
-    def __init__(self, reading: Reading, legs: Legs, question: Question) -> None:
+    def __init__(self, reading: Reading, legs: HybridSearch, question: Question) -> None:
         self._sessions = reading.sessions
         self._seqs = reading.state.seqs
         self._legs = legs

@@ -13,9 +13,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, structs
 
-from ..graph.rows import MERGED, Absent, Scored
-from ..runtime.call import Call
-from ..runtime.results import Item, Result
+from ..runtime.call import MERGED, Call
+from ..runtime.results import Absent, Item, Result, Scored
 from .protocol import DUPLICATE, OK, Report, failure
 
 R = TypeVar("R", bound=Result)

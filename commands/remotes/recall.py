@@ -4,13 +4,14 @@ from msgspec import structs
 
 from ...ledger.clock import iso_of
 from ...projections.documents import Kind
-from ..graph.rows import ChunkRow, EntityRow, FactRow, GuidedFactRow, Scored, TurnRow
+from ..graph.rows import ChunkRow, EntityRow, FactRow, GuidedFactRow, TurnRow
 from ..recall.query import wanted_rows
 from ..recall.recall import Recall
 from ..recall.render import Recalled, SummaryRow
 from ..runtime.as_of import Clocks
 from ..runtime.call import Call
 from ..runtime.limits import RESULTS_MAX
+from ..runtime.results import Scored
 from ..runtime.workspace import USER_DATASET
 from ..sessions.rows import EntryRow, LessonRow
 from ..times import parse_time
@@ -31,8 +32,8 @@ _LISTS: dict[str, Kind] = {
 }
 
 
-def recall(operation: Recall, call: Call, clocks: dict[str, Clocks]) -> Recalled:
-    network = Network(call.workspace)
+def recall(operation: Recall, call: Call) -> Recalled:
+    network, clocks = Network(call.workspace), operation.clocks(call)
     hosts = network.hosts(operation.host or ALL)
     with pinned(call) as order:
         arguments = arguments_of(
@@ -45,9 +46,7 @@ def recall(operation: Recall, call: Call, clocks: dict[str, Clocks]) -> Recalled
         datasets = [sought(call.workspace, name) for name in clocks]
         result, reports = network.gather(
             network.request(operation.tool, arguments, hosts, datasets),
-            lambda: (
-                operation.here(call, clocks) if {LOCAL, ALL} & {*hosts} else operation.blank(clocks)
-            ),
+            lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else operation.blank(clocks),
         )
         results = results_in(reports, Recalled)
         wanted = wanted_rows(result.mode, operation.limit, routed=operation.mode is None)

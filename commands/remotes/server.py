@@ -7,12 +7,13 @@ import msgspec
 from msgspec import Raw, structs
 
 from ...ledger.errors import InvalidInput, MnemologError, quoted
-from ..execution.execute import execute
 from ..project.lineage import Lineage
 from ..recall.recall import Recall
-from ..runtime.call import Pins
+from ..runtime.arguments import parse_arguments
+from ..runtime.call import Call, ReadSnapshot
 from ..runtime.limits import REQUEST_BYTES_MAX
 from ..runtime.operation import Operation
+from ..runtime.repair import repairing
 from ..runtime.results import Result
 from ..runtime.workspace import Workspace
 from ..times.zones import in_zone
@@ -97,14 +98,16 @@ def _run(workspace: Workspace, request: Request) -> Report:
     operation = ANSWERED[request.tool]
     if unknown := sorted({*request.arguments} - {*operation.__struct_fields__, PROJECT}):
         return failure("outdated", f"its {request.tool} has no argument {quoted(unknown[0])}")
-    # With no budget there is no continuation, so nothing of the question is written down here.
+    # Nothing is paged or passed on from here, so nothing of the question is written down.
     arguments = request.arguments | {"host": LOCAL, "max_bytes": None}
     try:
-        pins = Pins(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
+        pins = ReadSnapshot(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
         if operation is Recall:
             arguments["datasets"] = counterparts(workspace, request.datasets)
+        asked, call = parse_arguments(operation, request.tool, arguments), Call(workspace, pins)
         with in_zone(request.zone):
-            result = execute(workspace, operation, arguments, pins=pins)
+            result = repairing(call, lambda: asked.run(call))
+        result.warnings += call.offline_warnings()
     except MnemologError as error:
         return failure("failed", str(error), error.code)
     return Report(status=OK, result=Raw(msgspec.json.encode(result)))

@@ -13,11 +13,12 @@ from ..runtime.call import Call
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from ..transcripts.omissions import ELSEWHERE, LIMIT
-from ..transcripts.reads import Around, GetContext, GetSession
+from ..transcripts.reads import PAGE_MESSAGES_DEFAULT, Around, GetContext, GetSession
 from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
 from ..transcripts.scope import settle_project
 from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
 from ..transcripts.sync import Coverage
+from ..transcripts.working_folders import anchored
 from .fan_out import Network
 from .merged_results import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
 from .protocol import ALL, OK, PROJECT, Report, Request
@@ -28,6 +29,7 @@ _REFUSALS: dict[str | None, type[MnemologError]] = {e.code: e for e in (InvalidI
 
 
 def search(operation: SearchSessions, call: Call) -> Hits:
+    operation = structs.replace(operation, cwd=anchored(operation.cwd, call.workspace.project_dir))
     network, limit = Network(call.workspace), min(operation.limit, HITS_MAX)
     hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
     since = operation.since and parse_time(operation.since, "since", call.now).period.start
@@ -44,7 +46,7 @@ def search(operation: SearchSessions, call: Call) -> Hits:
             arguments |= _project_argument(call, sync=operation.sync)
         here, reports = network.gather(
             network.request(operation.tool, arguments, hosts),
-            lambda: operation.here(call) if {LOCAL, ALL} & {*hosts} else None,
+            lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else None,
         )
         results = results_in(_explained(reports), Hits)
         lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
@@ -135,6 +137,9 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
         return None
     if machine:  # so that a name which has passed to another machine opens nothing there
         hosts = [f"@{machine}" if hosts[0] in (LOCAL, ALL) else f"{hosts[0]}/@{machine}"]
+    if call.pins.ranking and isinstance(operation, GetSession) and operation.tail:
+        # A continuation: the conversation may have grown, and pushed its rows out of the tail.
+        operation = structs.replace(operation, tail=operation.tail + PAGE_MESSAGES_DEFAULT)
     arguments = arguments_of(operation, path=path, all_projects=False)
     if not (operation.all_projects or path.startswith(SCHEME)):
         arguments |= _project_argument(call, sync=True)

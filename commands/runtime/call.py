@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from ...ledger.errors import InvalidInput, Offline
+from ...ledger.errors import InvalidInput, NotFound, Offline
 from ...ledger.events import Micros
 from ...ledger.log import Head, Log, sealing
 from ...ledger.record import Entry, Origin, Stored, random_id
@@ -22,7 +22,7 @@ from .allowed_events import belongs
 from .as_of import Clocks, Point, writing_time
 from .clock_correction import restamp
 from .confidence import Decay
-from .dataset_view import Scene
+from .dataset_view import DatasetView
 from .draft import Draft
 from .results import Result
 from .workspace import USER_DATASET, Dataset, Workspace
@@ -32,8 +32,11 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Result)
 
+MERGED = b"merged:"
+"""Starts a pinned ranking that has other machines' rows in it."""
 
-class Pins(Struct):
+
+class ReadSnapshot(Struct):
     """All that a read's answer depends on but its arguments. With these, it can be repeated."""
 
     now: Micros
@@ -56,7 +59,7 @@ class Authorship(Struct, frozen=True):
     """The one in which it was typed. Format 1 queued none, and meant UTC."""
 
 
-class Reading(Scene):
+class Reading(DatasetView):
     def __init__(
         self, dataset: str, state: State, point: Point, decay: Decay, snapshot: Snapshot | None
     ) -> None:
@@ -76,7 +79,7 @@ class Call:
     def __init__(
         self,
         workspace: Workspace,
-        pins: Pins | None = None,
+        pins: ReadSnapshot | None = None,
         sessions: Sequence[str] = (),
         *,
         authorship: Authorship | None = None,
@@ -86,7 +89,7 @@ class Call:
         self.sessions = sessions
         """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
-        self.pins = pins or Pins(workspace.clock())
+        self.pins = pins or ReadSnapshot(workspace.clock())
         self.masker = Masker()
         self.last_used: Dataset | None = None
         self.authorship = authorship or Authorship()
@@ -112,6 +115,9 @@ class Call:
                 self.offline[dataset.name] = cause
             self._settled.add(dataset.name)
         return dataset
+
+    def offline_warnings(self) -> list[str]:
+        return [f"{name} may be out of date: {cause}" for name, cause in self.offline.items()]
 
     def clocks(self, as_of: str | None, valid_at: str | None = None) -> Clocks:
         return Clocks.parse(self.now, as_of, valid_at)
@@ -212,10 +218,8 @@ class Call:
             return result, draft.warnings, []
 
     def _publish(self, dataset: Dataset, commit: list[Stored], races: int) -> bool:
-        from ..sharing.sync import publish
-
         self.in_doubt = commit[0]
-        if published := publish(self.workspace, dataset, commit, races):
+        if published := self.workspace.services.publish(self.workspace, dataset, commit, races):
             self.authorship = structs.replace(self.authorship, commit=random_id())
         self.in_doubt = None
         return published
@@ -246,3 +250,10 @@ def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:
 def _check_belonging(draft: Draft) -> None:
     if not all(belongs(entry.event, draft.dataset) for entry in draft.entries):
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
+
+
+def existing_dataset(call: Call, name: str | None) -> Dataset:
+    dataset = call.dataset(name)
+    if not dataset.store.exists():
+        raise NotFound(f"dataset {dataset.name} has no ledger yet; `mnemolog datasets` lists them")
+    return dataset

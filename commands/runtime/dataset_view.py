@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..project.evidence import Checkout
 
 
-class Scene:
+class DatasetView:
     def __init__(
         self, dataset: str, state: State, now: Micros, valid: Period, decay: Decay | None = None
     ) -> None:

@@ -8,10 +8,10 @@ from ...ledger.log import Log, check_commit_size
 from ...ledger.record import Entry, random_id
 from ...ledger.secrets import Masker
 from ...projections.state import State
-from .dataset_view import Scene
+from .dataset_view import DatasetView
 
 
-class Draft(Scene):
+class Draft(DatasetView):
     """A commit in the making. It reads no clock and touches no file, so decisions stay pure.
 
     Each event is applied as it is emitted, so a decision sees its own earlier steps. If the

@@ -3,20 +3,14 @@
 A rebuild that is cut off begins again from nothing, so it would use up every later deadline too.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
-
-import lmdb
 
 from ...ledger.errors import MnemologError
 from ...ledger.log import Log
 from ...projections.runner import Projection, Runner, Unusable, no_progress
 from ...projections.store import Store
-from .call import Call
-from .workspace import Dataset, Workspace
-
-T = TypeVar("T")
+from .workspace import Dataset, Services, Workspace
 
 CHARS_PER_EVENT = 200
 """An event counts once more for each run of this much text, which takes as long to index."""
@@ -32,17 +26,21 @@ class Postponed(MnemologError):
         self.dataset = dataset
 
 
-class HurriedWorkspace(Workspace):
+class HookWorkspace(Workspace):
     """Loads no model, uses no network, and takes in no backlog of over `events_max`."""
 
-    def __init__(self, project_dir: str | None, dataset: str | None, events_max: int) -> None:
-        super().__init__(None, project_dir, "none", default_dataset=dataset, channel="cli")
+    def __init__(
+        self, services: Services, project_dir: str | None, dataset: str | None, events_max: int
+    ) -> None:
+        super().__init__(
+            services, None, project_dir, "none", default_dataset=dataset, channel="cli"
+        )
         self._events_max = events_max
 
     def dataset(self, name: str) -> Dataset:
         dataset = super().dataset(name)
-        if not isinstance(dataset.store.runner, _HurriedRunner):
-            dataset.store.runner = _HurriedRunner(dataset.store, self._events_max)
+        if not isinstance(dataset.store.runner, _BoundedRunner):
+            dataset.store.runner = _BoundedRunner(dataset.store, self._events_max)
         return dataset
 
     def refresh(self, dataset: Dataset) -> None:
@@ -53,7 +51,7 @@ class HurriedWorkspace(Workspace):
             raise Postponed(dataset.name)
 
 
-class _HurriedRunner(Runner):
+class _BoundedRunner(Runner):
     def __init__(self, store: Store, events_max: int) -> None:
         super().__init__(store.folder, store.read_log, no_progress)
         self._store = store
@@ -86,13 +84,3 @@ def is_short(log: Log, after: int, events_max: int) -> bool:
             break
         room -= sum(len(text[1]) for text in log.stored(seq).texts if isinstance(text, tuple))
     return room >= 0
-
-
-def mending(call: Call, work: Callable[[], T]) -> T:
-    """`repairing`, which is imported only once there is something to repair or to explain."""
-    try:
-        return work()
-    except (Unusable, OSError, lmdb.Error):
-        from ..execution.execute import repairing
-
-        return repairing(call, work)

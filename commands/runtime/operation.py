@@ -28,11 +28,15 @@ class Operation(Struct, Generic[R], frozen=True, kw_only=True):
     """Its name on every surface."""
     over_mcp: ClassVar[bool] = True
     destructive: ClassVar[bool] = False
-    brief: ClassVar[bool] = False
-    """Its work is in proportion to its arguments, and never to the store."""
+    bounded_work: ClassVar[bool] = False
+    """The operation takes no longer as the store grows, so a server may run it on its loop."""
 
     def run(self, call: Call) -> R:
         raise NotImplementedError
+
+    def asks_remotes(self, call: Call) -> bool:
+        """If so, `remotes/dispatch.py` answers, and calls `run` for this machine's part."""
+        return False
 
 
 class Read(Operation[R], frozen=True, kw_only=True):

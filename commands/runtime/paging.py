@@ -7,7 +7,7 @@ writes, and can leave out what has been forgotten since.
 
 import re
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
@@ -16,13 +16,12 @@ from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 import msgspec
 from msgspec import Struct, structs
 
-from ...ledger.errors import NotFound, quoted
+from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.files import write_atomically
 from ...ledger.record import random_id
-from ..graph.rows import Scored
 from .arguments import parse_arguments
-from .call import Call, Pins
-from .results import Item, Result
+from .call import Call, ReadSnapshot
+from .results import Item, Result, Scored
 from .workspace import Workspace
 
 R = TypeVar("R", bound=Result)
@@ -41,7 +40,7 @@ Place = tuple[str, int]  # a list's name, and an index into it
 class Continuation(Struct, frozen=True):
     tool: str
     arguments: dict[str, Any]
-    pins: Pins
+    pins: ReadSnapshot
 
 
 @runtime_checkable
@@ -70,14 +69,16 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     return page
 
 
-def resume(
-    workspace: Workspace, token: str, offered: Mapping[str, type[S]]
-) -> tuple[S, Call, str, int]:
+def resume(workspace: Workspace, token: str, kind: type[S]) -> tuple[S, Call, str, int]:
     """The operation, a call pinned to where it ran, its id, and how many items have been sent."""
     saved, id, sent = _load(workspace, token)
-    if saved.tool not in offered:
-        raise NotFound(f"the continuation {quoted(token)} is another profile's; ask again")
-    operation = parse_arguments(offered[saved.tool], saved.tool, saved.arguments)
+    try:
+        declared = workspace.services.operation_named(saved.tool, kind)
+    except InvalidInput:
+        raise NotFound(
+            f"the continuation {quoted(token)} is another profile's; ask again"
+        ) from None
+    operation = parse_arguments(declared, saved.tool, saved.arguments)
     return operation, Call(workspace, saved.pins), id, sent
 
 

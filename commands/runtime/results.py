@@ -43,3 +43,18 @@ class Result(Struct, kw_only=True, omit_defaults=True):
 
 class DatasetResult(Result, kw_only=True):
     dataset: str
+
+
+class Scored(Item, kw_only=True):
+    """A row that recall can return. Elsewhere it has no score."""
+
+    dataset: str
+    score: float | None = None
+    explain: dict[str, float] | None = None
+    host: str | None = None
+    """Of another machine's row: its `route`, joined by slashes."""
+    route: list[str] | None = None
+
+
+class Absent(Scored, kw_only=True):
+    """Keeps the place, in a continued result, of a row that another machine gives no longer."""

@@ -4,16 +4,17 @@ import os
 import pwd
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from ...ledger.clock import Clock, system_clock
 from ...ledger.errors import InvalidInput, MnemologError, Offline, quoted
 from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
-from ...ledger.record import Channel, Origin, random_id
+from ...ledger.record import Channel, Origin, Stored, random_id
 from ...projections import headroom
 from ...projections.embedding.models import Models, model_name
 from ...projections.indexes import Indexes
@@ -32,8 +33,7 @@ from ..project.identity import (
 )
 from .confidence import Decay
 
-if TYPE_CHECKING:
-    from ..sharing.replica import Replica
+T = TypeVar("T")
 
 USER_DATASET = "user"
 TRANSCRIPTS_DATASET = "transcripts"
@@ -47,7 +47,8 @@ class Dataset:
         self.name = name
         self.store = Store(workspace.datasets_dir / name, workspace.progress)
         self.indexes = Indexes(self.store, workspace.models, workspace.model)
-        self.replica: Replica | None = None
+        self.replica: object = None
+        """If the dataset is shared, `sharing` keeps its connection to the stream here."""
 
     def text_index(self) -> Projection:
         of_messages = self.name == TRANSCRIPTS_DATASET
@@ -72,6 +73,28 @@ class Dataset:
             self.store.runner.rebuild(each)
 
 
+class Services(Protocol):
+    """What the runtime needs from the packages above it. `bootstrap.py` supplies it."""
+
+    def operation_named(self, tool: str, kind: type[T]) -> type[T]:
+        """Finds the operation of a call that was stored, which must be a subclass of `kind`."""
+        ...
+
+    def finish_erasure(self, workspace: "Workspace", dataset: Dataset, wait: float) -> None:
+        """Finishes an erasure that was killed, or waits so many seconds for one that runs."""
+        ...
+
+    def refresh(self, workspace: "Workspace", dataset: Dataset) -> Offline | None:
+        """Catches a shared dataset up with its stream. Returns why that failed, if it did."""
+        ...
+
+    def publish(
+        self, workspace: "Workspace", dataset: Dataset, commit: Sequence[Stored], races: int
+    ) -> bool:
+        """Sends a commit to a shared dataset's stream. False if another machine came first."""
+        ...
+
+
 class _Found(NamedTuple):
     project: Project
     name: str
@@ -83,6 +106,7 @@ class Workspace:
 
     def __init__(
         self,
+        services: Services,
         data_dir: PathLike | None = None,
         project_dir: PathLike | None = None,
         model: str | None = None,
@@ -95,6 +119,7 @@ class Workspace:
         progress: Progress = no_progress,
     ) -> None:
         headroom.economize()
+        self.services = services
         setting = os.environ.get
         self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
         project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
@@ -122,22 +147,14 @@ class Workspace:
         finishes those that were left in other datasets."""
         others = [] if self._swept else [*self.datasets_dir.glob("*/ledger/erasing")]
         self._swept = True
-        if others or dataset.store.erasing.exists():
-            from ..erasure.purge import finish
-
-            if dataset.store.erasing.exists():
-                finish(self, dataset, REBUILD_WAIT_SECONDS_MAX)
-            for mark in others:
-                with suppress(MnemologError, OSError):  # to be met again by whoever opens it
-                    finish(self, self.dataset(mark.parents[1].name), 0)
+        if dataset.store.erasing.exists():
+            self.services.finish_erasure(self, dataset, REBUILD_WAIT_SECONDS_MAX)
+        for mark in others:
+            with suppress(MnemologError, OSError):  # to be met again by whoever opens it
+                self.services.finish_erasure(self, self.dataset(mark.parents[1].name), 0)
 
     def refresh(self, dataset: Dataset) -> Offline | None:
-        """Catch a shared dataset up, within a time bound. Returns why that failed, if it did."""
-        if not dataset.store.share.exists():
-            return None
-        from ..sharing.sync import refresh
-
-        return refresh(self, dataset)
+        return self.services.refresh(self, dataset) if dataset.store.share.exists() else None
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))

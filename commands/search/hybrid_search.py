@@ -20,7 +20,6 @@ from ...projections.embedding.embedder import Embedding, Floats
 from ...projections.embedding.models import NO_MODEL
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
 from ...projections.fulltext.tokens import STOPWORDS
-from ..recall.query import Question
 from ..runtime.workspace import Dataset
 from .hits import Hit, best
 
@@ -61,30 +60,37 @@ class Token(Struct, frozen=True):
     pieces: int
 
 
-class Legs:
+class HybridSearch:
     """Made with no lock held, since it may catch indexes up and embed."""
 
     def __init__(
-        self, dataset: Dataset, head: Head, question: Question, embedded: dict[str, Embedding]
+        self,
+        dataset: Dataset,
+        head: Head,
+        query: str,
+        *,
+        phrase: str | None = None,
+        by_meaning: bool = True,
+        embedded: dict[str, Embedding] | None = None,
     ) -> None:
-        self._question = question
-        self._every = question.phrase is not None
-        asked = question.phrase or question.text
+        self._query, embedded = query, {} if embedded is None else embedded
+        self._every = phrase is not None
+        asked = phrase or query
         words = stems(asked, keep_stopwords=self._every, most=QUERY_WORDS_MAX + 1)
         self.words = words[:QUERY_WORDS_MAX]
         self.cuts: list[str] = []
         """A warning for each cap that has left something out."""
-        if len(words) > QUERY_WORDS_MAX and not question.phrase:
+        if len(words) > QUERY_WORDS_MAX and not phrase:
             self.cuts.append(f"only the query's first {QUERY_WORDS_MAX} key words were searched")
         self.text = dataset.indexes.text(head)
         self.vectors: VectorSearch | None = None
         self.embedding: Embedding | None = None
         self.embedder, self.pending, self.warning = NO_MODEL, 0, None
         try:
-            if question.mode != "lexical" and (index := dataset.indexes.vectors()):
+            if by_meaning and (index := dataset.indexes.vectors()):
                 name, search = index.embedder.name, index.search(head)
                 if name not in embedded:
-                    embedded[name] = index.embedder.embed_query(question.text)
+                    embedded[name] = index.embedder.embed_query(query)
                 self.embedder, self.pending = name, search.pending
                 self.warning = search.refused(head.seq)
                 if embedded[name].legible:
@@ -95,7 +101,7 @@ class Legs:
     @cached_property
     def tokens(self) -> list[Token]:
         """One for each row of the embedding's `tokens`."""
-        spans, text = self.embedding.spans if self.embedding else (), self._question.text
+        spans, text = self.embedding.spans if self.embedding else (), self._query
         words = list(re.finditer(r"[^\W_]+", text[: spans[-1][1] + 50] if spans else ""))
         owners = [next((w for w in words if w.start() < end <= w.end()), None) for _, end in spans]
         telling = {w: stems(w[0]) for w in words if w[0].lower() not in STOPWORDS}

@@ -19,14 +19,14 @@ from ...ledger.events import (
 from ...projections.graph import rows
 from ...projections.graph.name_keys import fold
 from ...projections.graph.rows import LESSON, Lesson
-from ..execution.execute import repairing
 from ..graph.assertions import Repeats, check_copies, state_entity, state_fact, state_note
 from ..graph.lookup import clean_name, find_entity, find_named, require_entity
-from ..history.event_text import excerpt
 from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
+from ..runtime.repair import repairing
 from ..runtime.results import DatasetResult, Item
+from ..runtime.text import excerpt
 from ..transcripts.undistilled import has_transcript, mark_distilled
 from .rows import is_distilled, require_session
 

@@ -16,7 +16,7 @@ from ..graph.lookup import SUGGESTED_FROM_MAX, find_entity
 from ..graph.step_outcomes import Outcomes, outcomes_from, outcomes_to
 from ..runtime.arguments import nearest
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.limits import HOPS_MAX, RESULTS_MAX
 from ..runtime.omissions import Omissions
 from ..runtime.operation import AsOf, Limit, Name, Read, WideRead
@@ -146,7 +146,7 @@ def require_step(graph: Graph, name: str) -> Entity:
 
 
 def transitions(
-    scene: Scene, start: Entity, omissions: Omissions, hops: int = HOPS, per_hop: int = PER_HOP
+    view: DatasetView, start: Entity, omissions: Omissions, hops: int = HOPS, per_hop: int = PER_HOP
 ) -> list[TransitionRow]:
     """Breadth first. A step is expanded once, and a way back to an earlier one is shown."""
     found: list[TransitionRow] = []
@@ -154,24 +154,24 @@ def transitions(
     for hop in range(1, hops + 1):
         reached: list[str] = []
         for step in frontier:
-            counted = outcomes_from(scene.state, step) if len(found) < RESULTS_MAX else {}
+            counted = outcomes_from(view.state, step) if len(found) < RESULTS_MAX else {}
             room = min(per_hop, RESULTS_MAX - len(found))
-            for edge in omissions.take("transitions", ways_on(scene, step), room):
-                found.append(_row(scene, edge, hop, outcomes_to(counted, edge.target.id)))
+            for edge in omissions.take("transitions", ways_on(view, step), room):
+                found.append(_row(view, edge, hop, outcomes_to(counted, edge.target.id)))
                 reached.append(edge.target.id)
         frontier = [step for step in dict.fromkeys(reached) if step not in seen]
         seen.update(frontier)
     return found
 
 
-def ways_on(scene: Scene, step: str) -> list[Edge]:
+def ways_on(view: DatasetView, step: str) -> list[Edge]:
     """The most recently stated first."""
-    edges = scene.graph.edges_at(step)
-    ways = (e for e in edges if e.source.id == step and e.is_transition and scene.holds(e))
+    edges = view.graph.edges_at(step)
+    ways = (e for e in edges if e.source.id == step and e.is_transition and view.holds(e))
     return sorted(ways, key=lambda edge: -edge.fact.stated_at)
 
 
-def _row(scene: Scene, edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
+def _row(view: DatasetView, edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRow:
     fact = edge.fact
     return TransitionRow(
         hop=hop,
@@ -184,5 +184,5 @@ def _row(scene: Scene, edge: Edge, hop: int, outcomes: Outcomes) -> TransitionRo
         pitfall=fact.pitfall,
         description=fact.description,
         outcomes=outcomes,
-        flags=fact_flags(scene, fact),
+        flags=fact_flags(view, fact),
     )

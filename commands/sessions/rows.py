@@ -12,11 +12,10 @@ from ...projections.sessions import ContextEntry, Session, Sessions
 from ...projections.state import State
 from ..graph.flags import lesson_flags
 from ..graph.lookup import SUGGESTED_FROM_MAX, clean_name
-from ..graph.rows import Scored
 from ..runtime.arguments import nearest
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.draft import Draft
-from ..runtime.results import Item
+from ..runtime.results import Item, Scored
 
 
 class SessionRow(Item, kw_only=True):
@@ -126,8 +125,8 @@ def lessons(state: State, dataset: str) -> Iterator[LessonRow]:
     return filter(None, (lesson_row(state, dataset, lesson) for lesson in stored))
 
 
-def with_flags(scene: Scene, row: LessonRow) -> LessonRow:
-    row.flags = lesson_flags(scene, row.entity_id)
+def with_flags(view: DatasetView, row: LessonRow) -> LessonRow:
+    row.flags = lesson_flags(view, row.entity_id)
     return row
 
 

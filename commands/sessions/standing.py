@@ -7,7 +7,7 @@ import msgspec
 
 from ...ledger.events import ERASED, Section
 from ...projections.sessions import ContextEntry
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from .rows import EntryRow, LessonRow, entry_row, lessons, with_flags
 
@@ -29,17 +29,17 @@ ROW_BYTES_COUNTED_MAX = 2_000
 class Standing:
     """Each list has the newest first. Goals go out of date, so only the latest few are given."""
 
-    def __init__(self, scene: Scene, goals_max: int) -> None:
-        self.dataset = scene.dataset
+    def __init__(self, view: DatasetView, goals_max: int) -> None:
+        self.dataset = view.dataset
         self.omissions = Omissions()
         self.entries = dict[Section, list[EntryRow]]()
         for section in STANDING_SECTIONS:
             limit = goals_max if section == "goals" else ENTRIES_READ_MAX
-            taken = self.omissions.take(noun_of(section), _distinct(scene, section), limit)
-            self.entries[section] = [entry_row(scene.sessions, self.dataset, e) for e in taken]
-        stored = lessons(scene.state, self.dataset)
+            taken = self.omissions.take(noun_of(section), _distinct(view, section), limit)
+            self.entries[section] = [entry_row(view.sessions, self.dataset, e) for e in taken]
+        stored = lessons(view.state, self.dataset)
         newest = self.omissions.take("lessons", stored, LESSONS_READ_MAX)
-        self.lessons = [with_flags(scene, row) for row in newest]
+        self.lessons = [with_flags(view, row) for row in newest]
 
 
 def noun_of(section: Section) -> str:
@@ -47,10 +47,10 @@ def noun_of(section: Section) -> str:
     return section.removesuffix("_learned")
 
 
-def _distinct(scene: Scene, section: Section) -> Iterator[ContextEntry]:
+def _distinct(view: DatasetView, section: Section) -> Iterator[ContextEntry]:
     """What several sessions said counts once."""
     seen = {ERASED}
-    for entry in scene.sessions.entries_in([section]):
+    for entry in view.sessions.entries_in([section]):
         if entry.content not in seen:
             seen.add(entry.content)
             yield entry

@@ -12,7 +12,7 @@ from ...projections.sessions import Session
 from ..graph.lookup import clean_name, find_named
 from ..graph.step_outcomes import moves, trace
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.draft import Draft
 from ..runtime.limits import WRITE_REPLY_BYTES_MAX
 from ..runtime.omissions import Omissions
@@ -76,11 +76,11 @@ class SessionStart(Write[Started], frozen=True, kw_only=True):
         return _started(draft, session.key, user, new=bool(draft.entries))
 
 
-def _started(scene: Scene, key: str, user: list[Standing], *, new: bool) -> Started:
-    entries, lessons, omissions = fitted([Standing(scene, GOALS_MAX), *user], STANDING_BYTES_MAX)
+def _started(view: DatasetView, key: str, user: list[Standing], *, new: bool) -> Started:
+    entries, lessons, omissions = fitted([Standing(view, GOALS_MAX), *user], STANDING_BYTES_MAX)
     return Started(
-        dataset=scene.dataset,
-        seq=scene.seq,
+        dataset=view.dataset,
+        seq=view.seq,
         session_id=key,
         new=new,
         standing_context=entries,
@@ -101,7 +101,7 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
     """Add a turn to a session. With a position, it returns guidance on what can follow."""
 
     tool = "session_add_turn"
-    brief = True
+    bounded_work = True
 
     session_id: Name
     role: Role
@@ -183,6 +183,6 @@ class SessionEnd(Write[Ended], frozen=True, kw_only=True):
         )
 
 
-def _transitions_taken(scene: Scene, session: Session) -> Iterator[Id]:
-    for source, target in moves(scene.state, session):
-        yield from (edge.fact.id for edge in ways_on(scene, source) if edge.target.id == target)
+def _transitions_taken(view: DatasetView, session: Session) -> Iterator[Id]:
+    for source, target in moves(view.state, session):
+        yield from (edge.fact.id for edge in ways_on(view, source) if edge.target.id == target)

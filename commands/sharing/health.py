@@ -8,9 +8,9 @@ import msgspec
 from ...ledger.clock import iso_of
 from ...ledger.errors import Damaged
 from ...projections.store import Store
-from ..history.event_text import excerpt
 from ..runtime.health_findings import Finding, advice, problem
 from ..runtime.results import Item
+from ..runtime.text import excerpt
 from .outbox import Outbox, Waiting
 from .share_file import address_of, place_of
 

@@ -13,9 +13,10 @@ from ...ledger.record import Envelope
 from ..runtime.arguments import parse_arguments
 from ..runtime.call import Call
 from ..runtime.draft import Draft
+from ..runtime.repair import repairing
 from ..runtime.results import Result
 from ..runtime.workspace import Dataset, Workspace
-from .outbox import Outbox, Waiting
+from .outbox import Outbox, Waiting, write_named
 from .precedence import LateDraft, Overruled
 
 if TYPE_CHECKING:
@@ -131,12 +132,9 @@ def _send(call: _LateCall) -> None:
 
 def _decide(call: _LateCall) -> MnemologError | None:
     """Returns why the write is refused, if it is."""
-    from ..execution.catalog import write_named  # which lists the operations of this package too
-    from ..execution.execute import repairing
-
     tool, arguments = call.waiting.tool, call.waiting.arguments | {"dataset": call.home.name}
     try:
-        operation = parse_arguments(write_named(tool), tool, arguments)
+        operation = parse_arguments(write_named(call.workspace, tool), tool, arguments)
         repairing(call, lambda: operation.run(call))
     except MnemologError as error:
         if error.retryable or isinstance(error, Damaged | NewerFormat):

@@ -1,7 +1,7 @@
 """Writes that wait for the stream. What is kept is the call, since it has yet to be decided."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec import Struct, structs
@@ -12,6 +12,9 @@ from ...ledger.files import sync, write_atomically
 from ...ledger.record import random_id
 from ...projections.store import Store
 from ..runtime.call import Authorship
+from ..runtime.operation import Write
+from ..runtime.results import Result
+from ..runtime.workspace import Workspace
 
 WAITING_MAX = 10_000
 
@@ -109,3 +112,7 @@ def _read(path: Path) -> Waiting | None:
         return msgspec.json.decode(path.read_bytes(), type=Waiting)
     except (FileNotFoundError, ValueError, msgspec.DecodeError):
         return None
+
+
+def write_named(workspace: Workspace, tool: str) -> type[Write[Result]]:
+    return workspace.services.operation_named(tool, cast("type[Write[Result]]", Write))

@@ -11,11 +11,12 @@ from ...ledger.errors import MnemologError
 from ...ledger.events import ERASED, EntityCreated, FieldsErased, Id, Micros, SessionStarted
 from ...ledger.log import Log
 from ...ledger.record import Record
-from ..erasure.targets import Target
+from ..runtime.erasure_target import Target
 from ..runtime.limits import NAME_CHARS_MAX
 from ..runtime.operation import Write
 from ..runtime.results import Result
-from .outbox import Outbox, Waiting
+from ..runtime.workspace import Workspace
+from .outbox import Outbox, Waiting, write_named
 
 _GONE = object()
 _OMISSION = "a later erasure took a part of it"
@@ -65,11 +66,11 @@ def inferred_notice(log: Log, receipt: Record) -> Notice:
     return Notice(commit=commit, at=receipt.occurred_at, target=target, inferred=True)
 
 
-def heed(outbox: Outbox, notice: Notice) -> None:
+def heed(workspace: Workspace, outbox: Outbox, notice: Notice) -> None:
     """Redact each write that was made before the erasure, and leave word of that for `sync`."""
     for waiting in outbox.all():
         if notice.commit not in waiting.heeded:
-            rest = redacted(waiting, notice) if waiting.at <= notice.at else waiting
+            rest = redacted(workspace, waiting, notice) if waiting.at <= notice.at else waiting
             if rest is None:
                 rest = _emptied(waiting)
             elif rest.arguments != waiting.arguments and _OMISSION not in rest.omissions:
@@ -98,16 +99,16 @@ def scraps_holding(outbox: Outbox, notice: Notice) -> list[Path]:
     return [path for path in outbox.scraps() if notice.target.everything or holds(path)]
 
 
-def redacted(waiting: Waiting, notice: Notice) -> Waiting | None:
+def redacted(workspace: Workspace, waiting: Waiting, notice: Notice) -> Waiting | None:
     """The write itself if it holds nothing of what is erased; `None` if nothing is left of it."""
-    from ..execution.catalog import write_named  # which lists the operations of this package too
-
     if not waiting.arguments:
         return waiting
     if notice.target.everything:
         return None
     try:
-        whole = msgspec.convert(waiting.arguments | {"dataset": None}, write_named(waiting.tool))
+        whole = msgspec.convert(
+            waiting.arguments | {"dataset": None}, write_named(workspace, waiting.tool)
+        )
     except (MnemologError, msgspec.ValidationError):  # a later release may have made it
         return None if notice.is_in(msgspec.json.encode(waiting.arguments).decode()) else waiting
     if waiting.refusal and notice.is_in(waiting.refusal):

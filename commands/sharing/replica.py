@@ -21,7 +21,6 @@ from ...ledger.sharing.messages import Parcel, SharedLog
 from ...ledger.sharing.stream import Stream
 from ...projections.runner import BATCH_EVENTS
 from ...projections.store import ErasureUnfinished
-from ..erasure.purge import erasure_lock
 from ..project.identity import belongs_to_a_project
 from ..runtime.workspace import Dataset, Workspace
 from .outbox import Outbox
@@ -185,7 +184,7 @@ class Replica:
             keep_place(self._store, self._place)
         while True:
             try:
-                with erasure_lock(self._store).exclusive():
+                with self._store.erasure_lock().exclusive():
                     self._store.append_sealed(records, replica=True)
                 break
             except ErasureUnfinished:
@@ -203,7 +202,7 @@ class Replica:
             for receipt in (each for each in receipts if isinstance(each.event, FieldsErased)):
                 with self._store.read_log() as log:
                     notice = inferred_notice(log, receipt)
-                heed(outbox, notice)
+                heed(self._workspace, outbox, notice)
 
     def _check_held(self, parcel: Parcel) -> None:
         with self._store.read_log() as log:
@@ -246,7 +245,11 @@ class Replica:
         if secret := secret_of(self._store):
             for content in Mailbox(self._mail).take(secret):
                 with suppress(msgspec.DecodeError):
-                    heed(Outbox(self._store), msgspec.json.decode(content, type=Notice))
+                    heed(
+                        self._workspace,
+                        Outbox(self._store),
+                        msgspec.json.decode(content, type=Notice),
+                    )
 
     def scrub(self) -> None:
         """Take erased text out of the stream. Every replica checks, in case the eraser has died."""

@@ -39,7 +39,7 @@ def replica_of(workspace: Workspace, dataset: Dataset, address: Address | None =
             f"sharing needs {error.name}; install mnemolog with the extra `nats`"
         ) from None
     address = address or address_of(dataset.store)
-    if dataset.replica is None or dataset.replica.address != address:
+    if not isinstance(dataset.replica, Replica) or dataset.replica.address != address:
         dataset.replica = Replica(workspace, dataset, address)
     return dataset.replica
 

@@ -9,9 +9,8 @@ from msgspec import structs
 from ...ledger.events import Id
 from ...projections.documents import Address
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
-from ...projections.fulltext.tokens import query_words, stands_in
+from ...projections.fulltext.tokens import query_words, quoted_phrase, stands_in
 from ...projections.transcripts import Spot
-from ..recall.modes import quoted_phrase
 from . import ranking
 from .messages import Messages
 

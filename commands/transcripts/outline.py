@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from ..history.event_text import excerpt
 from ..runtime.call import Call
 from ..runtime.limits import QUERY_CHARS_MAX, RESULTS_MAX
 from ..runtime.operation import Name, Read
 from ..runtime.results import Result
+from ..runtime.text import excerpt
 from .reads import PAGE_MESSAGES_MAX, GetSession, Where, Whole
 from .rows import machine_in
 

@@ -5,19 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice, takewhile
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Agent
 from ...projections.transcripts import StoredMessage, Transcript, Transcripts
-from ..graph.rows import Absent
-from ..history.event_text import excerpt
 from ..runtime.call import Call
 from ..runtime.limits import RESULTS_MAX
 from ..runtime.operation import Limit, Name, WideRead
-from ..runtime.results import Item
+from ..runtime.results import Absent, Item
+from ..runtime.text import excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from .exclusions import AGENTS
@@ -66,20 +65,6 @@ class Around(Partial, kw_only=True):
         return {n: self.messages[n] for n, row in enumerate(items) if not isinstance(row, Absent)}
 
 
-A = TypeVar("A", bound=Around)
-
-
-def _elsewhere(operation: "GetContext | GetSession", call: Call, shape: type[A]) -> A | None:
-    if operation.host in (None, LOCAL, "all") and not machine_in(operation.path)[1]:
-        return None
-    from ..remotes.transcripts import read
-
-    if call.pins.ranking and isinstance(operation, GetSession) and operation.tail:
-        # A continuation: the conversation may have grown, and pushed its rows out of the tail.
-        operation = structs.replace(operation, tail=operation.tail + PAGE_MESSAGES_DEFAULT)
-    return read(operation, call, shape)
-
-
 def _opened(
     operation: "GetContext | GetSession", call: Call, transcripts: Transcripts
 ) -> tuple[Transcript, int | None]:
@@ -113,9 +98,10 @@ class GetContext(WideRead[Around], frozen=True):
     max_chars: Annotated[int, Meta(ge=0)] = 2_000
     all_projects: bool = False
 
+    def asks_remotes(self, call: Call) -> bool:
+        return self.host not in (None, LOCAL, "all") or bool(machine_in(self.path)[1])
+
     def run(self, call: Call) -> Around:
-        if found := _elsewhere(self, call, Around):
-            return found
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcript, place = _opened(self, call, messages.transcripts)
@@ -237,17 +223,23 @@ class GetSession(WideRead[Whole], frozen=True):
     raw: Annotated[bool, Meta(description="Unclipped, with injected text")] = False
     all_projects: bool = False
 
-    def run(self, call: Call) -> Whole:
-        paged = bool(self.limit or self.cursor or self.anchor_line)
-        if bool(self.head) + bool(self.tail) + paged > 1:
+    def __post_init__(self) -> None:
+        if bool(self.head) + bool(self.tail) + self._paged > 1:
             raise InvalidInput("head, tail and paging exclude each other; give one of them")
-        if whole := _elsewhere(self, call, Whole):
-            return whole
+
+    @property
+    def _paged(self) -> bool:
+        return bool(self.limit or self.cursor or self.anchor_line)
+
+    def asks_remotes(self, call: Call) -> bool:
+        return self.host not in (None, LOCAL, "all") or bool(machine_in(self.path)[1])
+
+    def run(self, call: Call) -> Whole:
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcript, place = _opened(self, call, messages.transcripts)
             page = None
-            if paged:
+            if self._paged:
                 found, page = self._page(messages, transcript, place)
             elif self.tail:
                 last = _shown(messages.walk(transcript, transcript.count - 1, -1), self.raw)
@@ -271,7 +263,7 @@ class GetSession(WideRead[Whole], frozen=True):
                 archived=is_archived(transcript),
                 page=page,
             )
-        if not paged:  # a page has its cursors
+        if not self._paged:  # a page has its cursors
             whole = len(found) < (self.head or self.tail or transcript.count + 1)
             unshown = (
                 {"raw": transcript.count - len(found)} if whole else _unshown(transcript, found)

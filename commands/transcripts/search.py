@@ -10,11 +10,10 @@ from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.events import Agent, Id, MessageKind, Role
+from ...projections.fulltext.tokens import quoted_phrase
 from ...projections.transcripts import Spot
-from ..graph.rows import MERGED
-from ..recall.modes import quoted_phrase
 from ..runtime.as_of import Clocks
-from ..runtime.call import Call, Reading
+from ..runtime.call import MERGED, Call, Reading
 from ..runtime.limits import QUERY_CHARS_MAX
 from ..runtime.operation import Name, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET
@@ -34,7 +33,6 @@ from .rows import (
 )
 from .scope import AllProjects, logs_selected, selected, settle_project
 from .sync import CATCH_UP_SECONDS, Coverage, Sync
-from .working_folders import anchored
 
 if TYPE_CHECKING:
     from ...projections.fulltext.messages import Scope
@@ -108,24 +106,18 @@ class SearchSessions(WideRead[Hits], frozen=True):
     semantic: bool = False
     sync: bool = True
 
-    def run(self, call: Call) -> Hits:
+    def __post_init__(self) -> None:
         if not (self.query.strip() or self.file):
             raise InvalidInput("the query is blank; say what to look for, or name a file")
-        if self._stays_here(call):
-            return self.here(call)
-        from ..remotes.transcripts import search
-
-        choices(self.source, AGENTS, "source")  # a mistake is refused here, and not by each machine
+        choices(self.source, AGENTS, "source")  # a mistake is refused here, and not by each remote
         choices(self.kinds, KINDS, "kinds")
-        cwd = anchored(self.cwd, call.workspace.project_dir)
-        return search(structs.replace(self, cwd=cwd), call)
 
-    def _stays_here(self, call: Call) -> bool:
+    def asks_remotes(self, call: Call) -> bool:
         if call.pins.ranking:
-            return not call.pins.ranking.startswith(MERGED)
+            return call.pins.ranking.startswith(MERGED)
         if self.host in (None, "all"):
-            return not (call.workspace.data_dir / REMOTES_FILE).exists()
-        return self.host == LOCAL
+            return (call.workspace.data_dir / REMOTES_FILE).exists()
+        return self.host != LOCAL
 
     def excluded(self, call: Call) -> list[str]:
         own = [*call.sessions, *map(os.environ.get, _OWN_SESSION)]
@@ -136,7 +128,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
     def keeps_to_project(self) -> bool:
         return not (self.all_projects or self.cwd)
 
-    def here(self, call: Call) -> Hits:
+    def run(self, call: Call) -> Hits:
         agents, kinds = choices(self.source, AGENTS, "source"), choices(self.kinds, KINDS, "kinds")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
         if agents and self.keeps_to_project:

@@ -23,7 +23,7 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import AGENTS, excluded_folders, exclusions
+from .exclusions import AGENTS, Screen, excluded_folders, exclusions
 from .fork_order import Elders, begun_at
 from .format_1_revisions import Archive
 from .projects import Projects
@@ -31,7 +31,6 @@ from .readers.folders import add_log
 from .readers.protocol import READERS_VERSION, Batch, Findings, Reader, Source, UnreadableLog
 from .recording import Stretch, record
 from .rows import is_gone
-from .screening import Screen
 
 CATCH_UP_SECONDS = 3.0
 """What a search spends on syncing before it answers."""

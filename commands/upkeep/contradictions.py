@@ -15,7 +15,7 @@ from ..graph.lookup import require_edge, require_entity
 from ..graph.open_contradictions import contradiction_key, is_withdrawn, marked_on, sides
 from ..graph.rows import fact_text
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Name, WideRead, Write
@@ -48,10 +48,10 @@ class ContradictionRow(Item, kw_only=True):
 
 
 def open_contradictions(
-    scene: Scene, among: Iterable[Contradiction] | None = None
+    view: DatasetView, among: Iterable[Contradiction] | None = None
 ) -> Iterator[ContradictionRow]:
-    for row in scene.graph.rows(Contradiction, rows.ALL_CONTRADICTIONS) if among is None else among:
-        if both := sides(scene, row):
+    for row in view.graph.rows(Contradiction, rows.ALL_CONTRADICTIONS) if among is None else among:
+        if both := sides(view, row):
             yield ContradictionRow(
                 id=row.id,
                 key=contradiction_key(row),
@@ -113,10 +113,10 @@ class ContradictionCandidates(WideRead[ContradictionWork], frozen=True, kw_only=
             )
 
 
-def _holding(scene: Scene, node: Id) -> list[Edge]:
+def _holding(view: DatasetView, node: Id) -> list[Edge]:
     """The most recently stated first."""
-    edges = islice(scene.graph.edges_at(node), FACTS_READ_PER_ENTITY_MAX)
-    return sorted(filter(scene.holds, edges), key=lambda edge: -edge.fact.stated_at)
+    edges = islice(view.graph.edges_at(node), FACTS_READ_PER_ENTITY_MAX)
+    return sorted(filter(view.holds, edges), key=lambda edge: -edge.fact.stated_at)
 
 
 class Marked(DatasetResult, kw_only=True):

@@ -19,13 +19,13 @@ from ...projections.state import State
 from ...projections.tables.row import Row
 from ..graph.dismissals import is_dismissed
 from ..graph.rows import EntityBrief, entity_brief, fact_text
-from ..history.event_text import excerpt
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Limit, Name, WideRead, Write
 from ..runtime.results import DatasetResult, Item
+from ..runtime.text import excerpt
 
 BUCKET_ENTITIES = 25
 FACTS_PER_ENTITY_MAX = 10
@@ -68,21 +68,21 @@ def buckets(graph: Graph) -> list[Bucket]:
     return found
 
 
-def _facts(scene: Scene, bucket: Bucket) -> list[Edge]:
+def _facts(view: DatasetView, bucket: Bucket) -> list[Edge]:
     """Each member's newest, then each member's next, so that a cut is fair to all."""
 
     def newest(member: Entity) -> Iterator[Edge]:
-        recent = islice(scene.graph.edges_at(member.id), _FACTS_READ_PER_ENTITY_MAX)
-        return islice(filter(scene.holds, recent), FACTS_PER_ENTITY_MAX)
+        recent = islice(view.graph.edges_at(member.id), _FACTS_READ_PER_ENTITY_MAX)
+        return islice(filter(view.holds, recent), FACTS_PER_ENTITY_MAX)
 
     tiers = zip_longest(*map(newest, bucket.members))
     return list({edge.fact.id: edge for tier in tiers for edge in tier if edge}.values())
 
 
-def inputs_of(scene: Scene, bucket: Bucket) -> tuple[Id, ...]:
+def inputs_of(view: DatasetView, bucket: Bucket) -> tuple[Id, ...]:
     members = [member.id for member in bucket.members]
-    observations = (row.id for id in members for row in scene.graph.observations(id))
-    return (*members, *observations, *(edge.fact.id for edge in _facts(scene, bucket)))
+    observations = (row.id for id in members for row in view.graph.observations(id))
+    return (*members, *observations, *(edge.fact.id for edge in _facts(view, bucket)))
 
 
 def _wording(graph: Graph, id: Id) -> object:
@@ -117,16 +117,16 @@ def _known_of(member: Id, then: Graph, now: Graph) -> Iterator[Id]:
                 yield subject
 
 
-def _is_stale(scene: Scene, bucket: Bucket) -> bool:
-    summary = _written(scene.state, bucket.summary)
-    if summary is None or set(summary.inputs) != set(inputs_of(scene, bucket)):
+def _is_stale(view: DatasetView, bucket: Bucket) -> bool:
+    summary = _written(view.state, bucket.summary)
+    if summary is None or set(summary.inputs) != set(inputs_of(view, bucket)):
         return True
-    return _is_reworded(scene, summary)
+    return _is_reworded(view, summary)
 
 
-def _is_reworded(scene: Scene, summary: Summary) -> bool:
-    then = scene.state.at(summary.seq).graph
-    return any(_wording(then, id) != _wording(scene.graph, id) for id in summary.inputs)
+def _is_reworded(view: DatasetView, summary: Summary) -> bool:
+    then = view.state.at(summary.seq).graph
+    return any(_wording(then, id) != _wording(view.graph, id) for id in summary.inputs)
 
 
 class BucketRow(Item, kw_only=True):
@@ -144,17 +144,17 @@ class BucketRow(Item, kw_only=True):
         return self.summary is None or _written(state, next(stored, None)) is not None
 
 
-def bucket_rows(scene: Scene) -> Iterator[BucketRow]:
+def bucket_rows(view: DatasetView) -> Iterator[BucketRow]:
     """Those that have a summary first."""
-    for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
-        summary = _written(scene.state, bucket.summary)
+    for bucket in sorted(buckets(view.graph), key=lambda bucket: bucket.summary is None):
+        summary = _written(view.state, bucket.summary)
         yield BucketRow(
             id=bucket.id,
             label=bucket.label,
             members=len(bucket.members),
             summary=summary.summary if summary else None,
-            stale=_is_stale(scene, bucket),
-            dataset=scene.dataset,
+            stale=_is_stale(view, bucket),
+            dataset=view.dataset,
         )
 
 
@@ -173,30 +173,30 @@ class StaleSummary(Item, kw_only=True):
         return kept and all(entity.remembered(state) for entity in self.entities)
 
 
-def stale_summaries(scene: Scene) -> Iterator[StaleSummary]:
+def stale_summaries(view: DatasetView) -> Iterator[StaleSummary]:
     """Summaries that have gone wrong first, then buckets that never had one."""
-    for bucket in sorted(buckets(scene.graph), key=lambda bucket: bucket.summary is None):
-        if _is_stale(scene, bucket) and not is_dismissed(scene.state, bucket.id):
-            yield _material(scene, bucket)
+    for bucket in sorted(buckets(view.graph), key=lambda bucket: bucket.summary is None):
+        if _is_stale(view, bucket) and not is_dismissed(view.state, bucket.id):
+            yield _material(view, bucket)
 
 
-def wrong_summaries(scene: Scene) -> Iterator[StaleSummary]:
+def wrong_summaries(view: DatasetView) -> Iterator[StaleSummary]:
     """Those that were drawn from something that has since changed or ended, and not just grown."""
-    for bucket in buckets(scene.graph):
-        if bucket.summary and _is_wrong(scene, bucket) and not is_dismissed(scene.state, bucket.id):
-            yield _material(scene, bucket)
+    for bucket in buckets(view.graph):
+        if bucket.summary and _is_wrong(view, bucket) and not is_dismissed(view.state, bucket.id):
+            yield _material(view, bucket)
 
 
-def _is_wrong(scene: Scene, bucket: Bucket) -> bool:
-    if (summary := _written(scene.state, bucket.summary)) is None:
+def _is_wrong(view: DatasetView, bucket: Bucket) -> bool:
+    if (summary := _written(view.state, bucket.summary)) is None:
         return True
-    edges = filter(None, map(scene.graph.edge, summary.inputs))
-    return not all(map(scene.holds, edges)) or _is_reworded(scene, summary)
+    edges = filter(None, map(view.graph.edge, summary.inputs))
+    return not all(map(view.holds, edges)) or _is_reworded(view, summary)
 
 
-def _material(scene: Scene, bucket: Bucket) -> StaleSummary:
-    graph = scene.graph
-    stated = ((edge.fact.id, fact_text(edge)) for edge in _facts(scene, bucket))
+def _material(view: DatasetView, bucket: Bucket) -> StaleSummary:
+    graph = view.graph
+    stated = ((edge.fact.id, fact_text(edge)) for edge in _facts(view, bucket))
     observed = (
         (row.id, f"{member.name}: {row.text}")
         for member in bucket.members

@@ -16,7 +16,7 @@ from ..graph.hotspots import Hotspot, Slot, hotspots
 from ..graph.rows import fact_text
 from ..project.evidence import EvidenceStatus
 from ..runtime.call import Call
-from ..runtime.dataset_view import Scene
+from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Limit, WideRead
 from ..runtime.results import DatasetResult, Item
@@ -65,12 +65,12 @@ class Survey:
     is about to be listed.
     """
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, view: DatasetView) -> None:
+        self._scene = view
         self._values: Counter[Slot] = Counter()
         self._with_digests: list[Fact] = []
         self.joined: set[tuple[Id, Id]] = set()
-        graph = scene.graph
+        graph = view.graph
         merged = {
             row.id: kept.id
             for row in graph.rows(Entity, rows.ALL_ENTITIES)
@@ -90,12 +90,12 @@ class Survey:
 
     def changed_evidence(self) -> Iterator[ChangedEvidence]:
         """Each fact stands once, with its worst pointer that has not been dismissed."""
-        scene = self._scene
+        view = self._scene
         # In the order of their files, so that each is read once.
         for fact in sorted(self._with_digests, key=lambda fact: fact.page.items.digests[-1][32:]):
-            keys = ((evidence_key(fact, c), c) for c in evidence_checks(scene, fact) if c.broken)
-            key, check = next((e for e in keys if not is_dismissed(scene.state, e[0])), ("", None))
-            if check and (edge := scene.graph.edge(fact.id)) and scene.holds(edge):
+            keys = ((evidence_key(fact, c), c) for c in evidence_checks(view, fact) if c.broken)
+            key, check = next((e for e in keys if not is_dismissed(view.state, e[0])), ("", None))
+            if check and (edge := view.graph.edge(fact.id)) and view.holds(edge):
                 yield ChangedEvidence(
                     key=key,
                     relation_id=fact.id,

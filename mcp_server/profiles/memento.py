@@ -66,7 +66,7 @@ class CreateEntities(PeerTool):
     """Store entities, and return the new ones. One that exists gains the observations it lacks."""
 
     tool = "create_entities"
-    brief = True
+    bounded_work = True
 
     entities: list[EntityArgument]
 
@@ -80,7 +80,7 @@ class CreateRelations(PeerTool):
     """Store directed relations between entities that exist. Returns the new and the changed."""
 
     tool = "create_relations"
-    brief = True
+    bounded_work = True
 
     relations: list[RelationArgument]
 
@@ -95,7 +95,7 @@ class AddObservations(Weighed, PeerTool):
     or metadata."""
 
     tool = "add_observations"
-    brief = True
+    bounded_work = True
 
     observations: list[Addition]
 
@@ -158,7 +158,7 @@ class UpdateRelation(PeerTool):
     """Give a relation a new version. What is left out stays, and its confidence fades anew."""
 
     tool = "update_relation"
-    brief = True
+    bounded_work = True
 
     relation: RelationArgument
 

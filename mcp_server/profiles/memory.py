@@ -48,7 +48,7 @@ class CreateEntities(PeerTool):
 
     tool = "create_entities"
     output = _Entities
-    brief = True
+    bounded_work = True
 
     entities: list[EntityArgument]
 
@@ -63,7 +63,7 @@ class CreateRelations(PeerTool):
 
     tool = "create_relations"
     output = _Relations
-    brief = True
+    bounded_work = True
 
     relations: list[RelationArgument]
 
@@ -77,7 +77,7 @@ class AddObservations(PeerTool):
 
     tool = "add_observations"
     output = _Additions
-    brief = True
+    bounded_work = True
 
     observations: list[Addition]
 

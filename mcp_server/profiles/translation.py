@@ -52,7 +52,7 @@ class PeerTool(Arguments):
     tool: ClassVar[str]
     read_only: ClassVar[bool] = False
     destructive: ClassVar[bool] = False
-    brief: ClassVar[bool] = False
+    bounded_work: ClassVar[bool] = False
     output: ClassVar[type[Arguments] | None] = None
     """The shape of its structured content, where the peer lists one."""
 
@@ -100,7 +100,7 @@ class PeerTools:
         ]
 
     def is_brief(self, name: str) -> bool:
-        return name in self._offered and self._offered[name].brief
+        return name in self._offered and self._offered[name].bounded_work
 
     def call(
         self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None

@@ -112,3 +112,9 @@ def _forms(run: str) -> tuple[str, ...]:
     else:
         parts = [part.casefold() for part in _HUMP.split(run)]
     return tuple(form for form in dict.fromkeys((whole, *parts)) if form)
+
+
+def quoted_phrase(query: str) -> str | None:
+    """What is inside, if the whole query is in double quotes."""
+    match = re.fullmatch(r'\s*["“]([^"“”]+)["”]\s*', query)
+    return match[1] if match and match[1].strip() else None

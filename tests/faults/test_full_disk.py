@@ -114,7 +114,7 @@ def test_it_is_refused_clearly_and_nothing_is_lost(kind, squeezed, data_dir, tmp
 
 
 def test_with_no_room_at_all_reads_work_and_the_verb_explains(squeezed, data_dir):
-    scenes.Scene().prepare(scenes.opened())
+    scenes.DatasetView().prepare(scenes.opened())
 
     def work():
         memory = scenes.opened()
@@ -173,7 +173,7 @@ def test_an_erasure_with_no_room_for_its_receipt_leaves_the_dataset_open(data_di
 
 def test_erase_finds_what_a_refused_write_left_in_free_pages(squeezed, data_dir):
     memory = scenes.opened()
-    scenes.Scene().prepare(memory)
+    scenes.DatasetView().prepare(memory)
     size = (dataset_of(memory).store.ledger / "data.mdb").stat().st_size
 
     def work():

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from mcp import Client
 
 from mnemolog.commands.admin.background_embedding import Backlog
-from mnemolog.commands.runtime.workspace import Workspace
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.mcp_server.server import make_server
 from support.needs import shared
 
@@ -39,7 +39,7 @@ class Peer:
 
 @asynccontextmanager
 async def serving(profile, clock):
-    workspace = Workspace(channel="mcp", clock=clock)
+    workspace = open_workspace(channel="mcp", clock=clock)
     backlog = Backlog(workspace)
     try:
         async with Client(make_server(workspace, profile, backlog)) as client:

@@ -3,13 +3,13 @@
 import json
 from functools import partial
 
-from mnemolog.commands.runtime.workspace import Workspace
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.mcp_server.toolset import tools_for
 
 
 class Mnestic:
     def __init__(self):
-        self.tools = tools_for(Workspace(channel="mcp"), "mnestic")
+        self.tools = tools_for(open_workspace(channel="mcp"), "mnestic")
 
     def __getattr__(self, tool):
         return partial(self.call, tool)

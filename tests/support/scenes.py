@@ -28,7 +28,7 @@ def texts(rows):
     return [row.text for row in rows]
 
 
-class Scene:
+class DatasetView:
     """By default the store has a fact, a note and a turn, all indexed."""
 
     def prepare(self, memory):
@@ -58,7 +58,7 @@ def assert_sound(memory):
     assert memory.verify().ok
 
 
-class Append(Scene):
+class Append(DatasetView):
     NOTE = "Ines took over. " * 600
 
     def act(self, memory):
@@ -92,7 +92,7 @@ class FirstWrite(Append):
         assert_sound(memory)
 
 
-class AppendTurn(Scene):
+class AppendTurn(DatasetView):
     def act(self, memory):
         memory.session_add_turn(session_id="t", role="user", text="a second pot")
 
@@ -107,7 +107,7 @@ class AppendTurn(Scene):
         super().check(memory, acknowledged)
 
 
-class CatchUp(Scene):
+class CatchUp(DatasetView):
     """Every projection is behind, and the new texts have no vectors yet."""
 
     def prepare(self, memory):
@@ -128,7 +128,7 @@ class CatchUp(Scene):
         super().check(memory, acknowledged)
 
 
-class FirstIndex(Scene):
+class FirstIndex(DatasetView):
     """There is no projection and no cache."""
 
     def prepare(self, memory):
@@ -140,12 +140,12 @@ class FirstIndex(Scene):
         memory.index()
 
 
-class Rebuild(Scene):
+class Rebuild(DatasetView):
     def act(self, memory):
         memory.rebuild()
 
 
-class Sync(Scene):
+class Sync(DatasetView):
     def prepare(self, memory):
         claude_session(Path.home(), "old", [("user", "kettle one")])
         memory.reindex()
@@ -164,7 +164,7 @@ class Sync(Scene):
         assert memory.verify(dataset="transcripts").ok
 
 
-class Erasure(Scene):
+class Erasure(DatasetView):
     NOTE = f"the key is {SECRET}"
 
     def prepare(self, memory):
@@ -197,7 +197,7 @@ class Erasure(Scene):
         super().check(memory, acknowledged)
 
 
-class TranscriptErasure(Scene):
+class TranscriptErasure(DatasetView):
     def prepare(self, memory):
         claude_session(Path.home(), "chat", [("user", f"use {SECRET}"), ("assistant", "kettle")])
         memory.reindex()

@@ -19,9 +19,9 @@ from pathlib import Path
 import pytest
 
 from mnemolog.commands import Memory
+from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.remotes import settings
 from mnemolog.commands.remotes.settings import Remote
-from mnemolog.commands.runtime.workspace import Workspace
 
 from .needs import missing
 
@@ -57,7 +57,7 @@ class Machine:
         self.data_dir = data_dir or self.home / ".local" / "share" / "mnemolog"
         self.program = script(self.home / ".local" / "bin" / "mnemolog", MNEMOLOG)
         self.memory = Memory(self.data_dir)
-        self.id = Workspace(self.data_dir).origin.machine
+        self.id = open_workspace(self.data_dir).origin.machine
         self.keys = self.folder / "authorized_keys"
         self.keys.write_text(f"{network.public_key}\n")
         self.host_key = new_key(self.folder / "host_key")

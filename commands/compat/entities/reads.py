@@ -14,7 +14,7 @@ from ....projections.graph.rows import Edge, Entity
 from ...graph.flags import LOW_CONFIDENCE, fact_flags
 from ...runtime.call import Call
 from ...runtime.confidence import Decay
-from ...runtime.dataset_view import Scene
+from ...runtime.dataset_view import DatasetView
 from ...runtime.limits import QUERY_CHARS_MAX
 from ...runtime.operation import Limit, Read
 from ...runtime.results import Result
@@ -44,8 +44,8 @@ class ReadGraph(Read[Subgraph], frozen=True, kw_only=True):
     tool = "verbatim_read_graph"
 
     def run(self, call: Call) -> Subgraph:
-        with call.reading(None) as scene:
-            return _whole(scene, (_flagged(scene, e) for e in _shown(scene, scene.graph.edges())))
+        with call.reading(None) as view:
+            return _whole(view, (_flagged(view, e) for e in _shown(view, view.graph.edges())))
 
 
 class OpenNodes(Read[Subgraph], frozen=True, kw_only=True):
@@ -55,10 +55,10 @@ class OpenNodes(Read[Subgraph], frozen=True, kw_only=True):
     both_ends: bool = False
 
     def run(self, call: Call) -> Subgraph:
-        with call.reading(None) as scene:
-            found = filter(None, (entity_named(scene.graph, name) for name in self.names))
-            entities = _current(scene.graph, {entity.id for entity in found})
-            return around(scene, entities, both_ends=self.both_ends)
+        with call.reading(None) as view:
+            found = filter(None, (entity_named(view.graph, name) for name in self.names))
+            entities = _current(view.graph, {entity.id for entity in found})
+            return around(view, entities, both_ends=self.both_ends)
 
 
 class SearchNodes(Read[Subgraph], frozen=True, kw_only=True):
@@ -72,13 +72,13 @@ class SearchNodes(Read[Subgraph], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Subgraph:
         wanted = self.query.lower()
-        with call.reading(None) as scene:
-            graph = scene.graph
+        with call.reading(None) as view:
+            graph = view.graph
             matching = (row.id for row in graph.entities() if _says(graph, row, wanted))
             found = _current(graph, matching)
             if self.limit:
                 found.sort(key=lambda e: (e.name.lower() != wanted, wanted not in e.name.lower()))
-            result = around(scene, found[: self.limit], both_ends=self.both_ends)
+            result = around(view, found[: self.limit], both_ends=self.both_ends)
             result.remaining = len(found) - len(result.entities)
             return result
 
@@ -89,11 +89,11 @@ class GetRelation(Read[Subgraph], frozen=True, kw_only=True):
     relation: Triple
 
     def run(self, call: Call) -> Subgraph:
-        with call.reading(None) as scene:
-            found = _shown(scene, terms_of(scene.graph, *structs.astuple(self.relation)))
+        with call.reading(None) as view:
+            found = _shown(view, terms_of(view.graph, *structs.astuple(self.relation)))
             if not found:
                 raise NotFound(f"there is no relation {self.relation}; see open_nodes")
-            return Subgraph(seq=scene.seq, entities=[], relations=[_flagged(scene, found[-1])])
+            return Subgraph(seq=view.seq, entities=[], relations=[_flagged(view, found[-1])])
 
 
 class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
@@ -104,11 +104,11 @@ class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
     name: str
 
     def run(self, call: Call) -> Subgraph:
-        with call.reading(None) as scene:
-            lives = [Life(scene.graph, row.id) for row in _ever_named(scene.graph, self.name)]
+        with call.reading(None) as view:
+            lives = [Life(view.graph, row.id) for row in _ever_named(view.graph, self.name)]
             every = [(life, number + 1) for life in lives for number in range(len(life))]
             return Subgraph(
-                seq=scene.seq,
+                seq=view.seq,
                 entities=[life.version(number) for life, number in every[-VERSIONS_MAX:]],
                 relations=[],
                 warnings=_cut_warning(len(every)),
@@ -124,8 +124,8 @@ class RelationHistory(Read[Subgraph], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Subgraph:
         source, relation, target = structs.astuple(self.relation)
-        with call.reading(None) as scene:
-            graph = scene.graph
+        with call.reading(None) as view:
+            graph = view.graph
             starts, ends = (
                 {id for row in _ever_named(graph, name) for id in graph.family(row.id)}
                 for name in (source, target)
@@ -134,7 +134,7 @@ class RelationHistory(Read[Subgraph], frozen=True, kw_only=True):
             facts = sorted(link for key in keys for link in graph.links(rows.FACTS_BY_TRIPLE, *key))
             every = [v for _, id in facts for v in relation_versions(graph, id, source, target)]
             return Subgraph(
-                seq=scene.seq,
+                seq=view.seq,
                 entities=[],
                 relations=every[-VERSIONS_MAX:],
                 warnings=_cut_warning(len(every)),
@@ -147,12 +147,12 @@ class GraphAtTime(Read[Subgraph], frozen=True, kw_only=True):
     occurred_at: Micros
 
     def run(self, call: Call) -> Subgraph:
-        with call.reading(None) as scene:
-            graph = scene.graph
+        with call.reading(None) as view:
+            graph = view.graph
             lives = _lives(graph, (id for _, id in graph.links(rows.ALL_ENTITIES)))
             edges = filter(_legible, edges_at_time(graph, self.occurred_at))
             return Subgraph(
-                seq=scene.seq,
+                seq=view.seq,
                 entities=list(filter(None, (life.at(self.occurred_at) for life in lives))),
                 relations=[current_relation(edge) for edge in edges],
             )
@@ -172,34 +172,34 @@ class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
     fading: bool = True
 
     def run(self, call: Call) -> Decayed:
-        with call.reading(None) as scene:
-            days = (self.half_life_days or scene.decay.half_life_days) if self.fading else math.inf
-            decay, at = Decay(days, scene.decay.floor), scene.now if self.at is None else self.at
+        with call.reading(None) as view:
+            days = (self.half_life_days or view.decay.half_life_days) if self.fading else math.inf
+            decay, at = Decay(days, view.decay.floor), view.now if self.at is None else self.at
             faded = (
-                structs.replace(_flagged(scene, edge), confidence=decay.confidence(edge.fact, at))
-                for edge in _shown(scene, scene.graph.edges())
+                structs.replace(_flagged(view, edge), confidence=decay.confidence(edge.fact, at))
+                for edge in _shown(view, view.graph.edges())
             )
-            return Decayed(**structs.asdict(_whole(scene, faded)), decay=decay)
+            return Decayed(**structs.asdict(_whole(view, faded)), decay=decay)
 
 
-def around(scene: Scene, entities: list[EntityVersion], *, both_ends: bool) -> Subgraph:
+def around(view: DatasetView, entities: list[EntityVersion], *, both_ends: bool) -> Subgraph:
     """The entities, with the relations that touch them or that lie between them."""
     ids = {entity.id for entity in entities}
-    edges = {edge.fact.id: edge for id in ids for edge in scene.graph.edges_at(id)}.values()
+    edges = {edge.fact.id: edge for id in ids for edge in view.graph.edges_at(id)}.values()
     wanted = (edge for edge in edges if not both_ends or {edge.source.id, edge.target.id} <= ids)
-    relations = [_flagged(scene, edge) for edge in _shown(scene, wanted)]
-    return Subgraph(seq=scene.seq, entities=entities, relations=relations)
+    relations = [_flagged(view, edge) for edge in _shown(view, wanted)]
+    return Subgraph(seq=view.seq, entities=entities, relations=relations)
 
 
-def _flagged(scene: Scene, edge: Edge) -> RelationVersion:
+def _flagged(view: DatasetView, edge: Edge) -> RelationVersion:
     """A relation gives its confidence as a number, so that needs no flag."""
-    flags = tuple(flag for flag in fact_flags(scene, edge.fact) if flag != LOW_CONFIDENCE)
+    flags = tuple(flag for flag in fact_flags(view, edge.fact) if flag != LOW_CONFIDENCE)
     return structs.replace(current_relation(edge), flags=flags)
 
 
-def _whole(scene: Scene, relations: Iterable[RelationVersion]) -> Subgraph:
-    entities = _current(scene.graph, (row.id for row in scene.graph.entities()))
-    return Subgraph(seq=scene.seq, entities=entities, relations=list(relations))
+def _whole(view: DatasetView, relations: Iterable[RelationVersion]) -> Subgraph:
+    entities = _current(view.graph, (row.id for row in view.graph.entities()))
+    return Subgraph(seq=view.seq, entities=entities, relations=list(relations))
 
 
 def _lives(graph: Graph, ids: Iterable[Id]) -> list[Life]:
@@ -211,9 +211,9 @@ def _current(graph: Graph, ids: Iterable[Id]) -> list[EntityVersion]:
     return [life.latest() for life in _lives(graph, ids)]
 
 
-def _shown(scene: Scene, edges: Iterable[Edge]) -> list[Edge]:
+def _shown(view: DatasetView, edges: Iterable[Edge]) -> list[Edge]:
     """Those that hold, oldest first."""
-    held = (edge for edge in edges if _legible(edge) and scene.holds(edge))
+    held = (edge for edge in edges if _legible(edge) and view.holds(edge))
     return sorted(held, key=lambda edge: edge.fact.seq)
 
 

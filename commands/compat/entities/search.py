@@ -8,10 +8,9 @@ from ....ledger.events import ERASED, Id, Micros
 from ....projections.documents import Address
 from ....projections.embedding.models import NO_MODEL
 from ....projections.graph.rows import Entity
-from ...recall.query import Question
 from ...runtime.as_of import Clocks
 from ...runtime.call import Call
-from ...runtime.dataset_view import Scene
+from ...runtime.dataset_view import DatasetView
 from ...runtime.operation import Limit, Read, Share
 from ...runtime.results import Result
 from .lookup import entity_named, is_dangling
@@ -19,7 +18,7 @@ from .reads import Query, Subgraph, around
 from .versions import Life
 
 if TYPE_CHECKING:
-    from ...search.hybrid_search import Legs
+    from ...search.hybrid_search import HybridSearch
 
 DEPTHS = (200, 2_000, 20_000)
 """Documents taken from each leg. A search goes deeper while the filters leave too few."""
@@ -41,7 +40,7 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
     types: Sequence[str] = ()
 
     def run(self, call: Call) -> Subgraph:
-        from ...search.hybrid_search import Legs  # this brings in Tantivy
+        from ...search.hybrid_search import HybridSearch  # this brings in Tantivy
 
         if not self.query.strip():
             raise InvalidInput("the query is blank; say what to look for")
@@ -49,38 +48,31 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
         head, _ = call.locate(dataset, Clocks())
         if not head.seq:
             return Subgraph(seq=0, entities=[], relations=[])
-        question = Question(
-            text=self.query,
-            mode="hybrid" if self.vector_weight else "lexical",
-            wanted={},
-            phrase=None,
-            dates=None,
-            every_term=False,
-            hops=0,
-        )
-        legs = Legs(dataset, head, question, {})
-        with call.reading(None) as scene:
-            found = [Life(scene.graph, id).latest() for id in self._ranked(scene, legs)]
-            result = around(scene, found, both_ends=True)
+        legs = HybridSearch(dataset, head, self.query, by_meaning=bool(self.vector_weight))
+        with call.reading(None) as view:
+            found = [Life(view.graph, id).latest() for id in self._ranked(view, legs)]
+            result = around(view, found, both_ends=True)
         if legs.warning:
             result.warnings.append(legs.warning)
         if legs.pending:
             result.warnings.append(f"{legs.pending} texts are not embedded yet; ask again soon")
         return result
 
-    def _ranked(self, scene: Scene, legs: "Legs") -> list[Id]:
+    def _ranked(self, view: DatasetView, legs: "HybridSearch") -> list[Id]:
         best: dict[Id, float] = {}
         for depth in DEPTHS:
-            scores, exhausted = self._scores(legs, scene.state.seqs, depth)
+            scores, exhausted = self._scores(legs, view.state.seqs, depth)
             best = {}
             for (id, _), score in scores.items():
-                if entity := self._admitted(scene, id):
+                if entity := self._admitted(view, id):
                     best[entity.id] = max(score, best.get(entity.id, score))
             if exhausted or len(best) >= self.limit:
                 break
         return sorted(best, key=lambda id: (-best[id], id))[: self.limit]
 
-    def _scores(self, legs: "Legs", seqs: range, depth: int) -> tuple[dict[Address, float], bool]:
+    def _scores(
+        self, legs: "HybridSearch", seqs: range, depth: int
+    ) -> tuple[dict[Address, float], bool]:
         """The documents that are similar enough, and whether a deeper search would find no more."""
         weight, near = 0.0, dict[Address, float]()
         if legs.vectors and legs.embedding:
@@ -104,9 +96,9 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
         }
         return scores, max(len(by_meaning), len(by_words)) < depth
 
-    def _admitted(self, scene: Scene, subject: Id) -> Entity | None:
-        observation = scene.graph.observation(subject)
-        entity = scene.graph.entity(observation.entity if observation else subject)
+    def _admitted(self, view: DatasetView, subject: Id) -> Entity | None:
+        observation = view.graph.observation(subject)
+        entity = view.graph.entity(observation.entity if observation else subject)
         if entity is None or is_dangling(entity) or entity.name == ERASED:
             return None
         return entity if not self.types or entity.type in self.types else None
@@ -126,11 +118,11 @@ class EmbedEntity(Read[Embedded], frozen=True, kw_only=True):
     name: str
 
     def run(self, call: Call) -> Embedded:
-        with call.reading(None) as scene:
-            row = entity_named(scene.graph, self.name)
+        with call.reading(None) as view:
+            row = entity_named(view.graph, self.name)
             if row is None:
                 raise NotFound(f"there is no entity {quoted(self.name)}; see search_nodes")
-            seq, entity = scene.seq, Life(scene.graph, row.id).latest()
+            seq, entity = view.seq, Life(view.graph, row.id).latest()
         indexes = call.dataset().indexes
         if indexes.model() == NO_MODEL:
             raise ModelUnavailable("the embedding model is switched off; unset MNEMOLOG_MODEL")

@@ -20,12 +20,12 @@ from ...runtime.as_of import Clocks
 from ...runtime.call import Call, Reading
 from ...runtime.limits import QUERY_CHARS_MAX
 from ...runtime.operation import Limit, Name
-from ...search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, Legs
+from ...search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, HybridSearch
 from ...times import parse_time
 from ...times.zones import Zone, in_zone
 from .lookup import MemoryRow, memory_id, row_fields, versions
 from .paging import Page, PagedRead
-from .ranking import MemoryRanker, coverage, legs_for
+from .ranking import MemoryRanker, coverage
 from .search import shortfalls
 
 OLD_TEXTS_EMBEDDED_MAX = 64
@@ -82,7 +82,9 @@ class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
         warnings: list[str] = []
         if found and self.query:
             dataset = call.dataset()
-            legs = legs_for(dataset, call.locate(dataset, Clocks())[0], self.query, meaning=True)
+            legs = HybridSearch(
+                dataset, call.locate(dataset, Clocks())[0], self.query, by_meaning=True
+            )
             scores = _relevance(call, legs, self.query, [note for _, note in found])
             found = sorted((v for v in found if v[1].id in scores), key=lambda v: -scores[v[1].id])
             warnings = shortfalls(legs)
@@ -115,7 +117,7 @@ def _standing(reading: Reading, instant: Micros) -> Iterator[Version]:
             yield version
 
 
-def _relevance(call: Call, legs: Legs, query: str, notes: list[Note]) -> dict[Id, float]:
+def _relevance(call: Call, legs: HybridSearch, query: str, notes: list[Note]) -> dict[Id, float]:
     """Those that hold the query as it is written come before all that are only related."""
     seqs = range(1, call.pins.heads[call.dataset().name] + 1)
     coverages = {note.id: coverage(legs, seqs, note.text) for note in notes}
@@ -136,7 +138,7 @@ def _relevance(call: Call, legs: Legs, query: str, notes: list[Note]) -> dict[Id
     }
 
 
-def _cosines(call: Call, legs: Legs, notes: list[Note]) -> dict[Id, float]:
+def _cosines(call: Call, legs: HybridSearch, notes: list[Note]) -> dict[Id, float]:
     """From the index, for texts that are still the same. The others are embedded now."""
     if legs.embedding is None or (index := call.dataset().indexes.vectors()) is None:
         return {}

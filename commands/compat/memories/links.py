@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from ....ledger.events import Id
 from ....projections.graph.rows import Note
-from ...runtime.dataset_view import Scene
+from ...runtime.dataset_view import DatasetView
 from .lookup import is_link, memory_id, weight_of
 
 LINKS_READ_MAX = 5_000
@@ -28,16 +28,18 @@ class Step(NamedTuple):
     note: Id
 
 
-def walk(scene: Scene, start: Note, depth_max: int, *, weighted: bool = False) -> Iterator[Step]:
+def walk(
+    view: DatasetView, start: Note, depth_max: int, *, weighted: bool = False
+) -> Iterator[Step]:
     """Each memory but the start, once, by its cheapest path of at most `depth_max` links."""
 
     @cache
     def neighbours(id: Id) -> list[tuple[Note, float]]:
-        edges = islice(scene.graph.edges_at(id), LINKS_READ_MAX)
+        edges = islice(view.graph.edges_at(id), LINKS_READ_MAX)
         return [
             (cast("Note", edge.other(id)), _cost(weight_of(edge.fact)) if weighted else 1.0)
             for edge in edges
-            if is_link(scene, edge)
+            if is_link(view, edge)
         ]
 
     waiting, depths = [Step(0.0, memory_id(start), 0, "", start.id)], dict[Id, int]()

@@ -10,7 +10,7 @@ from ....projections.graph.reads import Graph
 from ....projections.graph.rows import Edge, Fact, Note
 from ....projections.state import State
 from ...graph.rows import metadata_of
-from ...runtime.dataset_view import Scene
+from ...runtime.dataset_view import DatasetView
 from ...runtime.results import Item
 
 WEIGHT_DEFAULT = 1.0
@@ -42,12 +42,12 @@ def versions(graph: Graph, id: Id) -> Iterator[tuple[int, Note]]:
     return ((seq, note) for seq, note in found if note)
 
 
-def is_link(scene: Scene, edge: Edge) -> bool:
+def is_link(view: DatasetView, edge: Edge) -> bool:
     """A fact that joins two memories and has not ended, even if its author's clock was ahead."""
     ends = (edge.source, edge.target)
-    if not all(isinstance(e, Note) and e.text != ERASED and scene.graph.note(e.id) for e in ends):
+    if not all(isinstance(e, Note) and e.text != ERASED and view.graph.note(e.id) for e in ends):
         return False
-    return scene.holds(edge) or (edge.fact.created_at > scene.now and not edge.fact.valid_from)
+    return view.holds(edge) or (edge.fact.created_at > view.now and not edge.fact.valid_from)
 
 
 def weight_of(fact: Fact) -> float:

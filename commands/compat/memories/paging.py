@@ -1,14 +1,14 @@
 """Budgets and continuations for the reads of memories."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 
-from ...execution.execute import repairing
 from ...runtime import paging
 from ...runtime.call import Call
 from ...runtime.limits import BUDGET_BYTES_DEFAULT
 from ...runtime.operation import Budget, Name, Read
+from ...runtime.repair import repairing
 from ...runtime.results import Item, Result
 
 CUT_NOTE = "for the rest, call continue_result"
@@ -46,9 +46,8 @@ class ContinueMemories(Read[Page], frozen=True, kw_only=True):
     max_bytes: Budget = BUDGET_BYTES_DEFAULT
 
     def run(self, call: Call) -> Page:
-        from .reads import PAGED  # which are made of this module's classes
-
-        operation, again, id, sent = paging.resume(call.workspace, self.token, PAGED)
+        paged_read = cast("type[PagedRead[Page]]", PagedRead)
+        operation, again, id, sent = paging.resume(call.workspace, self.token, paged_read)
         result = repairing(again, lambda: operation.whole(again))
         with call.reading(again.pins.default_dataset) as reading:
             gone = {

@@ -5,14 +5,17 @@ from itertools import islice
 from typing import Literal
 
 from ....ledger.events import Id
-from ....ledger.log import Head
 from ....projections.documents import Address
 from ....projections.fulltext.schema import stemmed
 from ....projections.graph.rows import Note
-from ...recall.query import Question
-from ...runtime.dataset_view import Scene
-from ...runtime.workspace import Dataset
-from ...search.hybrid_search import CANDIDATES_MAX, CANDIDATES_MIN, TEXT_WEIGHT, VECTOR_WEIGHT, Legs
+from ...runtime.dataset_view import DatasetView
+from ...search.hybrid_search import (
+    CANDIDATES_MAX,
+    CANDIDATES_MIN,
+    TEXT_WEIGHT,
+    VECTOR_WEIGHT,
+    HybridSearch,
+)
 from .links import walk
 from .lookup import memory_id
 
@@ -27,15 +30,7 @@ Scores = dict[Id, float]
 """Best first."""
 
 
-def legs_for(dataset: Dataset, head: Head, query: str, *, meaning: bool) -> Legs:
-    mode = "hybrid" if meaning else "lexical"
-    question = Question(
-        text=query, mode=mode, wanted={}, phrase=None, dates=None, every_term=False, hops=0
-    )
-    return Legs(dataset, head, question, {})
-
-
-def coverage(legs: Legs, seqs: range, text: str) -> float:
+def coverage(legs: HybridSearch, seqs: range, text: str) -> float:
     """The share of the query's words that a text has, each weighed by its rarity."""
     has = set(stemmed(text).split())
     found = sum(
@@ -51,10 +46,10 @@ def _share(parts: tuple[str, ...], has: set[str]) -> float:
 
 
 class MemoryRanker:
-    def __init__(self, scene: Scene, legs: Legs) -> None:
-        self._scene = scene
+    def __init__(self, view: DatasetView, legs: HybridSearch) -> None:
+        self._scene = view
         self._legs = legs
-        self._seqs = scene.state.seqs
+        self._seqs = view.state.seqs
 
     def by_words(self, wanted: int) -> Scores:
         """BM25. The index also has each memory's id, which is no part of what it says."""

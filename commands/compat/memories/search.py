@@ -10,10 +10,10 @@ from ...runtime.as_of import Clocks
 from ...runtime.call import Call
 from ...runtime.limits import QUERY_CHARS_MAX
 from ...runtime.operation import Limit
-from ...search.hybrid_search import Legs
+from ...search.hybrid_search import HybridSearch
 from .lookup import MemoryRow, memory_id, row_fields
 from .paging import Page, PagedRead
-from .ranking import SEED_HOPS, Leg, MemoryRanker, Scores, legs_for
+from .ranking import SEED_HOPS, Leg, MemoryRanker, Scores
 
 Method = Literal["keyword", "semantic", "hybrid"]
 
@@ -115,7 +115,7 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
         head, _ = call.locate(dataset, Clocks())
         if not head.seq or not self.query.strip():
             return _Ranking(method)
-        legs = legs_for(dataset, head, self.query, meaning=method != "keyword")
+        legs = HybridSearch(dataset, head, self.query, by_meaning=method != "keyword")
         ranking = _Ranking(method, warnings=shortfalls(legs))
         if method == "semantic" and legs.vectors is None:
             ranking.method = "keyword"
@@ -134,7 +134,7 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
         return ranking
 
 
-def shortfalls(legs: Legs) -> list[str]:
+def shortfalls(legs: HybridSearch) -> list[str]:
     warnings = [legs.warning] if legs.warning else []
     if legs.pending:
         warnings.append(f"{legs.pending:,} texts are not yet indexed by meaning")

@@ -20,8 +20,7 @@ from ...graph.lookup import find_entity, find_named, require_edge
 from ...graph.ontology.types import define_type, find_type
 from ...runtime.draft import Draft
 from ...times import parse_validity
-from ..plan import Key, Skip
-from ..stage import FORGOTTEN, Stage
+from ..plan import FORGOTTEN, Key, Skip, Stage
 
 DEFAULT_TYPE = "Concept"
 

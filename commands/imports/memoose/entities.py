@@ -16,8 +16,7 @@ from ...graph.merge import MergeEntities
 from ...graph.ontology.types import find_type
 from ...graph.rows import entity_brief
 from ...sessions.context import WEIGHT_MAX, WEIGHT_MIN
-from ..plan import Skip
-from ..stage import Stage
+from ..plan import Skip, Stage
 from . import tables
 from .store import DANGLING, Store, entity_of
 

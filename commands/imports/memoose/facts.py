@@ -11,8 +11,7 @@ from ....projections.graph.rows import CONTRADICTS, Edge, Fact
 from ...graph.overlapping_terms import FACT_DETAILS
 from ...graph.rows import metadata_text
 from ...times import parse_end, parse_start, parse_validity
-from ..plan import Key, Plan, Skip
-from ..stage import Stage
+from ..plan import Key, Plan, Skip, Stage
 from .store import DANGLING, Store, edge_of, entity_of
 from .tables import Relation
 

@@ -6,8 +6,7 @@ from functools import partial
 from ....ledger.events import Id, LessonPublished, NoteRevised, NoteWritten
 from ....projections.graph import rows
 from ....projections.graph.name_keys import fold
-from ..plan import Skip
-from ..stage import Stage
+from ..plan import Skip, Stage
 from .forgotten import REPEATS_FORGOTTEN
 from .store import DANGLING, GONE_HERE, Store, entity_of
 from .tables import Chunk, ChunkLink, Entity, Lesson

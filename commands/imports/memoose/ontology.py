@@ -8,8 +8,7 @@ from ....ledger.events import Id, Micros, OntologyImported, RelationDeclared, Ty
 from ....projections.graph.name_keys import fold
 from ...graph.lookup import check_relation
 from ...graph.ontology.types import BUILT_IN, TYPE_NAME, custom_type, find_type, lineage
-from ..plan import Skip
-from ..stage import Stage
+from ..plan import Skip, Stage
 from .store import Store
 from .tables import EntityType, FunctionalRelation, OntologySource
 

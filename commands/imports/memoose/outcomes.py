@@ -13,7 +13,7 @@ from ....ledger.events import Outcome
 from ....projections.graph.rows import CONTRADICTS, PROCEDURE, Edge
 from ...graph.step_outcomes import outcomes_from
 from ...runtime.draft import Draft
-from ..stage import Stage
+from ..plan import Stage
 from .store import Store, edge_of
 from .tables import Relation
 

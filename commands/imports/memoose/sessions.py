@@ -8,8 +8,7 @@ from typing import TypeVar
 from ....ledger import events
 from ....ledger.events import Id, Micros
 from ....projections.sessions import Session, Sessions
-from ..plan import Skip
-from ..stage import Stage
+from ..plan import Skip, Stage
 from . import tables
 from .store import DANGLING, GONE_HERE, Store, subject_of
 

@@ -14,8 +14,7 @@ from pydantic import ValidationError
 from ....ledger.errors import InvalidInput
 from ....ledger.events import Id
 from ....projections.graph.rows import Edge, Entity
-from ..plan import Key, Plan, Skip
-from ..stage import Stage
+from ..plan import Key, Plan, Skip, Stage
 from . import tables
 from .forgotten import Forgotten
 from .tables import Action, Record

@@ -11,7 +11,7 @@ from ....ledger.events import FactReinforced, FactSucceeded, FactSuperseded, Id
 from ....projections.graph.reads import Graph
 from ....projections.graph.rows import Edge
 from ...graph.rows import fact_text
-from ..stage import Stage
+from ..plan import Stage
 from .facts import marks, supersession_ref
 from .store import Store, edge_of
 from .tables import Relation

@@ -8,8 +8,7 @@ from ....projections.graph import rows
 from ...graph.dismissals import is_dismissed, pair_key
 from ...graph.open_contradictions import contradiction_key, marked_on, sides
 from ...upkeep import summaries
-from ..plan import Skip
-from ..stage import Stage
+from ..plan import Skip, Stage
 from .facts import marks, plan_facts
 from .forgotten import REPEATS_FORGOTTEN
 from .store import DANGLING, GONE_HERE, Store, edge_of, entity_of, subject_of

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..backups.read_export import is_export
-from ..backups.restore import restore
 from ..imports.csv.dates import Order
 from ..imports.report import Imported
 from ..imports.source import opened
 from ..runtime.call import Call
 from ..runtime.operation import Operation
+from .read_export import is_export
+from .restore import restore
 
 
 class Import(Operation[Imported], frozen=True):

@@ -1,0 +1,23 @@
+"""Runs an operation on the machines that it names, and merges their answers."""
+
+from ..recall.recall import Recall
+from ..runtime.call import Call
+from ..runtime.operation import Operation
+from ..runtime.results import Result
+from ..transcripts.reads import Around, GetContext, GetSession, Whole
+from ..transcripts.search import SearchSessions
+from .recall import recall
+from .transcripts import read, search
+
+
+def run_on_remotes(operation: Operation[Result], call: Call) -> Result:
+    match operation:
+        case Recall():
+            return recall(operation, call)
+        case SearchSessions():
+            return search(operation, call)
+        case GetContext():
+            return read(operation, call, Around) or operation.run(call)
+        case _:
+            assert isinstance(operation, GetSession)
+            return read(operation, call, Whole) or operation.run(call)
