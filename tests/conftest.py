@@ -9,8 +9,9 @@ from mnemolog.projections.embedding import hub
 from mnemolog.projections.embedding.models import DEFAULT_MODEL
 from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
+from support.model_folders import folder, served, tiny  # noqa: F401
 from support.nats import nats_server  # noqa: F401
-from support.needs import REPOSITORY, missing
+from support.prerequisites import REPOSITORY, missing
 from support.ssh import network  # noqa: F401
 
 MODEL_CACHE = REPOSITORY / ".cache" / "huggingface"

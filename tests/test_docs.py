@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.examples import blocks, run_console, shell
-from support.needs import REPOSITORY
+from support.prerequisites import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 

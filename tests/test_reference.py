@@ -1,7 +1,7 @@
 """docs/reference/tools.md is what the declarations say."""
 
 from mnemolog.cli.reference import reference
-from support.needs import REPOSITORY
+from support.prerequisites import REPOSITORY
 
 
 def test_the_page_is_not_stale():

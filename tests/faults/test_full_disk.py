@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 from mnemolog.ledger.errors import StorageFailed
-from support import scenes
+from support import fault_workloads
 from support.children import fork, wait
 from support.cli import mnemolog
 from support.facts import triples
+from support.fault_workloads import OLD_FACT, SECRET
 from support.ledgers import dataset_of
-from support.scenes import OLD_FACT, SECRET
 from support.traces import traces
 
 PAGE_BYTES = 4096
@@ -71,7 +71,7 @@ def refusal_of(scene, squeezed, room, data_dir):
     told = Path.home() / "told"
 
     def work():
-        memory, message = scenes.opened(), ""
+        memory, message = fault_workloads.opened(), ""
         with squeezed(room, data_dir):
             try:
                 scene.act(memory)
@@ -96,13 +96,19 @@ def rooms(long):
 @pytest.mark.parametrize(
     "kind",
     [
-        *(scenes.FirstWrite, scenes.Append, scenes.CatchUp, scenes.FirstIndex, scenes.Rebuild),
-        *(scenes.Sync, scenes.Erasure, scenes.TranscriptErasure),
+        *(
+            fault_workloads.FirstWrite,
+            fault_workloads.Append,
+            fault_workloads.CatchUp,
+            fault_workloads.FirstIndex,
+            fault_workloads.Rebuild,
+        ),
+        *(fault_workloads.Sync, fault_workloads.Erasure, fault_workloads.TranscriptErasure),
     ],
 )
 def test_it_is_refused_clearly_and_nothing_is_lost(kind, squeezed, data_dir, tmp_path, long):
     scene, refusals = kind(), []
-    stage = scenes.Stage(scene, data_dir, tmp_path / "spare")
+    stage = fault_workloads.Stage(scene, data_dir, tmp_path / "spare")
     for room in rooms(long):
         stage.reset()
         refusals.append(refusal_of(scene, squeezed, room, data_dir))
@@ -114,10 +120,10 @@ def test_it_is_refused_clearly_and_nothing_is_lost(kind, squeezed, data_dir, tmp
 
 
 def test_with_no_room_at_all_reads_work_and_the_verb_explains(squeezed, data_dir):
-    scenes.DatasetView().prepare(scenes.opened())
+    fault_workloads.DatasetView().prepare(fault_workloads.opened())
 
     def work():
-        memory = scenes.opened()
+        memory = fault_workloads.opened()
         with squeezed(0, data_dir):
             refused = mnemolog("--json remember --text", "more " * 9_000)
             assert OLD_FACT in triples(memory.recall("what does billing use").facts)
@@ -129,7 +135,7 @@ def test_with_no_room_at_all_reads_work_and_the_verb_explains(squeezed, data_dir
 
 
 def test_with_no_room_a_wide_read_gives_its_first_page(squeezed, data_dir):
-    memory = scenes.opened()
+    memory = fault_workloads.opened()
     memory.remember(entities=[{"name": f"service {n}", "type": "System"} for n in range(9)])
 
     def work():
@@ -142,7 +148,7 @@ def test_with_no_room_a_wide_read_gives_its_first_page(squeezed, data_dir):
 
 
 def test_a_stuck_erasure_shows_nothing_and_spares_other_datasets(squeezed, data_dir, monkeypatch):
-    memory = scenes.opened()
+    memory = fault_workloads.opened()
     memory.remember(source_text=f"the key is {SECRET}")
     memory.remember(source_text="tea", dataset="other")
     with monkeypatch.context() as patched, suppress(ZeroDivisionError):
@@ -151,29 +157,29 @@ def test_a_stuck_erasure_shows_nothing_and_spares_other_datasets(squeezed, data_
 
     def work():
         with squeezed(0, data_dir):
-            assert scenes.opened().log(dataset="other").events
+            assert fault_workloads.opened().log(dataset="other").events
             with pytest.raises(StorageFailed, match="the next command will finish it"):
-                scenes.opened().log()
+                fault_workloads.opened().log()
 
     in_a_child(work)
     assert memory.verify().ok and traces(data_dir, SECRET) == []
 
 
 def test_an_erasure_with_no_room_for_its_receipt_leaves_the_dataset_open(data_dir):
-    scenes.opened().remember(source_text=f"the key is {SECRET}")
+    fault_workloads.opened().remember(source_text=f"the key is {SECRET}")
 
     def work():
         with size_limit(PAGE_BYTES, data_dir):
             with pytest.raises(StorageFailed):
-                scenes.opened().erase(text=SECRET, yes=True)
-            assert SECRET in str(scenes.opened().log())
+                fault_workloads.opened().erase(text=SECRET, yes=True)
+            assert SECRET in str(fault_workloads.opened().log())
 
     in_a_child(work)
 
 
 def test_erase_finds_what_a_refused_write_left_in_free_pages(squeezed, data_dir):
-    memory = scenes.opened()
-    scenes.DatasetView().prepare(memory)
+    memory = fault_workloads.opened()
+    fault_workloads.DatasetView().prepare(memory)
     size = (dataset_of(memory).store.ledger / "data.mdb").stat().st_size
 
     def work():

@@ -13,7 +13,7 @@ from itertools import count, pairwise
 import pytest
 
 from mnemolog.commands import Memory
-from support import scenes
+from support import fault_workloads
 from support.children import fork, wait
 from support.traces import traces
 
@@ -43,7 +43,7 @@ def killed_at(step, scene):
     """Whether it was killed. The number of steps varies a little, with Tantivy's merges."""
 
     def work():
-        memory, steps = scenes.opened(), count()
+        memory, steps = fault_workloads.opened(), count()
         steps_of(
             lambda: scene.act(memory),
             lambda _: next(steps) == step and os.kill(os.getpid(), signal.SIGKILL),
@@ -66,22 +66,25 @@ def spread(total):
 @pytest.mark.parametrize(
     ("kind", "steps_min", "commits_min"),
     [
-        (scenes.FirstWrite, 30, 5),
-        (scenes.Append, 2, 2),
-        (scenes.AppendTurn, 3, 3),
-        (scenes.CatchUp, 15, 5),
-        (scenes.FirstIndex, 50, 8),
-        (scenes.Rebuild, 50, 8),
-        (scenes.Sync, 10, 3),
-        (scenes.Erasure, 80, 8),
-        (scenes.TranscriptErasure, 50, 5),
+        (fault_workloads.FirstWrite, 30, 5),
+        (fault_workloads.Append, 2, 2),
+        (fault_workloads.AppendTurn, 3, 3),
+        (fault_workloads.CatchUp, 15, 5),
+        (fault_workloads.FirstIndex, 50, 8),
+        (fault_workloads.Rebuild, 50, 8),
+        (fault_workloads.Sync, 10, 3),
+        (fault_workloads.Erasure, 80, 8),
+        (fault_workloads.TranscriptErasure, 50, 5),
     ],
 )
 def test_a_kill_at_any_step_loses_nothing(kind, steps_min, commits_min, data_dir, tmp_path, long):
     scene, steps = kind(), []
-    stage, memory = scenes.Stage(scene, data_dir, tmp_path / "spare"), scenes.opened()
+    stage, memory = (
+        fault_workloads.Stage(scene, data_dir, tmp_path / "spare"),
+        fault_workloads.opened(),
+    )
     steps_of(lambda: scene.act(memory), steps.append)
-    scene.check(scenes.opened(), True)
+    scene.check(fault_workloads.opened(), True)
     print(kind.__name__, len(steps), "steps,", steps.count("commit"), "commits")
     assert len(steps) >= steps_min and steps.count("commit") >= commits_min
 
@@ -90,7 +93,7 @@ def test_a_kill_at_any_step_loses_nothing(kind, steps_min, commits_min, data_dir
         stage.reset()
         killed = killed_at(step, scene)
         try:
-            scene.check(scenes.opened(), not killed)
+            scene.check(fault_workloads.opened(), not killed)
         except Exception as error:
             error.add_note(f"after a kill before step {step}, {steps[step]}")
             raise
@@ -100,7 +103,7 @@ def test_a_kill_at_any_step_loses_nothing(kind, steps_min, commits_min, data_dir
 
 def test_erase_takes_what_a_killed_import_left(memory, data_dir, tmp_path):
     elsewhere, backup = Memory(tmp_path / "elsewhere"), str(tmp_path / "backup.jsonl")
-    elsewhere.remember(source_text=scenes.SECRET)
+    elsewhere.remember(source_text=fault_workloads.SECRET)
     elsewhere.export(backup)
 
     def on_step(name):
@@ -108,6 +111,6 @@ def test_erase_takes_what_a_killed_import_left(memory, data_dir, tmp_path):
             os.kill(os.getpid(), signal.SIGKILL)
 
     assert wait(fork(lambda: steps_of(lambda: memory.import_(backup), on_step))) == -signal.SIGKILL
-    assert traces(data_dir, scenes.SECRET)
-    memory.erase(text=scenes.SECRET, yes=True)
-    assert traces(data_dir, scenes.SECRET) == []
+    assert traces(data_dir, fault_workloads.SECRET)
+    memory.erase(text=fault_workloads.SECRET, yes=True)
+    assert traces(data_dir, fault_workloads.SECRET) == []

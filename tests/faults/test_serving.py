@@ -8,8 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from mnemolog.commands import Memory
 from support.cli import COMMAND, spawned
+from support.fault_workloads import SECRET
 from support.ledgers import dataset_of
-from support.scenes import SECRET
 from support.traces import traces
 
 

@@ -1,8 +1,8 @@
 """The model's side of erasing an entity: what goes is read off every step that was ever taken."""
 
 from .facts import hide
+from .model_types import Contradiction, Entity, Entry, Fact, Note, Observation, Setting
 from .terms import merged_into
-from .things import Contradiction, Entity, Entry, Fact, Note, Observation, Setting
 
 
 def erase(world, steps, name):

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import takewhile
 
 from . import terms
-from .things import Entity, Fact, Note, Observation, Refused, period
+from .model_types import Entity, Fact, Note, Observation, Refused, period
 from .world import World
 
 OWN_TYPES = ("Job", "Cron")

@@ -16,7 +16,7 @@ from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound
 from . import erasure, sessions, upkeep
 from .facts import OWN_TYPES
 from .model import Commit, Model
-from .things import Contradiction, Entry, Fact, Note, Observation, Refused
+from .model_types import Contradiction, Entry, Fact, Note, Observation, Refused
 from .values import DATES, START, WORDS, pick
 
 FACT_FIELDS = (

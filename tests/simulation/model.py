@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from .things import TICK, period
+from .model_types import TICK, period
 from .world import World
 
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from .facts import end_fact, forget, said_through_merges, state_entity, state_fact, state_note
-from .things import Entry, Lesson, Refused, Session, Turn
+from .model_types import Entry, Lesson, Refused, Session, Turn
 
 
 def open_session(world, key):

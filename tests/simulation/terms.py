@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .things import Fact
+from .model_types import Fact
 
 
 def describe(fact, description):

@@ -11,7 +11,7 @@ from mnemolog.ledger.errors import Conflict, InvalidInput
 from . import erasure
 from .machine import Machine
 from .model import Commit
-from .things import Entity
+from .model_types import Entity
 from .values import knows, one_of, pick, picks
 
 recent = one_of([0, 0, 0, 1, 1, 2, 3, 5, 8, 13])

@@ -2,7 +2,7 @@
 
 from . import terms
 from .facts import state_fact, type_named
-from .things import Contradiction, Refused, Setting
+from .model_types import Contradiction, Refused, Setting
 
 FACTS_PER_MEMBER = 10
 

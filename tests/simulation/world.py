@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby
 
-from .things import TICK, Fact
+from .model_types import TICK, Fact
 
 LISTS = (
     *("entities", "observations", "facts", "notes", "declarations", "types", "contradictions"),

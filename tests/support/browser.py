@@ -5,15 +5,17 @@ test's own data folder. The test fails on any console error, which a breach of t
 is too, and on any request that leaves our server.
 """
 
+import json
 import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from support.needs import missing
+from support.prerequisites import missing
 
 FLAGS = [
     "--disable-gpu",
@@ -108,3 +110,23 @@ def tab(browser):
 def dashboard(scratch_home):
     with serving() as server:
         yield server
+
+
+def ask(server, path, body=None, *, method=None, bearer=True, **headers):
+    """The reply, with its `text`."""
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    if bearer:
+        headers["Authorization"] = f"Bearer {server.token}"
+    connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
+    body = json.dumps(body) if isinstance(body, dict) else body
+    connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
+    reply = connection.getresponse()
+    reply.text = reply.read().decode()
+    connection.close()
+    return reply
+
+
+def result_of(server, path, body=None, **options):
+    reply = ask(server, path, body, **options)
+    assert reply.status == 200, reply.text
+    return json.loads(reply.text)

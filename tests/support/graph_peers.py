@@ -8,7 +8,7 @@ from mcp import Client
 from mnemolog.commands.admin.background_embedding import Backlog
 from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.mcp_server.server import make_server
-from support.needs import shared
+from support.prerequisites import shared
 
 
 class Peer:

@@ -11,7 +11,7 @@ from contextlib import suppress
 import nats
 import pytest
 
-from support.needs import missing
+from support.prerequisites import missing
 
 WAIT_SECONDS_MAX = 60
 

@@ -23,7 +23,7 @@ from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.remotes import settings
 from mnemolog.commands.remotes.settings import Remote
 
-from .needs import missing
+from .prerequisites import missing
 
 START_SECONDS_MAX = 20
 MNEMOLOG = f'exec {shlex.quote(sys.executable)} -m mnemolog.cli "$@"'
