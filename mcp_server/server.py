@@ -42,7 +42,7 @@ def make_server(
     async def run(params: types.CallToolRequestParams) -> types.CallToolResult:
         call = partial(tools.call, params.name, params.arguments or {}, params.meta)
         try:
-            if tools.is_brief(params.name):  # going to a thread and back would add a tenth to it
+            if tools.is_bounded(params.name):  # going to a thread and back would add a tenth to it
                 with suppress(WouldWait), impatiently():
                     return call()
             return await to_thread.run_sync(call)  # it may wait for a lock while the client pings

@@ -45,7 +45,7 @@ class Tools:
             for name, operation in self._offered.items()
         ]
 
-    def is_brief(self, name: str) -> bool:
+    def is_bounded(self, name: str) -> bool:
         return name in self._offered and self._offered[name].bounded_work
 
     def call(

@@ -16,7 +16,7 @@ class Toolset(Protocol):
 
     def listing(self) -> list[types.Tool]: ...
 
-    def is_brief(self, name: str) -> bool:
+    def is_bounded(self, name: str) -> bool:
         """Whether the tool's work is in proportion to its arguments, and never to the store."""
         ...
 

@@ -220,7 +220,7 @@ def _transcripts(
     for agent in AGENTS:
         if agent in excluded:
             continue
-        reader = cast("Reader", import_module(f".transcripts.readers.{agent}", __package__))
+        reader = cast("Reader", import_module(f"..transcripts.readers.{agent}", __package__))
         found = reader.discover(os.environ)
         if found.stores:
             logs, unread = found.sources, sum(s.path not in marks.logs for s in found.sources)

@@ -169,12 +169,9 @@ PROFILE_NAMES = (*PROFILES, *PEER_PROFILES)
 
 def stored_operation(tool: str, kind: type[T]) -> type[T]:
     """Finds the operation of a call that has waited in an outbox, or is to be continued."""
-    from ..compat.entities.writes import WRITES as ENTITY_WRITES
-    from ..compat.memories.reads import PAGED
-    from ..compat.memories.writes import WRITES as MEMORY_WRITES
+    from ..compat.catalog import PROFILE_OPERATIONS  # which only a profile's calls need
 
-    of_profiles = {write.tool: write for write in (*ENTITY_WRITES, *MEMORY_WRITES)} | PAGED
-    if not issubclass(operation := of_profiles.get(tool) or operation_named(tool), kind):
+    if not issubclass(operation := PROFILE_OPERATIONS.get(tool) or operation_named(tool), kind):
         raise InvalidInput(f"{tool} is not a {kind.__name__.lower()}")
     return operation
 

@@ -99,7 +99,7 @@ class PeerTools:
             for name, tool in self._offered.items()
         ]
 
-    def is_brief(self, name: str) -> bool:
+    def is_bounded(self, name: str) -> bool:
         return name in self._offered and self._offered[name].bounded_work
 
     def call(

@@ -96,8 +96,8 @@ def test_a_prompt_loads_nothing_heavy():
     output_of("remember", FACT)
     # The hook's own process has no stderr, so its work is run here without the supervisor.
     script = (
-        "from mnemolog.cli import entry; from mnemolog.cli.hooks import answers, request;"
-        "print(*answers.answers(request.Request('prompt')))"
+        "from mnemolog.cli import entry; from mnemolog.cli.hooks import handlers, request;"
+        "print(*handlers.answers(request.Request('prompt')))"
     )
     command = [sys.executable, "-X", "importtime", "-c", script]
     done = subprocess.run(command, input=sent().decode(), capture_output=True, text=True)

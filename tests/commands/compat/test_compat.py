@@ -2,11 +2,12 @@
 
 import pytest
 
+from mnemolog.commands.compat.catalog import PROFILE_OPERATIONS
 from mnemolog.commands.compat.entities import assertions, writes
 from mnemolog.commands.compat.entities.lookup import entity_named
 from mnemolog.commands.compat.entities.versions import Life, edges_at_time
 from mnemolog.commands.compat.entities.writes import NewEntity, NewRelation, Observations, Triple
-from mnemolog.commands.execution.catalog import OPERATIONS, VERBATIM
+from mnemolog.commands.execution.catalog import OPERATIONS
 from mnemolog.commands.runtime.arguments import parse_arguments
 from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger import events
@@ -130,8 +131,8 @@ def test_an_entity_may_be_created_with_no_type(draft):
 
 
 def test_the_writes_can_be_found_by_name_and_are_no_public_operations():
-    assert VERBATIM.keys().isdisjoint(OPERATIONS)
-    write = VERBATIM["verbatim_delete_entities"]
+    assert PROFILE_OPERATIONS.keys().isdisjoint(OPERATIONS)
+    write = PROFILE_OPERATIONS["verbatim_delete_entities"]
     stored = parse_arguments(write, write.tool, {"names": ["api"]})
     given(*entities("api")).when(stored).then(events.EntityForgotten(id=API))
 

@@ -3,7 +3,8 @@
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.execution.catalog import OPERATIONS, VERBATIM, stored_operation
+from mnemolog.commands.compat.catalog import PROFILE_OPERATIONS
+from mnemolog.commands.execution.catalog import OPERATIONS, stored_operation
 from mnemolog.commands.execution.execute import execute
 from mnemolog.commands.runtime.operation import Write
 from mnemolog.ledger.errors import Conflict, InvalidInput
@@ -106,7 +107,7 @@ def offline(nats_server):
 
 
 def test_every_write_has_a_case():
-    declared = (OPERATIONS | VERBATIM).items()
+    declared = (OPERATIONS | PROFILE_OPERATIONS).items()
     assert set(CALLS) == {tool for tool, each in declared if issubclass(each, Write)}
 
 

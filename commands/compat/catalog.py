@@ -1,0 +1,11 @@
+"""The operations of this package whose calls may be stored, in an outbox or a continuation."""
+
+from ..runtime.operation import Operation
+from ..runtime.results import Result
+from .entities.writes import WRITES as ENTITY_WRITES
+from .memories.reads import PAGED
+from .memories.writes import WRITES as MEMORY_WRITES
+
+PROFILE_OPERATIONS: dict[str, type[Operation[Result]]] = {
+    each.tool: each for each in (*ENTITY_WRITES, *MEMORY_WRITES, *PAGED.values())
+}
