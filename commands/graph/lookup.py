@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 from ...ledger.errors import Conflict, InvalidInput, NotFound, quoted
-from ...ledger.events import ERASED
+from ...ledger.events import ERASED, EntityCreated, Event, TypeDefined
+from ...ledger.record import random_id
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Edge, Entity
+from ...projections.graph.rows import PROCEDURE, Edge, Entity
 from ..runtime.arguments import nearest
 
 SUGGESTED_FROM_MAX = 20_000
@@ -64,6 +67,17 @@ def require_entity(graph: Graph, name: str, fix: str = "`recall` shows what is k
 def unknown_entity(graph: Graph, name: str, fix: str) -> NotFound:
     known = (each.name for each in islice(graph.entities(), SUGGESTED_FROM_MAX))
     return NotFound(f"there is no entity {quoted(name)}; {nearest(name, known)}{fix}")
+
+
+def made_up(entities: Iterable[str] = (), types: Iterable[str | None] = ()) -> list[Event]:
+    """Stand-ins for `Write.validate`. Each entity is a Procedure, which may stand anywhere."""
+    named = {name for name in types if name and name.strip()}
+    events: list[Event] = [TypeDefined(id=random_id(), name=name, description="") for name in named]
+    for name in dict.fromkeys(each.strip() for each in entities):
+        with suppress(InvalidInput):  # which the decision will raise in its own words
+            clean_name(name)
+            events.append(EntityCreated(id=random_id(), name=name, type=PROCEDURE))
+    return events
 
 
 def require_edge(graph: Graph, id: str) -> Edge:

@@ -5,6 +5,7 @@ from ...ledger.errors import InvalidInput, quoted, with_article
 from ...ledger.events import (
     ERASED,
     EntityMerged,
+    Event,
     FactFolded,
     Id,
     ObservationAdded,
@@ -19,7 +20,7 @@ from ..runtime.limits import NAMES_PER_ENTITY_MAX
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
 from .auto_supersession import Supersession, in_effect, record_successions, settle, successions
-from .lookup import require_entity
+from .lookup import made_up, require_entity
 from .overlapping_terms import fold_fact, join_terms
 
 _DESCRIPTION_CHARS_MAX = 200
@@ -42,6 +43,9 @@ class MergeEntities(Write[Merged], frozen=True, kw_only=True):
 
     keep: Name
     drop: Name
+
+    def stand_ins(self) -> list[Event]:
+        return made_up([self.keep, self.drop])
 
     def decide(self, draft: Draft) -> Merged:
         graph = draft.graph

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput, quoted
-from ...ledger.events import EntityMentioned, FactAsserted, Id, NoteWritten
+from ...ledger.events import EntityMentioned, Event, FactAsserted, Id, NoteWritten
 from ...projections.graph.rows import PROCEDURE, Entity, Note
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
@@ -29,7 +29,7 @@ from .assertions import (
 from .auto_supersession import Supersession, take_turns
 from .duplicates import Duplicate, near_duplicates
 from .hotspots import Hotspot, hotspots
-from .lookup import check_relation, clean_name, find_named, require_edge, unknown_entity
+from .lookup import check_relation, clean_name, find_named, made_up, require_edge, unknown_entity
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
 
 NEW_ENTITIES_COMPARED_MAX = 100
@@ -111,6 +111,11 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     def evidence_pointers(self) -> list[str]:
         given = dict.fromkeys(relation.evidence or self.source for relation in self.relations)
         return [each.strip() for each in given if each]
+
+    def stand_ins(self) -> list[Event]:
+        ends = (end for each in self.relations for end in (each.source, each.target))
+        names = [*(each.name for each in self.entities), *ends]
+        return made_up(names, types=(each.type for each in self.entities))
 
     def decide(self, draft: Draft) -> Remembered:
         entities, named = self._state_entities(draft)
@@ -225,6 +230,9 @@ class CrossConnect(Write[Remembered], frozen=True, kw_only=True):
 
     def evidence_pointers(self) -> list[str]:
         return self._as_remember().evidence_pointers()
+
+    def stand_ins(self) -> list[Event]:
+        return self._as_remember().stand_ins()
 
     def decide(self, draft: Draft) -> Remembered:
         return self._as_remember().decide(draft)

@@ -11,6 +11,7 @@ from ...ledger.events import (
     EventReversed,
     FieldsErased,
     MessageColumns,
+    Micros,
     TranscriptDescribed,
 )
 from ..graph.erased_subjects import hide_erased
@@ -35,6 +36,9 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
     tool = "undo"
 
     seq: Annotated[int, Meta(ge=1)]
+
+    def validate(self, now: Micros) -> None:
+        """`run` has made its checks before it tries to write."""
 
     def run(self, call: Call) -> Undone:
         # Every later event must be read, so most of that is done before writers are locked out.

@@ -4,10 +4,15 @@ The Python method, the MCP tool, `mnemolog tool NAME` and the reference all come
 `kw_only` is not inherited, so each operation states it.
 """
 
+from contextlib import suppress
 from typing import Annotated, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct
 
+from ...ledger.errors import NotFound
+from ...ledger.events import Event, Micros
+from ...ledger.record import Entry
+from ...projections.state import State
 from .call import Call
 from .draft import Draft
 from .limits import BUDGET_BYTES_MIN, NAME_CHARS_MAX, RESULTS_MAX
@@ -60,6 +65,22 @@ class Write(Operation[R], frozen=True, kw_only=True):
 
     def evidence_pointers(self) -> list[str]:
         """Evidence whose files are read beforehand, since `decide` reads none."""
+        return []
+
+    def validate(self, now: Micros) -> None:
+        """Refuses a call that no dataset would take, so that it is not queued for an offline one.
+
+        The replica cannot tell, as it may be behind. So the write is decided, to no effect, in a
+        dataset that holds only its stand-ins. What is invalid there is invalid everywhere.
+        """
+        state = State.empty()
+        for event in self.stand_ins():
+            state.apply(Entry(state.seq + 1, now, now, event))
+        with suppress(NotFound):
+            self.decide(Draft("", state, now))
+
+    def stand_ins(self) -> list[Event]:
+        """Makes up what `decide` must find before it reaches its last check of the arguments."""
         return []
 
     def postponed(self, call: Call) -> "tuple[Write[R], R | None]":

@@ -8,7 +8,7 @@ from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
 from ..graph.assertions import record_merge_use
-from ..graph.lookup import find_named
+from ..graph.lookup import clean_name, find_named
 from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.limits import ITEMS_MAX
@@ -54,12 +54,12 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
         return super().run(call)
 
     def decide(self, draft: Draft) -> ContextStored:
-        content = self.content.strip()
+        key, content = clean_name(self.session_id, "session_id"), self.content.strip()
         if not content and self.retire_entry_id is None:
             raise InvalidInput("an entry cannot be blank; give its content, or an entry to retire")
         if self.retire_entry_id is not None:
             _retire(draft, self.retire_entry_id, self.section)
-        session, entry_id = open_session(draft, self.session_id), None
+        session, entry_id = open_session(draft, key), None
         known = draft.sessions.entry_saying(session.id, self.section, content)
         if known and known.confidence == self.confidence and self.section != "feedback":
             entry_id = known.seq

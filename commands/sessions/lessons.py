@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from ...ledger.clock import moment_at
 from ...ledger.errors import Conflict, InvalidInput, MnemologError, quoted, with_article
 from ...ledger.events import (
+    Event,
     FactAsserted,
     FactReinforced,
     Id,
@@ -15,12 +16,14 @@ from ...ledger.events import (
     NoteForgotten,
     NoteWritten,
     SessionDistilled,
+    SessionStarted,
 )
+from ...ledger.record import random_id
 from ...projections.graph import rows
 from ...projections.graph.name_keys import fold
 from ...projections.graph.rows import LESSON, Lesson
 from ..graph.assertions import Repeats, check_copies, state_entity, state_fact, state_note
-from ..graph.lookup import clean_name, find_entity, find_named, require_entity
+from ..graph.lookup import clean_name, find_entity, find_named, made_up, require_entity
 from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
@@ -79,6 +82,16 @@ class PublishLessons(Write[Published], frozen=True, kw_only=True):
         except MnemologError as error:
             result.warnings.append(f"the transcript is not marked as distilled: {error}")
         return result
+
+    def stand_ins(self) -> list[Event]:
+        titles = {fold(each.title) for each in self.lessons}
+        targets = (name for each in self.lessons for name in each.applies_to or ())
+        types = (type for each in self.lessons for type in (each.entity_types or {}).values())
+        events = made_up((name for name in targets if fold(name) not in titles), types)
+        if self.session_id:
+            key = clean_name(self.session_id, "session_id")
+            events.append(SessionStarted(id=random_id(), key=key))
+        return events
 
     def decide(self, draft: Draft) -> Published:
         session = require_session(draft.sessions, self.session_id) if self.session_id else None

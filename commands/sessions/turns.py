@@ -116,9 +116,9 @@ class SessionAddTurn(Write[TurnStored], frozen=True, kw_only=True):
         given = self.occurred_at
         time = parse_time(given, "occurred_at", draft.occurred_at) if given else None
         at = time.period.start if time else None
+        session = open_session(draft, self.session_id, at)
         step = require_step(draft.graph, self.position) if self.position else None
         named = find_named(draft.graph, self.position) if self.position else None
-        session = open_session(draft, self.session_id, at)
         turn = TurnAdded(
             id=draft.new_id(),
             session=session.id,

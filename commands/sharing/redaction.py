@@ -170,11 +170,9 @@ def _without_its_note(rest: Write[Result], whole: Write[Result]) -> Write[Result
 
 
 def _says_something(rest: Write[Result], at: Micros) -> bool:
-    from .offline_validation import vet  # which imports most operations
-
     if not any(structs.astuple(rest)):
         return False
     with suppress(MnemologError):
-        vet(rest, "", at)
+        rest.validate(at)
         return True
     return False

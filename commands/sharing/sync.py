@@ -85,11 +85,9 @@ def publish(workspace: Workspace, dataset: Dataset, commit: Sequence[Stored], ra
 
 
 def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
-    from .offline_validation import vet  # which imports most operations
-
     dataset = call.dataset(operation.dataset)
     if not call.in_doubt:  # or it has been decided already
-        vet(operation, dataset.name, call.now)
+        operation.validate(call.now)
     operation, result = structs.replace(operation, dataset=dataset.name).postponed(call)
     checkout, authorship = call.checkout(dataset.name), call.authorship
     digests = checkout.digests(operation.evidence_pointers())[0] if checkout else {}

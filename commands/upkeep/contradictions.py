@@ -136,14 +136,12 @@ class MarkContradiction(Write[Marked], frozen=True, kw_only=True):
     confidence: float = 0.8
 
     def decide(self, draft: Draft) -> Marked:
-        graph = draft.graph
-        first, second = (
-            require_edge(graph, id) for id in (self.first_relation_id, self.second_relation_id)
-        )
-        if first.fact.id == second.fact.id:
-            raise InvalidInput("a fact cannot contradict itself; name two facts")
+        graph, ids = draft.graph, (self.first_relation_id, self.second_relation_id)
         if not self.reason.strip():
             raise InvalidInput("a contradiction needs a reason, for whoever settles it; give one")
+        if len(set(ids)) == 1 or len({require_edge(graph, id).fact.id for id in ids}) == 1:
+            raise InvalidInput("a fact cannot contradict itself; name two facts")
+        first, second = (require_edge(graph, id) for id in ids)
         for edge in (first, second):
             if (status := graph.standing(edge, draft.valid).status) in ("superseded", "expired"):
                 raise Conflict(f"{edge.fact.id} is {status} already; name two facts that hold")

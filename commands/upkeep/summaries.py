@@ -270,12 +270,12 @@ class SetBucketSummary(Write[Summarized], frozen=True, kw_only=True):
     summary: str
 
     def decide(self, draft: Draft) -> Summarized:
+        if not (text := self.summary.strip()):
+            raise InvalidInput("a summary cannot be blank; give its text")
         bucket = next((each for each in buckets(draft.graph) if each.id == self.bucket_id), None)
         if bucket is None:
             raise NotFound(f"there is no bucket {quoted(self.bucket_id)}; `context` lists them")
-        text, known = self.summary.strip(), bucket.summary
-        if not text:
-            raise InvalidInput("a summary cannot be blank; give its text")
+        known = bucket.summary
         if known is None or known.summary != text or _is_stale(draft, bucket):
             id, inputs = known.id if known else draft.new_id(), inputs_of(draft, bucket)
             draft.emit(BucketSummarized(id=id, bucket=bucket.id, summary=text, inputs=inputs))

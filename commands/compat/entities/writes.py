@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from ....ledger.errors import NotFound, quoted
-from ....ledger.events import FactReinforced, Micros
+from ....ledger.events import Event, FactReinforced, Micros
 from ...graph.assertions import REPEAT_MICROS_MIN, Repeats, Stated
+from ...graph.lookup import made_up
 from ...runtime.draft import Draft
 from ...runtime.operation import Share, Write
 from ...runtime.results import Result
@@ -136,6 +137,9 @@ class AddObservations(Write[ObservationsAdded], frozen=True, kw_only=True):
     observations: Sequence[Observations]
     skip_unknown: bool = False
 
+    def stand_ins(self) -> list[Event]:
+        return made_up(each.entity for each in self.observations)
+
     def decide(self, draft: Draft) -> ObservationsAdded:
         added: list[Observations] = []
         repeats = Repeats()
@@ -169,6 +173,9 @@ class DeleteObservations(Write[Deleted], frozen=True, kw_only=True):
     destructive = True
 
     observations: Sequence[Observations]
+
+    def stand_ins(self) -> list[Event]:
+        return made_up(each.entity for each in self.observations)
 
     def decide(self, draft: Draft) -> Deleted:
         count, repeats = 0, Repeats()

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ....ledger.errors import InvalidInput, quoted
-from ....ledger.events import ERASED, Id, OntologyImported
+from ....ledger.events import ERASED, Id, Micros, OntologyImported
 from ....projections.graph import rows
 from ....projections.graph.name_keys import fold
 from ....projections.graph.reads import Graph
@@ -56,6 +56,9 @@ class ImportOntology(Write[Imported], frozen=True, kw_only=True):
     def run(self, call: Call) -> Imported:
         vocabulary = self._read()  # may take seconds, so not under the lock
         return call.write(self.dataset, partial(_import, self.name, vocabulary))
+
+    def validate(self, now: Micros) -> None:
+        """`run` has read the text before it tries to write."""
 
     def decide(self, draft: Draft) -> Imported:
         return _import(self.name, self._read(), draft)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ....ledger.errors import Conflict, InvalidInput, quoted
-from ....ledger.events import ERASED, Id, TypeDefined
+from ....ledger.events import ERASED, Event, Id, TypeDefined
 from ....projections.graph import rows
 from ....projections.graph.name_keys import fold
 from ....projections.graph.reads import Graph
@@ -13,7 +13,7 @@ from ...runtime.arguments import nearest
 from ...runtime.draft import Draft
 from ...runtime.operation import Name, Write
 from ...runtime.results import DatasetResult, Item
-from ..lookup import clean_name
+from ..lookup import clean_name, made_up
 
 TYPE_NAME = r"[A-Z][A-Za-z0-9]*"
 
@@ -153,6 +153,9 @@ class AddEntityType(Write[TypeAdded], frozen=True, kw_only=True):
     description: str
     parent: Name | None = None
     aliases: Sequence[Name] = ()
+
+    def stand_ins(self) -> list[Event]:
+        return made_up(types=[self.parent])
 
     def decide(self, draft: Draft) -> TypeAdded:
         type = define_type(draft, self.name.strip(), self.description, self.parent, self.aliases)
