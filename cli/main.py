@@ -15,16 +15,16 @@ from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
 
 _TOPICS = (
-    "memory",
-    "travel",
+    "remember",
+    "history",
     "ontology",
     "sessions",
     "upkeep",
     "transcripts",
-    "pages",
+    "dashboard",
     "hosts",
     "hook",
-    "care",
+    "admin",
     "backups",
     "sharing",
     "remote",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...commands.backups.export import Exported
 from ...commands.imports.report import Imported
-from .rows import count
+from ..verbs.rows import count
 
 
 def exported(result: Exported) -> Iterator[str]:

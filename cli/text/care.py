@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...commands.admin.indexes import Indexed, Rebuilt
 from ...commands.admin.verify import Verified
 from ...commands.erasure.erase import Erased
-from .rows import count
+from ..verbs.rows import count
 
 
 def indexed(result: Indexed) -> Iterator[str]:

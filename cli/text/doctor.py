@@ -6,7 +6,7 @@ from ...commands.admin.dataset_health import DatasetHealth
 from ...commands.admin.health import FolderHealth
 from ..doctor import Diagnosis
 from ..hosts.status import HostStatus
-from .rows import count, noted, when
+from ..verbs.rows import count, noted, when
 
 _MODEL = {"ready": "on this machine", "missing": "not on this machine", "endpoint": "not called"}
 

@@ -12,7 +12,7 @@ from ...commands.history.undo import Undone
 from ...commands.recall.render import Recalled
 from ...commands.runtime.results import Scored
 from ...commands.runtime.workspace import USER_DATASET
-from .rows import (
+from ..verbs.rows import (
     bucket_line,
     chunk_line,
     count,

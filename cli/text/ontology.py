@@ -10,7 +10,7 @@ from ...commands.graph.ontology.functional import Declared
 from ...commands.graph.ontology.rdf_import import Imported, ImportedType
 from ...commands.graph.ontology.types import TypeAdded
 from ...ledger.errors import with_article
-from .rows import noted, one_line, supersession_lines
+from ..verbs.rows import noted, one_line, supersession_lines
 
 
 def ontology(result: Ontology) -> Iterator[str]:

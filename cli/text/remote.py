@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...commands.graph.rows import MachineRow
 from ...commands.remotes.listing import Machines
-from .rows import noted
+from ..verbs.rows import noted
 
 
 def added(row: MachineRow, *, known: bool) -> str:

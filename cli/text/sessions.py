@@ -10,7 +10,7 @@ from ...commands.sessions.procedures import Guided, TransitionRow
 from ...commands.sessions.reads import SessionContents, SessionList, Timeline
 from ...commands.sessions.rows import SessionRow
 from ...commands.sessions.turns import Ended, Started, TurnStored
-from .rows import count, entry_line, lesson_line, noted, one_line, tally, when
+from ..verbs.rows import count, entry_line, lesson_line, noted, one_line, tally, when
 
 
 def started(result: Started) -> Iterator[str]:

@@ -5,7 +5,7 @@ from shlex import quote
 
 from ...commands.runtime.results import DatasetResult
 from ...commands.sharing.operations import Exchanged
-from .rows import count
+from ..verbs.rows import count
 
 
 def shared(result: Exchanged) -> Iterator[str]:

@@ -9,7 +9,7 @@ from ...commands.transcripts.reindex import Synced, TranscriptsForgotten
 from ...commands.transcripts.rows import MessageRow
 from ...commands.transcripts.search import Hits
 from ...commands.transcripts.sync import Coverage
-from .rows import count, noted, when
+from ..verbs.rows import count, noted, when
 
 
 def synced(result: Synced) -> Iterator[str]:

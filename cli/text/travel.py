@@ -11,7 +11,7 @@ from ...commands.history.diff import Difference, Differences
 from ...commands.history.event_log import Events
 from ...commands.history.graph_at import GraphRows, Replayed
 from ...commands.transcripts.rows import POINTER
-from .rows import count, day, entity_line, fact_line, noted, one_line, when
+from ..verbs.rows import count, day, entity_line, fact_line, noted, one_line, when
 
 _EARLIER = "earlier_descriptions"
 

@@ -11,7 +11,7 @@ from ...commands.upkeep.contradictions import ContradictionRow, ContradictionWor
 from ...commands.upkeep.missing_links import Connection
 from ...commands.upkeep.summaries import Buckets, StaleSummary, Summarized
 from ...commands.upkeep.worklist import Candidates, ChangedEvidence, Worklist
-from .rows import count, noted, one_line, when
+from ..verbs.rows import count, noted, one_line, when
 
 _NAMES_SHOWN = 4
 
