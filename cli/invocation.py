@@ -1,7 +1,7 @@
-"""What every verb shares: the global options, and running an operation and showing its result."""
+"""This module holds what verbs share: their options, running an operation, and reading stdin."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -15,8 +15,10 @@ from ..commands.runtime.decoding import decode
 from ..commands.runtime.limits import REQUEST_BYTES_MAX
 from ..commands.runtime.operation import Operation
 from ..commands.runtime.results import DatasetResult, Result
+from ..commands.runtime.workspace import Workspace
 from ..ledger.errors import InvalidInput
 from .terminal import ProgressDisplay, print_json, print_lines
+from .text import render
 
 R = TypeVar("R", bound=Result)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,38 +27,62 @@ INLINE_CHARS_DEFAULT = 2_000
 
 
 class Invocation:
+    """An invocation holds the global options of one run of the command."""
+
     def __init__(self) -> None:
         self.json = False
         self.dataset: str | None = None
         self.max_inline = INLINE_CHARS_DEFAULT
 
-    def run(
-        self,
-        operation: type[Operation[R]],
-        arguments: Mapping[str, object],
-        render: Callable[[R], Iterable[str]] | None = None,
-    ) -> R:
-        """With no `render`, the result is printed as JSON."""
-        fields = operation.__struct_fields__
-        given = dict(arguments)
-        if self.dataset is not None:
-            for name, value in (("dataset", self.dataset), ("datasets", [self.dataset])):
-                if name in fields and given.get(name) is None:
-                    given[name] = value
-        with closing(ProgressDisplay()) as progress:
-            result = execute(open_workspace(channel="cli", progress=progress), operation, given)
-        if self.json or render is None:
-            print_json(result)
-        else:
-            undecided = result.queued and type(result) is DatasetResult
-            print_lines(["queued"] if undecided else map(self._clipped, render(result)))
-            print_lines(_notices(result), error=True)
-        return result
 
-    def _clipped(self, line: str) -> str:
-        if not 0 < self.max_inline < len(line):
-            return line
-        return f"{line[: self.max_inline]}… ({len(line) - self.max_inline:,} more with --json)"
+def invocation() -> Invocation:
+    return click.get_current_context().ensure_object(Invocation)
+
+
+def cli_workspace() -> Workspace:
+    """Opens the workspace for a verb that is not an operation."""
+    return open_workspace(channel="cli", default_dataset=invocation().dataset)
+
+
+def run(
+    operation: type[Operation[R]],
+    arguments: Mapping[str, object],
+    lines: Callable[[R], Iterable[str]] = render,
+) -> R:
+    """Runs an operation and prints its result. `lines` is for a verb with a text of its own."""
+    result = result_of(operation, arguments)
+    if invocation().json:
+        print_json(result)
+    else:
+        undecided = result.queued and type(result) is DatasetResult
+        print_lines(["queued"] if undecided else _clipped(lines(result), invocation().max_inline))
+        print_lines(_notices(result), error=True)
+    return result
+
+
+def result_of(operation: type[Operation[R]], arguments: Mapping[str, object]) -> R:
+    """Runs an operation on the dataset that `-d` names, and shows its progress."""
+    given = dict(arguments)
+    if (dataset := invocation().dataset) is not None:
+        for name, value in (("dataset", dataset), ("datasets", [dataset])):
+            if name in operation.__struct_fields__ and given.get(name) is None:
+                given[name] = value
+    with closing(ProgressDisplay()) as progress:
+        return execute(open_workspace(channel="cli", progress=progress), operation, given)
+
+
+def show(value: object, lines: Iterable[str]) -> None:
+    """Prints the value under `--json`, and the lines otherwise."""
+    if invocation().json:
+        print_json(value)
+    else:
+        print_lines(lines)
+
+
+def _clipped(lines: Iterable[str], chars_max: int) -> Iterator[str]:
+    for line in lines:
+        over = len(line) - chars_max
+        yield f"{line[:chars_max]}… ({over:,} more with --json)" if chars_max and over > 0 else line
 
 
 def _notices(result: Result) -> list[str]:
@@ -64,14 +90,6 @@ def _notices(result: Result) -> list[str]:
     if result.continuation:
         notices.append(f"{result.remaining:,} more: mnemolog continue {result.continuation}")
     return notices
-
-
-def run(
-    operation: type[Operation[R]],
-    arguments: Mapping[str, object],
-    render: Callable[[R], Iterable[str]] | None = None,
-) -> R:
-    return click.get_current_context().ensure_object(Invocation).run(operation, arguments, render)
 
 
 def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -89,7 +107,7 @@ def _global_options() -> list[click.Option]:
 
 
 class Verb(click.Command):
-    """The global options work after a verb as well as before it."""
+    """A verb takes the global options after its name as well as before it."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -107,6 +125,8 @@ class Verb(click.Command):
 
 
 class Verbs(click.Group):
+    """A group of verbs takes the global options too."""
+
     command_class = Verb
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -127,6 +147,14 @@ def valid_at_option(verb: F) -> F:
 
 def budget_option(verb: F) -> F:
     return click.option("--max-bytes", type=int, metavar="N", help="Cut the result.")(verb)
+
+
+def limit_option(help: str) -> Callable[[F], F]:
+    return click.option("-n", "--limit", type=int, metavar="N", help=help)
+
+
+def text_or_stdin(given: object) -> object:
+    return stdin_text() if given == "-" else given
 
 
 def stdin_text() -> str:

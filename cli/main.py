@@ -1,36 +1,18 @@
-"""Puts the verbs together, and turns a refusal into one line and an exit code."""
+"""This module puts the verbs together, and turns a refusal into one line and an exit code."""
 
 import gc
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
-from .syntax import SHAPE
 from .terminal import inert, print_json, print_lines
-
-_TOPICS = (
-    "remember",
-    "history",
-    "ontology",
-    "sessions",
-    "upkeep",
-    "transcripts",
-    "dashboard",
-    "hosts",
-    "hook",
-    "admin",
-    "backups",
-    "sharing",
-    "remote",
-    "doctor",
-    "tools",
-)
+from .text import one_line
+from .verbs.catalog import TOPIC_OF, all_verbs, verb_named
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -41,27 +23,22 @@ class UsageMistake(MnemologError):
     code = "usage"
 
 
-class _Topics(Verbs):
-    """Imports a topic's verbs only when they are asked for: all of them would cost 30 ms a run."""
+class _LazyVerbs(Verbs):
+    """This group imports a verb only when it is asked for: all of them would cost 30 ms a run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [str(verb.name) for topic in _TOPICS for verb in _verbs(topic)]
+        return list(TOPIC_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        likeliest_first = sorted(_TOPICS, key=lambda topic: topic != cmd_name)
-        verbs = (verb for topic in likeliest_first for verb in _verbs(topic))
-        found = next((verb for verb in verbs if verb.name == cmd_name), None)
-        if found is None:  # so that click can suggest the nearest
-            self.commands = {str(verb.name): verb for topic in _TOPICS for verb in _verbs(topic)}
-        return found
-
-
-def _verbs(topic: str) -> tuple[click.Command, ...]:
-    return import_module(f".verbs.{topic}", __package__).VERBS
+        if cmd_name in TOPIC_OF:
+            return verb_named(cmd_name)
+        self.commands = all_verbs()  # so that click can suggest the nearest
+        return None
 
 
 @click.group(
-    cls=_Topics, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_LazyVerbs,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mnemolog", message="%(package)s %(version)s")
 def mnemolog() -> None:
@@ -94,10 +71,12 @@ def run(arguments: list[str]) -> int:
 
 def _mistake(error: click.UsageError) -> UsageMistake:
     if isinstance(error, click.NoSuchOption) and error.option_name.endswith(("--", "-->")):
+        from .syntax import SHAPE
+
         # Unquoted, the arrow's head is the shell's redirection and the rest looks like an option.
         return UsageMistake(f"The shell has split a fact. Put it in quotes: {SHAPE}.")
     command = error.ctx.command_path if error.ctx else "mnemolog"
-    cause = inert(" ".join(error.format_message().split()))
+    cause = inert(one_line(error.format_message()))
     cause += "" if cause.endswith((".", "?", "?)")) else "."
     if isinstance(error, click.NoSuchOption) and error.ctx and _takes_text(error.ctx.command):
         cause += " Put -- before text that starts with a dash."

@@ -1,19 +1,21 @@
-"""Verbs that take a dataset out to a file, and bring a file in."""
+"""These verbs write a dataset to a file, and read a file into one."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from typing import IO
 
 import click
 
-from ...commands.backups.export import Export, Format, exported
+from ...commands.backups.export import Export, Exported, Format, exported
 from ...commands.backups.import_file import Import
 from ...commands.bootstrap import open_workspace
 from ...commands.imports.csv.dates import ORDERS
+from ...commands.imports.report import Imported
 from ...ledger.errors import StorageFailed
-from ..invocation import Invocation, Verb, run
+from ..invocation import Verb, invocation, run
 from ..terminal import ProgressDisplay
-from ..text import backups as text
+from ..text import count, render
 
 _CHUNK_BYTES = 1 << 16
 
@@ -26,17 +28,21 @@ _CHUNK_BYTES = 1 << 16
     help="jsonl (the default) is the whole ledger; markdown is the current memory.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Write this file, whole or not at all.")
-@click.pass_obj
-def export(invocation: Invocation, format: Format, output: str | None) -> None:
+def export(format: Format, output: str | None) -> None:
     """Write a backup on stdout, or the memory as Markdown."""
     if output not in (None, "-"):
-        run(Export, {"path": output, "format": format}, text.exported)
+        run(Export, {"path": output, "format": format})
         return
     with closing(ProgressDisplay()) as progress:
         workspace = open_workspace(channel="cli", progress=progress)
-        with exported(workspace, invocation.dataset, format) as file:
+        with exported(workspace, invocation().dataset, format) as file:
             progress.close()
             _copy_to_stdout(file)
+
+
+@render.register
+def exported_lines(result: Exported) -> Iterator[str]:
+    yield f"Wrote {result.dataset} up to @{result.seq} to {result.path}"
 
 
 def _copy_to_stdout(file: IO[bytes]) -> None:
@@ -62,9 +68,54 @@ def _copy_to_stdout(file: IO[bytes]) -> None:
 )
 def import_(**arguments: object) -> int:
     """Take in an export, another server's store or a CSV of facts; - is stdin."""
-    result = run(Import, arguments, text.imported)
+    result = run(Import, arguments)
     taken = any(result.added.values()) or any(result.present.values())
     return int(result.items_skipped > 0 and not taken)
 
 
-VERBS = (export, import_)
+@render.register
+def imported_lines(result: Imported) -> Iterator[str]:
+    if result.kind == "ledger":
+        yield from _restored(result)
+        return
+    skipped = count(result.items_skipped, "item")
+    if added := _counts(result.added):
+        verb = "Would import" if result.dry_run else "Imported"
+        but = f", but not {skipped} of it" if result.items_skipped else ""
+        yield f"{verb} {added} into {result.dataset}, from a {result.kind} file{but}"
+    elif result.items_skipped:
+        yield f"Nothing imported into {result.dataset}: {skipped} of the file skipped"
+    else:
+        yield f"Nothing to import into {result.dataset} from this {result.kind} file"
+    if present := _counts(result.present):
+        yield f"Present already: {present}"
+    for label, remarks in (("Changed", result.changed), ("Skipped", result.skipped)):
+        for remark in remarks:
+            yield f"{label} {remark.count:,}: {remark.reason}"
+            yield from (f"  {example}" for example in remark.examples)
+            if more := remark.count - len(remark.examples):
+                yield f"  and {more:,} more"
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(
+        f"{number:,} {_singular(plural) if number == 1 else plural}"
+        for plural, number in counts.items()
+        if number
+    )
+
+
+def _singular(plural: str) -> str:
+    return plural[:-3] + "y" if plural.endswith("ies") else plural.removesuffix("s")
+
+
+def _restored(result: Imported) -> Iterator[str]:
+    added, present = result.added["events"], result.present["events"]
+    if not added:
+        later = f", and {result.seq - present:,} more" if result.seq > present else ""
+        events = count(present, "event")
+        yield f"Nothing to import: {result.dataset} has the file's {events}{later}."
+        return
+    verb = "Would import" if result.dry_run else "Imported"
+    after = f" after the {present:,} that it had" if present else ""
+    yield f"{verb} {count(added, 'event')} into {result.dataset}{after}; head {result.head}"

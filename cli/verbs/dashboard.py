@@ -1,11 +1,28 @@
-"""The verbs that show pages."""
+"""These verbs show the memory in a browser: `view` as one file, `dashboard` from a server."""
+
+from pathlib import Path
 
 import click
 
-from ...commands.bootstrap import open_workspace
-from ..invocation import Invocation, Verb
-from ..terminal import print_json, print_lines
-from .view import view
+from ..invocation import Verb, as_of_option, cli_workspace, run, show
+
+
+@click.command(cls=Verb)
+@click.option("--out", metavar="FILE", help="Default: in the data folder's views/.")
+@click.option("--no-open", is_flag=True, help="Do not open it in a browser.")
+@as_of_option
+@click.option(
+    "--superseded", "include_superseded", is_flag=True, help="Start with ended facts shown too."
+)
+def view(no_open: bool, **arguments: object) -> None:
+    """Draw the graph in one HTML file, with a time slider."""
+    import webbrowser
+
+    from ..dashboard.view import View
+
+    result = run(View, arguments, lambda viewed: [viewed.path])
+    if not no_open:
+        webbrowser.open(Path(result.path).as_uri())
 
 
 @click.command(cls=Verb)
@@ -13,19 +30,11 @@ from .view import view
     "--port", type=click.IntRange(0, 65_535), default=0, metavar="N", help="Default: any free one."
 )
 @click.option("--no-open", is_flag=True, help="Only print the URL; open no browser.")
-@click.pass_obj
-def dashboard(invocation: Invocation, port: int, no_open: bool) -> None:
+def dashboard(port: int, no_open: bool) -> None:
     """Browse the graph, recall, the ledger, transcripts and upkeep."""
     from ..dashboard.server import serve_dashboard  # no other verb needs a web server
 
     def announce(url: str) -> None:
-        if invocation.json:
-            print_json({"url": url})
-        else:
-            print_lines([url, "Anyone with this link can read your memory. Ctrl-C stops it."])
+        show({"url": url}, [url, "Anyone with this link can read your memory. Ctrl-C stops it."])
 
-    workspace = open_workspace(channel="cli", default_dataset=invocation.dataset)
-    serve_dashboard(workspace, port, announce, browse=not no_open)
-
-
-VERBS = (view, dashboard)
+    serve_dashboard(cli_workspace(), port, announce, browse=not no_open)

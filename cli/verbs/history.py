@@ -1,17 +1,26 @@
-"""Verbs that look at the past."""
+"""These verbs show the past: timelines, the graph at any time, and what has changed."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import cast
 
 import click
+import msgspec
 
-from ...commands.history.diff import Diff
-from ...commands.history.event_log import History, ReadLog
-from ...commands.history.graph_at import GetGraph, Replay
-from ..invocation import Verb, as_of_option, budget_option, run, valid_at_option
-from ..text import travel as text
+from ...commands.history.diff import Diff, Difference, Differences
+from ...commands.history.event_log import Events, History, ReadLog
+from ...commands.history.graph_at import GetGraph, GraphRows, Replay, Replayed
+from ...commands.transcripts.rows import POINTER
+from ..invocation import Verb, as_of_option, budget_option, limit_option, run, valid_at_option
+from ..text import count, day, noted, one_line, render, when
+from .rows import entity_line, fact_line
 
-_limit = click.option("-n", "--limit", type=int, metavar="N", help="The newest N. Default: 50.")
+_limit = limit_option("The newest N. Default: 50.")
 _superseded = click.option(
     "--superseded", "include_superseded", is_flag=True, help="Also facts that do not hold."
 )
+_EARLIER = "earlier_descriptions"
 
 
 @click.command(cls=Verb)
@@ -22,7 +31,27 @@ _superseded = click.option(
 @budget_option
 def history(**arguments: object) -> None:
     """Show the timeline of an entity, a note or a fact."""
-    run(History, arguments, text.timeline)
+    run(History, arguments)
+
+
+@render.register
+def timeline_lines(result: Events) -> Iterator[str]:
+    """Events come oldest first, under one heading for each commit."""
+    if not result.events:
+        yield f"No events in {result.dataset}."
+    if result.more:
+        yield "… (earlier events with a larger -n)"
+    for _, group in groupby(reversed(result.events), key=lambda event: event.commit):
+        commit = list(group)
+        yield f"{when(commit[0].at)}  {commit[0].actor} via {commit[0].channel}"
+        for event in commit:
+            action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
+            line = f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
+            occurred = day(event.occurred_at or event.at)
+            yield line if occurred == day(event.at) else f"{line}  (occurred {occurred})"
+    cited = " ".join(str(event.payload.get("evidence")) for event in result.events)
+    for pointer in dict.fromkeys(match[0] for match in re.finditer(POINTER, cited)):
+        yield f"Read the conversation: mnemolog transcripts context {pointer}"
 
 
 @click.command(cls=Verb)
@@ -32,7 +61,15 @@ def history(**arguments: object) -> None:
 @budget_option
 def graph(**arguments: object) -> None:
     """List the entities, and the facts that hold."""
-    run(GetGraph, arguments, text.graph)
+    run(GetGraph, arguments, _graph_lines)
+
+
+def _graph_lines(result: GraphRows) -> Iterator[str]:
+    """Only the first page has a heading."""
+    entities = count(len(result.entities), "entity", "entities")
+    facts = count(len(result.facts), "fact") + (" on this page" if result.truncated else "")
+    yield f"{result.dataset} at @{result.seq}: {entities}, {facts}"
+    yield from graph_rows_lines(result)
 
 
 @click.command(cls=Verb)
@@ -42,7 +79,12 @@ def graph(**arguments: object) -> None:
 @budget_option
 def replay(**arguments: object) -> None:
     """Work out the same as `graph` from the log alone."""
-    run(Replay, arguments, text.replayed)
+    run(Replay, arguments, _replayed_lines)
+
+
+def _replayed_lines(result: Replayed) -> Iterator[str]:
+    yield from _graph_lines(result)
+    yield f"head {result.head}"
 
 
 @click.command(cls=Verb)
@@ -51,7 +93,18 @@ def replay(**arguments: object) -> None:
 @budget_option
 def diff(**arguments: object) -> None:
     """Show what changed between two times or @SEQs. FROM counts from its start."""
-    run(Diff, arguments, text.differences)
+    run(Diff, arguments)
+
+
+@render.register
+def differences_lines(result: Differences) -> Iterator[str]:
+    lines = [
+        *(f"+ {one_line(each.text)}" for each in result.added),
+        *(noted(f"- {one_line(each.text)}", _fate(each)) for each in result.removed),
+        *(noted(f"~ {_subject(each)}", *_changes(each)) for each in result.changed),
+    ]
+    yield f"{result.dataset} from @{result.from_seq} to @{result.seq}"
+    yield from lines or ["No change."]
 
 
 @click.command(cls=Verb)
@@ -61,7 +114,58 @@ def diff(**arguments: object) -> None:
 @budget_option
 def log(**arguments: object) -> None:
     """List the ledger's events, commit by commit."""
-    run(ReadLog, arguments, text.timeline)
+    run(ReadLog, arguments)
 
 
-VERBS = (history, graph, replay, diff, log)
+@render.register
+def graph_rows_lines(result: GraphRows) -> Iterator[str]:
+    yield from (f"  {entity_line(row)}" for row in result.entities)
+    yield from (f"  {fact_line(row)}" for row in result.facts)
+
+
+def _fate(difference: Difference) -> str | None:
+    return difference.after["status"] if difference.after else None
+
+
+def _subject(difference: Difference) -> str:
+    """Without a text that has changed, which `_changes` gives beside the old one."""
+    before, after = difference.before, difference.after
+    if before and after:
+        if difference.kind == "fact" and before["description"] != after["description"]:
+            return one_line(f"{after['source']} --{after['relation']}--> {after['target']}")
+        if difference.kind == "note" and before["text"] != after["text"]:
+            return f"note {after['key'] or difference.id}"
+    return one_line(difference.text)
+
+
+def _changes(difference: Difference) -> Iterator[str]:
+    before, after = difference.before, difference.after
+    if before is None or after is None:
+        yield f"learned, {after['status']}" if after else "forgotten"
+        return
+    earlier = after.get(_EARLIER, [])
+    implied = {"fact", "all_evidence"}
+    if {*before.get(_EARLIER, [])} == {*earlier} - {before.get("description")}:
+        implied.add(_EARLIER)
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        if key not in implied and old != new:
+            change = f"{key} is now {_spelled(new)}"
+            word = "beside" if key == "description" and old in earlier else "was"
+            was = _spelled(old)
+            yield (
+                change if old in (None, "") or isinstance(old, list) else f"{change}, {word} {was}"
+            )
+
+
+def _spelled(value: object) -> str:
+    match value:
+        case None | [] | "":
+            return "empty"
+        case list():  # of aliases or observations
+            items = cast("list[str | dict[str, str]]", value)
+            return ", ".join(one_line(i if isinstance(i, str) else i["text"]) for i in items)
+        case str():
+            return one_line(value)
+        case _:
+            return msgspec.json.encode(value).decode()

@@ -2,14 +2,12 @@
 
 import click
 
-from ...commands.bootstrap import open_workspace
 from ...ledger.errors import StorageFailed
 from ..hooks.failures import clear_failure, last_failure
 from ..hooks.request import EVENTS, HOSTS, Request
 from ..hooks.supervisor import SWITCH, all_off, supervise
 from ..hooks.switches import switch, switched_off
-from ..invocation import Invocation, Verbs
-from ..terminal import print_json, print_lines
+from ..invocation import Verbs, cli_workspace, invocation, show
 
 _host = click.option("--host", type=click.Choice(HOSTS), help="Default: judged from stdin.")
 _events = click.argument("events", metavar="[EVENT]...", nargs=-1, type=click.Choice(EVENTS))
@@ -22,69 +20,56 @@ def hook() -> None:
 
 @hook.command("session-start")
 @_host
-@click.pass_obj
-def session_start(invocation: Invocation, host: str | None) -> None:
+def session_start(host: str | None) -> None:
     """Give the standing rules, preferences and lessons."""
-    supervise(Request("session-start", host, invocation.dataset))
+    supervise(Request("session-start", host, invocation().dataset))
 
 
 @hook.command()
 @_host
-@click.pass_obj
-def prompt(invocation: Invocation, host: str | None) -> None:
+def prompt(host: str | None) -> None:
     """Give hints and guidance for the prompt on stdin."""
-    supervise(Request("prompt", host, invocation.dataset))
+    supervise(Request("prompt", host, invocation().dataset))
 
 
 @hook.command()
 @_host
-@click.pass_obj
-def stop(invocation: Invocation, host: str | None) -> None:
+def stop(host: str | None) -> None:
     """Sync the conversation's transcript."""
-    supervise(Request("stop", host, invocation.dataset))
+    supervise(Request("stop", host, invocation().dataset))
 
 
 @hook.command()
 @_events
-@click.pass_obj
-def off(invocation: Invocation, events: tuple[str, ...]) -> None:
+def off(events: tuple[str, ...]) -> None:
     """Switch hooks off for this project.
 
     Name any of session-start, prompt and stop; by default, all.
     """
-    _show(invocation, events or EVENTS, on=False)
+    _show(events or EVENTS, on=False)
 
 
 @hook.command()
 @_events
-@click.pass_obj
-def on(invocation: Invocation, events: tuple[str, ...]) -> None:
+def on(events: tuple[str, ...]) -> None:
     """Switch them on again."""
-    _show(invocation, events or EVENTS)
+    _show(events or EVENTS)
 
 
 @hook.command()
-@click.pass_obj
-def status(invocation: Invocation) -> None:
+def status() -> None:
     """Show which are on, and the last failure."""
-    _show(invocation)
+    _show()
 
 
 @hook.command()
-@click.pass_obj
-def clear(invocation: Invocation) -> None:
+def clear() -> None:
     """Forget the last failure."""
-    _show(invocation, clearing=True)
+    _show(clearing=True)
 
 
-def _show(
-    invocation: Invocation,
-    switched: tuple[str, ...] = (),
-    *,
-    on: bool = True,
-    clearing: bool = False,
-) -> None:
-    workspace = open_workspace(channel="cli", default_dataset=invocation.dataset)
+def _show(switched: tuple[str, ...] = (), *, on: bool = True, clearing: bool = False) -> None:
+    workspace = cli_workspace()
     try:
         if clearing:
             clear_failure(workspace.data_dir)
@@ -96,15 +81,9 @@ def _show(
         ) from error
     dataset, failure = workspace.default_dataset, last_failure(workspace.data_dir)
     states = {event: "off" if event in silent else "on" for event in EVENTS}
-    if invocation.json:
-        print_json({"dataset": dataset, "hooks": states, "last_failure": failure})
-        return
     lines = [f"{event:<15}{state}" for event, state in states.items()]
     if all_off():
         lines.append(f"{SWITCH} switches them all off.")
     if failure and not switched:
         lines.append(f"Last failure, in {failure.hook} at {failure.at}: {failure.cause}")
-    print_lines(lines)
-
-
-VERBS = (hook,)
+    show({"dataset": dataset, "hooks": states, "last_failure": failure}, lines)

@@ -1,21 +1,21 @@
-"""Verbs that connect the agents to Mnemolog."""
+"""These verbs connect the agents to Mnemolog, and show which are connected."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ...commands.bootstrap import open_workspace
-from ..invocation import Invocation, Verb
-from ..terminal import print_json, print_lines
-from ..text import hosts as text
+from ..invocation import Verb, invocation, show
+from ..terminal import print_lines
 
 if TYPE_CHECKING:  # the installers are imported by the verbs that run them
     from ..hosts.installer import Report
+    from ..hosts.status import HostStatus
 
 HOST_NAMES = ("claude", "codex", "opencode", "cursor", "pi")
-
 _host = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
 _project = click.option(
     "--project",
@@ -45,10 +45,18 @@ def setup(project: Path | None, mcp: bool, dry_run: bool) -> int:
         for each in found
         if each.host not in names
     )
-    _show(report, text.installed(report))
+    _show(report, _installed_lines(report))
     errors = [f"error: {host.error}" for host in report.hosts if host.error]
     print_lines(errors, error=True)
     return 1 if errors else 0
+
+
+def _installed_lines(report: "Report") -> Iterator[str]:
+    if not report.hosts:
+        yield "No agent was found here. Name yours: mnemolog install HOST"
+    yield from _changes(report, "installed", "nothing to change")
+    if not report.dry_run and any(host.changes for host in report.hosts):
+        yield "It takes effect in the agent's next session."
 
 
 @click.command(cls=Verb)
@@ -61,7 +69,7 @@ def install(host: str, project: Path | None, mcp: bool, dry_run: bool) -> None:
     from ..hosts import installer
 
     report = installer.install([host], project, mcp=mcp, dry_run=dry_run)
-    _show(report, text.installed(report))
+    _show(report, _installed_lines(report))
 
 
 @click.command(cls=Verb)
@@ -73,32 +81,61 @@ def uninstall(host: str, project: Path | None, dry_run: bool) -> None:
     from ..hosts import installer
 
     report = installer.uninstall(host, project, dry_run=dry_run)
-    _show(report, text.uninstalled(report))
+    _show(report, _changes(report, "uninstalled", "nothing to remove"))
 
 
 @click.command(cls=Verb)
 @_project
-@click.pass_obj
-def status(invocation: Invocation, project: Path | None) -> None:
+def status(project: Path | None) -> None:
     """Show which agents are here, and which are connected."""
     from ..hosts.status import host_statuses, statuses_here
 
     workspace = open_workspace()
     statuses = host_statuses(project) if project else statuses_here(workspace)
-    data_dir = workspace.data_dir
-    if invocation.json:
-        print_json({"hosts": statuses, "data_dir": str(data_dir)})
-    else:
-        print_lines(text.statuses(statuses, data_dir))
+    data_dir = str(workspace.data_dir)
+    show({"hosts": statuses, "data_dir": data_dir}, _status_lines(statuses, data_dir))
+
+
+def _status_lines(hosts: "list[HostStatus]", data_dir: str) -> Iterator[str]:
+    for host in hosts:
+        folder = _short(host.folder) if host.found else ""
+        if host.project and host.installed:
+            folder += f"  (--project {shlex.quote(host.project)})"
+        yield f"{host.host:10}{_state(host):21}{folder}".rstrip()
+        yield from (f"  problem: {problem}" for problem in host.problems)
+        yield from (f"  warning: {warning}" for warning in host.warnings)
+    yield f"Memories are kept in {_short(data_dir)}"
 
 
 def _show(report: "Report", lines: Iterable[str]) -> None:
-    if click.get_current_context().ensure_object(Invocation).json:
-        print_json(report)
-    else:
-        print_lines(lines)
+    show(report, lines)
+    if not invocation().json:
         warnings = dict.fromkeys(warning for host in report.hosts for warning in host.warnings)
         print_lines((f"warning: {warning}" for warning in warnings), error=True)
 
 
-VERBS = (setup, install, uninstall, status)
+def _changes(report: "Report", done: str, idle: str) -> Iterator[str]:
+    for host in report.hosts:
+        outcome = f"would be {done}" if report.dry_run else done
+        unchanged = "left as it was" if host.error else idle
+        yield f"{host.host}: {outcome if host.changes else unchanged}"
+        yield from (f"  {change.action}  {_short(change.path)}" for change in host.changes)
+        if host.next_step:
+            yield f"  {host.next_step}"
+    if report.dry_run:
+        yield "This was a dry run: nothing was written."
+
+
+def _state(host: "HostStatus") -> str:
+    if host.installed:
+        return "installed, with MCP" if host.mcp else "installed"
+    if host.plugin:
+        return "plugin enabled"
+    if host.mcp:
+        return "MCP only"
+    return "not installed" if host.found else "not found"
+
+
+def _short(path: str) -> str:
+    home = f"{Path.home()}/"
+    return f"~/{path.removeprefix(home)}" if path.startswith(home) else path

@@ -1,29 +1,20 @@
-"""Verbs that put things into memory, change them and get them out."""
+"""The `remember` verb stores facts, entities and notes."""
 
-import re
-from typing import get_args
+from collections.abc import Iterator
 
 import click
 
-from ...commands.graph.forget import Forget
-from ...commands.graph.merge import MergeEntities
-from ...commands.graph.remember import Remember
-from ...commands.graph.supersede import Supersede
+from ...commands.graph.remember import Remember, Remembered
 from ...commands.graph.typed_names import parse_endpoints
-from ...commands.history.undo import Undo
-from ...commands.recall.modes import Mode
-from ...commands.recall.recall import Recall
-from ..invocation import (
-    Verb,
-    as_of_option,
-    budget_option,
-    json_object,
-    run,
-    stdin_text,
-    valid_at_option,
-)
+from ..invocation import Verb, json_object, run, stdin_text, text_or_stdin
 from ..syntax import parse_facts
-from ..text import memory as text
+from ..text import count, one_line, render
+from .rows import supersession_lines
+
+_FACT_OPTIONS = (
+    *("description", "replace_description", "evidence", "valid_from", "valid_to"),
+    *("condition", "advice", "pitfall", "confidence", "strength"),
+)
 
 
 @click.command(cls=Verb)
@@ -82,17 +73,25 @@ def remember(
     arguments = _facts(facts, entities, details)
     if not facts and (stray := [name for name, value in details.items() if value is not None]):
         raise click.UsageError(f"The {stray[0]} belongs to a fact, and none was given.")
-    if options["source_text"] == "-":
-        options["source_text"] = stdin_text()
+    options["source_text"] = text_or_stdin(options["source_text"])
     arguments |= json_object(stdin_text(), "stdin") if stdin else {}
     arguments |= {name: value for name, value in options.items() if value is not None}
-    run(Remember, arguments, text.remembered)
+    run(Remember, arguments)
 
 
-_FACT_OPTIONS = (
-    *("description", "replace_description", "evidence", "valid_from", "valid_to"),
-    *("condition", "advice", "pitfall", "confidence", "strength"),
-)
+@render.register
+def remembered_lines(result: Remembered) -> Iterator[str]:
+    for entity in result.entities:
+        if not entity.merged or not result.relations:
+            yield f"{'known' if entity.merged else 'new entity':10}  {entity.name}:{entity.type}"
+    for fact in result.relations:
+        yield f"{'new fact' if fact.new else 'known':10}  {one_line(fact.fact)}  [{fact.id}]"
+    if result.note_id:
+        yield f"{'note':10}  {count(result.chunks_stored, 'chunk')}  [{result.note_id}]"
+    yield from supersession_lines(result.superseded)
+    for hotspot in result.hotspots:
+        yield f"{'hotspot':10}  {hotspot.subject_relation}: {count(len(hotspot.facts), 'value')}"
+    yield f"{result.dataset} is at @{result.seq}"
 
 
 def _facts(
@@ -112,74 +111,3 @@ def _facts(
             for each in statements
         ],
     }
-
-
-@click.command(cls=Verb)
-@click.argument("query", nargs=-1, required=True)
-@click.option(
-    "-m",
-    "--mode",
-    type=click.Choice(get_args(Mode)),
-    metavar="MODE",
-    help=f"One of {', '.join(get_args(Mode))}. Default: by the wording.",
-)
-@click.option("-n", "--limit", type=int, metavar="N", help="Rows of each kind. Default: 10.")
-@click.option("--hops", type=int, metavar="N", help="How far to follow the graph. Default: 1.")
-@click.option("--superseded", "include_superseded", is_flag=True, help="Also what does not hold.")
-@click.option("--no-user", is_flag=True, help="Leave out the `user` dataset.")
-@as_of_option
-@valid_at_option
-@click.option("--explain", is_flag=True, help="Show each score by leg.")
-@click.option("--host", metavar="HOSTS", help="Of all, local, remotes and routes. Default: local.")
-@budget_option
-def recall(query: tuple[str, ...], no_user: bool, **options: object) -> None:
-    """Search this project's memory and your own.
-
-    Put the whole query in double quotes to find an exact phrase.
-    """
-    run(Recall, {"query": " ".join(query), "include_user": not no_user, **options}, text.recalled)
-
-
-@click.command(cls=Verb)
-@click.argument("old_relation_id", metavar="OLD_ID")
-@click.argument("new_relation_id", metavar="NEW_ID")
-@click.option("--reason", default="", help="Why, for history.")
-def supersede(**arguments: object) -> None:
-    """Replace one fact by another; history keeps both."""
-    run(Supersede, arguments, text.superseded)
-
-
-@click.command(cls=Verb)
-@click.argument("keep")
-@click.argument("drop")
-def merge(**arguments: object) -> None:
-    """Join two entities that are one; DROP becomes an alias of KEEP."""
-    run(MergeEntities, arguments, text.merged)
-
-
-@click.command(cls=Verb)
-@click.option("--entity", metavar="NAME", help="With its facts and the text behind them.")
-@click.option("--relation-id", metavar="ID", help="One fact, with the text behind it.")
-@click.option("--note", metavar="ID|KEY", help="One note.")
-@click.option("--observation", "observation_id", metavar="ID", help="One observation.")
-@click.option("--session", "session_id", metavar="ID", help="A session, with its turns.")
-@click.option("--all", "whole_dataset", is_flag=True, help="The whole dataset.")
-def forget(**arguments: object) -> None:
-    """Hide something from now on; history keeps it."""
-    if sum(map(bool, arguments.values())) != 1:
-        raise click.UsageError(
-            "Give one of --entity, --relation-id, --note, --observation, --session and --all."
-        )
-    run(Forget, arguments, text.forgotten)
-
-
-@click.command(cls=Verb)
-@click.argument("event", metavar="@N")
-def undo(event: str) -> None:
-    """Reverse the commit that holds event N; history keeps both."""
-    if not re.fullmatch(r"@?[0-9]{1,18}", event):
-        raise click.UsageError(f"{event!r} is not an event's number; write @42, as `log` shows it.")
-    run(Undo, {"seq": int(event.removeprefix("@"))}, text.undone)
-
-
-VERBS = (remember, recall, supersede, merge, forget, undo)

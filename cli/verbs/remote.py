@@ -1,15 +1,16 @@
-"""Verbs for other machines. Each imports its work, so that `--help` does not."""
+"""The `remote` verbs manage the other machines that a search asks."""
 
 import sys
+from collections.abc import Iterator
 
 import click
 
 from ...commands.bootstrap import open_workspace
-from ...commands.remotes.listing import ListRemotes
+from ...commands.remotes.listing import ListRemotes, Machines
 from ...commands.runtime.limits import REQUEST_BYTES_MAX
-from ..invocation import Invocation, Verbs, run
-from ..terminal import print_json, print_lines
-from ..text import remote as text
+from ..invocation import Verbs, run, show
+from ..terminal import print_lines
+from ..text import noted, render
 
 
 @click.group(cls=Verbs)
@@ -31,13 +32,29 @@ def add(name: str, destination: str | None, install: bool, command: str | None) 
         print_lines(["Installing; the first time takes a few minutes."], error=True)
     wanted = Remote(name, name if destination is None else destination, command)
     report, known = manage.add(open_workspace(channel="cli"), wanted, install=install)
-    _show(report.row(), text.added(report.row(), known=known))
+    row, done = report.row(), "Updated" if known else "Added"
+    line = f"{done} {row.host}: mnemolog {row.version}, {row.latency_ms:,} ms"
+    show(row, [noted(line, row.problem)])
 
 
 @remote.command("list")
 def list_() -> None:
     """Show each machine's route, destination, status and latency."""
-    run(ListRemotes, {}, text.machines)
+    run(ListRemotes, {})
+
+
+@render.register
+def machines_lines(result: Machines) -> Iterator[str]:
+    width = max((len(row.host) for row in result.machines), default=0)
+    room = max((len(row.destination or "-") for row in result.machines), default=0)
+    for row in result.machines:
+        latency = None if row.latency_ms is None else f"{row.latency_ms:,} ms"
+        details = "  ".join(filter(None, (latency, row.version, row.problem)))
+        yield f"{row.host:{width}}  {row.destination or '-':{room}}  {row.status:11}  {details}"
+    if not result.machines:
+        yield "No remotes; `mnemolog remote add NAME` adds one."
+    if result.relay:
+        yield "This machine relays."
 
 
 @remote.command()
@@ -47,7 +64,7 @@ def remove(name: str) -> None:
     from ...commands.remotes import manage
 
     manage.remove(open_workspace(channel="cli"), name)
-    _show({"removed": name}, f"Removed {name}.")
+    show({"removed": name}, [f"Removed {name}."])
 
 
 @remote.command()
@@ -57,7 +74,7 @@ def relay(state: str) -> None:
     from ...commands.remotes import manage
 
     manage.set_relay(open_workspace(channel="cli"), state == "on")
-    _show({"relay": state == "on"}, f"Relaying is {state}.")
+    show({"relay": state == "on"}, [f"Relaying is {state}."])
 
 
 @remote.command(hidden=True)
@@ -67,13 +84,3 @@ def answer() -> None:
 
     request = sys.stdin.buffer.read(REQUEST_BYTES_MAX + 1)
     sys.stdout.buffer.write(server.answer(open_workspace(channel="cli"), request))
-
-
-def _show(value: object, line: str) -> None:
-    if click.get_current_context().ensure_object(Invocation).json:
-        print_json(value)
-    else:
-        print_lines([line])
-
-
-VERBS = (remote,)

@@ -1,41 +1,15 @@
-"""One line for each kind of row."""
+"""These functions give the line of each kind of row that several topics show."""
 
-import re
-from datetime import datetime
+from typing import TYPE_CHECKING
 
 from ...commands.graph.auto_supersession import Supersession
 from ...commands.graph.flags import LOW_CONFIDENCE, entry_flags
-from ...commands.graph.rows import ChunkRow, EntityRow, FactRow, TurnRow
+from ...commands.graph.rows import EntityRow, FactRow
 from ...commands.graph.step_outcomes import Outcomes
-from ...commands.sessions.rows import EntryRow, LessonRow
-from ...commands.upkeep.summaries import BucketRow
-from ...ledger.clock import local_datetime, micros_of
+from ..text import noted, one_line, when
 
-
-def count(number: int, singular: str, plural: str | None = None) -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def when(iso: str) -> str:
-    """To the second, with a space for the T, and with its zone."""
-    minutes = re.sub(r"(?<=T\d\d)(?!:)", ":00", iso)  # a bare hour does not read as a time
-    return re.sub(r"\.\d+", "", minutes).replace("T", " ").replace("Z", " UTC")
-
-
-def day(iso: str) -> str:
-    """The user's own day on which a time falls, so that it can be typed back in."""
-    if "T" not in iso:
-        return iso
-    return local_datetime(micros_of(datetime.fromisoformat(iso))).date().isoformat()
-
-
-def noted(line: str, *notes: str | None) -> str:
-    given = "; ".join(note for note in notes if note)
-    return f"{line}  ({given})" if given else line
+if TYPE_CHECKING:  # `remember` has no use for the sessions
+    from ...commands.sessions.rows import EntryRow, LessonRow
 
 
 def entity_line(row: EntityRow) -> str:
@@ -66,35 +40,20 @@ def _confidence(row: FactRow) -> str | None:
 
 
 def tally(outcomes: Outcomes | None) -> str:
-    """Nothing for a transition that no finished session has taken."""
+    """Counts how a transition has turned out, if any finished session has taken it."""
     if outcomes is None or not (outcomes.succeeded or outcomes.failed or outcomes.abandoned):
         return ""
     ok, failed, abandoned = outcomes.succeeded, outcomes.failed, outcomes.abandoned
     return f"  [{ok:,} ok / {failed:,} failed / {abandoned:,} abandoned]"
 
 
-def chunk_line(row: ChunkRow) -> str:
-    line = noted(one_line(row.text), "stale" if row.stale else None, row.source)
-    return f"{line}  [{row.key or row.note_id}]"
-
-
-def turn_line(row: TurnRow) -> str:
-    return noted(
-        f"{row.speaker or row.role}: {one_line(row.text)}", row.session_id, day(row.occurred_at)
-    )
-
-
-def entry_line(row: EntryRow) -> str:
+def entry_line(row: "EntryRow") -> str:
     line = noted(f"{row.section}: {one_line(row.content)}", *entry_flags(row.confidence))
     return f"{line}  [{row.id}]"
 
 
-def lesson_line(row: LessonRow) -> str:
+def lesson_line(row: "LessonRow") -> str:
     return noted(f"{row.title}: {one_line(row.text)}", row.evidence, *row.flags)
-
-
-def bucket_line(row: BucketRow) -> str:
-    return noted(f"{row.label}: {one_line(row.summary or '')}", "stale" if row.stale else None)
 
 
 def supersession_lines(found: list[Supersession]) -> list[str]:

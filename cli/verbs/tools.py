@@ -1,4 +1,4 @@
-"""Verbs that give the operations as they are: one by name, or all of them over MCP."""
+"""These verbs give the operations as they are: one by name, or all of them over MCP."""
 
 import click
 
@@ -8,9 +8,18 @@ from ...commands.execution.catalog import OPERATIONS, PROFILE_NAMES, operation_n
 from ...commands.execution.continuation import ContinueResult
 from ...commands.runtime.json_schema import description, input_schema
 from ...commands.runtime.workspace import Workspace
-from ..invocation import Invocation, Verb, budget_option, json_object, run, stdin_text
+from ..invocation import (
+    Verb,
+    budget_option,
+    invocation,
+    json_object,
+    result_of,
+    run,
+    show,
+    stdin_text,
+)
 from ..terminal import print_json, print_lines
-from ..text import pages
+from .catalog import all_verbs
 
 PORT_DEFAULT = 8737
 
@@ -34,7 +43,7 @@ def tool(name: str | None, inline: str | None, stdin: bool, listing: bool, schem
         raise click.UsageError("Give the arguments inline or with --stdin, not both.")
     given = stdin_text() if stdin else inline or ""
     arguments = json_object(given, "stdin" if stdin else "the argument") if given.strip() else {}
-    result = run(operation, arguments)
+    print_json(result := result_of(operation, arguments))
     return int(isinstance(result, Verified) and not result.ok)
 
 
@@ -43,7 +52,8 @@ def tool(name: str | None, inline: str | None, stdin: bool, listing: bool, schem
 @budget_option
 def continue_(**arguments: object) -> None:
     """Show the next page of a result cut by --max-bytes."""
-    run(ContinueResult, arguments, pages.page)
+    all_verbs()  # whichever began the result has the text for it
+    run(ContinueResult, arguments)
 
 
 @click.command(cls=Verb)
@@ -61,21 +71,20 @@ def continue_(**arguments: object) -> None:
     metavar="N",
     help=f"For --http: {PORT_DEFAULT} unless given, and 0 for any free one.",
 )
-@click.pass_obj
-def serve(invocation: Invocation, profile: str, http: bool, port: int | None) -> None:
+def serve(profile: str, http: bool, port: int | None) -> None:
     """Run the MCP server, on stdio or HTTP."""
     if port is not None and not http:
         raise click.UsageError("--port needs --http.")
-    workspace = open_workspace(channel="mcp", default_dataset=invocation.dataset)
+    workspace = open_workspace(channel="mcp", default_dataset=invocation().dataset)
     if http:
-        _serve_http(workspace, profile, PORT_DEFAULT if port is None else port, invocation.json)
+        _serve_http(workspace, profile, PORT_DEFAULT if port is None else port)
         return
     from ...mcp_server.server import serve_stdio  # a second of imports that no other verb needs
 
     serve_stdio(workspace, profile)
 
 
-def _serve_http(workspace: Workspace, profile: str, port: int, as_json: bool) -> None:
+def _serve_http(workspace: Workspace, profile: str, port: int) -> None:
     from ...mcp_server.http import serve_http
     from ...mcp_server.loopback import TOKEN_VARIABLE, random_token, stable_token
 
@@ -83,13 +92,7 @@ def _serve_http(workspace: Workspace, profile: str, port: int, as_json: bool) ->
     token = stable or random_token()
 
     def announce(url: str) -> None:
-        if as_json:
-            print_json({"url": url} if stable else {"url": url, "token": token})
-        else:
-            shown = f"${TOKEN_VARIABLE}" if stable else token
-            print_lines([f"{url}  Authorization: Bearer {shown}"])
+        line = f"{url}  Authorization: Bearer {f'${TOKEN_VARIABLE}' if stable else token}"
+        show({"url": url} if stable else {"url": url, "token": token}, [line])
 
     serve_http(workspace, profile, port, token, announce)
-
-
-VERBS = (tool, continue_, serve)

@@ -1,13 +1,25 @@
-"""Verbs for the agents' past conversations."""
+"""The `transcripts` verbs search and read the agents' past conversations."""
+
+import json
+from collections.abc import Iterator
 
 import click
 
-from ...commands.transcripts.exclusions import ExcludeTranscripts
-from ...commands.transcripts.reads import GetContext, GetSession, ListRecentSessions
-from ...commands.transcripts.reindex import ForgetTranscript, Reindex
-from ...commands.transcripts.search import KINDS, SearchSessions
-from ..invocation import Verbs, budget_option, run
-from ..text import transcripts as text
+from ...commands.transcripts.exclusions import ExcludeTranscripts, Exclusions
+from ...commands.transcripts.reads import (
+    Around,
+    GetContext,
+    GetSession,
+    ListRecentSessions,
+    Recent,
+    Whole,
+)
+from ...commands.transcripts.reindex import ForgetTranscript, Reindex, Synced, TranscriptsForgotten
+from ...commands.transcripts.rows import MessageRow
+from ...commands.transcripts.search import KINDS, Hits, SearchSessions
+from ...commands.transcripts.sync import Coverage
+from ..invocation import Verbs, budget_option, limit_option, run
+from ..text import count, noted, render, when
 
 _source = click.option("--source", metavar="AGENTS", help="claude, codex, opencode, pi, gemini.")
 _cwd = click.option("--cwd", metavar="TEXT", help="A part of any project's folder, or a path.")
@@ -29,7 +41,15 @@ def transcripts() -> None:
 @click.option("--all-projects", is_flag=True, help="Name other projects' faulty logs too.")
 def sync(**arguments: object) -> None:
     """Take in what is new in the agents' logs."""
-    run(Reindex, arguments, text.synced)
+    run(Reindex, arguments)
+
+
+@render.register
+def synced_lines(result: Synced) -> Iterator[str]:
+    logs = f"{result.files_new:,} new and {count(result.files_updated, 'changed log')}"
+    embedded = None if result.embedded is None else f"{result.embedded:,} embedded"
+    yield noted(f"Took in {count(result.messages, 'message')} from {logs}", embedded)
+    yield from _coverage(result.coverage[0])
 
 
 @transcripts.command()
@@ -42,7 +62,7 @@ def sync(**arguments: object) -> None:
 @_since
 @click.option("--file", metavar="PATH", help="Only conversations that read or edited it.")
 @click.option("--semantic", is_flag=True, help="Also by meaning.")
-@click.option("-n", "--limit", type=int, metavar="N", help="Default: 20.")
+@limit_option("Default: 20.")
 @click.option("--include-injected", is_flag=True, help="Also what the host injected.")
 @click.option("--exclude-session", "excluded", multiple=True, metavar="ID", help="Leave it out.")
 @click.option(
@@ -71,7 +91,25 @@ def search(
     options["exclude_session_ids"] = [id for each in excluded for id in each.split(",")]
     if all_kinds:
         options["kinds"] = ",".join(KINDS)
-    run(SearchSessions, options, lambda result: text.hits(result, with_coverage=coverage))
+    run(SearchSessions, options, lambda result: hits_lines(result, with_coverage=coverage))
+
+
+@render.register
+def hits_lines(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
+    for hit in result.hits:
+        what = hit.role if hit.kind == "text" else hit.kind.replace("_", " ")
+        heading = f"{_minute(hit.ts)}  {hit.source}  {hit.cwd or '-'}  {hit.pointer}"
+        machine = f"on {hit.host}" if hit.route else None
+        yield noted(heading, machine, "log deleted" if hit.archived else None)
+        yield f"  {what}: {hit.snippet}"
+    if not result.hits:
+        yield "No hits." if result.notes else "No message matches."
+    yield from result.notes
+    for each in result.coverage if with_coverage or not (result.hits or result.notes) else ():
+        if each.route or len(result.coverage) > 1:
+            latency = None if each.latency_ms is None else f"{each.latency_ms:,} ms"
+            yield noted(f"{each.host}: {each.status}", latency, each.problem)
+        yield from _coverage(each)
 
 
 @transcripts.command()
@@ -87,7 +125,29 @@ def search(
 @budget_option
 def context(**arguments: object) -> None:
     """Show the messages around a hit."""
-    run(GetContext, arguments, text.conversation)
+    run(GetContext, arguments)
+
+
+@render.register
+def conversation_lines(result: Around) -> Iterator[str]:
+    title = f"{result.source} session {result.session_id}  {result.path}"
+    yield noted(title, result.host and f"on {result.host}")
+    flag = "--raw" if isinstance(result, Whole) else "--full"
+    for message in result.messages:
+        kind = None if message.kind == "text" else message.kind.replace("_", " ")
+        mark = ">" if message.hit else " "
+        heading = f"{mark} {message.role}  {_minute(message.ts)}  line {message.lineno}"
+        clipped = f"{message.chars:,} characters; {flag} shows all" if message.chars else None
+        code = f"exit code {message.exit_code}" if message.exit_code else None
+        outcome = ("FAILED" if message.failed else None, code)
+        yield noted(heading, kind, *outcome, "injected" if message.envelope else None, clipped)
+        # Behind a bar, so that no line of a message can pass for a heading.
+        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in _body(message).splitlines())
+    yield from result.notes
+    if isinstance(result, Whole) and result.page and result.page.previous_cursor:
+        yield f"Previous page: --cursor {result.page.previous_cursor}"
+    if isinstance(result, Whole) and result.page and result.page.next_cursor:
+        yield f"Next page: --cursor {result.page.next_cursor}"
 
 
 @transcripts.command()
@@ -103,7 +163,7 @@ def context(**arguments: object) -> None:
 @budget_option
 def show(**arguments: object) -> None:
     """Show a conversation."""
-    run(GetSession, arguments, text.conversation)
+    run(GetSession, arguments)
 
 
 @transcripts.command()
@@ -111,19 +171,38 @@ def show(**arguments: object) -> None:
 @_cwd
 @_all_projects
 @_since
-@click.option("-n", "--limit", type=int, metavar="N", help="Default: 25.")
+@limit_option("Default: 25.")
 @_no_sync
 @budget_option
 def recent(no_sync: bool, **arguments: object) -> None:
     """List conversations, the latest first."""
-    run(ListRecentSessions, arguments | {"sync": not no_sync}, text.recent)
+    run(ListRecentSessions, arguments | {"sync": not no_sync})
+
+
+@render.register
+def recent_lines(result: Recent) -> Iterator[str]:
+    for row in result.sessions:
+        heading = f"{_minute(row.started_ts)}  {row.source}  {row.cwd or '-'}  {row.pointer}"
+        yield noted(
+            heading, count(row.messages, "message"), "log deleted" if row.archived else None
+        )
+        yield f"  {row.title}"
+    if not result.sessions:
+        yield "No conversations."
+    yield from result.notes
 
 
 @transcripts.command()
 @click.argument("path", metavar="POINTER|PATH|SESSION")
 def forget(**arguments: object) -> None:
     """Hide a conversation, and sync no more of it."""
-    run(ForgetTranscript, arguments, text.forgotten)
+    run(ForgetTranscript, arguments)
+
+
+@render.register
+def forgotten_lines(result: TranscriptsForgotten) -> Iterator[str]:
+    done = f"Forgot {count(result.forgotten, 'transcript')} at @{result.seq}."
+    yield done if result.forgotten else "That was forgotten already."
 
 
 @transcripts.command()
@@ -131,7 +210,37 @@ def forget(**arguments: object) -> None:
 @click.option("--remove", is_flag=True, help="Sync them again.")
 def exclude(names: tuple[str, ...], remove: bool) -> None:
     """Keep agents or folders out of the sync, or list those that are."""
-    run(ExcludeTranscripts, {"remove" if remove else "add": names}, text.excluded)
+    run(ExcludeTranscripts, {"remove" if remove else "add": names})
 
 
-VERBS = (transcripts,)
+@render.register
+def excluded_lines(result: Exclusions) -> Iterator[str]:
+    yield f"Not synced: {', '.join(result.excluded)}" if result.excluded else "Nothing is excluded."
+
+
+def _coverage(coverage: Coverage) -> Iterator[str]:
+    for each in coverage.agents:
+        line = f"  {each.agent:9}{count(each.logs, 'log')} in {', '.join(each.stores)}"
+        skipped = ((each.unreadable, "unreadable"), (each.excluded, "excluded"))
+        yield noted(line, *(f"{number:,} {word}" for number, word in skipped if number))
+    if not coverage.agents and coverage.index_refresh == "refreshed":
+        yield "  No agent's logs were found on this machine."
+    yield from (f"  skipped  {problem}" for problem in coverage.index_warnings)
+
+
+def _body(message: MessageRow) -> str:
+    """A tool call has one argument to a line. Any further lines of a value are indented."""
+    if message.arguments is None:
+        return message.text
+    lines = [message.tool or ""]
+    for name, value in message.arguments.items():
+        text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+        parts = text.splitlines()
+        lines += (
+            [f"{name}:", *(f"    {part}" for part in parts)] if parts[1:] else [f"{name}: {text}"]
+        )
+    return "\n".join(lines)
+
+
+def _minute(iso: str | None) -> str:
+    return f"{when(iso)[:16]} UTC" if iso else "(no time)"

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.cli.main import mnemolog as root
+from mnemolog.cli.verbs.catalog import TOPIC_OF
 from mnemolog.commands import Memory
 from mnemolog.commands.execution.catalog import OPERATIONS
 from mnemolog.ledger.clock import DAY, system_clock
@@ -170,6 +171,26 @@ def test_continue_goes_on_in_the_same_form(owners, verb):
         outcome = mnemolog(re.fullmatch(r"\d+ more: mnemolog (.+)\n", outcome.err)[1])
     _heading, *rows = output_of(verb).splitlines()
     assert shown | set(outcome.out.splitlines()) >= set(rows)
+
+
+@pytest.mark.parametrize(
+    ("line", "topic"), [("remember --text hi", "remember"), ("remote list", "remote")]
+)
+def test_a_verb_loads_no_other_topic(line, topic):
+    script = (
+        "import sys; from mnemolog.cli.main import run; run(sys.argv[1:]);"
+        "print(*(name for name in sys.modules if name.startswith('mnemolog.')))"
+    )
+    done = subprocess.run([COMMAND[0], "-c", script, *line.split()], capture_output=True, text=True)
+    loaded = set(done.stdout.splitlines()[-1].split())
+    topics = {f"mnemolog.cli.verbs.{each}" for each in TOPIC_OF.values()}
+    assert loaded & topics == {f"mnemolog.cli.verbs.{topic}"}
+    assert not loaded & {"mnemolog.commands.recall.recall", "mnemolog.commands.history.undo"}
+
+
+def test_a_later_page_is_text_in_a_process_of_its_own(owners):
+    token = mnemolog("log --max-bytes 1024 --json").json["continuation"]
+    assert " via cli\n" in spawned(f"continue {token}").out
 
 
 def test_every_verb_has_help_and_every_tool_is_listed():

@@ -1,11 +1,11 @@
 import pytest
 
-from mnemolog.cli.text.travel import differences
+from mnemolog.cli.verbs.history import differences_lines
 from support.facts import tell
 
 
 def lines(memory, start):
-    return list(differences(memory.diff(start=start)))[1:]
+    return list(differences_lines(memory.diff(start=start)))[1:]
 
 
 @pytest.mark.parametrize("start", ["today", "2026-06", "2026", "this week", "1h"])

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from mnemolog.cli.verbs.rows import when
+from mnemolog.cli.text import when
 from mnemolog.commands.times import parse_end, parse_start, parse_time, parse_validity
 from mnemolog.ledger.clock import Period
 from mnemolog.ledger.errors import InvalidInput, NotFound

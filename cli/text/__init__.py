@@ -1,1 +1,0 @@
-"""Results as lines of text for people, by topic."""

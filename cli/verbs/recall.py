@@ -1,0 +1,105 @@
+"""The `recall` verb searches the memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar, get_args
+
+import click
+
+from ...commands.graph.rows import ChunkRow, EntityRow, TurnRow
+from ...commands.recall.modes import Mode
+from ...commands.recall.recall import Recall
+from ...commands.recall.render import Recalled
+from ...commands.runtime.results import Scored
+from ...commands.runtime.workspace import USER_DATASET
+from ...commands.upkeep.summaries import BucketRow
+from ..invocation import Verb, as_of_option, budget_option, limit_option, run, valid_at_option
+from ..text import count, day, noted, one_line, render
+from .rows import entity_line, entry_line, fact_line, lesson_line
+
+S = TypeVar("S", bound=Scored)
+
+
+@click.command(cls=Verb)
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "-m",
+    "--mode",
+    type=click.Choice(get_args(Mode)),
+    metavar="MODE",
+    help=f"One of {', '.join(get_args(Mode))}. Default: by the wording.",
+)
+@limit_option("Rows of each kind. Default: 10.")
+@click.option("--hops", type=int, metavar="N", help="How far to follow the graph. Default: 1.")
+@click.option("--superseded", "include_superseded", is_flag=True, help="Also what does not hold.")
+@click.option("--no-user", is_flag=True, help="Leave out the `user` dataset.")
+@as_of_option
+@valid_at_option
+@click.option("--explain", is_flag=True, help="Show each score by leg.")
+@click.option("--host", metavar="HOSTS", help="Of all, local, remotes and routes. Default: local.")
+@budget_option
+def recall(query: tuple[str, ...], no_user: bool, **options: object) -> None:
+    """Search this project's memory and your own.
+
+    Put the whole query in double quotes to find an exact phrase.
+    """
+    run(Recall, {"query": " ".join(query), "include_user": not no_user, **options})
+
+
+@render.register
+def recalled_lines(result: Recalled) -> Iterator[str]:
+    def origin(dataset: str, host: str | None = None) -> str:
+        if host:
+            return f"{host} {dataset}: " if dataset == USER_DATASET else f"{host}: "
+        return "" if dataset == result.datasets[0] else f"{dataset}: "
+
+    def section(title: str, rows: Sequence[S] | None, line: Callable[[S], str]) -> Iterator[str]:
+        if rows:
+            yield title
+        for row in rows or ():
+            yield f"  {origin(row.dataset, row.host)}{line(row)}"
+            for each in row.observations if isinstance(row, EntityRow) else ():
+                yield f"    - {one_line(each.text)}  [{each.id}]"
+            if row.explain:
+                legs = " + ".join(f"{leg} {share:.2f}" for leg, share in row.explain.items())
+                yield f"    {row.score:.2f} = {legs}"
+
+    summarized = [row for row in result.global_context or () if row.summary]
+    lines = [
+        *section("Rules", result.rules, entry_line),
+        *section("Lessons", result.lessons, lesson_line),
+        *(["Overview"] if summarized else []),
+        *(f"  {origin(row.dataset)}{_bucket_line(row)}" for row in summarized),
+        *section("Summaries", result.summaries, lambda row: one_line(row.summary)),
+        *section("Facts", result.facts, fact_line),
+        *section("Entities", result.entities, entity_line),
+        *section("Notes", result.chunks, _chunk_line),
+        *section("Turns", result.session_turns, _turn_line),
+    ]
+    if not lines and result.mode == "summaries":
+        lines = ["No summary matches; `context` lists the buckets, and `graph` all facts."]
+    unasked = [
+        row.host for row in result.coverage or () if row.problem and row.status != "duplicate"
+    ]
+    if not lines and unasked:
+        lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
+    yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
+    if result.more:
+        titles = {"chunks": "notes", "session_turns": "turns", "global_context": "overview"}
+        yield f"A higher --limit gives more {', '.join(titles.get(n, n) for n in result.more)}."
+    if result.pending:
+        yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
+
+
+def _chunk_line(row: ChunkRow) -> str:
+    line = noted(one_line(row.text), "stale" if row.stale else None, row.source)
+    return f"{line}  [{row.key or row.note_id}]"
+
+
+def _turn_line(row: TurnRow) -> str:
+    return noted(
+        f"{row.speaker or row.role}: {one_line(row.text)}", row.session_id, day(row.occurred_at)
+    )
+
+
+def _bucket_line(row: BucketRow) -> str:
+    return noted(f"{row.label}: {one_line(row.summary or '')}", "stale" if row.stale else None)
