@@ -52,6 +52,7 @@ class LateDraft(Draft):
     def __init__(self, draft: Draft, waiting: Waiting, report: Callable[[str], None]) -> None:
         at = min(waiting.at or draft.now, draft.now)
         super().__init__(draft.dataset, draft.state, at, digests=draft.digests, log=draft.log)
+        self.graph.set_time(draft.now)  # or a later write would be taken for a fast clock's
         self.valid = Period(at, draft.now + 1)  # so that a fact that has ended since is still known
         self.entries, self.warnings = draft.entries, draft.warnings
         self._draft, self._report = draft, report
