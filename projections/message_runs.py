@@ -46,6 +46,8 @@ class StoredMessage(Struct, frozen=True, gc=False):
         """What is shown and searched."""
         if self.use is None or self.use.arguments is None:
             return self.body
+        if self.body == self.use.arguments == ERASED:
+            return ERASED
         return f"{self.body}\n{arguments_text(self.use.arguments)}".strip()
 
     @property

@@ -33,7 +33,7 @@ async def test_the_server_carries_on_and_no_longer_returns_the_text(real_model, 
         async def notes(query):
             return [row["text"] for row in (await call("recall", query=query)).get("chunks", [])]
 
-        secret = f"the database password is {SECRET}"
+        secret = f"the database password starts like {SECRET}"
         seq = (await call("remember", source_text=secret))["seq"]
         await call("remember", source_text="releases go out on Fridays")
         assert secret in await notes("credentials for postgres")  # no word in common
@@ -41,7 +41,7 @@ async def test_the_server_carries_on_and_no_longer_returns_the_text(real_model, 
         assert spawned(f"erase --text {SECRET} --yes").code == 0
 
         assert secret not in [*await notes("credentials for postgres"), *await notes(SECRET)]
-        assert SECRET not in str(await call("recall", query="password", as_of=f"@{seq}"))
+        assert SECRET not in str(await call("recall", query="database", as_of=f"@{seq}"))
         assert SECRET not in str(await call("history"))
         assert "releases go out on Fridays" in await notes("which weekday do we ship")
         await call("remember", source_text="the key was rotated")

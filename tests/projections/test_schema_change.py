@@ -28,8 +28,8 @@ from support.prerequisites import TESTS
 LAUNCHER = """
 import pkgutil, sys
 from mnemolog.cli import entry, terminal
-from mnemolog.commands.workspace import Models
 from mnemolog.projections import runner
+from mnemolog.projections.embedding.models import Models
 from support.bulk_model import WordEmbedder
 
 Models.load = lambda *arguments, embedder=WordEmbedder(), **options: embedder
@@ -123,13 +123,14 @@ async def test_a_risen_version_is_built_beside_a_running_older_release(name, dat
         for _ in range(3):
             await traffic.write(older)
         await traffic.check(older)
-        (old,) = data_dir.glob(f"datasets/*/projections/{name}.v1")
+        (old,) = data_dir.glob(f"datasets/*/projections/{name}.v*")
         marks = [mark(old)]
         async with anyio.create_task_group() as group:
             group.start_soon(keep_writing)
             found, stderr = await anyio.to_thread.run_sync(first_command, name, traffic)
         assert 3 <= found <= traffic.count and f"Building {name}: 1 of " in stderr
-        marks.append(mark(old.with_suffix(".v2")))
+        (new,) = set(old.parent.glob(f"{name}.v*")) - {old}
+        marks.append(mark(new))
         await traffic.write(older)
         assert first_command(name, traffic)[0] == traffic.count
         await traffic.write(older)

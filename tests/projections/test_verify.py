@@ -92,7 +92,8 @@ def lived():
 
 
 def folder_of(memory, name, dataset=None):
-    return dataset_of(memory, dataset).store.folder / "projections" / f"{name}.v1"
+    [folder] = dataset_of(memory, dataset).store.folder.glob(f"projections/{name}.v*")
+    return folder
 
 
 def edit_rows(name, change):

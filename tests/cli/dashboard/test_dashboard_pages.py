@@ -76,23 +76,23 @@ def test_a_time_that_is_shown_can_be_typed_back_in_any_zone(browser, dashboard, 
     with watched(browser, timezone_id="America/Los_Angeles") as tab:
         tab.goto(dashboard.at("ledger"))
         shown = tab.locator(".commit", has_text="Kafka").locator("time").inner_text()
-        assert shown.endswith(" UTC")
-        card(tab, "Diff").get_by_label("From (UTC)").fill(shown)
+        assert shown.endswith(" -07:00")
+        card(tab, "Diff").get_by_label("From").fill(shown)
         tab.keyboard.press("Enter")
-        expect(card(tab, "Diff")).to_contain_text(f"@{seqs[1]} to @{seqs[2]}")
+        expect(card(tab, "Diff")).to_contain_text(f"@{seqs[0]} to @{seqs[2]}")
 
         tab.get_by_role("link", name="Recall").click()
         tab.get_by_label("Query").fill("billing")
-        tab.get_by_label("Known at (UTC)").fill(bare := shown.removesuffix(" UTC"))
-        tab.get_by_label("True at (UTC)").fill(bare)
+        tab.get_by_label("Known at").fill(bare := shown.removesuffix(" -07:00"))
+        tab.get_by_label("True at").fill(bare)
         tab.keyboard.press("Enter")
         expect(tab.locator(".recall-summary")).to_contain_text(f"at @{seqs[1]}")
         card(tab, "Facts").get_by_role("link").first.click()
         slider = tab.get_by_role("slider", name="True at")
-        expect(slider).to_have_attribute("aria-valuetext", bare[:16].removesuffix(" 00:00"))
+        expect(slider).to_have_attribute("aria-valuetext", f"{bare[:16]} -07:00")
 
-        written = """import("./static/lib/format.js").then(({ day, localMoment }) =>
-            [day("2026-03-02"), localMoment("2026-03-02T04:05Z")])"""
+        written = """import("./static/lib/format.js").then(({ day, moment }) =>
+            [day("2026-03-02"), moment("2026-03-02T04:05Z")])"""
         assert tab.evaluate(written) == ["2026-03-02", "2026-03-01 20:05 -08:00"]
 
 

@@ -28,7 +28,7 @@ WHOLE = (GOLDEN / "memory.jsonl").read_text("utf-8")
 LINES = WHOLE.splitlines()
 HEAD = json.loads(LINES[0])["head"]
 ID = "a" * 16
-CREATED = events.LedgerCreated(id=ID, format=1)
+CREATED = events.LedgerCreated(id=ID, format=FORMAT)
 NOTE = events.NoteWritten(id=ID, text="hunter2")
 
 

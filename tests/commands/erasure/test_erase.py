@@ -38,7 +38,7 @@ def turn_vectors(memory, text):
 
 def spill(memory):
     """The secret in every kind of place, in several spellings, and indexed."""
-    tell(memory, "billing:System --uses--> mysql:Technology", description=f"password {SECRET}")
+    tell(memory, "billing:System --uses--> mysql:Technology", description=f"opened by {SECRET}")
     tell(memory, "billing --owned_by--> Ines:Person", evidence=f"https://x/?k={SECRET.upper()}")
     tell(memory, f"billing --reads--> {SECRET.title()}:Concept")
     memory.remember(source_text=f"log in with {SECRET}. " + "Then wait. " * 2_000)

@@ -279,7 +279,7 @@ def test_xml_may_name_its_encoding(memory, encoding):
 
 
 def test_a_file_that_cannot_be_read_is_refused():
-    assert "is not text" in mnemolog("ontology import -", stdin=b"\x89PNG\r\n\x1a\n\0\0").err
+    assert "not valid UTF-8" in mnemolog("ontology import -", stdin=b"\x89PNG\r\n\x1a\n\0\0").err
     assert "No such file" in mnemolog("ontology import missing.ttl").err
     assert "use turtle" in mnemolog("ontology import - --format csv", stdin=TURTLE).err
 

@@ -166,7 +166,7 @@ def test_a_long_note_is_found_by_the_chunk_that_has_the_word(memory):
         (stating("api uses API"), InvalidInput, "both ends"),
         (stating("api uses db"), NotFound, "give it a type"),
         (stating(OWNED, valid_from="2025", valid_to="2024"), InvalidInput, "not after"),
-        (stating(OWNED, valid_from="yesterday"), InvalidInput, "relative"),
+        (stating(OWNED, valid_from="soonish"), InvalidInput, "not a time"),
     ],
 )
 def test_bad_statements_are_refused(operation, error, saying):

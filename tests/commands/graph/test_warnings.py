@@ -97,7 +97,7 @@ def test_newer_entries_of_other_sections_crowd_out_no_rule(memory):
     for number in range(40):
         memory.session_set_context(session_id="s", section="environment_facts", content=f"{number}")
     started = memory.session_start().standing_context
-    assert [row.content for row in started] == ["Never force-push.", *map(str, range(11, 40))]
+    assert [row.content for row in started] == ["Never force-push.", *map(str, range(40))]
     assert memory.recall("what are our conventions").rules[0].content == "Never force-push."
 
 

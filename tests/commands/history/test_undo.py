@@ -240,11 +240,12 @@ def test_a_name_that_was_taken_since_is_not_given_back(shop, kind):
 
 
 def test_a_forgotten_dataset_comes_back_beside_what_came_after(shop):
+    names = [row.name for row in shop.get_graph().entities]
     described, wiped = describe(shop, "old"), shop.forget(whole_dataset=True).seq
     create(shop, "web")
     refused(shop, described, wiped, "forgot the whole dataset")
     back = shop.undo(seq=wiped).seq
-    assert [row.name for row in shop.get_graph().entities] == ["api", "postgres", "pg", "web"]
+    assert [row.name for row in shop.get_graph().entities] == [*names, "web"]
     refused(shop, back, later := describe(shop, "new"), "came after it")
     shop.undo(seq=later)
     shop.undo(seq=back)

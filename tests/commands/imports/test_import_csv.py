@@ -120,7 +120,7 @@ def test_the_option_settles_the_order(memory, order, day):
         (["01/13/2025"], "dmy", "line 2 .* no date in the order dmy"),
         (["31/02/2025"], None, "not in the calendar"),
         (["45672"], None, "count of days"),
-        (["last spring"], None, "line 2 .* 'last spring' is not a time"),
+        (["last spring"], None, "line 2 .* 'last spring' names a season"),
     ],
 )
 def test_a_date_is_never_guessed(memory, data_dir, days, order, message):
