@@ -18,7 +18,7 @@ from .vectors.model_pin import Pin
 
 if TYPE_CHECKING:
     from .embedding.embedder import Embedder
-    from .fulltext.messages import Messages, MessageSearch
+    from .fulltext.messages import MessageSearch
     from .fulltext.projector import FullText
     from .fulltext.search import TextSearch
     from .vectors.index import VectorIndex
@@ -62,19 +62,14 @@ class Indexes:
         self._text, self._text_files = search, index.watch
         return search
 
-    def messages_index(self) -> "Messages":
-        from .fulltext.messages import Messages
-
-        return Messages(self._store)
-
     def messages(self, head: Head) -> "MessageSearch":
         """The index of transcripts at `head` or later."""
-        from .fulltext.messages import MessageSearch
+        from .fulltext.messages import Messages, MessageSearch
 
         search = self._messages
         if search and search.checkpoint == Checkpoint.at(head) and self._messages_files.unchanged():
             return search
-        index = self.messages_index()
+        index = Messages(self._store)
         search = MessageSearch(*index.current())
         self._messages, self._messages_files = search, index.watch
         return search

@@ -98,7 +98,7 @@ def _project(call: Call) -> None:
     call.workspace.settle(dataset)
     with call.reading(None):
         pass
-    dataset.store.runner.catch_up(dataset.text_index())
+    dataset.catch_up("index")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ from msgspec import Struct
 
 from ...commands.bootstrap import open_workspace
 from ...ledger.clock import iso_of, system_clock
+from ...ledger.disposable import Disposable
 from ...ledger.errors import MnemologError
 from ...ledger.files import write_atomically
 from .request import EVENTS
 
 CAUSE_CHARS_MAX = 500
 
-FAILURE_FILE = "hook-failure.json"
+FAILURE_FILE = Disposable.HOOK_FAILURE
 
 
 class Failure(Struct, frozen=True):

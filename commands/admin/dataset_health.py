@@ -15,12 +15,13 @@ from ...ledger.lock import Lock
 from ...ledger.log import Log
 from ...ledger.secrets import holds_secret
 from ...projections.indexes import Indexes
+from ...projections.registry import PROJECTIONS
 from ...projections.runner import Checkpoint, Projection, Unusable
 from ...projections.store import Store
 from ...projections.table_projection import vouches
 from ..runtime.health_findings import Finding, advice, problem
 from ..runtime.results import Item
-from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
+from ..runtime.workspace import Dataset, Workspace
 from ..sharing.health import SharingHealth, sharing_findings, sharing_health
 
 LOCK_WAIT_SECONDS = 2.0
@@ -80,8 +81,8 @@ def dataset_health(workspace: Workspace, name: str) -> DatasetHealth:
             row.projections = list(_tables(store, log))
         if not os.access(file := store.ledger / "data.mdb", os.W_OK):
             raise PermissionError(f"cannot write {file}")
-        text = indexes.messages_index() if name == TRANSCRIPTS_DATASET else indexes.fulltext()
-        row.projections.append(_index(store, text))
+        for each in Dataset(workspace, name).registered("index"):
+            row.projections.append(_index(store, each.open(store), each.lock))
         row.secrets = _fields_with_secrets(store, row.seq)
         if row.model:
             vectors, row.pending_embeddings = _vectors(store)
@@ -122,9 +123,9 @@ def _tables(store: Store, log: Log) -> Iterator[ProjectionHealth]:
     yield _against(log, sessions.name, reached)
 
 
-def _index(store: Store, projection: Projection) -> ProjectionHealth:
+def _index(store: Store, projection: Projection, lock: str) -> ProjectionHealth:
     try:
-        with _Glance(store.folder, projection.name).shared():
+        with _Glance(store.folder, lock).shared():
             reached = _checkpoint(store, projection)
     except Busy:
         return ProjectionHealth(name=projection.name, state="busy", lag=None)
@@ -135,8 +136,9 @@ def _index(store: Store, projection: Projection) -> ProjectionHealth:
 def _vectors(store: Store) -> tuple[ProjectionHealth, int | None]:
     from ...projections.vectors.projector import VectorRows  # which imports numpy
 
-    vectors = VectorRows(_Glance(store.folder, VectorRows.name))
-    row = _index(store, vectors)
+    vectors = VectorRows(store)
+    vectors.lock = _Glance(store.folder, vectors.name)
+    row = _index(store, vectors, vectors.name)
     if row.state not in ("current", "behind"):
         return row, None
     try:
@@ -188,11 +190,11 @@ def dataset_findings(workspace: Workspace, row: DatasetHealth, embeds: bool) -> 
         message = f"{row.name} has damaged projections ({', '.join(damaged)}); nothing is lost"
         yield problem("projection_damaged", message, *command, "rebuild", *damaged)
         return
-    behind = [name for name, state in states.items() if state in ("behind", "missing")]
-    if {"graph", "sessions"} & set(behind):
+    behind = {each.kind for each in PROJECTIONS if states.get(each.name) in ("behind", "missing")}
+    if "table" in behind:
         message = f"{row.name} has tables to build, which the next command would wait for"
         yield advice("tables_behind", message, *command, "log", "-n", 1)
-    if set(behind) - {"graph", "sessions"} or (embeds and row.pending_embeddings):
+    if behind - {"table"} or (embeds and row.pending_embeddings):
         message = f"{row.name} has text to index, which searches would do as they go"
         yield advice("index_behind", message, *command, "index")
 

@@ -13,6 +13,7 @@ from typing import Literal, cast
 import lmdb
 
 from ...ledger.clock import iso_of
+from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, MnemologError, ModelUnavailable
 from ...ledger.events import Agent
 from ...projections.embedding import hub
@@ -156,7 +157,7 @@ def _model(workspace: Workspace, pinned: str | None) -> ModelHealth:
     if name == NO_MODEL:
         return ModelHealth(name=name, state="off")
     if is_endpoint(name):
-        failure = _last_failure(workspace.data_dir / "endpoint-failed", name)
+        failure = _last_failure(workspace.data_dir / Disposable.ENDPOINT_FAILURE, name)
         return ModelHealth(name=name, state="endpoint", failure=failure)
     with suppress(InvalidInput):  # a pin that names no model
         if hub.find(name):

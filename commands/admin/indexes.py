@@ -1,17 +1,14 @@
 """The operations `index` and `rebuild` bring the projections up to date, or make them anew."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.log import Head
 from ...projections.embedding.models import NO_MODEL, model_name
-from ...projections.runner import Projection
+from ...projections.registry import ProjectionName
 from ..runtime.call import Call, existing_dataset
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult
-
-ProjectionName = Literal["graph", "sessions", "fulltext", "messages", "vectors"]
 
 
 class Indexed(DatasetResult, kw_only=True):
@@ -40,7 +37,7 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             dataset.indexes.embedder(insist=True)
         if dataset.store.exists():
             head = dataset.store.head()
-            dataset.store.runner.catch_up(dataset.text_index())
+            dataset.catch_up("index")
             if vectors := dataset.wants_vectors() and dataset.indexes.vectors(insist=True):
                 embedded, pending = vectors.drain(call.workspace.progress)
                 warnings = vectors.warnings()
@@ -92,7 +89,7 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
                 result.warnings.append(f"vectors were left as they are: {error}")
         if vectors is None and "vectors" in self.names:
             result.warnings.append("vectors were left as they are: MNEMOLOG_MODEL is none")
-        chosen: list[Projection] = [*store.projections, dataset.text_index()]
+        chosen = dataset.projections("table", "index")
         chosen = [each for each in chosen if not self.names or each.name in self.names]
         for projection in chosen + ([vectors.projection] if vectors else []):
             store.runner.rebuild(projection)

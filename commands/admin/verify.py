@@ -1,14 +1,17 @@
 """The `verify` operation checks the hash chain, and compares the projections with a replay."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
 from ...ledger.audit import audit
 from ...ledger.erasure import Receipts
 from ...ledger.errors import InvalidInput
 from ...ledger.log import DamagedRecord, Head
-from ...projections.runner import BATCH_EVENTS, Progress
+from ...projections.registry import PROJECTIONS
+from ...projections.runner import BATCH_EVENTS, Progress, Unusable
+from ...projections.store import Store
+from ...projections.verify.replay import replaying
 from ..erasure.purge import undisturbed
 from ..runtime.call import Call, existing_dataset
 from ..runtime.operation import Name, Read
@@ -96,13 +99,23 @@ def _audited(dataset: Dataset, wanted: bytes | None, progress: Progress) -> Veri
 
 
 def _compare(dataset: Dataset, result: Verified, progress: Progress) -> None:
-    from ...projections.verify.compare import verdicts  # which imports numpy
-
-    result.projections = [
-        Compared(name=name, ok=problem is None, problem=problem)
-        for name, problem in verdicts(dataset.store, progress).items()
-    ]
+    result.projections = [*_compared(dataset.store, progress)]
     if differing := [each.name for each in result.projections if not each.ok]:
         result.ok = False
         result.problem = f"projections differ from the ledger: {', '.join(differing)}"
         result.fix = f"mnemolog -d {dataset.name} rebuild {' '.join(differing)}"
+
+
+def _compared(store: Store, progress: Progress) -> Iterator[Compared]:
+    """Compares each projection that has been built, as far as it has got."""
+    with replaying(store, progress) as replay:
+        for each in PROJECTIONS:
+            projection, problem = each.open(store), None
+            with projection.lock.shared():  # or it could be in the middle of being swapped
+                if not store.runner.folder(projection).exists():
+                    continue
+            try:
+                each.compare(replay, projection)
+            except Unusable as error:
+                problem = error.cause
+            yield Compared(name=each.name, ok=problem is None, problem=problem)

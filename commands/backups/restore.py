@@ -44,8 +44,7 @@ def restore(workspace: Workspace, dataset: Dataset, source: Source, *, dry_run: 
         workspace.note_write(dataset)
         workspace.settle(dataset)
         # Now, with progress, and not in the first recall or in a hook that has no time for it.
-        for projection in (*store.projections, dataset.text_index()):
-            store.runner.catch_up(projection)
+        dataset.catch_up("table", "index")
     return Imported(
         dataset=dataset.name,
         seq=store.head().seq if store.exists() else 0,

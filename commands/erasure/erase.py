@@ -8,6 +8,7 @@ from itertools import islice
 import lmdb
 from msgspec import Struct, structs
 
+from ...ledger.disposable import discard_disposable
 from ...ledger.erasure import BATCH_EVENTS
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, StorageFailed, quoted
 from ...ledger.events import ERASED, DatasetForgotten, ErasureKind, FieldsErased, Id
@@ -28,7 +29,7 @@ from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
 from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets
 from .fields import Field, ImportDigests, field_name, fields_in
-from .purge import discard_quotations, discard_unborn_ledgers, purge_remains, recording
+from .purge import discard_unborn_ledgers, purge_remains, recording
 from .targets import entity_target, session_target
 
 FIELDS_LISTED_MAX = 50
@@ -134,7 +135,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         for dataset in erased:
             call.workspace.settle(dataset)
         discard_unborn_ledgers(call.workspace)
-        discard_quotations(call.workspace)
+        discard_disposable(call.workspace.data_dir)
         if self.text:
             for dataset in map(call.dataset, searched):
                 if dataset not in erased:
@@ -142,7 +143,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
         for dataset in erased:
             # The erasure has happened, and must say so. This only spares the next read the wait.
             with suppress(MnemologError, Unusable, OSError, lmdb.Error):
-                dataset.store.runner.catch_up(dataset.text_index())
+                dataset.catch_up("index")
 
     def _kind(self) -> ErasureKind:
         given: dict[ErasureKind, str | None] = {

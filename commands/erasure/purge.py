@@ -13,30 +13,19 @@ from pathlib import Path
 
 import lmdb
 
+from ...ledger.disposable import discard_disposable
 from ...ledger.erasure import copy_without_erased
 from ...ledger.errors import Damaged, StorageFailed
 from ...ledger.events import FieldsErased
 from ...ledger.files import file_holds, sync
 from ...ledger.lock import about_to_wait
 from ...projections.documents import Document, changes, message_changes
+from ...projections.registry import PROJECTIONS
 from ...projections.runner import BATCH_EVENTS, Progress
 from ...projections.store import Store
-from ..runtime import paging
 from ..runtime.workspace import Dataset, Workspace
 from ..transcripts import bookmarks
 from .suppressions import keep_suppressions
-
-_PROJECTIONS = {
-    "graph": "ledger",
-    "sessions": "ledger",
-    "fulltext": "fulltext",
-    "messages": "messages",
-    "vectors": "vectors",
-}
-"""With the name of each one's lock. The later are read off the first two."""
-
-_FAILURES = ("endpoint-failed", "hook-failure.json")
-"""In the data folder. An error's message may quote its input, or a part of it."""
 
 
 @contextmanager
@@ -107,27 +96,15 @@ def views_folder(workspace: Workspace) -> Path:
     return workspace.data_dir / "views"
 
 
-def discard_quotations(workspace: Workspace) -> None:
-    """Continuations and failures hold no memory, but a question or an error may have the text."""
-    shutil.rmtree(paging.folder(workspace), ignore_errors=True)
-    for name in _FAILURES:
-        for path in [*workspace.data_dir.glob(f"*{name}*")]:  # with any left half written
-            path.unlink(missing_ok=True)
-
-
-def discard_views(workspace: Workspace) -> None:
-    shutil.rmtree(views_folder(workspace), ignore_errors=True)
-
-
 def _purge(workspace: Workspace, dataset: Dataset) -> None:
     store = dataset.store
     _replace_log(store, workspace.progress)
     dataset.indexes.close()
-    for name, lock in _PROJECTIONS.items():
-        store.runner.discard(name, lock)
+    for each in PROJECTIONS:
+        store.runner.discard(each.name, each.lock)
     bookmarks.discard(store)
-    discard_quotations(workspace)
-    discard_views(workspace)
+    discard_disposable(workspace.data_dir)
+    shutil.rmtree(views_folder(workspace), ignore_errors=True)
     _sift_vectors(store, workspace.progress)
     for folder in (store.folder, workspace.data_dir):
         sync(folder)

@@ -43,7 +43,7 @@ def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Impo
             call.workspace.progress(label, total.steps, len(plan.steps))
     if not dry_run and store.exists():
         # Now, with progress, and not in the first recall or in a hook that has no time for it.
-        store.runner.catch_up(dataset.text_index())
+        dataset.catch_up("index")
     if skipped := total.items_skipped:
         warnings[f"the import is incomplete: it skips {skipped:,} of the file's items"] = None
     counted = dict.fromkeys(step.counted_as for step in plan.steps if step.counted_as)

@@ -16,6 +16,7 @@ from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 import msgspec
 from msgspec import Struct, structs
 
+from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.files import write_atomically
 from ...ledger.record import random_id
@@ -91,7 +92,7 @@ def _load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
 
 
 def folder(workspace: Workspace) -> Path:
-    return workspace.data_dir / "continuations"
+    return workspace.data_dir / Disposable.CONTINUATIONS
 
 
 def cut(

@@ -7,13 +7,13 @@ import lmdb
 
 from ...ledger.errors import Damaged, StorageFailed
 from ...ledger.read_only import ReadOnly, is_refusal
+from ...projections.registry import PROJECTIONS
 from ...projections.runner import Unusable
 from .call import Call
 
 T = TypeVar("T")
 
-REPAIRS_MAX = 5
-"""One for each projection."""
+REPAIRS_MAX = len(PROJECTIONS)
 
 
 def repairing(call: Call, work: Callable[[], T]) -> T:

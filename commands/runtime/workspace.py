@@ -18,6 +18,7 @@ from ...ledger.record import Channel, Origin, Stored, random_id
 from ...projections import headroom
 from ...projections.embedding.models import Models, model_name
 from ...projections.indexes import Indexes
+from ...projections.registry import PROJECTIONS, ProjectionKind, Registration
 from ...projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Projection, no_progress
 from ...projections.store import Store
 from ..project.folders import FollowedFolder
@@ -50,9 +51,17 @@ class Dataset:
         self.replica: object = None
         """If the dataset is shared, `sharing` keeps its connection to the stream here."""
 
-    def text_index(self) -> Projection:
-        of_messages = self.name == TRANSCRIPTS_DATASET
-        return self.indexes.messages_index() if of_messages else self.indexes.fulltext()
+    def registered(self, *kinds: ProjectionKind) -> list[Registration]:
+        """The registrations of the projections of those kinds that this dataset keeps."""
+        mine = ("all", "transcripts" if self.name == TRANSCRIPTS_DATASET else "memory")
+        return [each for each in PROJECTIONS if each.kind in kinds and each.datasets in mine]
+
+    def projections(self, *kinds: ProjectionKind) -> list[Projection]:
+        return [each.open(self.store) for each in self.registered(*kinds)]
+
+    def catch_up(self, *kinds: ProjectionKind) -> None:
+        for projection in self.projections(*kinds):
+            self.store.runner.catch_up(projection)
 
     def wants_vectors(self) -> bool:
         """Transcripts are so many that they get them only once somebody has asked."""
@@ -61,14 +70,13 @@ class Dataset:
     def repair(self, projection: str) -> None:
         """Rebuild a projection that was found damaged."""
         self.indexes.close()
-        # The graph and the sessions are open together, so LMDB's errors do not tell them apart.
-        damaged: list[Projection] = [*self.store.projections]
-        if projection == "fulltext":
-            damaged = [self.indexes.fulltext()]
-        elif projection == "messages":
-            damaged = [self.indexes.messages_index()]
-        elif projection == "vectors" and (vectors := self.indexes.vectors()):
+        (named,) = (each for each in PROJECTIONS if each.name == projection)
+        if named.kind == "index":
+            damaged = [named.open(self.store)]
+        elif named.kind == "embedding" and (vectors := self.indexes.vectors()):
             damaged = [vectors.projection]
+        else:  # the tables are open together, so LMDB's errors do not tell them apart
+            damaged = self.projections("table")
         for each in damaged:
             self.store.runner.rebuild(each)
 

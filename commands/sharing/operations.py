@@ -303,8 +303,7 @@ def _erases_a_part(record: Record) -> bool:
 def _exchanged(call: Call, dataset: Dataset) -> Exchanged:
     decided = exchange(call.workspace, dataset, replica_of(call.workspace, dataset))
     # Now, with progress, and not in the next recall or in a hook that has no time for it.
-    for projection in (*dataset.store.projections, dataset.text_index()):
-        dataset.store.runner.catch_up(projection)
+    dataset.catch_up("table", "index")
     return _standing(call, dataset, decided)
 
 

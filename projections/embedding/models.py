@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from .. import headroom
 from . import hub
@@ -38,7 +39,9 @@ def model_name(setting: str) -> str:
 class Models:
     def __init__(self, data_dir: Path, *, fetch_in_background: bool = False) -> None:
         self._download_failure = LastFailure(data_dir / "download-failed", RETRY_DOWNLOAD_SECONDS)
-        self._endpoint_failure = LastFailure(data_dir / "endpoint-failed", RETRY_ENDPOINT_SECONDS)
+        self._endpoint_failure = LastFailure(
+            data_dir / Disposable.ENDPOINT_FAILURE, RETRY_ENDPOINT_SECONDS
+        )
         self._fetch_in_background = fetch_in_background
         self._loaded: dict[str, Embedder] = {}
         self._endpoints: dict[tuple[str, bool], Embedder] = {}

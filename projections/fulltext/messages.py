@@ -20,7 +20,7 @@ from ...ledger.events import (
     TranscriptDescribed,
 )
 from ...ledger.record import Record
-from ..documents import States, number_of
+from ..documents import number_of
 from ..message_runs import StoredMessage, messages_in
 from ..runner import Checkpoint
 from ..store import Store
@@ -55,15 +55,15 @@ class Messages(TantivyProjection):
     version = 2
     columns = ("spot", "at")
 
-    def __init__(self, store: Store, states: States | None = None) -> None:
-        super().__init__(store, _schema(), states)
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, _schema())
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         recorded = {r.seq: r.event for r in records if isinstance(r.event, MessagesRecorded)}
         revised = {r.event.seq: r.event.id for r in records if isinstance(r.event, MessagesRevised)}
         owners = {seq: run.id for seq, run in recorded.items()} | revised
         described = (r.event.id for r in records if isinstance(r.event, TranscriptDescribed))
-        with self._states() as state:
+        with self.states() as state:
             earlier = Transcripts(state.at(records[0].seq - 1, below_floor=True).sessions)
             transcripts = Transcripts(state.at(records[-1].seq, below_floor=True).sessions)
             rows = {id: transcripts.ever(id) for id in (*owners.values(), *described)}

@@ -13,7 +13,6 @@ from ..documents import (
     Change,
     Document,
     Kind,
-    States,
     changes_in,
     number_of,
 )
@@ -30,11 +29,11 @@ class FullText(TantivyProjection):
     version = 2
     columns = ("since", "until", "subject", "part")
 
-    def __init__(self, store: Store, states: States | None = None) -> None:
-        super().__init__(store, schema(), states)
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, schema())
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
-        found = changes_in(self._states, records)
+        found = changes_in(self.states, records)
         with tantivy_errors(self.name):
             versions, replaced = _versions(open_index(folder).searcher(), found)
         with self.writing(folder, Checkpoint.at(records[-1])) as writer:

@@ -14,7 +14,7 @@ from ...ledger.lock import Lock
 from ...ledger.read_only import ReadOnly, is_refusal
 from ...ledger.record import Record
 from .. import headroom
-from ..documents import States, states_of
+from ..documents import states_of
 from ..file_checks import Watch
 from ..runner import Checkpoint, Unusable
 from ..store import Store
@@ -37,9 +37,10 @@ class TantivyProjection:
     columns: tuple[str, ...]
     """Its fast fields. The first grows with `seq`."""
 
-    def __init__(self, store: Store, schema: Schema, states: States | None) -> None:
+    def __init__(self, store: Store, schema: Schema) -> None:
         self._store = store
-        self._states = states or states_of(store)
+        self.states = states_of(store)
+        """The tables that documents are read from. A replay puts its own here."""
         self.schema = schema
         self.watch = Watch(())
         """The files behind the searcher that was opened last."""

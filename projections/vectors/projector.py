@@ -69,8 +69,8 @@ class VectorRows(LmdbProjection):
     name = "vectors"
     version = 2
 
-    def __init__(self, lock: Lock) -> None:
-        self.lock = lock
+    def __init__(self, store: Store) -> None:
+        self.lock = Lock(store.folder / "locks" / self.name)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         raise NotImplementedError
@@ -97,7 +97,7 @@ class VectorRows(LmdbProjection):
 
 class Vectors(VectorRows):
     def __init__(self, store: Store, embedder: Embedder) -> None:
-        super().__init__(Lock(store.folder / "locks" / self.name))
+        super().__init__(store)
         self._store = store
         self.cache = VectorCache(store.folder, embedder)
 

@@ -7,12 +7,25 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from ...ledger.lock import Lock
 from .. import runner
-from ..runner import Checkpoint, Progress, Projection, Unusable
+from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress, Projection, Unusable
 from ..state import State
 from ..store import Store
 from ..table_projection import KEYS_PER_OPEN
 from ..tables.table import LmdbTable
+
+
+@contextmanager
+def replaying(store: Store, progress: Progress) -> Generator["Replay"]:
+    """No erasure may run meanwhile."""
+    replay = Replay(store, progress)
+    with Lock(store.folder / "locks" / "replay", REBUILD_WAIT_SECONDS_MAX).exclusive():
+        replay.clear()
+        try:
+            yield replay
+        finally:
+            replay.clear()
 
 
 class Replay:

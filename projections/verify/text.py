@@ -27,6 +27,7 @@ def compare(replay: Replay, projection: TantivyProjection) -> None:
     with projection.lock.shared(), tantivy_errors(projection.name):
         segments.check(live, trust_seals=False)
         checkpoint, found = projection.open(live)
+    projection.states = replay.state
     _, expected = projection.open(replay.of(projection, checkpoint))
     with tantivy_errors(projection.name):
         pages = (_documents(projection, each, 0, 1 << 62) for each in (found, expected))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...ledger.lock import Lock
 from ...ledger.record import Record
 from ..runner import Unusable
 from ..vectors.cache import NO_SLOT, VectorFiles
@@ -15,8 +14,8 @@ from .replay import Replay
 
 
 class _Replayed(VectorRows):
-    def __init__(self, lock: Lock, replay: Replay, cache: VectorFiles) -> None:
-        super().__init__(lock)
+    def __init__(self, replay: Replay, cache: VectorFiles) -> None:
+        super().__init__(replay.store)
         self._replay, self._cache = replay, cache
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
@@ -30,7 +29,7 @@ def compare(replay: Replay, projection: VectorRows) -> None:
         rows, pending = rows_in(txn), pending_in(txn)
     cache = _cache(replay.store.folder, cache_id)
     cache.check()
-    folder = replay.of(_Replayed(projection.lock, replay, cache), checkpoint)
+    folder = replay.of(_Replayed(replay, cache), checkpoint)
     with projection.transaction(folder, "read") as txn:
         replayed = rows_in(txn)
     for kind, stored in rows.items():

@@ -11,7 +11,9 @@ from mnemolog.projections import runner
 from mnemolog.projections.documents import KINDS
 from mnemolog.projections.fulltext.messages import MessageSearch, Scope
 from mnemolog.projections.fulltext.search import TextSearch, stems
+from mnemolog.projections.registry import PROJECTIONS
 from mnemolog.projections.runner import Checkpoint
+from mnemolog.projections.store import Store
 from support.agent_logs import claude_session
 from support.bulk_model import WordEmbedder, memory_with
 from support.facts import tell
@@ -94,7 +96,7 @@ class Messages(Subject):
         talk_a_little(self.memory)
         dataset = dataset_of(self.memory, self.dataset)
         self.store, self.runner = dataset.store, dataset.store.runner
-        self.projection = dataset.text_index()
+        self.projection = dataset.projections("index")[0]
         self.runner.catch_up(self.projection)
 
     def contents(self):
@@ -115,9 +117,17 @@ class Messages(Subject):
 WORDS = "billing search alice bob mysql postgres redis start"
 
 
-@pytest.fixture(params=["graph", "sessions", "fulltext", "vectors", "messages"])
+@pytest.fixture(params=[each.name for each in PROJECTIONS])
 def subject(request, data_dir):
     return (Messages if request.param == "messages" else Subject)(request.param, data_dir)
+
+
+@pytest.mark.parametrize("registered", PROJECTIONS, ids=lambda each: each.name)
+def test_its_registration_names_the_lock_that_it_takes(registered, tmp_path):
+    projection = registered.open(Store(tmp_path))
+    assert projection.name == registered.name
+    with projection.lock.exclusive():
+        assert (tmp_path / "locks" / registered.lock).exists()
 
 
 def test_it_resumes_where_it_stopped_and_equals_a_rebuild(subject, monkeypatch):

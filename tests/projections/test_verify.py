@@ -124,7 +124,7 @@ def rot(pattern):
 
 
 def lose_documents(memory, dataset=None):
-    index = dataset_of(memory, dataset).text_index()
+    index = dataset_of(memory, dataset).projections("index")[0]
     folder = folder_of(memory, index.name, dataset)
     with index.writing(folder, index.checkpoint(folder)) as writer:
         writer.delete_documents_by_query(tantivy.Query.term_query(index.schema, WORDS, "bill"))

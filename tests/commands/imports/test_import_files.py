@@ -133,7 +133,7 @@ def test_commits_are_bounded_and_progress_is_told(memory, small_commits):
     ends = [r for r in records_of(memory)[1:] if r.seq == r.envelope.last]
     assert [type(record.event) for record in ends] == [ItemsImported] * 5
     dataset = dataset_of(memory)
-    index = dataset.text_index()
+    index = dataset.projections("index")[0]
     assert index.checkpoint(dataset.store.runner.folder(index)).seq == ends[-1].seq
 
 

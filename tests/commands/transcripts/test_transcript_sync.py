@@ -108,7 +108,7 @@ def test_a_killed_sync_is_resumed(memory, home, before, left):
 def test_a_long_sync_is_indexed_by_a_second_process(memory, home, monkeypatch):
     claude_session(home, "s", STEPS)
     dataset, save, indexed = dataset_of(memory, "transcripts"), sync.bookmarks.save, []
-    index, deadline = dataset.text_index(), time.monotonic() + SECONDS_MAX
+    index, deadline = dataset.projections("index")[0], time.monotonic() + SECONDS_MAX
 
     def save_once_indexed(store, marks):
         while not indexed and time.monotonic() < deadline:

@@ -1,0 +1,24 @@
+"""The files of the data folder that hold no memory, but may quote a question or an error.
+
+Every erasure deletes them all. A writer of such a file takes its name from here, as in
+`data_dir / Disposable.HOOK_FAILURE`.
+"""
+
+import shutil
+from enum import StrEnum
+from pathlib import Path
+
+
+class Disposable(StrEnum):
+    CONTINUATIONS = "continuations"
+    ENDPOINT_FAILURE = "endpoint-failed"
+    HOOK_FAILURE = "hook-failure.json"
+
+
+def discard_disposable(data_dir: Path) -> None:
+    for name in Disposable:
+        for path in [data_dir / name, *data_dir.glob(f".{name}.*")]:  # or left half written
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
