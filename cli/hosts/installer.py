@@ -9,10 +9,10 @@ from msgspec import Struct
 from ...commands.bootstrap import open_workspace
 from ...ledger.errors import MnemologError
 from ...ledger.files import make_private_folder
-from .catalog import HOSTS, Host
 from .content import as_text, author
 from .entries import Entries, Launch, check_syntax, left_alone
 from .launch import this_launch
+from .layouts import HOSTS, Host
 from .plan import Action, Plan, absent_folders, real
 from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
 from .status import holding_ours, installed_here, is_hooked, plugin_warnings, silence_warnings

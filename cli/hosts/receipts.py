@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from .catalog import Host
 from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
 from .entries import Entries
+from .layouts import Host
 from .plan import Plan, real
 
 

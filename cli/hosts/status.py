@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError
-from .catalog import HOSTS, Host
 from .content import as_text, author, program_in
 from .entries import NAME, Entries, check_syntax
 from .launch import runnable
+from .layouts import HOSTS, Host
 from .plan import Plan, real
 
 

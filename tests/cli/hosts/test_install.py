@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.cli.hosts import content
-from mnemolog.cli.hosts.catalog import HOSTS
+from mnemolog.cli.hosts.layouts import HOSTS
 from mnemolog.cli.verbs.hosts import HOST_NAMES
 from support.cli import mnemolog, output_of
 from support.hosts import PROGRAM, read_json, started_as, status_of, tree, write
