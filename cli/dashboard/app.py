@@ -1,5 +1,6 @@
 """The dashboard as an ASGI app: its files, its API, and the guards around both."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...commands.admin.background_embedding import Backlog
 from ...commands.runtime.workspace import Workspace
+from ...commands.transcripts.readers.catalog import AGENTS, reader_of
 from ...mcp_server.loopback import Guard, refusal
 from .api import TOKEN_PARAMETER, Api
 
 _HERE = Path(__file__).parent
 _FOLDERS = {"static": _HERE / "static", "vendor": _HERE.parent / "vendor"}
+_AGENTS_PATH = "/agents.js"
 
 # Not left to `mimetypes`: a machine's own table can be wrong, and a browser then runs no module.
 _MEDIA_TYPES = {
@@ -68,12 +71,19 @@ def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> A
 
     routes = [
         Route("/", page),
+        Route(_AGENTS_PATH, _agents),
         Route("/api/{tool}", Api(workspace, backlog, token).answer, methods=["GET", "POST"]),
         Route("/{name:path}", file),
     ]
     app = Starlette(routes=routes, exception_handlers={404: _not_found, 405: _wrong_method})
-    public = {"/", *(f"/{name}" for name in files)}  # a reload brings no token
+    public = {"/", _AGENTS_PATH, *(f"/{name}" for name in files)}  # a reload brings no token
     return _Hardened(Guard(app, port, token, parameter=TOKEN_PARAMETER, public_paths=public))
+
+
+def _agents(request: Request) -> Response:
+    """Gives the pages each agent's title by its name, as a module that they import."""
+    titles = json.dumps({agent: reader_of(agent).TITLE for agent in AGENTS})
+    return Response(f"export const AGENTS = {titles};", media_type=_MEDIA_TYPES[".js"])
 
 
 def _not_found(request: Request, error: Exception) -> Response:

@@ -1,4 +1,4 @@
-"""What each host sends to a hook, and the shape in which it takes context back."""
+"""This module reads what a host sends to a hook, and encodes the reply in that host's format."""
 
 import json
 import os
@@ -10,16 +10,17 @@ from msgspec import Struct
 
 from ...commands.runtime.limits import NAME_CHARS_MAX
 from ...ledger.errors import InvalidInput
-from .request import HOSTS
+from ..hosts.catalog import HOSTS
 
 STDIN_BYTES_MAX = 16 << 20
 STDIN_WAIT_SECONDS = 1.0
 
 _CHUNK_BYTES = 1 << 20
-_EVENT_NAMES = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
 
 
 class Occasion(Struct, frozen=True):
+    """An occasion is what a host has told a hook, in the same terms for every host."""
+
     host: str
     conversation: str | None
     folder: str | None
@@ -64,11 +65,9 @@ def occasion_of(sent: dict[str, object], host: str | None) -> Occasion:
 def _host(sent: dict[str, object], given: str | None) -> str:
     if given in HOSTS and given != "claude":
         return given
-    # Cursor also runs the hooks that were installed for Claude Code.
-    if "cursor_version" in sent or os.environ.get("CURSOR_VERSION"):
-        return "cursor"
-    codex = "turn_id" in sent or "/rollout-" in _text(sent.get("transcript_path"))
-    return "codex" if codex and given != "claude" else "claude"
+    senders = [name for name, host in HOSTS.items() if host.is_sender(sent)]
+    borrowers = [name for name in senders if HOSTS[name].runs_claude_hooks]
+    return [*borrowers, *(() if given == "claude" else senders), "claude"][0]
 
 
 def _text(value: object) -> str:
@@ -77,13 +76,5 @@ def _text(value: object) -> str:
 
 
 def reply(host: str, event: str, context: str) -> bytes:
-    shape: dict[str, object]
-    if host in ("claude", "codex"):
-        output = {"hookEventName": _EVENT_NAMES[event], "additionalContext": context}
-        shape = {"hookSpecificOutput": output}
-    elif host == "cursor":
-        shape = {"continue": True} if event == "prompt" else {}
-        shape["additional_context"] = context
-    else:
-        shape = {"context": context}
+    shape = HOSTS[host].reply(HOSTS[host].events.get(event, event), context)
     return json.dumps(shape, ensure_ascii=False).encode()

@@ -123,7 +123,7 @@ class _Hook:
                 self._attempt(lambda call, name=name: self._index(call, name))
 
     def _sync(self, call: Call) -> None:
-        from ...commands.transcripts.exclusions import AGENTS
+        from ...commands.transcripts.readers.catalog import AGENTS
         from ...commands.transcripts.sync import Sync
 
         if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader

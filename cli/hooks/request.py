@@ -1,15 +1,21 @@
-"""A hook's command line, parsed by hand so that no mistake in it can block a host."""
+"""This module parses a hook's command line by hand, so that no mistake in it can block a host."""
 
 from collections.abc import Sequence
 
-EVENTS = ("session-start", "prompt", "stop")
-HOSTS = ("claude", "codex", "cursor", "opencode", "pi")
+EVENTS = {
+    "session-start": "Give the standing rules, preferences and lessons.",
+    "prompt": "Give hints and guidance for the prompt on stdin.",
+    "stop": "Sync the conversation's transcript.",
+}
+"""Our hooks, each with its help. `hosts/catalog.py` says at which event a host runs each."""
 
 _FOR_PEOPLE = ("on", "off", "status", "clear")
 _VALUED = ("--host", "--dataset", "-d", "--max-inline")
 
 
 class Request:
+    """A request names the hook to run, and the host and the dataset if they were given."""
+
     def __init__(self, event: str, host: str | None = None, dataset: str | None = None) -> None:
         self.event = event
         self.host = host
@@ -17,8 +23,8 @@ class Request:
 
 
 def request_in(arguments: Sequence[str]) -> Request | None:
-    """`None` for all that click should have. Unknown options are passed over, since the host's
-    settings may have been written by another release."""
+    """Gives `None` for all that click should have. Unknown options are passed over, since the
+    host's settings may have been written by another release."""
     words, options, rest = list[str](), dict[str, str](), iter(arguments)
     for argument in rest:
         name, equals, value = argument.partition("=")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from .catalog import HOSTS
 from .config_files.document import Document, Keys, Malformed, lookup
 
 NAME = "mnemolog"
@@ -41,14 +42,16 @@ def _expect(document: Document, keys: Keys, kind: type) -> None:
 class Hooks(Struct, frozen=True):
     path: Path
     host: str
-    events: Mapping[str, str]
-    """The host's name for each of our hooks."""
     grouped: bool = True
     """Whether handlers sit in groups that share a matcher, as in Claude Code."""
     required: Mapping[str, object] = {}
     """Keys without which the host refuses the file."""
     strict: bool | None = None
     """Whether the host reads plain JSON only. None if that is not known."""
+
+    @property
+    def events(self) -> Mapping[str, str]:
+        return HOSTS[self.host].events
 
     def containers(self, document: Document) -> list[Keys]:
         """What holds our entries, outermost first. Refuses a file of another shape."""

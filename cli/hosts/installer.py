@@ -9,10 +9,11 @@ from msgspec import Struct
 from ...commands.bootstrap import open_workspace
 from ...ledger.errors import MnemologError
 from ...ledger.files import make_private_folder
+from .catalog import HOSTS
 from .content import as_text, author
 from .entries import Entries, Launch, check_syntax, left_alone
 from .launch import this_launch
-from .layouts import HOSTS, Host
+from .layouts import HostLayout, layout_of
 from .plan import Action, Plan, absent_folders, real
 from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
 from .status import holding_ours, installed_here, is_hooked, plugin_warnings, silence_warnings
@@ -43,7 +44,7 @@ class Report(Struct, frozen=True):
 
 def install(names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool) -> Report:
     installer, launch = _Installer(project), this_launch()
-    reports = [installer.install(HOSTS[name](project), launch, mcp) for name in names]
+    reports = [installer.install(layout_of(name, project), launch, mcp) for name in names]
     installer.plan.check()
     if not dry_run and any(report.changes for report in reports):
         make_private_folder(installer.data_dir)
@@ -57,7 +58,7 @@ def install_where_possible(
     """Each host is tried alone first, so that one's bad file does not stop the others."""
     launch, able, refused = this_launch(), list[str](), list[HostReport]()
     for name in names:
-        trial, host = _Installer(project), HOSTS[name](project)
+        trial, host = _Installer(project), layout_of(name, project)
         try:
             trial.install(host, launch, mcp)
             trial.plan.check()
@@ -70,7 +71,7 @@ def install_where_possible(
 
 def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
     installer = _Installer(project)
-    report = installer.uninstall(HOSTS[name](project))
+    report = installer.uninstall(layout_of(name, project))
     installer.plan.check()
     if not dry_run:
         installer.plan.carry_out()
@@ -86,7 +87,7 @@ class _Installer:
         self.project = project
         self.data_dir = open_workspace().data_dir
 
-    def install(self, host: Host, launch: Launch, mcp: bool) -> HostReport:
+    def install(self, host: HostLayout, launch: Launch, mcp: bool) -> HostReport:
         report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))
         report.warnings += silence_warnings(self.plan, host)
         receipt_file = receipt_path(self.data_dir, host)
@@ -107,7 +108,7 @@ class _Installer:
             self.plan.write(receipt_file, msgspec.json.encode(receipt, order="sorted"))
         return report
 
-    def uninstall(self, host: Host) -> HostReport:
+    def uninstall(self, host: HostLayout) -> HostReport:
         report = HostReport(host.name)
         receipt_file = receipt_path(self.data_dir, host)
         receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
@@ -130,12 +131,12 @@ class _Installer:
         )
         return report
 
-    def _first_receipt(self, host: Host) -> Receipt:
+    def _first_receipt(self, host: HostLayout) -> Receipt:
         """We never install the server alone, so one without our hooks is the user's."""
         theirs = [] if is_hooked(self.plan, host) else holding_ours(self.plan, host.servers)
         return Receipt(own_servers={str(each.path) for each in theirs})
 
-    def _wanted(self, host: Host, receipt: Receipt, mcp: bool) -> Iterator[Entries]:
+    def _wanted(self, host: HostLayout, receipt: Receipt, mcp: bool) -> Iterator[Entries]:
         """A server that was installed earlier is kept up to date, asked for or not."""
         if host.hooks:
             yield host.hooks
@@ -173,17 +174,17 @@ class _Installer:
         used = {folder for path in paths for folder in real(path).parents}
         return absent_folders(paths) | (made & used)
 
-    def _files_of_others(self, host: Host) -> set[Path]:
-        others = (declare(self.project) for name, declare in HOSTS.items() if name != host.name)
+    def _files_of_others(self, host: HostLayout) -> set[Path]:
+        others = (layout_of(name, self.project) for name in HOSTS if name != host.name)
         installed = (other for other in others if is_hooked(self.plan, other))
         return {real(path) for other in installed for path in other.files("")}
 
 
-def _ours(host: Host, receipt: Receipt) -> list[Entries]:
+def _ours(host: HostLayout, receipt: Receipt) -> list[Entries]:
     return [each for each in host.servers if str(each.path) not in receipt.own_servers]
 
 
-def _inner_folders(host: Host, report: HostReport) -> set[Path]:
+def _inner_folders(host: HostLayout, report: HostReport) -> set[Path]:
     """With no receipt, the host's own folder is taken to be the user's."""
     folders = {folder for change in report.changes for folder in Path(change.path).parents}
     return {each for each in folders if {host.folder, host.skills.parent} & set(each.parents)}

@@ -1,22 +1,20 @@
-"""What each host needs, and where: in the user's folders, or in one project."""
+"""This module declares each host's files, in a function that has the host's name."""
 
 import os
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from . import content
 from .content import KEEPER
 from .entries import NAME, Hooks, Server
 
-_EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
-_CURSOR_EVENTS = {"session-start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop"}
 
+class HostLayout(Struct, frozen=True, kw_only=True):
+    """A layout says what one host needs and where: in the user's folders, or in one project."""
 
-class Host(Struct, frozen=True, kw_only=True):
-    name: str
     folder: Path
     programs: tuple[str, ...]
     skills: Path
@@ -28,10 +26,11 @@ class Host(Struct, frozen=True, kw_only=True):
     script: Path | None = None
     """Stands in for hooks where a host has none."""
     next_step: str = ""
+    name: str = ""
     project: Path | None = None
 
     def command(self, verb: str) -> str:
-        """The line that does that to this host, in this place."""
+        """Gives the command line that runs a verb for this host, in this place."""
         where = ["--project", str(self.project)] if self.project else []
         return shlex.join([NAME, verb, self.name, *where])
 
@@ -40,6 +39,10 @@ class Host(Struct, frozen=True, kw_only=True):
         if self.script:
             texts[self.script] = content.script(self.name, program)
         return {path: content.stamped(path, text) for path, text in texts.items()}
+
+
+def layout_of(name: str, project: Path | None) -> HostLayout:
+    return structs.replace(globals()[name](project), name=name, project=project)
 
 
 def _variable(name: str) -> Path | None:
@@ -51,38 +54,34 @@ def _shared_skills(project: Path | None) -> Path:
     return (project or Path.home()) / ".agents" / "skills"
 
 
-def _claude(project: Path | None) -> Host:
+def claude(project: Path | None) -> HostLayout:
     moved = _variable("CLAUDE_CONFIG_DIR")
     folder = project / ".claude" if project else moved or Path.home() / ".claude"
     servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
-    return Host(
-        name="claude",
-        project=project,
+    return HostLayout(
         folder=folder,
         programs=("claude",),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": content.claude_keeper},
-        hooks=Hooks(folder / "settings.json", "claude", _EVENTS, strict=True),
+        hooks=Hooks(folder / "settings.json", "claude", strict=True),
         servers=(Server(servers, extra={"type": "stdio"}),),
     )
 
 
-def _codex(project: Path | None) -> Host:
+def codex(project: Path | None) -> HostLayout:
     folder = project / ".codex" if project else _variable("CODEX_HOME") or Path.home() / ".codex"
-    return Host(
-        name="codex",
-        project=project,
+    return HostLayout(
         folder=folder,
         programs=("codex",),
         skills=_shared_skills(project),
         keeper={folder / "agents" / f"{KEEPER}.toml": content.codex_keeper},
-        hooks=Hooks(folder / "hooks.json", "codex", _EVENTS),
+        hooks=Hooks(folder / "hooks.json", "codex"),
         servers=(Server(folder / "config.toml", "mcp_servers"),),
         next_step="In Codex, open /hooks and trust the three hooks: until then it skips them.",
     )
 
 
-def _opencode(project: Path | None) -> Host:
+def opencode(project: Path | None) -> HostLayout:
     usual = (_variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
     folder = project / ".opencode" if project else _variable("OPENCODE_CONFIG_DIR") or usual
     configs = [(project or folder) / name for name in ("opencode.jsonc", "opencode.json")]
@@ -90,9 +89,7 @@ def _opencode(project: Path | None) -> Host:
         named = _variable("OPENCODE_CONFIG")
         configs = [named] if named else [*configs, folder / "config.json", configs[-1]]
     keeper = folder / "agents" / f"{KEEPER}.md"
-    return Host(
-        name="opencode",
-        project=project,
+    return HostLayout(
         folder=folder,
         programs=("opencode",),
         skills=_shared_skills(project),
@@ -102,28 +99,22 @@ def _opencode(project: Path | None) -> Host:
     )
 
 
-def _cursor(project: Path | None) -> Host:
+def cursor(project: Path | None) -> HostLayout:
     folder = (project or Path.home()) / ".cursor"
-    return Host(
-        name="cursor",
-        project=project,
+    return HostLayout(
         folder=folder,
         programs=("cursor", "cursor-agent"),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": lambda: content.markdown_keeper(name=KEEPER)},
-        hooks=Hooks(
-            folder / "hooks.json", "cursor", _CURSOR_EVENTS, grouped=False, required={"version": 1}
-        ),
+        hooks=Hooks(folder / "hooks.json", "cursor", grouped=False, required={"version": 1}),
         servers=(Server(folder / "mcp.json"),),
     )
 
 
-def _pi(project: Path | None) -> Host:
+def pi(project: Path | None) -> HostLayout:
     usual = _variable("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
     folder = project / ".pi" if project else usual
-    return Host(
-        name="pi",
-        project=project,
+    return HostLayout(
         folder=folder,
         programs=("pi",),
         skills=_shared_skills(project),
@@ -131,12 +122,3 @@ def _pi(project: Path | None) -> Host:
         servers=(Server(folder / "mcp.json", extra={"exposure": "direct"}),),
         next_step="Pi reads a project's .pi folder only once you trust it." if project else "",
     )
-
-
-HOSTS: dict[str, Callable[[Path | None], Host]] = {
-    "claude": _claude,
-    "codex": _codex,
-    "opencode": _opencode,
-    "cursor": _cursor,
-    "pi": _pi,
-}

@@ -12,7 +12,7 @@ from msgspec import Struct
 from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
 from .entries import Entries
-from .layouts import Host
+from .layouts import HostLayout
 from .plan import Plan, real
 
 
@@ -36,7 +36,7 @@ class Receipt(Struct):
     """Files in which the user had declared the server, just as we would have."""
 
 
-def receipt_path(data_dir: Path, host: Host) -> Path:
+def receipt_path(data_dir: Path, host: HostLayout) -> Path:
     return data_dir / "hosts" / f"{host.name}-{digest(str(real(host.folder)))}.json"
 
 

@@ -10,10 +10,11 @@ from msgspec import Struct
 
 from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError
+from .catalog import HOSTS
 from .content import as_text, author, program_in
 from .entries import NAME, Entries, check_syntax
 from .launch import runnable
-from .layouts import HOSTS, Host
+from .layouts import HostLayout, layout_of
 from .plan import Plan, real
 
 
@@ -34,19 +35,19 @@ class HostStatus(Struct):
 
 
 def host_statuses(project: Path | None = None) -> list[HostStatus]:
-    return [_status(declare(project)) for declare in HOSTS.values()]
+    return [_status(layout_of(name, project)) for name in HOSTS]
 
 
 def statuses_here(workspace: Workspace) -> list[HostStatus]:
     """The user's own, then those of what is installed in the project."""
-    own = [_status(declare(None), _folders(workspace)) for declare in HOSTS.values()]
+    own = [_status(layout_of(name, None), _folders(workspace)) for name in HOSTS]
     return own + [_status(host) for host in installed_here(workspace)]
 
 
-def installed_here(workspace: Workspace, names: Iterable[str] = HOSTS) -> list[Host]:
+def installed_here(workspace: Workspace, names: Iterable[str] = HOSTS) -> list[HostLayout]:
     """In the home folder, a project's places are the user's own, and do not count again."""
-    hosts = (HOSTS[name](folder) for name in names for folder in _folders(workspace))
-    apart = (host for host in hosts if real(host.folder) != real(HOSTS[host.name](None).folder))
+    hosts = (layout_of(name, folder) for name in names for folder in _folders(workspace))
+    apart = (host for host in hosts if real(host.folder) != real(layout_of(host.name, None).folder))
     return [host for host in apart if is_hooked(Plan(), host)]
 
 
@@ -56,7 +57,7 @@ def _folders(workspace: Workspace) -> list[Path]:
     return [folder for folder in way if folder.is_relative_to(workspace.working_tree)]
 
 
-def is_found(host: Host) -> bool:
+def is_found(host: HostLayout) -> bool:
     return host.folder.is_dir() or any(map(shutil.which, host.programs))
 
 
@@ -71,7 +72,7 @@ def holding_ours(plan: Plan, candidates: Iterable[Entries | None]) -> list[Entri
     return holding
 
 
-def is_hooked(plan: Plan, host: Host) -> bool:
+def is_hooked(plan: Plan, host: HostLayout) -> bool:
     try:
         script = plan.read(host.script) if host.script else None
         return author(script) != "user" if script else bool(holding_ours(plan, [host.hooks]))
@@ -79,7 +80,7 @@ def is_hooked(plan: Plan, host: Host) -> bool:
         return any(path.exists() for path in host.keeper)
 
 
-def plugin_warnings(plan: Plan, host: Host) -> list[str]:
+def plugin_warnings(plan: Plan, host: HostLayout) -> list[str]:
     if not _has_plugin(plan, host):
         return []
     return [
@@ -88,7 +89,7 @@ def plugin_warnings(plan: Plan, host: Host) -> list[str]:
     ]
 
 
-def silence_warnings(plan: Plan, host: Host, projects: Sequence[Path] = ()) -> list[str]:
+def silence_warnings(plan: Plan, host: HostLayout, projects: Sequence[Path] = ()) -> list[str]:
     settings = _claude_settings(plan, host, "disableAllHooks", projects)
     return [
         f"{path} sets disableAllHooks, so no hook runs; remove that setting to get hints"
@@ -98,21 +99,21 @@ def silence_warnings(plan: Plan, host: Host, projects: Sequence[Path] = ()) -> l
 
 
 def _claude_settings(
-    plan: Plan, host: Host, key: str, projects: Sequence[Path] = ()
+    plan: Plan, host: HostLayout, key: str, projects: Sequence[Path] = ()
 ) -> list[tuple[Path, Any]]:
     """Each file that sets the key, and its value. A later one overrides an earlier."""
     if host.name != "claude":
         return []
-    folders = (host.folder, *(HOSTS["claude"](each).folder for each in projects))
+    folders = (host.folder, *(layout_of("claude", each).folder for each in projects))
     paths = [each / name for each in folders for name in ("settings.json", "settings.local.json")]
     found: list[tuple[Path, Any]] = []
-    for path in (HOSTS["claude"](None).folder / "settings.json", *paths):
+    for path in (layout_of("claude", None).folder / "settings.json", *paths):
         with suppress(MnemologError, KeyError), plan.document(path) as document:
             found.append((path, document.value[key]))
     return found
 
 
-def _has_plugin(plan: Plan, host: Host) -> bool:
+def _has_plugin(plan: Plan, host: HostLayout) -> bool:
     enabled: dict[str, object] = {}
     for _, plugins in _claude_settings(plan, host, "enabledPlugins"):
         with suppress(TypeError, ValueError):
@@ -120,7 +121,7 @@ def _has_plugin(plan: Plan, host: Host) -> bool:
     return any(on for name, on in enabled.items() if str(name).startswith(f"{NAME}@"))
 
 
-def _status(host: Host, projects: Sequence[Path] = ()) -> HostStatus:
+def _status(host: HostLayout, projects: Sequence[Path] = ()) -> HostStatus:
     plan = Plan()
     status = HostStatus(host.name, is_found(host), is_hooked(plan, host), folder=str(host.folder))
     status.plugin = _has_plugin(plan, host)
@@ -142,7 +143,7 @@ def _status(host: Host, projects: Sequence[Path] = ()) -> HostStatus:
     return status
 
 
-def _faults(plan: Plan, host: Host) -> Iterator[str]:
+def _faults(plan: Plan, host: HostLayout) -> Iterator[str]:
     scripted = program_in(plan.read(host.script) or b"") if host.script else None
     programs = {scripted} if scripted else set[str]()
     for entries in holding_ours(plan, [host.hooks, *host.servers]):

@@ -1,15 +1,19 @@
-"""The `hook` verbs. A host's call never gets here: `entry.py` takes it before click is loaded."""
+"""The `hook` verbs are for people. `entry.py` takes a host's call before click is loaded."""
+
+from collections.abc import Collection
+from functools import partial
 
 import click
 
 from ...ledger.errors import StorageFailed
 from ..hooks.failures import clear_failure, last_failure
-from ..hooks.request import EVENTS, HOSTS, Request
+from ..hooks.request import EVENTS, Request
 from ..hooks.supervisor import SWITCH, all_off, supervise
 from ..hooks.switches import switch, switched_off
+from ..hosts.catalog import HOSTS
 from ..invocation import Verbs, cli_workspace, invocation, show
 
-_host = click.option("--host", type=click.Choice(HOSTS), help="Default: judged from stdin.")
+_host = click.option("--host", type=click.Choice(sorted(HOSTS)), help="Default: judged from stdin.")
 _events = click.argument("events", metavar="[EVENT]...", nargs=-1, type=click.Choice(EVENTS))
 
 
@@ -18,25 +22,12 @@ def hook() -> None:
     """What a host runs at a start, a prompt and a stop."""
 
 
-@hook.command("session-start")
-@_host
-def session_start(host: str | None) -> None:
-    """Give the standing rules, preferences and lessons."""
-    supervise(Request("session-start", host, invocation().dataset))
+def _run_hook(event: str, host: str | None) -> None:
+    supervise(Request(event, host, invocation().dataset))
 
 
-@hook.command()
-@_host
-def prompt(host: str | None) -> None:
-    """Give hints and guidance for the prompt on stdin."""
-    supervise(Request("prompt", host, invocation().dataset))
-
-
-@hook.command()
-@_host
-def stop(host: str | None) -> None:
-    """Sync the conversation's transcript."""
-    supervise(Request("stop", host, invocation().dataset))
+for _event, _help in EVENTS.items():
+    hook.command(_event, help=_help)(_host(partial(_run_hook, _event)))
 
 
 @hook.command()
@@ -68,7 +59,7 @@ def clear() -> None:
     _show(clearing=True)
 
 
-def _show(switched: tuple[str, ...] = (), *, on: bool = True, clearing: bool = False) -> None:
+def _show(switched: Collection[str] = (), *, on: bool = True, clearing: bool = False) -> None:
     workspace = cli_workspace()
     try:
         if clearing:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...commands.bootstrap import open_workspace
+from ..hosts.catalog import HOSTS
 from ..invocation import Verb, invocation, show
 from ..terminal import print_lines
 
@@ -15,8 +16,7 @@ if TYPE_CHECKING:  # the installers are imported by the verbs that run them
     from ..hosts.installer import Report
     from ..hosts.status import HostStatus
 
-HOST_NAMES = ("claude", "codex", "opencode", "cursor", "pi")
-_host = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
+_host = click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
 _project = click.option(
     "--project",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from ...commands.transcripts.exclusions import ExcludeTranscripts, Exclusions
+from ...commands.transcripts.readers.catalog import AGENTS
 from ...commands.transcripts.reads import (
     Around,
     GetContext,
@@ -21,7 +22,7 @@ from ...commands.transcripts.sync import Coverage
 from ..invocation import Verbs, budget_option, limit_option, run
 from ..text import count, noted, render, when
 
-_source = click.option("--source", metavar="AGENTS", help="claude, codex, opencode, pi, gemini.")
+_source = click.option("--source", metavar="AGENTS", help=f"{', '.join(AGENTS)}.")
 _cwd = click.option("--cwd", metavar="TEXT", help="A part of any project's folder, or a path.")
 _all_projects = click.option("--all-projects", is_flag=True, help="Other projects' too.")
 _since = click.option("--since", metavar="T", help="From that time on.")

@@ -6,9 +6,8 @@ import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 import lmdb
 
@@ -26,8 +25,8 @@ from ..runtime.operation import Read
 from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
 from ..transcripts import bookmarks
-from ..transcripts.exclusions import AGENTS, exclusions
-from ..transcripts.readers.protocol import Reader
+from ..transcripts.exclusions import exclusions
+from ..transcripts.readers.catalog import AGENTS, reader_of
 from .dataset_health import DatasetHealth, dataset_findings, dataset_health, untouched_store
 from .orphaned_datasets import left_behind_findings
 
@@ -221,8 +220,7 @@ def _transcripts(
     for agent in AGENTS:
         if agent in excluded:
             continue
-        reader = cast("Reader", import_module(f"..transcripts.readers.{agent}", __package__))
-        found = reader.discover(os.environ)
+        found = reader_of(agent).discover(os.environ)
         if found.stores:
             logs, unread = found.sources, sum(s.path not in marks.logs for s in found.sources)
             rows.append(AgentLogs(agent=agent, stores=found.stores, logs=len(logs), unread=unread))

@@ -5,26 +5,23 @@ It is a file and not a variable, so that it holds for every server, hook and she
 
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path, PurePath
-from typing import get_args
 
 import msgspec
 
 from ...ledger.errors import InvalidInput, quoted
-from ...ledger.events import Agent
 from ...ledger.files import write_atomically
 from ..project.lineage import Lineage, lineage_at, real_path, worktrees_of
 from ..runtime.call import Call
 from ..runtime.operation import Operation
 from ..runtime.results import Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
-from .readers.protocol import Batch, Conversation, Source, UnreadableLog
+from .readers.catalog import AGENTS, read_log
+from .readers.protocol import Conversation, Source, UnreadableLog
 from .working_folders import folder_hash
-
-AGENTS: tuple[Agent, ...] = get_args(Agent)
 
 _FILE = "transcripts-exclude"
 _ALIASES_FILE = "transcripts-exclude-aliases.json"
@@ -130,14 +127,9 @@ class ExcludeTranscripts(Operation[Exclusions], frozen=True, kw_only=True):
 
 
 class Screen:
-    def __init__(
-        self,
-        folders: ExcludedFolders,
-        logs: Sequence[Source],
-        read: Callable[[Source], Iterable[Batch]],
-    ) -> None:
+    def __init__(self, folders: ExcludedFolders, logs: Sequence[Source]) -> None:
         self._folders, self._holding = folders, cache(folders.holding)
-        self._logs, self._read = logs, read
+        self._logs = logs
         self._parents: dict[tuple[str, str], tuple[Source, Conversation] | None] = {}
 
     def excludes(self, log: Source, seen: Conversation | None) -> bool:
@@ -173,7 +165,7 @@ class Screen:
         for log in self._logs:
             if id in log.path and log.agent == agent and id in log.path.rpartition("/")[2]:
                 with suppress(UnreadableLog):
-                    seen = next(filter(None, (each.conversation for each in self._read(log))), None)
+                    seen = next(filter(None, (each.conversation for each in read_log(log))), None)
                     if seen and seen.session_id == id != seen.parent:
                         yield log, seen
 

@@ -19,9 +19,9 @@ from ..runtime.results import Absent, Item
 from ..runtime.text import excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
-from .exclusions import AGENTS
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
+from .readers.catalog import AGENTS
 from .rows import (
     LOCAL,
     POINTER,

@@ -8,7 +8,7 @@ from ..runtime.draft import Draft
 from ..runtime.operation import Operation
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import TRANSCRIPTS_DATASET
-from .exclusions import AGENTS
+from .readers.catalog import AGENTS
 from .reads import Where
 from .rows import choices, transcripts_named
 from .scope import logs_selected

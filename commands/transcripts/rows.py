@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from msgspec import json
@@ -15,7 +15,7 @@ from ...projections.message_runs import StoredMessage, Use, values, with_strings
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
 from ..runtime.results import Item
-from .readers.protocol import UnreadableLog
+from .readers.catalog import is_gone
 
 T = TypeVar("T", bound=str)
 
@@ -114,19 +114,6 @@ def account_of(transcript: Transcript) -> str:
 def is_archived(transcript: Transcript) -> bool:
     """Whether the agent has deleted its log, so that ours is the only copy."""
     return is_gone(transcript.path)
-
-
-def is_gone(log: str) -> bool:
-    """A session in a database is gone once it has no messages there."""
-    database, _, session = log.rpartition("#")
-    if (exists := os.path.exists(log)) or not os.path.isfile(database):  # noqa: PTH110, PTH113
-        return not exists
-    from .readers.opencode_database import activity
-
-    try:
-        return session not in activity(Path(database))
-    except (UnreadableLog, OSError):
-        return False
 
 
 def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcript], int | None]:

@@ -18,9 +18,9 @@ from ..runtime.limits import QUERY_CHARS_MAX
 from ..runtime.operation import Name, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
-from .exclusions import AGENTS
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
+from .readers.catalog import AGENTS
 from .rows import (
     LOCAL,
     REMOTES_FILE,

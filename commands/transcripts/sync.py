@@ -4,8 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
-from typing import cast
 
 from msgspec import structs
 
@@ -23,14 +21,14 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import AGENTS, Screen, excluded_folders, exclusions
+from .exclusions import Screen, excluded_folders, exclusions
 from .fork_order import Elders, begun_at
 from .format_1_revisions import Archive
 from .projects import Projects
+from .readers.catalog import AGENTS, is_gone, read_log, reader_of
 from .readers.folders import add_log
-from .readers.protocol import READERS_VERSION, Batch, Findings, Reader, Source, UnreadableLog
+from .readers.protocol import READERS_VERSION, Batch, Findings, Source, UnreadableLog
 from .recording import Stretch, record
-from .rows import is_gone
 
 CATCH_UP_SECONDS = 3.0
 """What a search spends on syncing before it answers."""
@@ -106,7 +104,7 @@ class Sync:
 
     def run(self, named_log: str | None = None) -> None:
         """`named_log` is of the one agent that is being synced."""
-        self._found = {agent: _reader(agent).discover(os.environ) for agent in self._agents}
+        self._found = {agent: reader_of(agent).discover(os.environ) for agent in self._agents}
         for agent in self._agents if named_log else ():
             add_log(self._found[agent], agent, named_log or "")
         self.state = "refreshed"
@@ -128,7 +126,7 @@ class Sync:
 
     def finds_logs(self) -> bool:
         """Reads none, and stores nothing."""
-        return any(_reader(agent).discover(os.environ).sources for agent in self._agents)
+        return any(reader_of(agent).discover(os.environ).sources for agent in self._agents)
 
     def skip(self) -> None:
         if self._store.exists():
@@ -149,7 +147,7 @@ class Sync:
         due.sort(key=begun_at if contested else lambda source: source.modified)
         self._bytes_due = sum(source.size for source in due)
         with self._indexing(), excluded_folders(self._call.workspace.data_dir) as folders:
-            self._read_all(due, Screen(folders, sources, _batches))
+            self._read_all(due, Screen(folders, sources))
             if due or self.vanished:
                 self._commit()
             if self.state == "refreshed" and "claude" in self._found:
@@ -212,7 +210,7 @@ class Sync:
         logs = self._marks.logs
         mark = before = logs.get(source.path, _UNREAD)
         try:
-            for batch in _batches(source, mark.cursor):
+            for batch in read_log(source, mark.cursor):
                 seen = batch.conversation
                 if screen.excludes(source, seen):
                     mark = Bookmark(excluded=True)
@@ -346,15 +344,3 @@ def _after(mark: Bookmark, batch: Batch) -> Bookmark:
         recognised=mark.recognised or batch.conversation is not None,
         titles_due=mark.titles_due or batch.has_summaries,
     )
-
-
-def _batches(source: Source, cursor: bytes | None = None) -> Iterator[Batch]:
-    """Tells a log's faults from those of our own files, which must stop the sync."""
-    try:
-        yield from _reader(source.agent).read(source, cursor)
-    except OSError as error:
-        raise UnreadableLog(error.strerror or str(error)) from error
-
-
-def _reader(agent: Agent) -> Reader:
-    return cast("Reader", import_module(f".readers.{agent}", __package__))

@@ -18,6 +18,8 @@ from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .protocol import Batch, Conversation, Findings, Message, Source, Summary
 from .saved_outputs import unstubbed
 
+TITLE = "Claude Code"
+
 OPENING_LINES_MAX = 50
 SAVED_OUTPUTS_PER_RECORD_MAX = 32
 

@@ -34,6 +34,8 @@ from .jsonl import Parser, decoded, read_lines, unknown
 from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts, check_of
 from .protocol import Batch, Findings, Message, Source
 
+TITLE = "Codex"
+
 TWINS_AWAITED_MAX = 32
 TWIN_CHARACTERS = 200
 """Twins are matched on how they start: one may have citations or a plan after that."""

@@ -26,6 +26,8 @@ from .jsonl import (
 from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .protocol import READERS_VERSION, Batch, Findings, Message, Source, UnreadableLog
 
+TITLE = "Gemini CLI"
+
 _ATTACHED = "--- Content from referenced files ---"
 _SNAPSHOT = "<state_snapshot>"
 _EDITOR_CONTEXT = (
@@ -79,8 +81,6 @@ def _read_document(source: Source, cursor: bytes | None, parser: "_Parser") -> I
             raise UnreadableLog(f"it is one JSON document of over {LINE_BYTES_MAX >> 20} MB")
         refuse_wide_text(document)
         messages = parser.revised(parser.take(document, 1))
-    except OSError as error:
-        raise UnreadableLog(error.strerror or str(error)) from error
     except msgspec.DecodeError as error:
         raise UnreadableLog(f"it is not a Gemini chat: {error}") from error
     for start in range(0, len(messages), BATCH_ENTRIES_MAX):

@@ -102,21 +102,18 @@ def refuse_wide_text(head: bytes) -> None:
 def read_lines(path: str, cursor: bytes | None, fresh: Parser) -> Iterator[Batch]:
     """Goes on from `cursor` if the log still matches it, and otherwise starts with `fresh`."""
     fresh.path = path
-    try:
-        if saved := _saved(cursor, fresh):
-            place, parser = saved
-            parser.path = path
-            with _open(path) as stream:
-                head, tail = _witnesses(stream, place.offset)
-                checksums = (zlib.crc32(head), zlib.crc32(tail))
-                if checksums == (place.head, place.tail) and place.version == READERS_VERSION:
-                    yield from _batches(stream, place, parser, head, tail)
-                    return
-            fresh.succeed(parser)
+    if saved := _saved(cursor, fresh):
+        place, parser = saved
+        parser.path = path
         with _open(path) as stream:
-            yield from _batches(stream, _Place(version=READERS_VERSION), fresh, b"", b"")
-    except OSError as error:
-        raise UnreadableLog(error.strerror or str(error)) from error
+            head, tail = _witnesses(stream, place.offset)
+            checksums = (zlib.crc32(head), zlib.crc32(tail))
+            if checksums == (place.head, place.tail) and place.version == READERS_VERSION:
+                yield from _batches(stream, place, parser, head, tail)
+                return
+        fresh.succeed(parser)
+    with _open(path) as stream:
+        yield from _batches(stream, _Place(version=READERS_VERSION), fresh, b"", b"")
 
 
 def _open(path: str) -> BinaryIO:

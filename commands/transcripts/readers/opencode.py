@@ -15,9 +15,12 @@ from msgspec import Struct
 
 from ....ledger.events import Micros
 from .content import time_of
+from .folders import home_of
 from .opencode_files import ExportedSession, TreeSession, json_files, messages_folder
 from .opencode_rows import Row, messages_of
 from .protocol import READERS_VERSION, Batch, Conversation, Findings, Message, Source, UnreadableLog
+
+TITLE = "OpenCode"
 
 BATCH_ROWS = 100
 UNFINISHED_ROWS_MAX = 100
@@ -43,7 +46,7 @@ class _Cursor(Struct):
 
 
 def discover(environment: Mapping[str, str]) -> Findings:
-    home = Path(environment.get("HOME") or Path.home())
+    home = home_of(environment)
     folder = Path(environment.get("XDG_DATA_HOME") or home / ".local" / "share") / "opencode"
     found = Findings()
     with _noting(found, folder):
@@ -62,18 +65,15 @@ def discover(environment: Mapping[str, str]) -> Findings:
 
 
 def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
-    try:
-        session = _session(source.path)
-        position = _position(cursor, session.ids)
-        due = [
-            (line, row)
-            for line, row in enumerate(session.ids, 1)
-            if line > position.count or row in position.unfinished
-        ]
-        for start in range(0, len(due) or 1, BATCH_ROWS):  # with none due, the title may be new
-            yield _batch(session, dict(due[start : start + BATCH_ROWS]), position)
-    except OSError as error:
-        raise UnreadableLog(error.strerror or str(error)) from error
+    session = _session(source.path)
+    position = _position(cursor, session.ids)
+    due = [
+        (line, row)
+        for line, row in enumerate(session.ids, 1)
+        if line > position.count or row in position.unfinished
+    ]
+    for start in range(0, len(due) or 1, BATCH_ROWS):  # with none due, the title may be new
+        yield _batch(session, dict(due[start : start + BATCH_ROWS]), position)
 
 
 def _batch(session: _Session, due: dict[int, str], position: _Cursor) -> Batch:
@@ -123,11 +123,15 @@ def _databases(folder: Path, override: str | None) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if path.is_file()]
 
 
-def _list_database(found: Findings, path: Path) -> set[str]:
+def sessions_in(database: Path) -> Mapping[str, tuple[int, int, float]]:
     from .opencode_database import activity  # with sqlite3, which most searches never need
 
+    return activity(database)
+
+
+def _list_database(found: Findings, path: Path) -> set[str]:
     found.stores.append(str(path))
-    sessions = activity(path)
+    sessions = sessions_in(path)
     for session, (rows, newest, total) in sessions.items():
         address, stamp = f"{path}#{session}", f"{rows}:{newest}:{total:.0f}"
         found.sources.append(_source(address, stamp, rows * _ROW_BYTES, time_of(newest) or 0))

@@ -15,6 +15,8 @@ from .jsonl import Parser, decoded, read_lines, unknown
 from .message_builder import Drafts, check_of
 from .protocol import Batch, Findings, Message, Source
 
+TITLE = "Pi"
+
 _EXIT_CODE = re.compile(r"^Command exited with code (-?\d{1,10})\s*\Z", re.MULTILINE)
 _SILENT_ROLES = ("system", "custom", "hookMessage")
 _SILENT_ENTRIES = (

@@ -96,12 +96,21 @@ class Findings(Struct):
 
 
 class Reader(Protocol):
+    """A reader is a module that has its agent's name.
+
+    One that reads a database also has `sessions_in(path)`, which gives the ids of the sessions
+    that still have messages there, and raises `UnreadableLog` for another agent's database.
+    """
+
+    TITLE: str
+    """The agent's name as its makers spell it."""
+
     def discover(self, environment: Mapping[str, str]) -> Findings:
         """Lists and stats; reads no conversation. It runs before every search, so it is quick."""
         ...
 
     def read(self, source: Source, cursor: bytes | None) -> Iterator[Batch]:
-        """What is new since `cursor`, in bounded batches. Raises `UnreadableLog`.
+        """Yields what follows `cursor`, in bounded batches. Raises `UnreadableLog` or `OSError`.
 
         If the log has been rewritten, it starts again: keys make that harmless.
         """

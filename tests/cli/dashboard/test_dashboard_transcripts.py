@@ -148,6 +148,7 @@ def test_a_long_conversation_is_shown_by_the_page(tab, dashboard, memory, scratc
 def test_with_nothing_to_show_the_page_says_why(tab, dashboard):
     tab.goto(dashboard.at("transcripts"))
     expect(tab.get_by_text("No conversations yet")).to_be_visible()
+    expect(tab.get_by_text("Those of Claude Code, Codex, OpenCode")).to_be_visible()
     search(tab, "anything")
     expect(tab.get_by_text("No message matches")).to_be_visible()
     for state, told in (

@@ -1,6 +1,7 @@
 """What the hooks say, and to each host in its own shape."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -104,6 +105,7 @@ def test_a_prompt_loads_nothing_heavy():
     assert "Ines" in done.stdout
     heavy = {"click", "numpy", "onnxruntime", "pydantic", "mcp", "rich", "socket"}
     assert imported(done.stderr) & (heavy | {"tantivy"}) == {"tantivy"}
+    assert re.findall(r"cli\.hosts\.(\w+)", done.stderr) == ["catalog"]
 
 
 @pytest.mark.parametrize(("host", "write"), [("claude", claude_session), ("codex", codex_session)])
@@ -151,6 +153,7 @@ CURSOR = {"conversation_id": "c1", "cursor_version": "3.20.17", "workspace_roots
         (CODEX, None, "codex"),
         (CURSOR, None, "cursor"),
         (CURSOR, "claude", "cursor"),
+        (CODEX, "claude", "claude"),
     ],
 )
 def test_each_hosts_stdin_is_understood(stdin, given, host):

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from mnemolog.cli.hosts import content
-from mnemolog.cli.hosts.layouts import HOSTS
-from mnemolog.cli.verbs.hosts import HOST_NAMES
+from mnemolog.cli.hosts.catalog import HOSTS
 from support.cli import mnemolog, output_of
 from support.hosts import PROGRAM, read_json, started_as, status_of, tree, write
 
@@ -18,7 +17,7 @@ SKILLS = ("mnemolog", "mnemolog-session", "mnemolog-upkeep", "mnemolog-onboard")
 EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "Stop": "stop"}
 KEEPER = "agents/memory-keeper"
 
-every_host = pytest.mark.parametrize("host", HOST_NAMES)
+every_host = pytest.mark.parametrize("host", HOSTS)
 
 
 @pytest.fixture
@@ -67,10 +66,6 @@ FOR_PROJECT = {
     "cursor": CURSOR,
     "pi": expected(".agents", ".pi", "mcp.json extensions/mnemolog.ts"),
 }
-
-
-def test_the_verbs_offer_every_host():
-    assert tuple(HOSTS) == HOST_NAMES
 
 
 @every_host
@@ -137,7 +132,7 @@ def test_cursors_flat_hooks(home):
 
 
 def test_server_entries(home, env):
-    for host in HOST_NAMES:
+    for host in HOSTS:
         output_of(f"install {host} --mcp")
     common = {"command": PROGRAM, "args": ["serve"], "env": env}
     for file, extra in {

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from mnemolog.cli.hosts.catalog import HOSTS
 from mnemolog.cli.hosts.plan import Plan
-from mnemolog.cli.verbs.hosts import HOST_NAMES
 from mnemolog.ledger.errors import Busy, StorageFailed
 from support.cli import mnemolog, output_of
 from support.hosts import PROGRAM, read_json, status_of, tree, write
@@ -42,7 +42,7 @@ PLAIN = {
     EMPTY[6]: '{"hooks": {"Stop": [ ]}}',
 }
 
-every_host = pytest.mark.parametrize("host", HOST_NAMES)
+every_host = pytest.mark.parametrize("host", HOSTS)
 
 
 @pytest.fixture

@@ -150,10 +150,10 @@ def test_erasure_reaches_arguments_for_good(older, home, tmp_path):
 
 def test_logs_that_older_readers_finished_are_read_again_once(memory, home, data_dir, monkeypatch):
     write_tool_logs(home)
-    for module in ("sync", "bookmarks", "readers.lines", "readers.opencode"):
+    for module in ("sync", "bookmarks", "readers.jsonl", "readers.opencode"):
         monkeypatch.setattr(f"mnemolog.commands.transcripts.{module}.READERS_VERSION", 1)
     memory.reindex()
-    for module in ("sync", "bookmarks", "readers.lines", "readers.opencode"):
+    for module in ("sync", "bookmarks", "readers.jsonl", "readers.opencode"):
         monkeypatch.setattr(f"mnemolog.commands.transcripts.{module}.READERS_VERSION", 2)
     again = memory.reindex()
     assert (again.files_updated, again.messages) == (5, 0)

@@ -1,5 +1,6 @@
 // The latest conversations, or the hits of a search.
 
+import { AGENTS } from "/agents.js";
 import { call } from "../lib/api.js";
 import { badge, empty, h, warnings } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
@@ -44,7 +45,7 @@ async function recent(scope) {
   const none = result.left_out || scope.source || scope.since
     ? empty("No conversation fits these filters", "Try all projects, all agents, or an earlier date.")
     : empty("No conversations yet",
-      "Those of Claude Code, Codex, OpenCode, Pi and Gemini CLI appear here by themselves. ",
+      `Those of ${new Intl.ListFormat("en-GB").format(Object.values(AGENTS))} appear here by themselves. `,
       h("code", {}, "mnemolog doctor"), " shows whose logs were found.");
   return [
     warnings(result),

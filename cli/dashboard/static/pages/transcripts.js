@@ -1,12 +1,12 @@
 // Past conversations: the latest or a search's hits, and beside them the one that is open.
 
+import { AGENTS } from "/agents.js";
 import { region } from "../lib/api.js";
 import { field, fill, h } from "../lib/dom.js";
 import { update } from "../lib/route.js";
 import { listing, markOpen } from "./transcripts-list.js";
 import { thread } from "./transcripts-thread.js";
 
-const AGENTS = ["claude", "codex", "opencode", "pi", "gemini"].map((agent) => [agent, agent]);
 const KINDS = [
   ["text", "Prompts and answers"],
   ["tool_call", "Tool calls"],
@@ -52,7 +52,7 @@ function searchForm() {
     field("Search conversations",
       h("input", { type: "search", name: "q", placeholder: "why was the backoff test flaky" })),
     field("Projects", choice("projects", "This project", [["all", "All projects"]])),
-    field("Agent", choice("agent", "All agents", AGENTS)),
+    field("Agent", choice("agent", "All agents", Object.keys(AGENTS).map((name) => [name, name]))),
     field("Kind", choice("kind", "All but reasoning", KINDS)),
     field("Since", h("input", { name: "since", size: 10, placeholder: "YYYY-MM-DD" })),
     field("File", h("input", { name: "file", size: 14, placeholder: "src/retry.py" })),
