@@ -5,6 +5,7 @@ from typing import cast
 
 from ..graph.rows import EntityRow
 from ..runtime import paging
+from ..runtime.arguments import parse_arguments
 from ..runtime.call import Call
 from ..runtime.limits import BUDGET_BYTES_DEFAULT
 from ..runtime.operation import Budget, Name, Read, WideRead
@@ -24,21 +25,29 @@ class ContinueResult(Read[Result], frozen=True, kw_only=True):
     max_bytes: Budget = BUDGET_BYTES_DEFAULT
 
     def run(self, call: Call) -> Result:
-        operation, again, id, sent = paging.resume(call.workspace, self.token, _WIDE_READ)
+        saved, id, sent = paging.load(call.workspace, self.token)
+        declared = call.workspace.services.operation_named(saved.tool, _WIDE_READ)
+        operation = parse_arguments(declared, saved.tool, saved.arguments)
+        again = Call(call.workspace, saved.pins)
         result = repairing(again, lambda: run_anywhere(operation, again))
+        default = (
+            result.dataset if isinstance(result, DatasetResult) else again.pins.default_dataset
+        )
         gone = {
             place
             for name, seq in again.pins.heads.items()
-            for place in _gone(call, result, name, seq)
+            for place in _gone(call, result, name, seq, default)
         }
         for name, items in paging.item_lists(result).items():
             gone |= {(name, index) for index, item in enumerate(items) if isinstance(item, Absent)}
         return paging.cut(result, self.max_bytes, id, sent, gone, operation)
 
 
-def _gone(call: Call, result: Result, dataset: str, since: int) -> Iterator[paging.Place]:
-    """The items of one dataset that were remembered at `since` and are not now."""
-    default = result.dataset if isinstance(result, DatasetResult) else None
+def _gone(
+    call: Call, result: Result, dataset: str, since: int, default: str | None
+) -> Iterator[paging.Place]:
+    """Yield one dataset's items that were remembered at `since` and are not now. An item that
+    names no dataset is of `default`."""
     with call.reading(dataset) as reading:
         if reading.seq <= since:
             return

@@ -9,29 +9,13 @@ from ...projections.fulltext.search import stems
 from ...projections.graph.rows import Edge, Entity
 from ..graph.open_contradictions import is_settled_link
 from ..runtime.call import Reading
-from ..search.hits import Hit, best
-from ..search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, HybridSearch
+from ..search import weights
+from ..search.fusion import Fusion, RankedHit, best
+from ..search.hybrid_search import HybridSearch
 from .query import Question
 
-SEED_SHARE = 0.15
-"""Of an entity's score, for each of its facts."""
-SEED_MIN = 0.8
-"""Of the best fact's score. The facts of a weaker entity would only be noise."""
-HOP_DECAY = 0.6
 FACTS_PER_NODE = 30
-
 BRIDGES = 4
-BRIDGE_SHARE = 0.3
-BRIDGE_FIT = 1.0
-"""A fact next to one of the best gets a share of that one's score, and more as it fits the rest of
-the question. That is what answers "who owns the database that billing uses"."""
-BRIDGE_TEXT_MIN = 0.9
-"""If the question names neither end, the fact must at least have its words, or it is a guess."""
-
-DATE_BOOST = 0.3
-DOUBT_PENALTY = 0.15
-"""At no confidence at all. It orders facts that match alike, and hides none."""
-
 SPARE_FACTS = 4
 
 
@@ -39,21 +23,21 @@ class FactRanker:
     def __init__(
         self,
         reading: Reading,
-        legs: HybridSearch,
+        search: HybridSearch,
         question: Question,
         has_phrase: Callable[[Kind, Address], bool],
     ) -> None:
         self._reading = reading
         self._graph = reading.graph
         self._seqs = reading.state.seqs
-        self._legs = legs
+        self._search = search
         self._question = question
         self._has_phrase = has_phrase
-        self._hits: dict[Address, Hit] = {}
+        self._hits: dict[Address, RankedHit] = {}
         self._phrased: set[Address] = set()
         self._edges: dict[Address, Edge | None] = {}
 
-    def rank(self, seeds: list[Hit]) -> list[Hit]:
+    def rank(self, seeds: list[RankedHit]) -> list[RankedHit]:
         wanted = self._question.wanted["fact"]
         if not wanted:
             return []
@@ -67,37 +51,37 @@ class FactRanker:
             self._weigh(hit, edge)
         return best(hit for hit, _ in chosen)
 
-    def _direct(self, count: int) -> list[Hit]:
-        found: list[Hit] = []
-        for hit in self._legs.ranked("fact", self._seqs, count):
+    def _direct(self, count: int) -> list[RankedHit]:
+        found: list[RankedHit] = []
+        for hit in self._search.ranked("fact", self._seqs, count):
             address = (hit.address[0], 0)  # a fact counts once, by the best of its pages
             if address in self._hits or not self._has_phrase("fact", hit.address):
                 continue
             self._phrased.add(address)
-            self._hits[address] = Hit("fact", address, hit.legs)
+            self._hits[address] = RankedHit("fact", address, hit.legs)
             if self._admitted(address):
                 found.append(self._hits[address])
                 if len(found) == count:
                     break
         return found
 
-    def _add_graph_leg(self, seeds: list[Hit], direct: list[Hit]) -> None:
+    def _add_graph_leg(self, seeds: list[RankedHit], direct: list[RankedHit]) -> None:
         if direct and self._question.mode != "neighbourhood":
-            seeds = [seed for seed in seeds if seed.score >= SEED_MIN * direct[0].score]
+            seeds = [seed for seed in seeds if seed.score >= weights.SEED_MIN * direct[0].score]
         shares = dict[Address, float]()
         beyond = (share for bridge in direct[:BRIDGES] for share in self._beyond(bridge))
         for address, share in (*self._walk(seeds), *beyond):
             shares[address] = max(share, shares.get(address, 0.0))
-        cosines = self._legs.cosines("fact", self._seqs, shares.keys() - self._hits.keys())
+        new = shares.keys() - self._hits.keys()
+        cosines = self._search.meaning.cosines("fact", self._seqs, new)
+        fusion = Fusion(weights.DOCUMENTS, {}, cosines)
         for address, share in shares.items():
-            if address not in self._hits:
-                vector = VECTOR_WEIGHT * max(0.0, cosines.get(address, 0.0))
-                self._hits[address] = Hit.of("fact", address, vector=vector)
-            self._hits[address].legs["graph"] = share
+            hit = self._hits.setdefault(address, RankedHit.of("fact", address, fusion))
+            hit.legs["graph"] = share
 
-    def _walk(self, seeds: list[Hit]) -> Iterator[tuple[Address, float]]:
+    def _walk(self, seeds: list[RankedHit]) -> Iterator[tuple[Address, float]]:
         """Facts within `hops` of the seeds, breadth first, with their shares of a seed's score."""
-        frontier = {seed.address[0]: SEED_SHARE * seed.score for seed in seeds}
+        frontier = {seed.address[0]: weights.SEED_SHARE * seed.score for seed in seeds}
         visited = set(frontier)
         for hops_left in reversed(range(self._question.hops)):
             reached: dict[Id, float] = {}
@@ -106,29 +90,31 @@ class FactRanker:
                     yield address, share
                     edge = self._admitted(address) if hops_left else None
                     if edge and (other := edge.other(node).id) not in visited:
-                        reached[other] = max(reached.get(other, 0.0), share * HOP_DECAY)
+                        reached[other] = max(reached.get(other, 0.0), share * weights.HOP_DECAY)
             nearest = sorted(reached, key=lambda id: -reached[id])[: self._question.wanted["fact"]]
             frontier = {id: reached[id] for id in nearest}
             visited |= frontier.keys()
 
-    def _beyond(self, bridge: Hit) -> Iterator[tuple[Address, float]]:
-        """The facts at the ends of a good fact that the question does not name."""
-        edge = self._admitted(bridge.address)
-        if edge is None or self._legs.embedding is None:
+    def _beyond(self, bridge: RankedHit) -> Iterator[tuple[Address, float]]:
+        """Yield the facts at those ends of a good fact that the question does not name. They are
+        what answers "who owns the database that billing uses"."""
+        edge, meaning = self._admitted(bridge.address), self._search.meaning
+        if edge is None or meaning.embedding is None:
             return
-        asked = {word[0] for word in self._legs.words}
+        asked = {word[0] for word in self._search.words}
         ends = [e for e in (edge.source, edge.target) if not _names(asked, e.name)]
-        if len(ends) == 2 and bridge.legs["text"] < TEXT_WEIGHT * BRIDGE_TEXT_MIN:
+        text_min = weights.BRIDGE_TEXT_MIN * weights.DOCUMENTS.text
+        if len(ends) == 2 and bridge.legs["text"] < text_min:
             return
         said = fact_document(edge, edge.fact.page).text
         answered = {stem for word in stems(said) for stem in word}
-        rest = self._legs.part_of_query(lambda t: bool(t.word and t.word[0] not in answered))
+        rest = meaning.reweighed(lambda t: bool(t.word and t.word[0] not in answered))
         around = {address for end in ends for address in self._around(end.id)} - {bridge.address}
         if rest is not None and around:
             score = bridge.legs["text"] + bridge.legs["vector"]
-            for address, fit in self._legs.cosines("fact", self._seqs, around, rest).items():
-                yield address, score * (BRIDGE_SHARE + BRIDGE_FIT * max(0.0, fit))
-            yield bridge.address, score * BRIDGE_SHARE
+            for address, fit in meaning.cosines("fact", self._seqs, around, rest).items():
+                yield address, score * (weights.BRIDGE_SHARE + weights.BRIDGE_FIT * max(0.0, fit))
+            yield bridge.address, score * weights.BRIDGE_SHARE
 
     def _around(self, node: Id) -> Iterator[Address]:
         facts = ((id, 0) for id in self._graph.fact_ids_at(node))
@@ -159,16 +145,16 @@ class FactRanker:
             return False
         return not any(graph.standing(rival, dates.period).holds for rival in graph.rivals(edge))
 
-    def _weigh(self, hit: Hit, edge: Edge) -> None:
+    def _weigh(self, hit: RankedHit, edge: Edge) -> None:
         dates, fact = self._question.dates, edge.fact
         if dates and self._graph.standing(edge, dates.period).holds:
-            hit.weigh("date", 1 + DATE_BOOST)
+            hit.weigh("date", 1 + weights.FACT_DATE_BOOST)
         ends = (edge.source, edge.target)
         hit.weigh("feedback", sum(e.weight if isinstance(e, Entity) else 1 for e in ends) / 2)
         confidence = self._reading.decay.confidence(fact, self._reading.now)
         for leg, share in (("confidence", confidence), ("strength", fact.strength)):
             if share is not None:
-                hit.weigh(leg, 1 - DOUBT_PENALTY * (1 - share))
+                hit.weigh(leg, 1 - weights.DOUBT_PENALTY * (1 - share))
 
 
 def _names(asked: set[str], name: str) -> bool:

@@ -1,9 +1,8 @@
-"""The `recall` operation: one question to several datasets, and one ranked answer."""
+"""This module declares `recall`, which puts one query to several datasets."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput
@@ -16,31 +15,35 @@ from ..runtime.call import Call
 from ..runtime.limits import HOPS_MAX, QUERY_CHARS_MAX
 from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
-from ..search.hits import Hit
+from ..search.fusion import RankedHit
 from .dates import dates_in
 from .modes import Mode, asks_about_other_times, route
 from .query import Question, wanted_rows
 from .render import Answer, Kept, Recalled
+
+if TYPE_CHECKING:
+    from ..search.hybrid_search import HybridSearch
 
 DATASETS_MAX = 50
 _QUERY_ECHO_CHARS_MAX = 200
 
 
 class Ranking(Struct):
-    """What a search found, by dataset, before any row is rendered."""
+    """A ranking holds what a recall found in each dataset, before any row is rendered."""
 
     mode: Mode
-    hits: dict[str, list[Hit]]
+    hits: dict[str, list[RankedHit]] = {}
     embedder: str = NO_MODEL
     pending: int = 0
     warnings: list[str] = []
     more: list[Kind] = []
 
-    def note(self, embedder: str, pending: int, *warnings: str | None) -> None:
-        self.pending += pending
+    def note(self, search: "HybridSearch") -> None:
+        self.pending += search.meaning.pending
         if self.embedder == NO_MODEL:
-            self.embedder = embedder
-        self.warnings = [*dict.fromkeys(filter(None, (*self.warnings, *warnings)))]
+            self.embedder = search.meaning.model
+        warnings = (*self.warnings, search.warning, *search.cuts)
+        self.warnings = [*dict.fromkeys(filter(None, warnings))]
 
 
 class Recall(WideRead[Recalled], frozen=True):
@@ -87,12 +90,12 @@ class Recall(WideRead[Recalled], frozen=True):
     def run(self, call: Call) -> Recalled:
         clocks = self.clocks(call)
         result = self.blank(clocks)
-        saved = call.pins.ranking and msgspec.msgpack.decode(call.pins.ranking, type=Ranking)
-        mode = saved.mode if saved else result.mode
-        ranking, answer = self._search(call, clocks, mode, saved or None)
-        if mode == "session" and not any(ranking.hits.values()):
-            ranking, answer = self._search(call, clocks, "hybrid", None)
-        call.pins.ranking = msgspec.msgpack.encode(ranking)
+        ranking = call.pinned(Ranking) or Ranking(result.mode)
+        answer = self._answer(call, clocks, ranking)
+        if ranking.mode == "session" and not any(ranking.hits.values()):
+            ranking = Ranking("hybrid")
+            answer = self._answer(call, clocks, ranking)
+        call.pin(ranking)
         result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
         result.embedder, result.pending = ranking.embedder, ranking.pending
         temporal = ranking.mode == "temporal" and self._travels(ranking.mode)
@@ -130,45 +133,42 @@ class Recall(WideRead[Recalled], frozen=True):
     def _travels(self, mode: Mode) -> bool:
         return mode == "temporal" if self.mode else asks_about_other_times(self.query, mode)
 
-    def _search(
-        self, call: Call, clocks: dict[str, Clocks], mode: Mode, saved: Ranking | None
-    ) -> tuple[Ranking, Answer]:
-        """Rank each dataset, unless that was done for an earlier page, and render its rows."""
-        from ..search.hybrid_search import (
-            HybridSearch,  # these bring in Tantivy, which a write has no use for
-        )
+    def _answer(self, call: Call, clocks: dict[str, Clocks], ranking: Ranking) -> Answer:
+        """Rank each dataset that `ranking` lacks, and render its rows in the same reading, which
+        has them cached."""
+        # These bring in Tantivy, which a write has no use for.
+        from ..search.hybrid_search import HybridSearch
         from .ranking import Ranker
 
-        question, ranking = (
-            self._question(call, mode),
-            saved or Ranking(mode, {n: [] for n in clocks}),
-        )
-        answer, embedded = Answer(question, explain=self.explain), dict[str, Embedding]()
+        question, embedded = self._question(call, ranking.mode), dict[str, Embedding]()
+        answer = Answer(question, explain=self.explain)
         for name, at in clocks.items():
-            dataset, legs = call.dataset(name), None
-            if not saved and (head := call.locate(dataset, at)[0]).seq:
-                legs = HybridSearch(
-                    dataset,
-                    head,
-                    question.text,
-                    phrase=question.phrase,
-                    by_meaning=mode != "lexical",
-                    embedded=embedded,
-                )
-            elif not saved and self.datasets and name != USER_DATASET:
-                ranking.warnings.append(f"dataset {name} does not exist")
+            search = None
+            if name not in ranking.hits:
+                ranking.hits[name], dataset = [], call.dataset(name)
+                if (head := call.locate(dataset, at)[0]).seq:
+                    search = HybridSearch(
+                        dataset,
+                        head,
+                        question.text,
+                        phrase=question.phrase,
+                        by_meaning=question.mode != "lexical",
+                        embedded=embedded,
+                    )
+                elif self.datasets and name != USER_DATASET:
+                    ranking.warnings.append(f"dataset {name} does not exist")
             with call.reading(name, at) as reading:
-                if legs and reading.seq:
-                    ranker = Ranker(reading, legs, question)
+                if search and reading.seq:
+                    ranker = Ranker(reading, search, question)
                     ranking.hits[name] = ranker.rank()
                     ranking.more += ranker.more
-                if legs:
-                    ranking.note(legs.embedder, legs.pending, legs.warning, *legs.cuts)
+                if search:
+                    ranking.note(search)
                 answer.add(reading, ranking.hits[name])
-        return ranking, answer
+        return answer
 
 
-def _share_out(hits: dict[str, list[Hit]], question: Question) -> set[Kept]:
+def _share_out(hits: dict[str, list[RankedHit]], question: Question) -> set[Kept]:
     """The best of all datasets. `user` keeps a quarter of the rows if it can fill them."""
     kept: set[Kept] = set()
     for kind, wanted in question.wanted.items():

@@ -1,4 +1,4 @@
-"""Renders ranked hits as the rows of a result."""
+"""This module renders ranked hits as the rows of a result."""
 
 from itertools import islice
 from typing import TypeVar
@@ -23,7 +23,7 @@ from ..graph.rows import (
 )
 from ..runtime.call import Reading
 from ..runtime.results import Result, Scored
-from ..search.hits import Hit
+from ..search.fusion import RankedHit
 from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
 from ..upkeep.summaries import BucketRow, bucket_rows
 from .dates import dates_in
@@ -94,7 +94,7 @@ class Answer:
         self._more_buckets = False
         self._starts: dict[str, int] = {}
 
-    def add(self, reading: Reading, hits: list[Hit]) -> None:
+    def add(self, reading: Reading, hits: list[RankedHit]) -> None:
         self.seqs.append(reading.seq)
         for hit in hits:
             rows = [self._scored(row, hit.legs) for row in self._render(reading, hit)]
@@ -139,7 +139,7 @@ class Answer:
             result.facts.sort(key=lambda row: (row.when is None, self._starts[row.id]))
         return result
 
-    def _render(self, reading: Reading, hit: Hit) -> list[Scored]:
+    def _render(self, reading: Reading, hit: RankedHit) -> list[Scored]:
         graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
         if hit.kind == "entity" and (entity := graph.entity(id)):
             return [entity_row(reading, entity)]
@@ -169,7 +169,7 @@ class Answer:
         row.when = mentioned.times[0].iso if mentioned else row.valid_from
         self._starts[row.id] = mentioned.times[0].period.start if mentioned else start
 
-    def _add_neighbours(self, reading: Reading, hits: list[Hit]) -> None:
+    def _add_neighbours(self, reading: Reading, hits: list[RankedHit]) -> None:
         listed = {hit.address[0] for hit in hits if hit.kind == "entity"}
         edges = filter(None, (reading.graph.edge(h.address[0]) for h in hits if h.kind == "fact"))
         for end in (end for edge in edges for end in (edge.source, edge.target)):
@@ -178,7 +178,7 @@ class Answer:
                 row = entity_row(reading, end)
                 self._rows.append(self._scored(row, {"graph": 0.0}))
 
-    def _add_standing(self, reading: Reading, hits: list[Hit]) -> None:
+    def _add_standing(self, reading: Reading, hits: list[RankedHit]) -> None:
         """ "What are the rules?" shares no word with any of them, so the latest fill the lists."""
         limit, graph, dataset = self.question.wanted["rule"], reading.graph, reading.dataset
         matched = {hit.address[0] for hit in hits if hit.kind == "rule"}

@@ -12,8 +12,9 @@ from ...projections.documents import Address
 from ...projections.fulltext.search import stems
 from ...projections.sessions import Turn
 from ..runtime.call import Reading
-from ..search.hits import Hit, best
-from ..search.hybrid_search import HybridSearch, Token
+from ..search.fusion import RankedHit, best
+from ..search.hybrid_search import HybridSearch
+from ..search.vector_leg import QueryToken
 from .query import Question
 from .turn_boosts import Facets
 
@@ -44,28 +45,30 @@ QUERY_TOKENS_MAX = 64
 
 
 class TurnRanker:
-    def __init__(self, reading: Reading, legs: HybridSearch, question: Question) -> None:
+    def __init__(self, reading: Reading, search: HybridSearch, question: Question) -> None:
         self._sessions = reading.sessions
         self._seqs = reading.state.seqs
-        self._legs = legs
+        self._search = search
         self._facets = facets = Facets(reading.sessions, question)
         topic = question.text
         for start, end in facets.spans:
             topic = topic[:start] + " " * (end - start) + topic[end:]
-        self._words = stems(topic) or legs.words
+        self._words = stems(topic) or search.words
         self._turns: dict[Address, Turn | None] = {}
 
-    def rank(self, wanted: int) -> list[Hit]:
+    def rank(self, wanted: int) -> list[RankedHit]:
         dated = {(turn.session, turn.place): turn for turn in self._facets.dated_turns()}
         self._turns |= dated
         signals = self._signals(set(dated), wanted)
-        weights = FIRST_PASS if self._legs.vectors else WORDS_ALONE
+        weights = FIRST_PASS if self._search.meaning.vectors else WORDS_ALONE
         rough = {
             a: sum(weights[leg] * value for leg, value in s.items()) for a, s in signals.items()
         }
         likely = nlargest(max(TURNS_READ, 3 * wanted), rough, key=rough.__getitem__)
         hits = [
-            Hit("turn", address, _weighed(signals[address], weights) | self._facets.legs(turn))
+            RankedHit(
+                "turn", address, _weighed(signals[address], weights) | self._facets.legs(turn)
+            )
             for address in dict.fromkeys((*likely, *dated))
             if address in signals and (turn := self._turn(address))
         ]
@@ -93,7 +96,7 @@ class TurnRanker:
         if not (
             dated
             or self._facets.speakers
-            or self._legs.related("turn", self._seqs, coverages, cosines)
+            or self._search.related("turn", self._seqs, coverages, cosines)
         ):
             return {}
         if cosines:
@@ -123,8 +126,8 @@ class TurnRanker:
         whole, full = defaultdict[Id, float](float), 0.0
         for word in self._words:
             rarity, found = (
-                self._legs.text.rarity(word, self._seqs),
-                self._legs.text.search([word], "turn", self._seqs, depth),
+                self._search.text.rarity(word, self._seqs),
+                self._search.text.search([word], "turn", self._seqs, depth),
             )
             window, session = defaultdict[Address, float](float), defaultdict[Id, float](float)
             for (id, place), score in found.items():
@@ -141,26 +144,26 @@ class TurnRanker:
         return own, around, {id: score / top for id, score in whole.items()}, full or 1.0
 
     def _by_meaning(self, pool: set[Address], depth: int) -> dict[Address, float]:
-        legs, query = self._legs, self._legs.part_of_query(self._rarity)
-        if legs.vectors is None or query is None:
+        meaning = self._search.meaning
+        if (query := meaning.reweighed(self._rarity)) is None:
             return {}
-        near = legs.vectors.shelves["turn"].nearest(query, self._seqs, depth)
+        near = meaning.nearest("turn", self._seqs, depth, query)
         replies = {(id, place + 1) for (id, place), cosine in near.items() if cosine >= COSINE_MIN}
-        return near | legs.cosines("turn", self._seqs, (pool | replies) - near.keys(), query)
+        return near | meaning.cosines("turn", self._seqs, (pool | replies) - near.keys(), query)
 
-    def _rarity(self, token: Token) -> float:
+    def _rarity(self, token: QueryToken) -> float:
         if self._facets.covers(token.start):
             return 0.0
         if token.word is None:
             return _STOP_WORD_RARITY
-        return self._legs.text.rarity(token.word, self._seqs) / token.pieces**0.5
+        return self._search.text.rarity(token.word, self._seqs) / token.pieces**0.5
 
-    def _tokenwise(self, hits: list[Hit]) -> list[dict[str, float]]:
+    def _tokenwise(self, hits: list[RankedHit]) -> list[dict[str, float]]:
         """New legs for each hit, or none if the model's tokens are not to be had."""
-        vectors, embedding = self._legs.vectors, self._legs.embedding
+        vectors, embedding = self._search.meaning.vectors, self._search.meaning.embedding
         if not (hits and vectors and vectors.signs and embedding) or embedding.tokens is None:
             return []
-        rarities = [self._rarity(token) for token in self._legs.tokens]
+        rarities = [self._rarity(token) for token in self._search.meaning.tokens]
         kept = sorted(nlargest(QUERY_TOKENS_MAX, range(len(rarities)), key=rarities.__getitem__))
         if not (kept := [index for index in kept if rarities[index]]):
             return []

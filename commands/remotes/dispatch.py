@@ -4,6 +4,7 @@ from ..recall.recall import Recall
 from ..runtime.call import Call
 from ..runtime.operation import Operation
 from ..runtime.results import Result
+from ..transcripts.outline import OutlineSession
 from ..transcripts.reads import Around, GetContext, GetSession, Whole
 from ..transcripts.search import SearchSessions
 from .recall import recall
@@ -18,6 +19,11 @@ def run_on_remotes(operation: Operation[Result], call: Call) -> Result:
             return search(operation, call)
         case GetContext():
             return read(operation, call, Around) or operation.run(call)
+        case OutlineSession():
+            # Each page gets a call of its own, or the second would count as a continuation.
+            return operation.outline(
+                lambda page: read(page, Call(call.workspace), Whole) or page.run(call)
+            )
         case _:
             assert isinstance(operation, GetSession)
             return read(operation, call, Whole) or operation.run(call)

@@ -5,15 +5,14 @@ page asks again and puts the rows back in their places, so what was forgotten th
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct, structs
 
-from ..runtime.call import MERGED, Call
+from ..runtime.call import Call
 from ..runtime.results import Absent, Item, Result, Scored
 from .protocol import DUPLICATE, OK, Report, failure
 
@@ -25,40 +24,24 @@ WARNINGS_EACH_MAX = 10
 Keyed = dict[bytes, T]
 
 
-class Order(Struct):
-    local: bytes | None = None
-    """This machine's own ranking."""
-    lists: dict[str, list[tuple[bytes, float | None]]] = {}
+class MergedOrder(Struct):
+    """A merged order holds the digest and the score of each row, by the name of its list."""
 
-    @property
-    def continued(self) -> bool:
-        return bool(self.lists)
-
-    def settle(self, name: str, rows: Keyed[T], limit: int | None = None) -> list[Any]:
-        """The first of the rows; or, for a later page, the same ones as then."""
-        if name not in self.lists:
-            scores = (row.score if isinstance(row, Scored) else None for row in rows.values())
-            self.lists[name] = [*zip(rows, scores, strict=True)][:limit]
-        settled = [rows.get(key) or Absent(dataset="") for key, _ in self.lists[name]]
-        for row, (_, score) in zip(settled, self.lists[name], strict=True):
-            if isinstance(row, Scored):
-                row.score = score
-        return settled
+    lists: dict[str, list[tuple[bytes, float | None]]]
 
 
-@contextmanager
-def pinned(call: Call) -> Generator[Order]:
-    """Meanwhile, the call's pins are those of its local part."""
-    saved = call.pins.ranking
-    order = msgspec.msgpack.decode(saved.removeprefix(MERGED), type=Order) if saved else Order()
-    call.pins.ranking = order.local
-    try:
-        yield order
-    except BaseException:
-        call.pins.ranking = saved  # the call may be tried again, after a repair
-        raise
-    order.local = call.pins.ranking
-    call.pins.ranking = MERGED + msgspec.msgpack.encode(order)
+def settled(call: Call, lists: dict[str, tuple[Keyed[T], int | None]]) -> dict[str, list[Any]]:
+    """Cut each list to its limit. For a later page, give the same rows as for the first."""
+
+    def first(rows: Keyed[T], limit: int | None) -> list[tuple[bytes, float | None]]:
+        return [(key, getattr(row, "score", None)) for key, row in rows.items()][:limit]
+
+    def restored(rows: Keyed[T], key: bytes, score: float | None) -> Item:
+        row = rows.get(key) or Absent(dataset="")
+        return structs.replace(row, score=score) if isinstance(row, Scored) else row
+
+    order = call.pinned(MergedOrder) or call.pin(MergedOrder({n: first(*lists[n]) for n in lists}))
+    return {n: [restored(lists[n][0], *place) for place in order.lists[n]] for n in lists}
 
 
 def keyed(rows: Iterable[T], identity: Callable[[T], object]) -> Keyed[T]:

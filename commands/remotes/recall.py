@@ -18,7 +18,16 @@ from ..times import parse_time
 from ..transcripts.rows import LOCAL
 from .dataset_matching import sought
 from .fan_out import Network
-from .merged_results import Keyed, arguments_of, by_rank, keyed, pinned, results_in, warnings_in
+from .merged_results import (
+    Keyed,
+    MergedOrder,
+    arguments_of,
+    by_rank,
+    keyed,
+    results_in,
+    settled,
+    warnings_in,
+)
 from .protocol import ALL, Report
 
 _LISTS: dict[str, Kind] = {
@@ -34,34 +43,36 @@ _LISTS: dict[str, Kind] = {
 
 def recall(operation: Recall, call: Call) -> Recalled:
     network, clocks = Network(call.workspace), operation.clocks(call)
-    hosts = network.hosts(operation.host or ALL)
-    with pinned(call) as order:
-        arguments = arguments_of(
-            operation,
-            datasets=None,
-            as_of=_as_of(call, clocks),
-            valid_at=operation.valid_at and _valid_at(call, operation.valid_at),
-            limit=min(operation.limit * (2 if order.continued else 1), RESULTS_MAX),
-        )
-        datasets = [sought(call.workspace, name) for name in clocks]
-        result, reports = network.gather(
-            network.request(operation.tool, arguments, hosts, datasets),
-            lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else operation.blank(clocks),
-        )
-        results = results_in(reports, Recalled)
-        wanted = wanted_rows(result.mode, operation.limit, routed=operation.mode is None)
-        for name, kind in _LISTS.items():
-            lists = [getattr(result, name), *(_rows_of(*each, name) for each in results)]
-            rows = by_rank([_ranked(each or []) for each in lists], _place)
-            # A mode that lists more than was asked for, as `neighbourhood` does, still may.
-            limit = max(wanted[kind], *(len(each or ()) for each in lists))
-            cut = len(rows) > limit or any(name in each.more for _, each in results)
-            if cut and name not in result.more:
-                result.more.append(name)
-            if result.mode == "temporal" and name == "facts" and not order.lists.get(name):
-                rows = _by_date(rows, limit) if operation.mode or not result.query_dates else rows
-            if (settled := order.settle(name, rows, limit)) or lists[0] is not None:
-                setattr(result, name, settled)
+    hosts, continued = network.hosts(operation.host or ALL), call.pinned(MergedOrder)
+    arguments = arguments_of(
+        operation,
+        datasets=None,
+        as_of=_as_of(call, clocks),
+        valid_at=operation.valid_at and _valid_at(call, operation.valid_at),
+        limit=min(operation.limit * (2 if continued else 1), RESULTS_MAX),
+    )
+    datasets = [sought(call.workspace, name) for name in clocks]
+    result, reports = network.gather(
+        network.request(operation.tool, arguments, hosts, datasets),
+        lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else operation.blank(clocks),
+    )
+    results = results_in(reports, Recalled)
+    wanted = wanted_rows(result.mode, operation.limit, routed=operation.mode is None)
+    merged: dict[str, tuple[Keyed[Scored], int | None]] = {}
+    for name, kind in _LISTS.items():
+        lists = [getattr(result, name), *(_rows_of(*each, name) for each in results)]
+        rows = by_rank([_ranked(each or []) for each in lists], _place)
+        # A mode that lists more than was asked for, as `neighbourhood` does, still may.
+        limit = max(wanted[kind], *(len(each or ()) for each in lists))
+        cut = len(rows) > limit or any(name in each.more for _, each in results)
+        if cut and name not in result.more:
+            result.more.append(name)
+        if result.mode == "temporal" and name == "facts" and not continued:
+            rows = _by_date(rows, limit) if operation.mode or not result.query_dates else rows
+        merged[name] = rows, limit
+    for name, shown in settled(call, merged).items():
+        if shown or getattr(result, name) is not None:
+            setattr(result, name, shown)
     result.coverage = [report.row() for report in reports]
     result.warnings = result.warnings + warnings_in(reports, results) + _strangers(clocks, results)
     return result

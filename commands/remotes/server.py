@@ -10,7 +10,7 @@ from ...ledger.errors import InvalidInput, MnemologError, quoted
 from ..project.lineage import Lineage
 from ..recall.recall import Recall
 from ..runtime.arguments import parse_arguments
-from ..runtime.call import Call, ReadSnapshot
+from ..runtime.call import Call, ReadPins
 from ..runtime.limits import REQUEST_BYTES_MAX
 from ..runtime.operation import Operation
 from ..runtime.repair import repairing
@@ -101,7 +101,7 @@ def _run(workspace: Workspace, request: Request) -> Report:
     # Nothing is paged or passed on from here, so nothing of the question is written down.
     arguments = request.arguments | {"host": LOCAL, "max_bytes": None}
     try:
-        pins = ReadSnapshot(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
+        pins = ReadPins(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
         if operation is Recall:
             arguments["datasets"] = counterparts(workspace, request.datasets)
         asked, call = parse_arguments(operation, request.tool, arguments), Call(workspace, pins)

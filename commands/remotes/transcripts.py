@@ -20,7 +20,15 @@ from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
 from ..transcripts.sync import Coverage
 from ..transcripts.working_folders import anchored
 from .fan_out import Network
-from .merged_results import arguments_of, by_rank, keyed, pinned, results_in, warnings_in
+from .merged_results import (
+    MergedOrder,
+    arguments_of,
+    by_rank,
+    keyed,
+    results_in,
+    settled,
+    warnings_in,
+)
 from .protocol import ALL, OK, PROJECT, Report, Request
 
 A = TypeVar("A", bound=Around)
@@ -33,36 +41,36 @@ def search(operation: SearchSessions, call: Call) -> Hits:
     network, limit = Network(call.workspace), min(operation.limit, HITS_MAX)
     hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
     since = operation.since and parse_time(operation.since, "since", call.now).period.start
-    with pinned(call) as order:
-        arguments = arguments_of(
-            operation,
-            since=iso_of(since) if isinstance(since, int) else None,  # by this machine's clock
-            exclude_session_ids=excluded,
-            limit=HITS_MAX if order.continued else limit,  # newer hits may have come first
-            sync=operation.sync and not order.continued,
-            all_projects=False,
-        )
-        if operation.keeps_to_project:
-            arguments |= _project_argument(call, sync=operation.sync)
-        here, reports = network.gather(
-            network.request(operation.tool, arguments, hosts),
-            lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else None,
-        )
-        results = results_in(_explained(reports), Hits)
-        lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
-        hits = by_rank([keyed(each, _same) for each in lists], lambda n, hit: (hit.rank, n))
-        if not operation.query.strip():  # the calls on a file have no rank, and go by time
-            hits = dict(sorted(hits.items(), key=lambda each: each[1].ts or "", reverse=True))
-        theirs = {report.host: result.coverage for report, result in results}
-        merged = Hits(
-            dataset=TRANSCRIPTS_DATASET,
-            seq=here.seq if here else 0,
-            hits=order.settle("hits", hits, limit),
-            coverage=(here.coverage if here else [])
-            + [_coverage(report, theirs.get(report.host)) for report in reports],
-            warnings=(here.warnings if here else []) + warnings_in(reports, results),
-            excluded_sessions=excluded,
-        )
+    continued = call.pinned(MergedOrder)
+    arguments = arguments_of(
+        operation,
+        since=iso_of(since) if isinstance(since, int) else None,  # by this machine's clock
+        exclude_session_ids=excluded,
+        limit=HITS_MAX if continued else limit,  # newer hits may have come first
+        sync=operation.sync and not continued,
+        all_projects=False,
+    )
+    if operation.keeps_to_project:
+        arguments |= _project_argument(call, sync=operation.sync)
+    here, reports = network.gather(
+        network.request(operation.tool, arguments, hosts),
+        lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else None,
+    )
+    results = results_in(_explained(reports), Hits)
+    lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
+    hits = by_rank([keyed(each, _same) for each in lists], lambda n, hit: (hit.rank, n))
+    if not operation.query.strip():  # the calls on a file have no rank, and go by time
+        hits = dict(sorted(hits.items(), key=lambda each: each[1].ts or "", reverse=True))
+    theirs = {report.host: result.coverage for report, result in results}
+    merged = Hits(
+        dataset=TRANSCRIPTS_DATASET,
+        seq=here.seq if here else 0,
+        hits=settled(call, {"hits": (hits, limit)})["hits"],
+        coverage=(here.coverage if here else [])
+        + [_coverage(report, theirs.get(report.host)) for report in reports],
+        warnings=(here.warnings if here else []) + warnings_in(reports, results),
+        excluded_sessions=excluded,
+    )
     left_out = Counter({LIMIT: max(0, len(hits) - limit)})
     for each in filter(None, (here, *(result for _, result in results))):
         left_out.update(each.left_out)
@@ -137,7 +145,7 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
         return None
     if machine:  # so that a name which has passed to another machine opens nothing there
         hosts = [f"@{machine}" if hosts[0] in (LOCAL, ALL) else f"{hosts[0]}/@{machine}"]
-    if call.pins.ranking and isinstance(operation, GetSession) and operation.tail:
+    if call.pinned(MergedOrder) and isinstance(operation, GetSession) and operation.tail:
         # A continuation: the conversation may have grown, and pushed its rows out of the tail.
         operation = structs.replace(operation, tail=operation.tail + PAGE_MESSAGES_DEFAULT)
     arguments = arguments_of(operation, path=path, all_projects=False)
@@ -148,9 +156,8 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
     if not (results := results_in(reports, shape)):
         raise _refusal(reports, machine)
     report, result = results[0]
-    messages = [row for row in result.messages if _point_to(report, row)]
-    with pinned(call) as order:
-        result.messages = order.settle("messages", keyed(messages, lambda row: row.pointer))
+    rows = keyed((row for row in result.messages if _point_to(report, row)), lambda r: r.pointer)
+    result.messages = settled(call, {"messages": (rows, None)})["messages"]
     result.host, result.route = report.host, report.route
     result.warnings = warnings_in([], results[:1])
     result.leave_out(result.left_out, "message")  # in our own words

@@ -31,21 +31,23 @@ if TYPE_CHECKING:
     from ..project.evidence import Checkout
 
 R = TypeVar("R", bound=Result)
-
-MERGED = b"merged:"
-"""Starts a pinned ranking that has other machines' rows in it."""
+S = TypeVar("S", bound=Struct)
 
 
-class ReadSnapshot(Struct):
-    """All that a read's answer depends on but its arguments. With these, it can be repeated."""
+class ReadPins(Struct, forbid_unknown_fields=True):
+    """A read's pins are all that its answer depends on, apart from its arguments.
+
+    A continuation stores them, so that a later page repeats the very same read.
+    """
 
     now: Micros
     heads: dict[str, int] = {}
     default_dataset: str | None = None
-    ranking: bytes | None = None
-    """The ids that a search found, in order, since its scores shift as the indexes grow."""
     project: Lineage | UnsetType | None = UNSET
-    """The project whose transcripts it reads, once that is settled. None stands for all."""
+    """The read covers this project's transcripts, once that is settled. `None` stands for all."""
+    has_remotes: bool | None = None
+    rankings: dict[str, bytes] = {}
+    """`Call.pin` keeps each ranking here, under the name of its type."""
 
 
 class Authorship(Struct, frozen=True):
@@ -79,7 +81,7 @@ class Call:
     def __init__(
         self,
         workspace: Workspace,
-        pins: ReadSnapshot | None = None,
+        pins: ReadPins | None = None,
         sessions: Sequence[str] = (),
         *,
         authorship: Authorship | None = None,
@@ -89,7 +91,7 @@ class Call:
         self.sessions = sessions
         """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
-        self.pins = pins or ReadSnapshot(workspace.clock())
+        self.pins = pins or ReadPins(workspace.clock())
         self.masker = Masker()
         self.last_used: Dataset | None = None
         self.authorship = authorship or Authorship()
@@ -102,6 +104,17 @@ class Call:
     @property
     def now(self) -> Micros:
         return self.pins.now
+
+    def pin(self, ranking: S) -> S:
+        """Keep a ranking for later pages, since scores shift as the indexes grow. It may be
+        written to disk, so it must hold no stored text."""
+        self.pins.rankings[type(ranking).__name__] = msgspec.msgpack.encode(ranking)
+        return ranking
+
+    def pinned(self, kind: type[S]) -> S | None:
+        """Return the ranking of that type that the first page pinned."""
+        saved = self.pins.rankings.get(kind.__name__)
+        return msgspec.msgpack.decode(saved, type=kind) if saved else None
 
     def dataset(self, name: str | None = None) -> Dataset:
         """The dataset of that name; by default, the project's."""

@@ -17,16 +17,14 @@ import msgspec
 from msgspec import Struct, structs
 
 from ...ledger.disposable import Disposable
-from ...ledger.errors import InvalidInput, NotFound, quoted
+from ...ledger.errors import NotFound, quoted
 from ...ledger.files import write_atomically
 from ...ledger.record import random_id
-from .arguments import parse_arguments
-from .call import Call, ReadSnapshot
+from .call import Call, ReadPins
 from .results import Item, Result, Scored
 from .workspace import Workspace
 
 R = TypeVar("R", bound=Result)
-S = TypeVar("S", bound=Struct)
 
 KEPT_SECONDS = 7 * 86_400
 KEPT_FILES_MAX = 1_000
@@ -41,7 +39,7 @@ Place = tuple[str, int]  # a list's name, and an index into it
 class Continuation(Struct, frozen=True):
     tool: str
     arguments: dict[str, Any]
-    pins: ReadSnapshot
+    pins: ReadPins
 
 
 @runtime_checkable
@@ -70,20 +68,8 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     return page
 
 
-def resume(workspace: Workspace, token: str, kind: type[S]) -> tuple[S, Call, str, int]:
-    """The operation, a call pinned to where it ran, its id, and how many items have been sent."""
-    saved, id, sent = _load(workspace, token)
-    try:
-        declared = workspace.services.operation_named(saved.tool, kind)
-    except InvalidInput:
-        raise NotFound(
-            f"the continuation {quoted(token)} is another profile's; ask again"
-        ) from None
-    operation = parse_arguments(declared, saved.tool, saved.arguments)
-    return operation, Call(workspace, saved.pins), id, sent
-
-
-def _load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
+def load(workspace: Workspace, token: str) -> tuple[Continuation, str, int]:
+    """Return a token's continuation, its id, and how many items have been sent."""
     if match := re.fullmatch(r"([0-9a-f]{16})\.([0-9]{1,9})", token.strip()):
         with suppress(OSError, msgspec.DecodeError):
             saved = (folder(workspace) / match[1]).read_bytes()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -11,7 +12,8 @@ from ...projections.documents import Address
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
 from ...projections.fulltext.tokens import query_words, quoted_phrase, stands_in
 from ...projections.transcripts import Spot
-from . import ranking
+from ..search import weights
+from ..search.fusion import Fusion, depths
 from .messages import Messages
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ FILE_CALLS_PER_ROUND = 5_000
 PHRASE_CANDIDATES_MAX = 10_000
 COUNTED_MAX = 100
 """Of matches that have to be read to be counted: those of a phrase, and those by meaning."""
+NEAREST_WANTED = 150
 
 Nearest = Callable[[int], dict[Address, float]]
 
@@ -58,11 +61,11 @@ class Matches:
         scope = self._narrowed(scope)
         if self._phrase:
             every = dict(islice(self._with_phrase(self._phrase, scope), limit))
-            return ranking.rank(every, {}, {}, limit)
+            return _ranked(every, {}, {}, limit)
         every = self._index.search(self._words, scope, limit, every=True)
         wants_more = len(every) < limit and len(self._words) > 1
         some = self._index.search(self._words, scope, limit, every=False) if wants_more else {}
-        return ranking.rank(every, some, self._near(scope, limit), limit)
+        return _ranked(every, some, self._near(scope, limit), limit)
 
     def count(self, scope: "Scope", *, loosely: bool) -> int:
         """Those with all the words. If there are none, `loosely` counts those with some of them,
@@ -87,8 +90,29 @@ class Matches:
         return max(some, len(self._near(scope, COUNTED_MAX + 1)))
 
     def _near(self, scope: "Scope", limit: int) -> dict[Spot, float]:
-        nearest = self._nearest
-        return ranking.near_in_scope(self._messages, nearest, scope, limit) if nearest else {}
+        """The vector index knows nothing of projects, agents or times, so it is asked for ever
+        more messages, until those outside the scope crowd out none."""
+        if self._nearest is None or "text" not in scope.kinds:
+            return {}
+        found: dict[Spot, float] = {}
+        for depth in depths(NEAREST_WANTED, factor=8, last=inf):
+            near = self._nearest(depth)
+            close = {a: c for a, c in near.items() if c >= weights.MESSAGE_COSINE_MIN}
+            found = dict(islice(self._in_scope(close, scope), limit))
+            if len(found) == limit or len(close) < depth:
+                break
+        return found
+
+    def _in_scope(self, near: dict[Address, float], scope: "Scope") -> Iterator[tuple[Spot, float]]:
+        for (id, place), cosine in sorted(near.items(), key=lambda each: -each[1]):
+            if id in scope.without or not (scope.within is None or id in scope.within):
+                continue
+            transcript = self._messages.transcripts.get(id)
+            if transcript and (not scope.agents or transcript.agent in scope.agents):
+                spot = self._messages.spot_of(id, place)
+                message = self._messages.at(spot)  # it may have been filed otherwise since
+                if message.is_prose and (scope.since is None or (message.at or 0) >= scope.since):
+                    yield spot, cosine
 
     def _narrowed(self, scope: "Scope") -> "Scope":
         if not scope.files:
@@ -97,16 +121,17 @@ class Matches:
 
     def _with_phrase(self, phrase: str, scope: "Scope") -> Iterator[tuple[Spot, float]]:
         """The index holds no positions, so the messages with all its words are read, best first."""
-        depth, read = 2 * COUNTED_MAX, set[Spot]()
-        while True:
+        read: set[Spot] = set()
+        for deepest in depths(COUNTED_MAX, last=PHRASE_CANDIDATES_MAX):
+            depth = min(deepest, PHRASE_CANDIDATES_MAX)
             found = self._index.search(self._words, scope, depth, every=True)
             for spot, score in found.items():
                 if spot not in read and stands_in(phrase, self._messages.searched(spot)):
                     yield spot, score
-            if len(found) < depth or depth == PHRASE_CANDIDATES_MAX:
-                self._gave_up |= len(found) == depth
+            if len(found) < depth:
                 return
-            depth, read = min(4 * depth, PHRASE_CANDIDATES_MAX), read | found.keys()
+            read |= found.keys()
+        self._gave_up = True
 
     def _calls_on_file(self, scope: "Scope") -> dict[Id, Spot]:
         """Each conversation's latest tool call on the file, the latest first."""
@@ -121,3 +146,13 @@ class Matches:
                     calls.setdefault(self._messages.at(spot).transcript, spot)
             if len(spots) < FILE_CALLS_PER_ROUND:
                 return calls
+
+
+def _ranked(
+    every: dict[Spot, float], some: dict[Spot, float], cosines: dict[Spot, float], limit: int
+) -> list[tuple[Spot, float]]:
+    """Messages with every word come first, then those with some words or with the meaning."""
+    fusion = Fusion(weights.MESSAGES, some | every, cosines)
+    found = every | some | cosines
+    scores = {spot: weights.ALL_WORDS * (spot in every) + fusion.score(spot) for spot in found}
+    return sorted(scores.items(), key=lambda each: -each[1])[:limit]

@@ -1,7 +1,7 @@
 """What a reader of a long conversation needs beside its pages: its times, and its matches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,12 +50,18 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
     query: Query = ""
     all_projects: bool = False
 
+    def asks_remotes(self, call: Call) -> bool:
+        return GetSession(path=self.path, host=self.host).asks_remotes(call)
+
     def run(self, call: Call) -> Outline:
+        return self.outline(lambda page: page.run(call))
+
+    def outline(self, read: Callable[[GetSession], Whole]) -> Outline:
         from ...projections.fulltext.search import stems
 
         words = stems(self.query)
         outline = Outline(seq=0, title="", places=[], times=[], matches=[])
-        for page in self._pages(call, outline.warnings):
+        for page in self._pages(read, outline.warnings):
             outline.seq = page.seq
             for row in (each for each in page.messages if not each.envelope):
                 place = int(machine_in(row.pointer)[0].rpartition("/")[2])
@@ -67,20 +73,19 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
                     outline.title = excerpt(row.text)
         return outline
 
-    def _pages(self, call: Call, warnings: list[str]) -> Iterator[Whole]:
+    def _pages(self, read: Callable[[GetSession], Whole], warnings: list[str]) -> Iterator[Whole]:
         """Raw, since a match may lie beyond where a message is clipped."""
         path, cursor = re.sub(r"^(transcript://\w+)/\d+", r"\1", self.path), None
         for _ in range(OUTLINE_PAGES_MAX):
-            call.pins.ranking = None  # or another machine's page would count as a continuation
-            page = GetSession(
+            asked = GetSession(
                 path=path,
                 host=self.host,
                 limit=PAGE_MESSAGES_MAX,
                 cursor=cursor,
                 raw=True,
                 all_projects=self.all_projects,
-            ).run(call)
-            yield page
+            )
+            yield (page := read(asked))
             if not (cursor := page.page and page.page.next_cursor):
                 return
         count = OUTLINE_PAGES_MAX * PAGE_MESSAGES_MAX

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, get_args
 
-import msgspec
 from msgspec import Meta, Struct, structs
 
-from ...ledger.errors import InvalidInput, ModelUnavailable
+from ...ledger.errors import InvalidInput
 from ...ledger.events import Agent, Id, MessageKind, Role
+from ...ledger.log import Head
+from ...projections.embedding.models import NO_MODEL
 from ...projections.fulltext.tokens import quoted_phrase
 from ...projections.transcripts import Spot
 from ..runtime.as_of import Clocks
-from ..runtime.call import MERGED, Call, Reading
+from ..runtime.call import Call, Reading
 from ..runtime.limits import QUERY_CHARS_MAX
 from ..runtime.operation import Name, WideRead
-from ..runtime.workspace import TRANSCRIPTS_DATASET
+from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
+from ..search.weights import ALL_WORDS
 from ..times import parse_time
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
@@ -76,7 +78,7 @@ class Hits(Partial, kw_only=True):
     unpaged = ("coverage",)
 
 
-class _Found(Struct):
+class _RankedMessages(Struct):
     spots: list[tuple[Spot, float]]
     excluded: list[str]
     warnings: list[str]
@@ -113,11 +115,11 @@ class SearchSessions(WideRead[Hits], frozen=True):
         choices(self.kinds, KINDS, "kinds")
 
     def asks_remotes(self, call: Call) -> bool:
-        if call.pins.ranking:
-            return call.pins.ranking.startswith(MERGED)
-        if self.host in (None, "all"):
-            return (call.workspace.data_dir / REMOTES_FILE).exists()
-        return self.host != LOCAL
+        if self.host not in (None, "all"):
+            return self.host != LOCAL
+        if call.pins.has_remotes is None:
+            call.pins.has_remotes = (call.workspace.data_dir / REMOTES_FILE).exists()
+        return call.pins.has_remotes
 
     def excluded(self, call: Call) -> list[str]:
         own = [*call.sessions, *map(os.environ.get, _OWN_SESSION)]
@@ -133,13 +135,10 @@ class SearchSessions(WideRead[Hits], frozen=True):
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
         if agents and self.keeps_to_project:
             settle_project(call, sync=self.sync)
-        sync = Sync(call, agents, CATCH_UP_SECONDS)
-        sync.run() if self.sync and call.pins.ranking is None else sync.skip()
-        if call.pins.ranking is None:
-            found = self._find(call, agents, kinds or [k for k in KINDS if k != "reasoning"], since)
-            call.pins.ranking = msgspec.msgpack.encode(found)
-        else:
-            found = msgspec.msgpack.decode(call.pins.ranking, type=_Found)
+        sync, found = Sync(call, agents, CATCH_UP_SECONDS), call.pinned(_RankedMessages)
+        sync.run() if self.sync and not found else sync.skip()
+        kinds = kinds or [kind for kind in KINDS if kind != "reasoning"]
+        found = found or call.pin(self._find(call, agents, kinds, since))
         coverage = sync.coverage(logs_selected(call, self.cwd, all_projects=self.all_projects))
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             result = Hits(
@@ -161,18 +160,18 @@ class SearchSessions(WideRead[Hits], frozen=True):
 
     def _find(
         self, call: Call, agents: list[Agent], kinds: list[MessageKind], since: int | None
-    ) -> _Found:
+    ) -> _RankedMessages:
         from ...projections.fulltext.messages import Scope
         from .matching import Matches, words_of
 
-        found = _Found([], self.excluded(call), [])
+        found = _RankedMessages([], self.excluded(call), [])
         dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, HITS_MAX)
         head, words = call.locate(dataset, Clocks())[0], words_of(self.query)
         if not head.seq or (self.query.strip() and not words):
             return found
         index = dataset.indexes.messages(head)
         by_meaning = self.semantic and words and not quoted_phrase(self.query)
-        nearest = self._nearest(call, found.warnings) if by_meaning else None
+        nearest = self._nearest(dataset, head, found.warnings) if by_meaning else None
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcripts = messages.transcripts
@@ -207,8 +206,6 @@ class SearchSessions(WideRead[Hits], frozen=True):
         spots: list[tuple[Spot, float]],
         forgotten: list[Id],
     ) -> Iterator[tuple[str, int]]:
-        from .ranking import ALL_WORDS
-
         if scope.within is not None and not self.cwd:
             others = structs.replace(scope, within=None, without=[*scope.without, *scope.within])
             yield ELSEWHERE, matches.count(others, loosely=not spots or spots[0][1] < ALL_WORDS)
@@ -232,23 +229,18 @@ class SearchSessions(WideRead[Hits], frozen=True):
             counts = {FILTERS: matches.count(every, loosely=True)}
         yield from counts.items()
 
-    def _nearest(self, call: Call, warnings: list[str]) -> "Nearest | None":
-        dataset = call.dataset(TRANSCRIPTS_DATASET)
-        head = call.locate(dataset, Clocks())[0]
-        try:
-            if (index := dataset.indexes.vectors()) is None:
-                raise ModelUnavailable("MNEMOLOG_MODEL is none")
-            search, query = index.search(head), index.embedder.embed_query(self.query)
-        except ModelUnavailable as error:
-            warnings.append(f"searched by words only: {error}")
-            return None
-        if search.pending:
+    def _nearest(self, dataset: Dataset, head: Head, warnings: list[str]) -> "Nearest":
+        from ..search.vector_leg import VectorLeg
+
+        leg = VectorLeg(dataset, head, self.query)
+        if leg.model == NO_MODEL:
+            warnings.append(f"searched by words only: {leg.failure or 'MNEMOLOG_MODEL is none'}")
+        if leg.pending:
             warnings.append(
-                f"{search.pending:,} messages are not embedded yet; run "
+                f"{leg.pending:,} messages are not embedded yet; run "
                 "`mnemolog transcripts sync --semantic`"
             )
-        shelf, seqs = search.shelves["message"], range(head.seq + 1)
-        return cache(partial(shelf.nearest, query.vector, seqs)) if query.legible else None
+        return cache(partial(leg.nearest, "message", range(head.seq + 1)))
 
     def _hits(self, reading: Reading, spots: list[tuple[Spot, float]]) -> list[Hit]:
         from .matching import words_of

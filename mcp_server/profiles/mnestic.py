@@ -6,11 +6,12 @@ import msgspec
 
 from ...commands.compat.memories import writes
 from ...commands.compat.memories.as_of import MemoriesAsOf
-from ...commands.compat.memories.lookup import WEIGHT_DEFAULT
-from ...commands.compat.memories.paging import ContinueMemories, Page
+from ...commands.compat.memories.lookup import WEIGHT_DEFAULT, MemoryPage
 from ...commands.compat.memories.reads import CountMemories, RecentMemories, RelatedMemories
 from ...commands.compat.memories.search import SearchMemories
+from ...commands.execution import continuation
 from ...commands.runtime.limits import BUDGET_BYTES_DEFAULT, BUDGET_BYTES_MIN
+from ...ledger.errors import NotFound, quoted
 from ...ledger.events import FORMAT
 from .arguments import Arguments
 from .translation import PeerTool, Profile, Reply, Runner
@@ -114,7 +115,10 @@ class ContinueResult(PeerTool):
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
     def answer(self, run: Runner) -> Reply:
-        return _page(run(ContinueMemories, **_bounded(self)))
+        page = run(continuation.ContinueResult, **_bounded(self))
+        if not isinstance(page, MemoryPage):
+            raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
+        return _page(page)
 
 
 class Update(PeerTool):
@@ -203,7 +207,7 @@ def _bounded(tool: PeerTool, **maxima: int) -> dict[str, Any]:
     return arguments | {name: max(1, min(arguments[name], most)) for name, most in maxima.items()}
 
 
-def _page(page: Page) -> Reply:
+def _page(page: MemoryPage) -> Reply:
     shaped: dict[str, Any] = msgspec.to_builtins(page)
     for ours in ("seq", "warnings"):
         shaped.pop(ours, None)

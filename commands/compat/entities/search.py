@@ -1,6 +1,7 @@
 """Finds entities by meaning and by words, in the caller's own proportion."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import TYPE_CHECKING
 
 from ....ledger.errors import InvalidInput, ModelUnavailable, NotFound, quoted
@@ -13,6 +14,8 @@ from ...runtime.call import Call
 from ...runtime.dataset_view import DatasetView
 from ...runtime.operation import Limit, Read, Share
 from ...runtime.results import Result
+from ...search.fusion import Fusion, depths
+from ...search.weights import LegWeights
 from .lookup import entity_named, is_dangling
 from .reads import Query, Subgraph, around
 from .versions import Life
@@ -20,8 +23,8 @@ from .versions import Life
 if TYPE_CHECKING:
     from ...search.hybrid_search import HybridSearch
 
-DEPTHS = (200, 2_000, 20_000)
-"""Documents taken from each leg. A search goes deeper while the filters leave too few."""
+WANTED_MIN = 100
+"""The first search looks for this many, since an entity may have many observations."""
 
 
 class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
@@ -48,20 +51,17 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
         head, _ = call.locate(dataset, Clocks())
         if not head.seq:
             return Subgraph(seq=0, entities=[], relations=[])
-        legs = HybridSearch(dataset, head, self.query, by_meaning=bool(self.vector_weight))
+        search = HybridSearch(dataset, head, self.query, by_meaning=bool(self.vector_weight))
         with call.reading(None) as view:
-            found = [Life(view.graph, id).latest() for id in self._ranked(view, legs)]
+            found = [Life(view.graph, id).latest() for id in self._ranked(view, search)]
             result = around(view, found, both_ends=True)
-        if legs.warning:
-            result.warnings.append(legs.warning)
-        if legs.pending:
-            result.warnings.append(f"{legs.pending} texts are not embedded yet; ask again soon")
+        result.warnings += search.warnings("{} texts are not embedded yet; ask again soon")
         return result
 
-    def _ranked(self, view: DatasetView, legs: "HybridSearch") -> list[Id]:
+    def _ranked(self, view: DatasetView, search: "HybridSearch") -> list[Id]:
         best: dict[Id, float] = {}
-        for depth in DEPTHS:
-            scores, exhausted = self._scores(legs, view.state.seqs, depth)
+        for depth in depths(WANTED_MIN, factor=10):
+            scores, exhausted = self._scores(search, view.state.seqs, depth)
             best = {}
             for (id, _), score in scores.items():
                 if entity := self._admitted(view, id):
@@ -71,29 +71,22 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
         return sorted(best, key=lambda id: (-best[id], id))[: self.limit]
 
     def _scores(
-        self, legs: "HybridSearch", seqs: range, depth: int
+        self, search: "HybridSearch", seqs: range, depth: int
     ) -> tuple[dict[Address, float], bool]:
         """The documents that are similar enough, and whether a deeper search would find no more."""
-        weight, near = 0.0, dict[Address, float]()
-        if legs.vectors and legs.embedding:
-            weight = self.vector_weight
-            near = legs.vectors.shelves["entity"].nearest(legs.embedding.vector, seqs, depth)
-        bm25 = legs.text.search(legs.words, "entity", seqs, depth)
-        whole = legs.full_coverage(seqs)
+        weight = self.vector_weight if search.meaning.vectors else 0.0
+        bm25, near, cosines = search.candidates("entity", seqs, depth)
+        whole = search.full_coverage(seqs)
         needed = 2 * self.similarity_min - 1
         by_meaning = {address for address, cosine in near.items() if cosine >= needed}
-        cosines = near | legs.cosines("entity", seqs, bm25.keys() - near.keys())
         # Words alone must do for what has no vector yet, whatever the weight.
         by_words = {
             address
             for address, score in bm25.items()
             if score / whole >= needed and (weight < 1 or address not in cosines)
         }
-        top = max([whole, *bm25.values()])
-        scores = {
-            address: weight * cosines.get(address, 0.0) + (1 - weight) * bm25.get(address, 0) / top
-            for address in by_meaning | by_words
-        }
+        fusion = Fusion(LegWeights(1 - weight, weight, cosine_min=-inf), bm25, cosines, whole)
+        scores = {address: fusion.score(address) for address in by_meaning | by_words}
         return scores, max(len(by_meaning), len(by_words)) < depth
 
     def _admitted(self, view: DatasetView, subject: Id) -> Entity | None:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from ....ledger.clock import iso_of
@@ -19,14 +18,14 @@ from ....projections.state import State
 from ...runtime.as_of import Clocks
 from ...runtime.call import Call, Reading
 from ...runtime.limits import QUERY_CHARS_MAX
-from ...runtime.operation import Limit, Name
-from ...search.hybrid_search import TEXT_WEIGHT, VECTOR_WEIGHT, HybridSearch
+from ...runtime.operation import Limit, Name, WideRead
+from ...search import weights
+from ...search.fusion import Fusion
+from ...search.hybrid_search import HybridSearch
 from ...times import parse_time
 from ...times.zones import Zone, in_zone
-from .lookup import MemoryRow, memory_id, row_fields, versions
-from .paging import Page, PagedRead
-from .ranking import MemoryRanker, coverage
-from .search import shortfalls
+from .lookup import MemoryPage, MemoryRow, memory_id, row_fields, versions
+from .ranking import PENDING_WARNING, MemoryRanker, coverage
 
 OLD_TEXTS_EMBEDDED_MAX = 64
 """Of texts that have changed since, those with the most words of the query. Each by its start."""
@@ -40,19 +39,19 @@ class PastRow(MemoryRow, kw_only=True):
         return True
 
 
-class Past(Page, kw_only=True):
+class Past(MemoryPage, kw_only=True):
     as_of: str
     memories: list[PastRow]
 
 
-class _Ranking(Struct):
+class _RankedVersions(Struct):
     """Kept for later pages: each version's note and `seq`."""
 
     versions: list[tuple[Id, int]]
     warnings: list[str]
 
 
-class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
+class MemoriesAsOf(WideRead[Past], frozen=True, kw_only=True):
     """Newest first or, with a query, best first."""
 
     tool = "memories_as_of"
@@ -61,34 +60,30 @@ class MemoriesAsOf(PagedRead[Past], frozen=True, kw_only=True):
     k: Limit
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
 
-    def whole(self, call: Call) -> Past:
+    def run(self, call: Call) -> Past:
         with in_zone(Zone() if self.t.strip()[:4].isdigit() else None):  # the peer reads ISO in UTC
             time = parse_time(self.t, "t", call.now)
             period = time.period
         iso = self.t.strip()[:1].isdigit() and time.precision not in ("year", "month")
         instant = period.start if iso else period.end - 1
-        if call.pins.ranking is None:
-            call.pins.ranking = msgspec.msgpack.encode(self._rank(call, instant))
-        ranking = msgspec.msgpack.decode(call.pins.ranking, type=_Ranking)
+        ranking = call.pinned(_RankedVersions) or call.pin(self._rank(call, instant))
         with call.reading(None) as reading:
             notes = [reading.graph.row_at(id, Note, seq) for id, seq in ranking.versions]
         rows = [PastRow(**row_fields(note)) for note in notes if note]
         as_of = _with_its_offset(self.t) or iso_of(instant)
         return Past(seq=reading.seq, warnings=ranking.warnings, as_of=as_of, memories=rows)
 
-    def _rank(self, call: Call, instant: Micros) -> _Ranking:
+    def _rank(self, call: Call, instant: Micros) -> _RankedVersions:
         with call.reading(None) as reading:
             found = sorted(_standing(reading, instant), key=_newest_first) if reading.seq else []
         warnings: list[str] = []
         if found and self.query:
             dataset = call.dataset()
-            legs = HybridSearch(
-                dataset, call.locate(dataset, Clocks())[0], self.query, by_meaning=True
-            )
-            scores = _relevance(call, legs, self.query, [note for _, note in found])
+            search = HybridSearch(dataset, call.locate(dataset, Clocks())[0], self.query)
+            scores = _relevance(call, search, self.query, [note for _, note in found])
             found = sorted((v for v in found if v[1].id in scores), key=lambda v: -scores[v[1].id])
-            warnings = shortfalls(legs)
-        return _Ranking([(note.id, seq) for seq, note in found[: self.k]], warnings)
+            warnings = search.warnings(PENDING_WARNING)
+        return _RankedVersions([(note.id, seq) for seq, note in found[: self.k]], warnings)
 
 
 def _with_its_offset(time: str) -> str | None:
@@ -117,12 +112,12 @@ def _standing(reading: Reading, instant: Micros) -> Iterator[Version]:
             yield version
 
 
-def _relevance(call: Call, legs: HybridSearch, query: str, notes: list[Note]) -> dict[Id, float]:
+def _relevance(call: Call, search: HybridSearch, query: str, notes: list[Note]) -> dict[Id, float]:
     """Those that hold the query as it is written come before all that are only related."""
     seqs = range(1, call.pins.heads[call.dataset().name] + 1)
-    coverages = {note.id: coverage(legs, seqs, note.text) for note in notes}
-    cosines = _cosines(call, legs, sorted(notes, key=lambda note: -coverages[note.id]))
-    related = legs.related(
+    coverages = {note.id: coverage(search, seqs, note.text) for note in notes}
+    cosines = _cosines(call, search, sorted(notes, key=lambda note: -coverages[note.id]))
+    related = search.related(
         "chunk",
         seqs,
         {(id, 0): share for id, share in coverages.items() if share},
@@ -130,30 +125,29 @@ def _relevance(call: Call, legs: HybridSearch, query: str, notes: list[Note]) ->
     )
     wanted = query.casefold()
     literal = {note.id for note in notes if wanted in note.text.casefold()}
-    return {
-        id: TEXT_WEIGHT * coverages[id]
-        + VECTOR_WEIGHT * max(0.0, cosines.get(id, 0.0))
-        + (TEXT_WEIGHT + VECTOR_WEIGHT) * (id in literal)
-        for id in literal | {id for id, _ in related}
-    }
+    fusion = Fusion(weights.DOCUMENTS, coverages, cosines, best_min=1.0)
+    lead = weights.DOCUMENTS.text + weights.DOCUMENTS.vector
+    found = literal | {id for id, _ in related}
+    return {id: fusion.score(id) + lead * (id in literal) for id in found}
 
 
-def _cosines(call: Call, legs: HybridSearch, notes: list[Note]) -> dict[Id, float]:
+def _cosines(call: Call, search: HybridSearch, notes: list[Note]) -> dict[Id, float]:
     """From the index, for texts that are still the same. The others are embedded now."""
-    if legs.embedding is None or (index := call.dataset().indexes.vectors()) is None:
+    query = search.meaning.embedding
+    if query is None or (index := call.dataset().indexes.vectors()) is None:
         return {}
     with call.reading(None) as reading:
         same = {n.id for n in notes if (now := reading.graph.note(n.id)) and now.text == n.text}
-        cosines = MemoryRanker(reading, legs).cosines(same)
+        cosines = MemoryRanker(reading, search).cosines(same)
     old = [note for note in notes if note.id not in same and note.chunk(0)][:OLD_TEXTS_EMBEDDED_MAX]
     try:
         embeddings = index.embedder.embed([note.chunk(0) for note in old]) if old else []
     except ModelUnavailable as error:
-        legs.warning = f"earlier texts were ranked by their words only: {error}"
+        search.warning = f"earlier texts were ranked by their words only: {error}"
         return cosines
     floor = index.projection.cache.mapped().cosine_floor
     for note, embedding in zip(old, embeddings, strict=True):
         if embedding.legible:
-            cosine = float(embedding.vector @ legs.embedding.vector)
+            cosine = float(embedding.vector @ query.vector)
             cosines[note.id] = (cosine - floor) / (1 - floor)
     return cosines

@@ -1,6 +1,6 @@
 """Notes seen as memories: their ids, their versions, their links and their rows in a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ....ledger.clock import datetime_of
@@ -11,7 +11,7 @@ from ....projections.graph.rows import Edge, Fact, Note
 from ....projections.state import State
 from ...graph.rows import metadata_of
 from ...runtime.dataset_view import DatasetView
-from ...runtime.results import Item
+from ...runtime.results import Item, Result
 
 WEIGHT_DEFAULT = 1.0
 
@@ -69,6 +69,15 @@ class MemoryRow(Item, kw_only=True):
     def remembered(self, state: State) -> bool:
         note = memory_named(state.graph, self.id)  # which may be a new memory under the old id
         return note is not None and timestamp(note.created_at) == self.created_at
+
+
+class MemoryPage(Result, kw_only=True):
+    """A page of memories has a `note` if it was cut, as mnestic-mcp's pages do."""
+
+    note: str | None = None
+
+    def cut_from(self, whole: object, sent: Sequence[int]) -> None:
+        self.note = "for the rest, call continue_result" if self.truncated else None
 
 
 def row_fields(note: Note) -> dict[str, Any]:

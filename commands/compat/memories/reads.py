@@ -8,27 +8,26 @@ from ....ledger.errors import ModelUnavailable
 from ....projections.embedding.models import NO_MODEL
 from ....projections.graph.rows import ALL_NOTES
 from ...runtime.call import Call
-from ...runtime.operation import Limit, Name, Read
+from ...runtime.operation import Limit, Name, Read, WideRead
 from ...runtime.results import Result
 from .as_of import MemoriesAsOf
 from .links import walk
-from .lookup import MemoryRow, is_link, memories, memory_id, require_memory, row_fields
-from .paging import Page, PagedRead
+from .lookup import MemoryPage, MemoryRow, is_link, memories, memory_id, require_memory, row_fields
 from .search import SearchMemories
 
 
-class Recent(Page, kw_only=True):
+class Recent(MemoryPage, kw_only=True):
     memories: list[MemoryRow]
 
 
-class RecentMemories(PagedRead[Recent], frozen=True, kw_only=True):
+class RecentMemories(WideRead[Recent], frozen=True, kw_only=True):
     """By when each was last stored or updated."""
 
     tool = "recent_memories"
 
     n: Limit
 
-    def whole(self, call: Call) -> Recent:
+    def run(self, call: Call) -> Recent:
         with call.reading(None) as reading:
             notes = nsmallest(
                 self.n, memories(reading.graph), key=lambda n: (-n.updated_at, memory_id(n))
@@ -42,11 +41,11 @@ class RelatedRow(MemoryRow, kw_only=True):
     parent: str
 
 
-class Related(Page, kw_only=True):
+class Related(MemoryPage, kw_only=True):
     related: list[RelatedRow]
 
 
-class RelatedMemories(PagedRead[Related], frozen=True, kw_only=True):
+class RelatedMemories(WideRead[Related], frozen=True, kw_only=True):
     """Cheapest first. `max_nodes` counts the start, which is not listed."""
 
     tool = "related_memories"
@@ -56,7 +55,7 @@ class RelatedMemories(PagedRead[Related], frozen=True, kw_only=True):
     max_depth: Limit
     weighted: bool = False
 
-    def whole(self, call: Call) -> Related:
+    def run(self, call: Call) -> Related:
         with call.reading(None) as reading:
             start = require_memory(reading.graph, self.id)
             steps = walk(reading, start, self.max_depth, weighted=self.weighted)
@@ -102,6 +101,4 @@ class CountMemories(Read[Counts], frozen=True, kw_only=True):
             )
 
 
-PAGED: dict[str, type[PagedRead[Page]]] = {
-    each.tool: each for each in (SearchMemories, RelatedMemories, RecentMemories, MemoriesAsOf)
-}
+WIDE_READS = (SearchMemories, RelatedMemories, RecentMemories, MemoriesAsOf)

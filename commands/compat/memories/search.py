@@ -2,18 +2,16 @@
 
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
 from ....ledger.events import Id
 from ...runtime.as_of import Clocks
 from ...runtime.call import Call
 from ...runtime.limits import QUERY_CHARS_MAX
-from ...runtime.operation import Limit
+from ...runtime.operation import Limit, WideRead
 from ...search.hybrid_search import HybridSearch
-from .lookup import MemoryRow, memory_id, row_fields
-from .paging import Page, PagedRead
-from .ranking import SEED_HOPS, Leg, MemoryRanker, Scores
+from .lookup import MemoryPage, MemoryRow, memory_id, row_fields
+from .ranking import PENDING_WARNING, SEED_HOPS, Leg, MemoryRanker, Scores
 
 Method = Literal["keyword", "semantic", "hybrid"]
 
@@ -43,14 +41,14 @@ class FoundRow(MemoryRow, kw_only=True):
     explain: Explanation | None = None
 
 
-class Found(Page, kw_only=True):
+class Found(MemoryPage, kw_only=True):
     mode_used: Method
     results: list[FoundRow]
     explain: dict[str, object] | None = None
     """Its `per_result` is left empty: the rows carry their own, so that a page has only theirs."""
 
 
-class _Ranking(Struct):
+class _MemoryRanking(Struct):
     """Kept for later pages, since scores shift as the indexes grow."""
 
     method: Method
@@ -66,7 +64,7 @@ class _Ranking(Struct):
         ]
 
 
-class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
+class SearchMemories(WideRead[Found], frozen=True, kw_only=True):
     """`auto` answers by keyword if that finds anything. To `explain` is to search by all legs."""
 
     tool = "search_memories"
@@ -77,10 +75,8 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
     explain: bool = False
     expand_graph: bool = True
 
-    def whole(self, call: Call) -> Found:
-        if call.pins.ranking is None:
-            call.pins.ranking = msgspec.msgpack.encode(self._choose(call))
-        ranking = msgspec.msgpack.decode(call.pins.ranking, type=_Ranking)
+    def run(self, call: Call) -> Found:
+        ranking = call.pinned(_MemoryRanking) or call.pin(self._choose(call))
         with call.reading(None) as reading:
             rows = [
                 FoundRow(
@@ -102,7 +98,7 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
             explain={"legs": legs, "per_result": []} if self.explain else None,
         )
 
-    def _choose(self, call: Call) -> _Ranking:
+    def _choose(self, call: Call) -> _MemoryRanking:
         if self.explain:
             return self._rank(call, "hybrid")
         if self.mode != "auto":
@@ -110,18 +106,18 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
         by_keyword = self._rank(call, "keyword")
         return by_keyword if by_keyword.scores else self._rank(call, "hybrid")
 
-    def _rank(self, call: Call, method: Method) -> _Ranking:
+    def _rank(self, call: Call, method: Method) -> _MemoryRanking:
         dataset = call.dataset()
         head, _ = call.locate(dataset, Clocks())
         if not head.seq or not self.query.strip():
-            return _Ranking(method)
-        legs = HybridSearch(dataset, head, self.query, by_meaning=method != "keyword")
-        ranking = _Ranking(method, warnings=shortfalls(legs))
-        if method == "semantic" and legs.vectors is None:
+            return _MemoryRanking(method)
+        search = HybridSearch(dataset, head, self.query, by_meaning=method != "keyword")
+        ranking = _MemoryRanking(method, warnings=search.warnings(PENDING_WARNING))
+        if method == "semantic" and search.meaning.vectors is None:
             ranking.method = "keyword"
             ranking.warnings.append("searched by keyword, as no model could read the query")
         with call.reading(None) as reading:
-            ranker = MemoryRanker(reading, legs)
+            ranker = MemoryRanker(reading, search)
             if ranking.method == "keyword":
                 ranking.scores = ranker.by_words(self.k)
             elif ranking.method == "semantic":  # its score is minus the cosine distance
@@ -132,10 +128,3 @@ class SearchMemories(PagedRead[Found], frozen=True, kw_only=True):
                 totals = {id: sum(leg.get(id, 0.0) for leg in each) for ids in each for id in ids}
                 ranking.scores = dict(list(ranker.ordered(totals).items())[: self.k])
         return ranking
-
-
-def shortfalls(legs: HybridSearch) -> list[str]:
-    warnings = [legs.warning] if legs.warning else []
-    if legs.pending:
-        warnings.append(f"{legs.pending:,} texts are not yet indexed by meaning")
-    return warnings

@@ -110,7 +110,7 @@ def test_each_leg_is_as_wide_as_its_share_and_negative_ones_lie_left(dashboard, 
     assert doubt["x"] + doubt["width"] == pytest.approx(text["x"], abs=1)
     entity = card(tab, "Entities").locator("[data-leg]").first.bounding_box()
     assert entity["x"] == pytest.approx(text["x"], abs=1)
-    expect(tab.get_by_label("HybridSearch of the score")).to_contain_text("takes away")
+    expect(tab.get_by_label("Legs of the score")).to_contain_text("takes away")
 
 
 def test_a_late_reply_does_not_replace_a_newer_one(dashboard, tab, memory):

@@ -3,7 +3,7 @@
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.search import hybrid_search
+from mnemolog.commands.search import fusion
 from support.cli import output_of
 from support.facts import arguments_for, tell, triples
 
@@ -125,6 +125,6 @@ def test_a_query_that_is_cut_says_so(memory):
 
 
 def test_a_search_that_gives_up_says_so(memory, monkeypatch):
-    monkeypatch.setattr(hybrid_search, "CANDIDATES_MAX", hybrid_search.CANDIDATES_MIN)
+    monkeypatch.setattr(fusion, "DEPTH_MAX", fusion.DEPTH_MIN)
     memory.remember(**arguments_for(*(f"blue n{n} sky:System --is--> x:System" for n in range(40))))
     assert "matches were read" in memory.recall('"blue sky"').warnings[0]

@@ -176,7 +176,7 @@ def test_a_continuation_keeps_its_order_and_none_of_another_machines_text(
     assert sorted(sent + [hit.session_id for hit in rest.hits]) == sorted(everything - {forgotten})
 
 
-def test_a_conversation_on_another_machine_is_continued(network, memory, data_dir):
+def test_a_conversation_on_another_machine_is_continued(network, memory, data_dir, monkeypatch):
     dev, texts = network.machine("dev"), [f"{n} " + "word " * 100 for n in range(4)]
     claude_session(dev.home, "long", [("user", text.strip()) for text in texts])
     link(data_dir, dev)
@@ -185,6 +185,8 @@ def test_a_conversation_on_another_machine_is_continued(network, memory, data_di
     rest = memory.continue_result(token=first.continuation)
     assert [row.text[0] for row in first.messages + rest.messages] == [*"0123"]
     assert b"word word" not in stored_in(data_dir / "continuations")
+    monkeypatch.setattr("mnemolog.commands.transcripts.outline.PAGE_MESSAGES_MAX", 3)
+    assert memory.outline_session(path=pointer).places == [0, 1, 2, 3]
 
 
 def clone_of(project, folder):

@@ -1,0 +1,74 @@
+"""This module holds the weights and thresholds of every ranking.
+
+A score is a sum of legs, such as `text` for shared words and `vector` for like meaning. The weights
+were fitted on labelled sets (docs/reference/benchmarks.md), and rounded.
+"""
+
+from msgspec import Struct
+
+
+class LegWeights(Struct, frozen=True):
+    """These weights say what the best BM25 score and a cosine of 1 add to a score."""
+
+    text: float
+    vector: float
+    cosine_min: float = 0.0
+    """A lower cosine counts as this one."""
+
+
+# Entities, facts, notes and rules
+
+DOCUMENTS = LegWeights(text=0.3, vector=0.9)
+"""These are the weights of recall, and of the searches of the mnestic profile."""
+TEXT_BEST_MIN = 0.5
+"""The best BM25 counts as at least this coverage, so that a stray word does not get full marks."""
+STALE_PENALTY = 0.3
+"""A note loses this share of its score if a fact that it stated has been superseded."""
+MEMORY_LINK_SHARE = 0.3
+"""A mnestic memory gets this share of a best hit's score, halved for each link past the first."""
+
+# Whether a row is related to the query at all. Its rating is cosine + COVERAGE * coverage², where
+# coverage is the share of the query's words that the row has, each weighed by its rarity.
+
+COVERAGE = 1.0
+"""A row that has every word of the query gains this rating."""
+BEST_RELATED_MIN = 0.22
+"""A list is empty unless its best row has this rating."""
+CHANCE_MARGIN = 0.028
+"""The best row needs this much more for each tenfold of rows, as one may be alike by chance."""
+NAME_MARGIN = 0.1
+"""The best entity needs this much more, because a short name is a little like many things."""
+NONSENSE_RELATED_MIN = 0.6
+"""The best row needs this rating for gibberish, whose fragments a model finds in any name."""
+ROW_RELATED_MIN = 0.15
+"""Each other row needs this rating."""
+ROW_SHARE_OF_BEST_MIN = 0.3
+"""Each other row also needs this share of the best row's rating."""
+
+# Facts
+
+SEED_SHARE = 0.15
+"""Each fact of one of the best entities gets this share of the entity's score."""
+SEED_MIN = 0.8
+"""An entity needs this share of the best fact's score for that, or its facts are only noise."""
+HOP_DECAY = 0.6
+"""Each further hop from the entity multiplies the share by this."""
+BRIDGE_SHARE = 0.3
+"""A fact next to one of the best facts, its bridge, gets this share of the bridge's score."""
+BRIDGE_FIT = 1.0
+"""That share grows by this, times the fact's cosine with the part of the query that is left."""
+BRIDGE_TEXT_MIN = 0.9
+"""A bridge needs this share of a full text leg if the query names neither of its ends."""
+FACT_DATE_BOOST = 0.3
+"""A fact gains this share of its score if it held at a date in the query."""
+DOUBT_PENALTY = 0.15
+"""A fact with no confidence loses this share, which orders like facts and hides none."""
+
+# Messages of transcripts
+
+MESSAGES = LegWeights(text=0.35, vector=0.6)
+"""These are the weights of `search_sessions`."""
+ALL_WORDS = 1.0
+"""A message gains this for having every word. The two legs together cannot reach it."""
+MESSAGE_COSINE_MIN = 0.3
+"""A message needs this cosine to be found by its meaning."""
