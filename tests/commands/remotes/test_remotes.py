@@ -226,5 +226,5 @@ def test_recall_finds_the_project_by_its_first_commit_and_counts_a_fact_once(net
 def test_without_remotes_none_of_their_code_is_imported():
     for line in ("transcripts search backoff", "recall backoff"):
         outcome = spawned(line, PYTHONPROFILEIMPORTTIME="1")
-        assert outcome.code == 0 and "mnemolog.commands.graph.rows" in outcome.err
+        assert outcome.code == 0 and "mnemolog.commands.runtime.call" in outcome.err
         assert "commands.remotes" not in outcome.err
