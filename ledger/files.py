@@ -1,9 +1,14 @@
 """File operations that leave either the old state or the new one, and only the owner's to read."""
 
 import os
+from collections.abc import Generator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 _BLOCK_BYTES = 1 << 20
+_NAME_CHARS_MAX = 60
+"""So much of a name leaves room for the suffix of its part file, in any script."""
 
 
 def make_private_folder(folder: Path) -> None:
@@ -33,14 +38,20 @@ def file_holds(path: Path, text: str) -> bool:
     return False
 
 
+@contextmanager
+def atomic_file(path: Path) -> Generator[IO[bytes]]:
+    """The file takes the place of `path` once the block has ended and the bytes are on disk."""
+    from boltons.fileutils import atomic_save  # pyright: ignore[reportUnknownVariableType]
+
+    part = path.with_name(f".{path.name[:_NAME_CHARS_MAX]}.{os.urandom(4).hex()}")
+    try:
+        with atomic_save(str(path), part_file=part.name, file_perms=0o600) as file:
+            yield cast("IO[bytes]", file)
+    finally:
+        part.unlink(missing_ok=True)  # boltons leaves it if the disk fills up at the last flush
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     make_private_folder(path.parent)
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_file(path) as file:
+        file.write(content)

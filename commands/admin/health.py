@@ -159,7 +159,7 @@ def _model(workspace: Workspace, pinned: str | None) -> ModelHealth:
         failure = _last_failure(workspace.data_dir / Disposable.ENDPOINT_FAILURE, name)
         return ModelHealth(name=name, state="endpoint", failure=failure)
     with suppress(InvalidInput):  # a pin that names no model
-        if hub.find(name):
+        if workspace.models.recorded(name) or hub.find(name):
             return ModelHealth(name=name, state="ready")
     failure = _last_failure(workspace.data_dir / "download-failed", name)
     return ModelHealth(name=name, state="missing", failure=failure)

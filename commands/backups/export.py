@@ -1,7 +1,5 @@
 """`export`: the ledger as JSON Lines, or the current memory as Markdown."""
 
-import os
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +7,7 @@ from typing import IO, Literal
 
 from ...ledger.append_sealed import Chain
 from ...ledger.errors import InvalidInput, NotFound, StorageFailed, quoted
-from ...ledger.files import sync
+from ...ledger.files import atomic_file, sync
 from ...ledger.jsonl import LINE_CHARS_MAX, header_line, record_line
 from ...ledger.log import READ_CHARS_MAX, Head
 from ...ledger.record import Stored
@@ -48,15 +46,9 @@ class Export(Operation[Exported], frozen=True):
     def run(self, call: Call) -> Exported:
         dataset, path = _existing(call, self.dataset), self._target(call.workspace)
         try:
-            descriptor, name = tempfile.mkstemp(prefix=".mnemolog-", dir=path.parent)
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    head = _write(call, dataset, self.format, file)
-                sync(Path(name))
-                Path(name).replace(path)
-                sync(path.parent)
-            finally:
-                Path(name).unlink(missing_ok=True)
+            with atomic_file(path) as file:
+                head = _write(call, dataset, self.format, file)
+            sync(path.parent)
         except OSError as error:
             raise StorageFailed(
                 f"cannot export to {path} ({error.strerror}); check its folder, free space and "

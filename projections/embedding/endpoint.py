@@ -5,12 +5,18 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from itertools import count
 
 import httpx2
 import msgspec
 import numpy as np
 from msgspec import Struct
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+)
 
 from ...ledger.errors import ModelUnavailable, quoted
 from .embedder import Embedding, Floats, TextRefused
@@ -132,19 +138,15 @@ class EndpointEmbedder:
         return vectors
 
     def _post_with_retries(self, texts: list[str]) -> bytes:
-        patience, attempts = self._patience, count(1)
-        last_start = time.monotonic() + patience.retry_seconds
-        while True:
-            try:
-                return self._post(texts)
-            except _Failed as failed:
-                attempt = next(attempts)
-                if failed.retry_after is None or attempt == patience.attempts:
-                    raise
-                wait = max(failed.retry_after, patience.first_wait_seconds * 2.0 ** (attempt - 1))
-                if time.monotonic() + wait > last_start:
-                    raise
-            time.sleep(wait)
+        patience = self._patience
+        backoff = wait_exponential(patience.first_wait_seconds)
+        retrying = Retrying(
+            retry=lambda attempt: _retry_after(attempt) is not None,
+            wait=lambda attempt: max(_retry_after(attempt) or 0, backoff(attempt)),
+            stop=stop_after_attempt(patience.attempts) | stop_before_delay(patience.retry_seconds),
+            reraise=True,
+        )
+        return retrying(self._post, texts)
 
     def _post(self, texts: list[str]) -> bytes:
         request = {"model": self._settings.model, "input": texts, "encoding_format": "float"}
@@ -184,6 +186,11 @@ class EndpointEmbedder:
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def _retry_after(attempt: RetryCallState) -> float | None:
+    error = attempt.outcome and attempt.outcome.exception()
+    return error.retry_after if isinstance(error, _Failed) else None
 
 
 def _seconds_until(retry_after: str) -> float:

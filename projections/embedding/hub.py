@@ -1,9 +1,14 @@
-"""Finds a model's files in a folder or the Hugging Face cache, and fetches them if asked."""
+"""This module finds a model's files in a folder or the Hugging Face cache, or fetches them.
+
+The hub's client takes 200 ms to import, so `Models` records each folder that is found here.
+"""
 
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -29,15 +34,25 @@ class ModelFiles(Struct, frozen=True):
 
 
 def find(model: str) -> ModelFiles | None:
-    """The files, if they are on this machine. Importing the hub's client would cost 200 ms."""
+    """The files, if they are on this machine."""
+    spec = parse(model)
+    if is_folder(model):
+        return files_in(model, Path(spec.source))
+    with suppress(OSError, ValueError):
+        cached = partial(_client().try_to_load_from_cache, spec.source)
+        # Another tool may have cached the weights without the config that says how to run them.
+        # A config also counts if the client has noted that the repository lacks it.
+        if isinstance(tokenizer := cached(_TOKENIZER), str) and all(map(cached, _configs(spec))):
+            return files_in(model, Path(tokenizer).parent)
+    return None
+
+
+def files_in(model: str, folder: Path) -> ModelFiles | None:
     spec = parse(model)
     with suppress(OSError):
-        folder = Path(spec.source) if is_folder(model) else _snapshot(spec.source)
-        # Another tool may have cached the weights without the config that says how to run them.
-        if is_folder(model) or all(_settled(folder, name) for name in _configs(spec)):
-            for weights in _candidates(spec):
-                if (folder / weights).is_file() and (folder / _TOKENIZER).is_file():
-                    return _files(spec, folder, weights)
+        for weights in _candidates(spec):
+            if (folder / weights).is_file() and (folder / _TOKENIZER).is_file():
+                return _files(spec, folder, weights)
     return None
 
 
@@ -47,8 +62,6 @@ def fetch(model: str) -> ModelFiles:
     if is_folder(model):
         wanted = spec.settings.file or "model.onnx or onnx/model.onnx"
         raise ModelUnavailable(f"{spec.source} must hold {_TOKENIZER} and {wanted}")
-    print(f"Downloading the embedding model {spec.source}, once, into {_cache()}", file=sys.stderr)
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         return _download(spec)
     except ModelUnavailable:
@@ -58,25 +71,32 @@ def fetch(model: str) -> ModelFiles:
         raise ModelUnavailable(f"cannot download the model {spec.source}: {cause}") from error
 
 
-def _download(spec: Spec) -> ModelFiles:
-    from huggingface_hub import (
-        hf_hub_download,  # pyright: ignore[reportUnknownVariableType]
-        model_info,
-    )
+def _client() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # which it reads on import
+    import huggingface_hub
 
-    cache, seconds = _cache(), _ANSWER_SECONDS_MAX
-    offered = [file.rfilename for file in model_info(spec.source, timeout=seconds).siblings or ()]
-    weights = _choose(spec, offered)
+    return huggingface_hub
+
+
+def _download(spec: Spec) -> ModelFiles:
+    """Not by `snapshot_download`, which does not note the configs that a repository lacks."""
+    hub, seconds = _client(), _ANSWER_SECONDS_MAX
+    from huggingface_hub.constants import HF_HUB_CACHE as CACHE
+
+    print(f"Downloading the embedding model {spec.source}, once, into {CACHE}", file=sys.stderr)
+    download = partial(hub.hf_hub_download, spec.source, etag_timeout=seconds)
+    files = hub.model_info(spec.source, timeout=seconds).siblings or ()
+    offered = [file.rfilename for file in files]
+    weights, folder = _choose(spec, offered), Path(download(_TOKENIZER)).parent
+    for name in set(_configs(spec)).difference(offered):
+        with suppress(OSError):  # the client notes that it is absent, which `find` asks
+            download(name)
     configs = [name for name in _configs(spec) if name in offered]
     # The weights come last, so that `find` never takes an interrupted download for a whole one.
-    for name in (_TOKENIZER, *configs, *_external_data(weights, offered), weights):
-        path = Path(hf_hub_download(spec.source, name, cache_dir=cache, etag_timeout=seconds))
+    for name in (*configs, *_external_data(weights, offered), weights):
+        path = Path(download(name))
         if not sys.stderr.isatty():  # where the client draws no bar
             print(f"  {name}: {path.stat().st_size / 1e6:.1f} MB", file=sys.stderr)
-    folder = _snapshot(spec.source)
-    for name in set(_configs(spec)) - set(configs):
-        _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        _absence(folder, name).touch()
     return _files(spec, folder, weights)
 
 
@@ -123,26 +143,3 @@ def _files(spec: Spec, folder: Path, weights: str) -> ModelFiles:
         config=folder if _configs(spec) else None,
         choice=spec.settings.file if implied else weights,
     )
-
-
-def _settled(snapshot: Path, name: str) -> bool:
-    return (snapshot / name).is_file() or _absence(snapshot, name).is_file()
-
-
-def _absence(snapshot: Path, name: str) -> Path:
-    """The mark by which the hub's client remembers that a revision has no such file."""
-    return snapshot.parent.parent / ".no_exist" / snapshot.name / name
-
-
-def _cache() -> Path:
-    """Where the hub's own client keeps its files, so that other tools' downloads serve us too."""
-    if folder := os.environ.get("HF_HUB_CACHE"):
-        return Path(folder).expanduser()
-    if home := os.environ.get("HF_HOME"):
-        return Path(home).expanduser() / "hub"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huggingface" / "hub"
-
-
-def _snapshot(model: str) -> Path:
-    repository = _cache() / f"models--{model.replace('/', '--')}"
-    return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, ModelUnavailable
+from ...ledger.files import write_atomically
 from .. import headroom
 from . import hub
 from .embedder import Embedder
@@ -42,6 +43,7 @@ class Models:
         self._endpoint_failure = LastFailure(
             data_dir / Disposable.ENDPOINT_FAILURE, RETRY_ENDPOINT_SECONDS
         )
+        self._data_dir = data_dir
         self._fetch_in_background = fetch_in_background
         self._loaded: dict[str, Embedder] = {}
         self._endpoints: dict[tuple[str, bool], Embedder] = {}
@@ -71,7 +73,7 @@ class Models:
 
     def _onnx(self, name: str, insist: bool) -> Embedder:
         if name not in self._loaded:
-            files = hub.find(name) or (self._fetch(name) if insist else self._try_fetch(name))
+            files = self.recorded(name) or self._find_or_fetch(name, insist)
             with self._mutex:
                 if name not in self._loaded:
                     headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES + _loaded_bytes(files))
@@ -80,9 +82,30 @@ class Models:
                     self._loaded[name] = OnnxEmbedder(name, files)
         return self._loaded[name]
 
-    def _try_fetch(self, name: str) -> hub.ModelFiles:
-        self._download_failure.raise_if_recent(name)
-        if not self._fetch_in_background or is_folder(name):
+    def recorded(self, name: str) -> hub.ModelFiles | None:
+        """The model's files, if they can be found without the hub's client."""
+        if is_folder(name):
+            return hub.find(name)
+        with suppress(OSError, ValueError):
+            return hub.files_in(name, Path(self._record_of(name).read_text()))
+        return None
+
+    def _record(self, name: str, files: hub.ModelFiles) -> hub.ModelFiles:
+        if self._data_dir.exists() and not is_folder(name):
+            with suppress(OSError):
+                write_atomically(self._record_of(name), bytes(files.tokenizer.parent))
+        return files
+
+    def _record_of(self, name: str) -> Path:
+        return self._data_dir / "models" / parse(name).source.replace("/", "--")
+
+    def _find_or_fetch(self, name: str, insist: bool) -> hub.ModelFiles:
+        if not insist:
+            self._download_failure.raise_if_recent(name)  # before the client's slow import
+        headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES)
+        if files := hub.find(name):
+            return self._record(name, files)
+        if insist or not self._fetch_in_background or is_folder(name):
             return self._fetch(name)
         with self._mutex:
             if name not in self._fetches or not self._fetches[name].is_alive():
@@ -97,9 +120,8 @@ class Models:
             self._fetch(name)
 
     def _fetch(self, name: str) -> hub.ModelFiles:
-        headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES)
         try:
-            return hub.fetch(name)
+            return self._record(name, hub.fetch(name))
         except ModelUnavailable as error:
             self._download_failure.note(name, error)
             raise

@@ -18,6 +18,7 @@ from mnemolog.projections.vectors import index
 from support.agent_logs import claude_session
 from support.cli import COMMAND, mnemolog, output_of, spawned
 from support.hosts import write
+from support.model_folders import cache_models_in
 from support.prerequisites import missing
 from support.threads import let_tantivy_rest
 from support.tiny_onnx import write_model
@@ -230,8 +231,9 @@ def test_a_download_that_is_due_and_then_fails(monkeypatch):
     assert examine()["findings"] == []
 
 
-def test_a_model_that_datasets_share_is_named_once(real_model, shop, monkeypatch, tmp_path):
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
+def test_a_model_that_datasets_share_is_named_once(real_model, shop, monkeypatch, data_dir):
+    cache_models_in(data_dir.with_name("empty"), monkeypatch)
+    shutil.rmtree(data_dir / "models")
     assert row()["model"] == examine()["model"]["name"]
     assert len(found("model_missing")) == 1
 

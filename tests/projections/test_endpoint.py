@@ -73,8 +73,7 @@ def server(monkeypatch):
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waits = []
-    clock = SimpleNamespace(sleep=waits.append, monotonic=time.monotonic, time=time.time)
-    monkeypatch.setattr(endpoint, "time", clock)
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=waits.append))
     return waits
 
 

@@ -175,8 +175,9 @@ def test_download_needs_a_model(memory):
         memory.index(download=True)
 
 
-def test_the_cached_default_loads_no_http_client(real_model):
+def test_once_its_folder_is_recorded_the_default_loads_no_http_client(real_model):
     Memory().remember(source_text=TEXT)
+    assert TEXT in spawned("recall kitten", HF_HUB_OFFLINE="1", MNEMOLOG_MODEL=DEFAULT_MODEL).out
     outcome = spawned("recall kitten", PYTHONPROFILEIMPORTTIME="1", MNEMOLOG_MODEL=DEFAULT_MODEL)
     assert TEXT in outcome.out
     modules = imported(outcome.err)

@@ -13,6 +13,12 @@ from support.tiny_onnx import write_model
 TABLE = np.random.default_rng(0).normal(size=(30_522, 8)).astype(np.float32)
 
 
+def cache_models_in(folder, monkeypatch):
+    """The hub's client reads its variables on import, so this process needs a patch too."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(folder / "hub"))
+    monkeypatch.setenv("HF_HOME", str(folder))
+
+
 @pytest.fixture
 def folder(real_model, tmp_path):
     """The default model's files, with no config."""
@@ -41,8 +47,11 @@ def served(tiny, tmp_path, monkeypatch):
             names = [str(path.relative_to(tiny)) for path in tiny.rglob("*") if path.is_file()]
             listing = {"id": "some/model", "siblings": [{"rfilename": name} for name in names]}
             name = self.path.partition("/resolve/main/")[2]
-            body = (tiny / name).read_bytes() if name else json.dumps(listing).encode()
-            self.send_response(200)
+            absent = name and name not in names
+            body = (tiny / name).read_bytes() if name in names else json.dumps(listing).encode()
+            self.send_response(404 if absent else 200)
+            if absent:
+                self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("X-Repo-Commit", commit)
             self.send_header("ETag", sha1(body).hexdigest())
             self.send_header("Content-Length", str(len(body)))
@@ -54,8 +63,8 @@ def served(tiny, tmp_path, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        cache_models_in(tmp_path / "cache", monkeypatch)
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         yield tmp_path / "cache" / "hub" / "models--some--model" / "snapshots" / commit
