@@ -36,7 +36,7 @@ class Toolset(Protocol):
 def tools_for(workspace: Workspace, profile: str) -> Toolset:
     """Imports only the profile that is asked for."""
     if profile in PEER_PROFILES:
-        from .profiles.translation import PeerTools
+        from .profiles.peer_tools import PeerTools
 
         return PeerTools(workspace, import_module(f".profiles.{profile}", __package__).PROFILE)
     from .tools import Tools

@@ -11,7 +11,7 @@ from ..invocation import Verb, cli_workspace, show
 from ..text import count, noted, when
 
 if TYPE_CHECKING:  # `--help` imports this module, and needs nothing of the hosts
-    from ..doctor import Diagnosis
+    from ..diagnosis import Diagnosis
     from ..hosts.status import HostStatus
 
 _MODEL = {"ready": "on this machine", "missing": "not on this machine", "endpoint": "not called"}
@@ -23,7 +23,7 @@ def doctor() -> int:
 
     It changes nothing, and prints a command for each finding.
     """
-    from ..doctor import diagnose
+    from ..diagnosis import diagnose
 
     result = diagnose(cli_workspace())
     show(result, _diagnosis_lines(result))

@@ -157,8 +157,8 @@ class Sync:
         logs = self._marks.logs
         if not (due := [path for path, mark in logs.items() if mark.titles_due]):
             return
+        from .claude_titles import retitle
         from .readers.claude import summaries
-        from .titles import retitle
 
         found = {path: summaries(path) for path in due}
 

@@ -15,7 +15,7 @@ from ...ledger.events import Micros
 from . import graph_shapes as shapes
 from .arguments import Arguments
 from .graph_shapes import Json
-from .translation import PeerTool, Profile, Reply, Runner
+from .peer_tools import PeerTool, Profile, Reply, Runner
 
 MILLISECOND = 1_000
 MILLIS_MAX = 253_402_300_799_999

@@ -14,7 +14,7 @@ from .graph_shapes import (
     entity_json,
     relation_json,
 )
-from .translation import PeerResource, PeerTool, Profile, Reply, Runner
+from .peer_tools import PeerResource, PeerTool, Profile, Reply, Runner
 
 
 class _Entities(Arguments):

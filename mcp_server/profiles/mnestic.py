@@ -14,7 +14,7 @@ from ...commands.runtime.limits import BUDGET_BYTES_DEFAULT, BUDGET_BYTES_MIN
 from ...ledger.errors import NotFound, quoted
 from ...ledger.events import FORMAT
 from .arguments import Arguments
-from .translation import PeerTool, Profile, Reply, Runner
+from .peer_tools import PeerTool, Profile, Reply, Runner
 
 # As in mnestic-mcp, a number beyond its bounds is moved to the nearest, and not refused.
 FOUND_MAX = 100

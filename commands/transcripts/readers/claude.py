@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from .claude_outputs import unstubbed
 from .claude_prompts import Queue, refiled
 from .content import exit_code_in, fields, items, plain, result_use, string, texts, time_of
 from .folders import entries, expanded, find_logs, home_of, object_in, side_text
 from .jsonl import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
 from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
 from .protocol import Batch, Conversation, Findings, Message, Source, Summary
-from .saved_outputs import unstubbed
 
 TITLE = "Claude Code"
 

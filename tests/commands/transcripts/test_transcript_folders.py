@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mnemolog.commands.transcripts.readers import saved_outputs
+from mnemolog.commands.transcripts.readers import claude_outputs
 from support.agent_logs import claude_session, codex_session
 from support.cli import mnemolog, output_of
 from support.hosts import write
@@ -161,6 +161,6 @@ def test_a_stub_stays_unless_it_names_a_plain_file_of_its_own_session(memory, ho
 
 
 def test_a_long_output_is_cut_where_no_secret_is_halved(memory, home, monkeypatch):
-    monkeypatch.setattr(saved_outputs, "BYTES_MAX", 30)
+    monkeypatch.setattr(claude_outputs, "BYTES_MAX", 30)
     path = write(outputs(home) / "b1.txt", f"the start\n{TOKEN} and more")
     assert kept(memory, claude_session(home, "s", [("result", stub(path))])) == ["the start"]
