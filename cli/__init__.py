@@ -1,1 +1,4 @@
-"""The `mnemolog` command. A verb parses arguments into an operation and renders its result."""
+"""This package is the `mnemolog` command, with its hooks, installer and dashboard.
+
+Start at `entry.py`, which leads to `main.py` and to the verbs in `verbs/`.
+"""

@@ -1,4 +1,4 @@
-"""The store's health, and that of what lies around it: the command, the hosts and the hooks."""
+"""This module checks the store's health, and that of the command, the hosts and the hooks."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The entry point. A host's hook goes its own way: click is slow to import, and exits with 2."""
+"""The command starts here. A hook avoids click, which is slow to import and exits with 2."""
 
 import gc
 import os

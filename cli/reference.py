@@ -1,4 +1,4 @@
-"""Prints docs/reference/tools.md, from the declarations of the operations and from the verbs."""
+"""This module prints docs/reference/tools.md, from the operations and the verbs."""
 
 import json
 from collections.abc import Iterator

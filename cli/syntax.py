@@ -1,4 +1,4 @@
-"""The fact syntax: `source:Type --relation--> target:Type`."""
+"""This module parses facts that are written as `source:Type --relation--> target:Type`."""
 
 import re
 from itertools import pairwise, product

@@ -1,4 +1,4 @@
-"""Writes to the terminal. Stored text stays text: it cannot move the cursor or fake a line."""
+"""This module writes to the terminal, where stored text cannot move the cursor or fake a line."""
 
 import re
 import sys
@@ -53,7 +53,7 @@ def _write(text: str, error: bool, encoding: str | None = None) -> None:
 
 
 class ProgressDisplay:
-    """On stderr, and only once work has gone on long enough to be noticed."""
+    """The display shows progress on stderr, once work has gone on long enough to be noticed."""
 
     def __init__(self) -> None:
         self._next = time.monotonic() + PROGRESS_AFTER_SECONDS

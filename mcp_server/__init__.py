@@ -1,1 +1,4 @@
-"""The operations as MCP tools. Only this package imports the MCP SDK."""
+"""This package serves the operations as MCP tools. No other imports the MCP SDK.
+
+Start at `server.py`, then read `tools.py`.
+"""

@@ -1,4 +1,4 @@
-"""The MCP server's life on streamable HTTP, for hosts that connect by URL."""
+"""This module runs the MCP server on streamable HTTP, for hosts that connect by URL."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ from ..commands.admin.background_embedding import Backlog
 from ..commands.runtime.limits import REQUEST_BYTES_MAX
 from ..commands.runtime.workspace import Workspace
 from .loopback import Guard, Listener, refusal, replaying
-from .request_limits import Line
+from .request_limits import RequestLine
 from .server import make_server
 
 PATH = "/mcp"
@@ -49,7 +49,7 @@ async def _endpoint(
 ) -> None:
     if scope["path"].rstrip("/") != PATH:
         return await refusal(404, "not_found", f"the server is at {PATH}")(scope, receive, send)
-    body, line = await Request(scope, receive).body(), Line()
+    body, line = await Request(scope, receive).body(), RequestLine()
     line.add(body)
     if error := line.refusal():
         return await Response(error, 400, media_type="application/json")(scope, receive, send)

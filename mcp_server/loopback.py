@@ -1,4 +1,4 @@
-"""Serves an ASGI app to this machine's user alone.
+"""This module serves an ASGI app to this machine's user alone.
 
 Listening on loopback is not enough: other accounts can connect, and so can any web page.
 """
@@ -46,7 +46,7 @@ def random_token() -> str:
 
 
 class Listener:
-    """A port on loopback, taken at once. With 0, the system picks a free one."""
+    """A listener takes a port on loopback at once. Given 0, it takes any free one."""
 
     def __init__(self, port: int) -> None:
         try:
@@ -89,7 +89,7 @@ class Listener:
 
 @dataclass(frozen=True)
 class Guard:
-    """ASGI middleware: the right Host, no foreign Origin, the token, and a bounded body.
+    """This middleware demands the right Host, no foreign Origin, the token and a bounded body.
 
     The token comes as a bearer token, or in the query `parameter` of that name. It is never taken
     from a cookie, which a browser sends to every port of the host. No CORS header is ever sent, so

@@ -1,4 +1,4 @@
-"""stdin and stdout for the SDK's transport, read and written on the event loop.
+"""This module reads stdin and writes stdout on the event loop, for the SDK's transport.
 
 The SDK's own wrappers go to a thread and back three times a call, which takes longer than a
 `remember` does.
@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 
 import anyio
 
-from .request_limits import Line
+from .request_limits import RequestLine
 
 _READ_BYTES = 1 << 16
 
@@ -21,8 +21,8 @@ def are_pipes() -> bool:
     return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
 
 
-class Wire:
-    """Takes descriptors 0 and 1 for itself, so that what a native library prints misses it."""
+class Pipes:
+    """The pipes take descriptors 0 and 1, so that what a native library prints misses them."""
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.dup(1)
@@ -40,8 +40,8 @@ class Wire:
             else:
                 yield line.content.decode(errors="replace")
 
-    async def _lines(self) -> AsyncIterator[Line]:
-        line = Line()
+    async def _lines(self) -> AsyncIterator[RequestLine]:
+        line = RequestLine()
         while True:
             await anyio.wait_readable(self._input)
             if not (block := os.read(self._input, _READ_BYTES)):
@@ -50,7 +50,7 @@ class Wire:
             for end in ends:
                 line.add(end)
                 yield line
-                line = Line()
+                line = RequestLine()
             line.add(rest)
         if line.content:
             yield line

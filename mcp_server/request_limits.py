@@ -1,4 +1,4 @@
-"""Turns away a line that is too long or too deep, before anything decodes it."""
+"""This module turns away a request that is too long or too deep, before anything decodes it."""
 
 import re
 from itertools import accumulate
@@ -23,8 +23,8 @@ _ID_FIRST = re.compile(rb"\s*\{\s*(?:%b,\s*)*%b," % (_PLAIN, _ID))
 _ID_LAST = re.compile(rb",\s*%b(?:,\s*%b)*\}\s*\Z" % (_ID, _PLAIN))
 
 
-class Line:
-    """One message as it arrives. Of one that is too long, only the two ends are kept."""
+class RequestLine:
+    """A line gathers one message as it arrives. Of one that is too long, it keeps the two ends."""
 
     def __init__(self) -> None:
         self.content = bytearray()

@@ -1,4 +1,4 @@
-"""Serves a profile's resources, and tells a client that has subscribed when it has written."""
+"""This module serves a profile's resources, and tells a subscribed client after it has written."""
 
 from typing import Any
 

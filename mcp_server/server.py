@@ -1,7 +1,8 @@
-"""The MCP server, and its life on stdio."""
+"""This module makes the MCP server for a profile, and runs it on stdio."""
 
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -12,11 +13,22 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from ..commands.admin.background_embedding import Backlog
+from ..commands.execution.catalog import PEER_PROFILES
 from ..commands.runtime.workspace import Workspace
 from ..ledger.lock import WouldWait, impatiently
-from .pipes import Wire, are_pipes
+from .pipes import Pipes, are_pipes
 from .resources import Resources
-from .toolset import tools_for
+from .tools import Tools
+from .toolset import Toolset
+
+
+def tools_for(workspace: Workspace, profile: str) -> Toolset:
+    """Imports a peer's profile only if it is asked for."""
+    if profile not in PEER_PROFILES:
+        return Tools(workspace, profile)
+    from .profiles.peer_tools import PeerTools
+
+    return PeerTools(workspace, import_module(f".profiles.{profile}", __package__).PROFILE)
 
 
 def make_server(
@@ -67,10 +79,10 @@ def serve_stdio(workspace: Workspace, profile: str) -> None:
     server = make_server(workspace, profile, backlog, subscriptions=True)
 
     async def serve() -> None:
-        wire: Any = Wire() if are_pipes() else None
-        # With no wire of ours, the SDK keeps stray output off stdout while this is open. Hence
+        pipes: Any = Pipes() if are_pipes() else None
+        # With no pipes of ours, the SDK keeps stray output off stdout while this is open. Hence
         # the backlog, which loads native libraries, stops inside it.
-        async with stdio_server(wire, wire) as (read, write):
+        async with stdio_server(pipes, pipes) as (read, write):
             try:
                 await server.run(read, write, server.create_initialization_options())
             finally:

@@ -1,44 +1,58 @@
-"""What a server needs of a profile, and the way to each profile."""
+"""This module holds what the tools of every profile share, ours and the peers' alike."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from importlib import import_module
-from typing import Protocol
+from typing import Any
 
+import msgspec
 from mcp import types
 
-from ..commands.execution.catalog import PEER_PROFILES
+from ..commands.runtime.arguments import nearest
 from ..commands.runtime.workspace import Workspace
+from ..ledger.errors import InvalidInput, MnemologError, NotFound, quoted
+
+Json = Mapping[str, object]
 
 
-class Toolset(Protocol):
-    @property
-    def instructions(self) -> str: ...
+class Toolset(ABC):
+    """A toolset lists and calls the tools of one profile. Each tool is a class, found by name."""
 
-    def listing(self) -> list[types.Tool]: ...
+    instructions: str
+
+    def __init__(self, workspace: Workspace, offered: Mapping[str, Any]) -> None:
+        self._workspace = workspace
+        self._offered = offered
+
+    def listing(self) -> list[types.Tool]:
+        return [self._describe(tool) for tool in self._offered.values()]
 
     def is_bounded(self, name: str) -> bool:
-        """Whether the tool's work is in proportion to its arguments, and never to the store."""
-        ...
+        """Tells whether the tool takes no longer as the store grows."""
+        return name in self._offered and self._offered[name].bounded_work
 
-    def call(
-        self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None
-    ) -> types.CallToolResult:
+    def call(self, name: str, arguments: Json, meta: Json | None = None) -> types.CallToolResult:
         """A refusal is a result with `is_error`."""
-        ...
+        try:
+            if name not in self._offered:
+                hint = f"{nearest(name, self._offered)}see tools/list"
+                raise InvalidInput(f"there is no tool {quoted(name)}; {hint}")
+            return self._run(self._offered[name], arguments, meta or {})
+        except MnemologError as error:
+            return json_reply(error.as_json(), is_error=True)
 
-    def resources(self) -> list[types.Resource]: ...
+    def resources(self) -> list[types.Resource]:
+        return []
 
     def read_resource(self, uri: str) -> types.ReadResourceResult:
-        """Raises `NotFound` for an unknown one, and any other refusal as it comes."""
-        ...
+        raise NotFound(f"there is no resource {quoted(uri)}; this profile has only tools")
+
+    @abstractmethod
+    def _describe(self, tool: Any) -> types.Tool: ...
+
+    @abstractmethod
+    def _run(self, tool: Any, arguments: Json, meta: Json) -> types.CallToolResult: ...
 
 
-def tools_for(workspace: Workspace, profile: str) -> Toolset:
-    """Imports only the profile that is asked for."""
-    if profile in PEER_PROFILES:
-        from .profiles.peer_tools import PeerTools
-
-        return PeerTools(workspace, import_module(f".profiles.{profile}", __package__).PROFILE)
-    from .tools import Tools
-
-    return Tools(workspace, profile)
+def json_reply(content: object, *, is_error: bool = False) -> types.CallToolResult:
+    text = types.TextContent(type="text", text=msgspec.json.encode(content).decode())
+    return types.CallToolResult(content=[text], is_error=is_error)

@@ -1,4 +1,4 @@
-"""Fits the reply to a write into a budget. It has no next page: that would write again."""
+"""This module fits a write's reply into a budget. It has no next page, which would write again."""
 
 from typing import Any, cast
 

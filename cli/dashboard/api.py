@@ -1,4 +1,4 @@
-"""`/api/<tool>`: the read-only operations, with the same arguments and results as anywhere."""
+"""`/api/<tool>` runs a read-only operation, with the same arguments and result as anywhere."""
 
 import msgspec
 from anyio import to_thread

@@ -1,4 +1,4 @@
-"""The dashboard as an ASGI app: its files, its API, and the guards around both."""
+"""This module makes the dashboard's ASGI app: its files, its API, and the guards around both."""
 
 import json
 from dataclasses import dataclass
@@ -98,7 +98,7 @@ def _wrong_method(request: Request, error: Exception) -> Response:
 
 @dataclass(frozen=True)
 class _Hardened:
-    """ASGI middleware that puts the headers on every reply, refusals too."""
+    """This middleware puts the security headers on every reply, refusals too."""
 
     app: ASGIApp
 

@@ -1,4 +1,4 @@
-"""The dashboard's life: take a port, say where, open a browser, and serve until a signal."""
+"""This module runs the dashboard: it takes a port, opens a browser, and serves until a signal."""
 
 import threading
 import webbrowser

@@ -1,4 +1,4 @@
-"""`view`: the graph as one HTML file that needs nothing else."""
+"""`view` writes the graph as one HTML file that needs nothing else."""
 
 import re
 from base64 import b64encode
@@ -32,8 +32,8 @@ _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async function|function|const|class) (\w+))", re.MULTILINE)
 
 
-class Contents(Struct, kw_only=True):
-    """What `graph/file.js` reads."""
+class ViewData(Struct, kw_only=True):
+    """The page holds this data as JSON, and `graph/file.js` reads it."""
 
     dataset: str
     seq: int
@@ -46,14 +46,14 @@ class Contents(Struct, kw_only=True):
     facts: list[FactTerm]
 
 
-class Viewed(DatasetResult, kw_only=True):
+class ViewWritten(DatasetResult, kw_only=True):
     path: str
     entities: int
     facts: int
     partial: bool
 
 
-class View(Operation[Viewed], frozen=True, kw_only=True):
+class WriteView(Operation[ViewWritten], frozen=True, kw_only=True):
     """Write the graph to one HTML file."""
 
     tool = "view"
@@ -63,7 +63,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
     include_superseded: bool = False
     dataset: str | None = None
 
-    def run(self, call: Call) -> Viewed:
+    def run(self, call: Call) -> ViewWritten:
         dataset = call.dataset(self.dataset)
         path = self._target(call, dataset.name)
         # Held until the file is there, or it could appear just after an erasure had cleared up.
@@ -77,7 +77,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
                     "permissions"
                 ) from error
         cut = f"the file has only the newest part of the graph, with {len(contents.facts):,} facts"
-        return Viewed(
+        return ViewWritten(
             dataset=dataset.name,
             seq=contents.seq,
             path=str(path),
@@ -87,7 +87,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
             warnings=[f"{cut}; `mnemolog dashboard` reaches all of it"] if contents.partial else [],
         )
 
-    def _contents(self, call: Call) -> Contents:
+    def _contents(self, call: Call) -> ViewData:
         _, point = call.locate(call.dataset(self.dataset), call.clocks(self.as_of))
         with call.reading(self.dataset) as present:
             view = DatasetView(
@@ -98,7 +98,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
             entities = list(islice(view.graph.entities(), FILE_ROWS_MAX + 1))
             drawing = Drawing(view, present.graph)
             drawing.add(edges[:FILE_ROWS_MAX], entities[:FILE_ROWS_MAX])
-        return Contents(
+        return ViewData(
             dataset=view.dataset,
             seq=point.seq,
             now=point.instant,
@@ -125,7 +125,7 @@ class View(Operation[Viewed], frozen=True, kw_only=True):
         return path
 
 
-def page(contents: Contents) -> str:
+def page(contents: ViewData) -> str:
     style = "".join(_read(_STATIC / name) for name in ("style.css", "graph/graph.css"))
     scripts = (_read(_CYTOSCAPE), _bundle(_STATIC / "graph" / "file.js"))
     policy = (

@@ -1,1 +1,5 @@
-"""Connects the agents to Mnemolog: `catalog` says what goes where, and `installer` does it."""
+"""This package installs Mnemolog into coding agents, which it calls hosts.
+
+Start at `catalog.py`, the list of hosts. `layouts.py` says which files each one needs, and
+`installer.py` writes them.
+"""

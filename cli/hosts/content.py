@@ -1,4 +1,4 @@
-"""The files that are wholly ours: skills, the keeper and scripts, each in its host's form.
+"""This module makes the files that are wholly ours: the skills, the keeper and the scripts.
 
 Each ends with a stamp that holds a digest of the rest. So a file itself tells whether it is ours
 and whether it was edited, in a colleague's clone too.

@@ -1,4 +1,4 @@
-"""Our entries in a host's own files: how each is recognised, added, updated and taken out."""
+"""This module recognises, adds, updates and removes our entries in a host's own files."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -15,13 +15,13 @@ HOOK_TIMEOUT_SECONDS = 10  # Codex asks the user to trust a hook again if this c
 
 
 class Launch(NamedTuple):
-    """How a host starts us."""
+    """A launch is the program and the environment with which a host starts us."""
 
     program: str
     environment: Mapping[str, str]
 
 
-class Found(NamedTuple):
+class FoundEntry(NamedTuple):
     keys: Keys
     program: str
 
@@ -40,6 +40,8 @@ def _expect(document: Document, keys: Keys, kind: type) -> None:
 
 
 class Hooks(Struct, frozen=True):
+    """These entries make a host run our hooks."""
+
     path: Path
     host: str
     grouped: bool = True
@@ -60,7 +62,7 @@ class Hooks(Struct, frozen=True):
             _expect(document, ("hooks", event), list)
         return [("hooks",), *(("hooks", event) for event in self.events.values())]
 
-    def found(self, document: Document) -> list[Found]:
+    def found(self, document: Document) -> list[FoundEntry]:
         calls = (call for hook in self.events for call in self._calls(document, hook))
         return [call for call in calls if _is_ours(call.program)]
 
@@ -91,15 +93,15 @@ class Hooks(Struct, frozen=True):
             alone = self.grouped and len(lookup(document.value, keys[:-1])) == 1
             document.remove(keys[:-2] if alone else keys)
 
-    def _calls(self, document: Document, hook: str) -> list[Found]:
+    def _calls(self, document: Document, hook: str) -> list[FoundEntry]:
         """Every handler that runs this hook, whoever wrote it."""
-        calls: list[Found] = []
+        calls: list[FoundEntry] = []
         for keys in self._handlers(document, ("hooks", self.events[hook])):
             words = _words(lookup(document.value, (*keys, "command")))
             if words[1:] == ["hook", hook, "--host", self.host] and _is_ours(words[0]):
-                calls.append(Found(keys, words[0]))
+                calls.append(FoundEntry(keys, words[0]))
             elif f"{NAME} hook {hook}" in " ".join(words):
-                calls.append(Found(keys, ""))
+                calls.append(FoundEntry(keys, ""))
         return calls
 
     def _handlers(self, document: Document, event: Keys) -> list[Keys]:
@@ -123,7 +125,7 @@ def _words(command: object) -> list[str]:
 
 
 class Server(Struct, frozen=True):
-    """The MCP server's entry."""
+    """This entry makes a host start our MCP server."""
 
     path: Path
     table: str = "mcpServers"
@@ -140,10 +142,10 @@ class Server(Struct, frozen=True):
         keys = self._keys(document)
         return [keys[:depth] for depth in range(1, len(keys))]
 
-    def found(self, document: Document) -> list[Found]:
+    def found(self, document: Document) -> list[FoundEntry]:
         keys = self._keys(document)
         program = lookup(document.value, (*keys, *self._program))
-        return [Found(keys, program)] if _is_ours(program) else []
+        return [FoundEntry(keys, program)] if _is_ours(program) else []
 
     def add(self, document: Document, launch: Launch) -> Iterator[str]:
         """An update keeps what the user has tuned, such as the arguments. Yields warnings."""

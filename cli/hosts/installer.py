@@ -1,5 +1,9 @@
-"""Plans an install or an uninstall for any host's declaration, and then carries it out."""
+"""This module plans an install or an uninstall from a host's layout, and then carries it out."""
 
+import os
+import shutil
+import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,26 +11,32 @@ import msgspec
 from msgspec import Struct
 
 from ...commands.bootstrap import open_workspace
-from ...ledger.errors import MnemologError
+from ...ledger.errors import InvalidInput, MnemologError, NotFound
 from ...ledger.files import make_private_folder
 from .catalog import HOSTS
 from .content import as_text, author
-from .entries import Entries, Launch, check_syntax, left_alone
-from .launch import this_launch
+from .entries import NAME, Entries, Launch, check_syntax, left_alone
 from .layouts import HostLayout, layout_of
-from .plan import Action, Plan, absent_folders, real
+from .plan import Action, InstallPlan, absent_folders, real
 from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
-from .status import holding_ours, installed_here, is_hooked, plugin_warnings, silence_warnings
+from .status import (
+    holding_ours,
+    installed_here,
+    is_hooked,
+    plugin_warnings,
+    runnable,
+    silence_warnings,
+)
 
 
-class Change(Struct, frozen=True):
+class FileChange(Struct, frozen=True):
     path: str
     action: Action
 
 
 class HostReport(Struct):
     host: str
-    changes: list[Change] = []
+    changes: list[FileChange] = []
     warnings: list[str] = []
     next_step: str = ""
     error: str | None = None
@@ -34,29 +44,31 @@ class HostReport(Struct):
 
     def note(self, path: Path, action: Action | None) -> None:
         if action:
-            self.changes.append(Change(str(path), action))
+            self.changes.append(FileChange(str(path), action))
 
 
-class Report(Struct, frozen=True):
+class InstallReport(Struct, frozen=True):
     hosts: list[HostReport]
     dry_run: bool
 
 
-def install(names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool) -> Report:
-    installer, launch = _Installer(project), this_launch()
+def install(
+    names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool
+) -> InstallReport:
+    installer, launch = _Installer(project), _this_launch()
     reports = [installer.install(layout_of(name, project), launch, mcp) for name in names]
     installer.plan.check()
     if not dry_run and any(report.changes for report in reports):
         make_private_folder(installer.data_dir)
         installer.plan.carry_out()
-    return Report(reports, dry_run)
+    return InstallReport(reports, dry_run)
 
 
 def install_where_possible(
     names: Iterable[str], project: Path | None, *, mcp: bool, dry_run: bool
-) -> Report:
+) -> InstallReport:
     """Each host is tried alone first, so that one's bad file does not stop the others."""
-    launch, able, refused = this_launch(), list[str](), list[HostReport]()
+    launch, able, refused = _this_launch(), list[str](), list[HostReport]()
     for name in names:
         trial, host = _Installer(project), layout_of(name, project)
         try:
@@ -66,10 +78,10 @@ def install_where_possible(
         except MnemologError as error:
             retry = f"Mend the error, then run `{host.command('install')}{' --mcp' * mcp}`."
             refused.append(HostReport(name, next_step=retry, error=str(error)))
-    return Report(install(able, project, mcp=mcp, dry_run=dry_run).hosts + refused, dry_run)
+    return InstallReport(install(able, project, mcp=mcp, dry_run=dry_run).hosts + refused, dry_run)
 
 
-def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
+def uninstall(name: str, project: Path | None, *, dry_run: bool) -> InstallReport:
     installer = _Installer(project)
     report = installer.uninstall(layout_of(name, project))
     installer.plan.check()
@@ -78,21 +90,19 @@ def uninstall(name: str, project: Path | None, *, dry_run: bool) -> Report:
     if project is None and (left := installed_here(open_workspace(), [name])):
         lines = " and ".join(f"`{host.command('uninstall')}`" for host in left)
         report.next_step = f"It stays installed in this project; to remove that, run {lines}."
-    return Report([report], dry_run)
+    return InstallReport([report], dry_run)
 
 
 class _Installer:
     def __init__(self, project: Path | None) -> None:
-        self.plan = Plan()
+        self.plan = InstallPlan()
         self.project = project
         self.data_dir = open_workspace().data_dir
 
     def install(self, host: HostLayout, launch: Launch, mcp: bool) -> HostReport:
         report = HostReport(host.name, warnings=plugin_warnings(self.plan, host))
         report.warnings += silence_warnings(self.plan, host)
-        receipt_file = receipt_path(self.data_dir, host)
-        receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
-        report.warnings += map(left_alone, sorted(receipt.own_servers))
+        receipt = self._receipt(host, report)
         files = host.files(launch.program)
         for path, text in files.items():
             self._put_file(path, text, report)
@@ -103,6 +113,7 @@ class _Installer:
         if report.changes:
             report.next_step = host.next_step
             receipt.files = set(map(str, files))
+            receipt_file = receipt_path(self.data_dir, host)
             written = [receipt_file, *files, *(Path(change.path) for change in report.changes)]
             receipt.folders |= set(map(str, self._our_folders(written)))
             self.plan.write(receipt_file, msgspec.json.encode(receipt, order="sorted"))
@@ -110,9 +121,7 @@ class _Installer:
 
     def uninstall(self, host: HostLayout) -> HostReport:
         report = HostReport(host.name)
-        receipt_file = receipt_path(self.data_dir, host)
-        receipt = read_receipt(self.plan, receipt_file) or self._first_receipt(host)
-        report.warnings += map(left_alone, sorted(receipt.own_servers))
+        receipt = self._receipt(host, report)
         for entries in holding_ours(self.plan, [host.hooks, *_ours(host, receipt)]):
             before = receipt.originals.get(str(entries.path))
             with self.plan.document(entries.path) as document:
@@ -125,16 +134,19 @@ class _Installer:
         for path in sorted({*host.files(""), *map(Path, receipt.files)}):
             if real(path) not in shared:
                 self._put_file(path, None, report)
-        self.plan.write(receipt_file, None)
+        self.plan.write(receipt_path(self.data_dir, host), None)
         self.plan.spent_folders |= (
             set(map(Path, receipt.folders)) if receipt.files else _inner_folders(host, report)
         )
         return report
 
-    def _first_receipt(self, host: HostLayout) -> Receipt:
+    def _receipt(self, host: HostLayout, report: HostReport) -> Receipt:
         """We never install the server alone, so one without our hooks is the user's."""
-        theirs = [] if is_hooked(self.plan, host) else holding_ours(self.plan, host.servers)
-        return Receipt(own_servers={str(each.path) for each in theirs})
+        if not (receipt := read_receipt(self.plan, receipt_path(self.data_dir, host))):
+            theirs = [] if is_hooked(self.plan, host) else holding_ours(self.plan, host.servers)
+            receipt = Receipt(own_servers={str(each.path) for each in theirs})
+        report.warnings += map(left_alone, sorted(receipt.own_servers))
+        return receipt
 
     def _wanted(self, host: HostLayout, receipt: Receipt, mcp: bool) -> Iterator[Entries]:
         """A server that was installed earlier is kept up to date, asked for or not."""
@@ -188,3 +200,21 @@ def _inner_folders(host: HostLayout, report: HostReport) -> set[Path]:
     """With no receipt, the host's own folder is taken to be the user's."""
     folders = {folder for change in report.changes for folder in Path(change.path).parents}
     return {each for each in folders if {host.folder, host.skills.parent} & set(each.parents)}
+
+
+def _this_launch() -> Launch:
+    """A link is not followed: pipx and Homebrew keep theirs in place across upgrades."""
+    candidates = (sys.argv[0], f"{sysconfig.get_path('scripts')}/{NAME}", shutil.which(NAME) or "")
+    program = next((each for each in candidates if Path(each).name == NAME and runnable(each)), "")
+    if not program:
+        raise NotFound(f"there is no `{NAME}` program for the hosts to run; install the package")
+    environment: dict[str, str] = {}
+    if data_dir := os.environ.get("MNEMOLOG_DATA_DIR"):
+        environment["MNEMOLOG_DATA_DIR"] = str(Path(data_dir).expanduser().absolute())
+    if model := os.environ.get("MNEMOLOG_MODEL"):
+        environment["MNEMOLOG_MODEL"] = model
+    launch = Launch(str(Path(program).absolute()), environment)
+    for text in (launch.program, *environment.values()):
+        if any("\ud800" <= character <= "\udfff" for character in text):
+            raise InvalidInput(f"{text} is not UTF-8, as a host's settings must be; rename it")
+    return launch

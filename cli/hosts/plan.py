@@ -1,4 +1,4 @@
-"""Changes to files, gathered in memory first so that a refusal leaves everything as it was."""
+"""A plan gathers changes to files in memory, so that a refusal leaves every file as it was."""
 
 import os
 import stat
@@ -25,7 +25,7 @@ def absent_folders(paths: Iterable[Path]) -> set[Path]:
     return {folder for path in paths for folder in real(path).parents if not folder.exists()}
 
 
-class Plan:
+class InstallPlan:
     def __init__(self) -> None:
         self._before: dict[Path, bytes | None] = {}
         self._after: dict[Path, bytes | None] = {}

@@ -1,4 +1,4 @@
-"""What an install found, where the files themselves cannot tell: uninstall puts it back.
+"""A receipt records what an install found, so that uninstall can put it back.
 
 A receipt holds no setting of the user's, since those may be secrets. Without one, uninstall takes
 whatever it leaves empty to be ours.
@@ -13,11 +13,11 @@ from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
 from .entries import Entries
 from .layouts import HostLayout
-from .plan import Plan, real
+from .plan import InstallPlan, real
 
 
 class Original(Struct, frozen=True):
-    """A configuration file before our entries went in."""
+    """An original describes a configuration file as it was before our entries went in."""
 
     digest: str | None = None
     """None if there was no file."""
@@ -40,7 +40,7 @@ def receipt_path(data_dir: Path, host: HostLayout) -> Path:
     return data_dir / "hosts" / f"{host.name}-{digest(str(real(host.folder)))}.json"
 
 
-def read_receipt(plan: Plan, path: Path) -> Receipt | None:
+def read_receipt(plan: InstallPlan, path: Path) -> Receipt | None:
     try:
         return msgspec.json.decode(plan.read(path) or b"", type=Receipt)
     except msgspec.DecodeError:

@@ -1,5 +1,6 @@
-"""Whether each host is here, whether we are installed in it, and what is wrong. Only reads."""
+"""This module finds out which hosts are here, which have us installed, and what is wrong."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,9 +14,8 @@ from ...ledger.errors import MnemologError
 from .catalog import HOSTS
 from .content import as_text, author, program_in
 from .entries import NAME, Entries, check_syntax
-from .launch import runnable
 from .layouts import HostLayout, layout_of
-from .plan import Plan, real
+from .plan import InstallPlan, real
 
 
 class HostStatus(Struct):
@@ -48,7 +48,7 @@ def installed_here(workspace: Workspace, names: Iterable[str] = HOSTS) -> list[H
     """In the home folder, a project's places are the user's own, and do not count again."""
     hosts = (layout_of(name, folder) for name in names for folder in _folders(workspace))
     apart = (host for host in hosts if real(host.folder) != real(layout_of(host.name, None).folder))
-    return [host for host in apart if is_hooked(Plan(), host)]
+    return [host for host in apart if is_hooked(InstallPlan(), host)]
 
 
 def _folders(workspace: Workspace) -> list[Path]:
@@ -57,11 +57,15 @@ def _folders(workspace: Workspace) -> list[Path]:
     return [folder for folder in way if folder.is_relative_to(workspace.working_tree)]
 
 
+def runnable(program: str) -> bool:
+    return Path(program).is_file() and os.access(program, os.X_OK)
+
+
 def is_found(host: HostLayout) -> bool:
     return host.folder.is_dir() or any(map(shutil.which, host.programs))
 
 
-def holding_ours(plan: Plan, candidates: Iterable[Entries | None]) -> list[Entries]:
+def holding_ours(plan: InstallPlan, candidates: Iterable[Entries | None]) -> list[Entries]:
     """A file that never names us is not parsed, so a fault in it is none of our business."""
     holding: list[Entries] = []
     for entries in candidates:
@@ -72,7 +76,7 @@ def holding_ours(plan: Plan, candidates: Iterable[Entries | None]) -> list[Entri
     return holding
 
 
-def is_hooked(plan: Plan, host: HostLayout) -> bool:
+def is_hooked(plan: InstallPlan, host: HostLayout) -> bool:
     try:
         script = plan.read(host.script) if host.script else None
         return author(script) != "user" if script else bool(holding_ours(plan, [host.hooks]))
@@ -80,7 +84,7 @@ def is_hooked(plan: Plan, host: HostLayout) -> bool:
         return any(path.exists() for path in host.keeper)
 
 
-def plugin_warnings(plan: Plan, host: HostLayout) -> list[str]:
+def plugin_warnings(plan: InstallPlan, host: HostLayout) -> list[str]:
     if not _has_plugin(plan, host):
         return []
     return [
@@ -89,7 +93,9 @@ def plugin_warnings(plan: Plan, host: HostLayout) -> list[str]:
     ]
 
 
-def silence_warnings(plan: Plan, host: HostLayout, projects: Sequence[Path] = ()) -> list[str]:
+def silence_warnings(
+    plan: InstallPlan, host: HostLayout, projects: Sequence[Path] = ()
+) -> list[str]:
     settings = _claude_settings(plan, host, "disableAllHooks", projects)
     return [
         f"{path} sets disableAllHooks, so no hook runs; remove that setting to get hints"
@@ -99,7 +105,7 @@ def silence_warnings(plan: Plan, host: HostLayout, projects: Sequence[Path] = ()
 
 
 def _claude_settings(
-    plan: Plan, host: HostLayout, key: str, projects: Sequence[Path] = ()
+    plan: InstallPlan, host: HostLayout, key: str, projects: Sequence[Path] = ()
 ) -> list[tuple[Path, Any]]:
     """Each file that sets the key, and its value. A later one overrides an earlier."""
     if host.name != "claude":
@@ -113,7 +119,7 @@ def _claude_settings(
     return found
 
 
-def _has_plugin(plan: Plan, host: HostLayout) -> bool:
+def _has_plugin(plan: InstallPlan, host: HostLayout) -> bool:
     enabled: dict[str, object] = {}
     for _, plugins in _claude_settings(plan, host, "enabledPlugins"):
         with suppress(TypeError, ValueError):
@@ -122,7 +128,7 @@ def _has_plugin(plan: Plan, host: HostLayout) -> bool:
 
 
 def _status(host: HostLayout, projects: Sequence[Path] = ()) -> HostStatus:
-    plan = Plan()
+    plan = InstallPlan()
     status = HostStatus(host.name, is_found(host), is_hooked(plan, host), folder=str(host.folder))
     status.plugin = _has_plugin(plan, host)
     status.project = str(host.project) if host.project else None
@@ -143,7 +149,7 @@ def _status(host: HostLayout, projects: Sequence[Path] = ()) -> HostStatus:
     return status
 
 
-def _faults(plan: Plan, host: HostLayout) -> Iterator[str]:
+def _faults(plan: InstallPlan, host: HostLayout) -> Iterator[str]:
     scripted = program_in(plan.read(host.script) or b"") if host.script else None
     programs = {scripted} if scripted else set[str]()
     for entries in holding_ours(plan, [host.hooks, *host.servers]):

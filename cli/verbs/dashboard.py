@@ -18,9 +18,9 @@ def view(no_open: bool, **arguments: object) -> None:
     """Draw the graph in one HTML file, with a time slider."""
     import webbrowser
 
-    from ..dashboard.view import View
+    from ..dashboard.view import WriteView
 
-    result = run(View, arguments, lambda viewed: [viewed.path])
+    result = run(WriteView, arguments, lambda viewed: [viewed.path])
     if not no_open:
         webbrowser.open(Path(result.path).as_uri())
 

@@ -13,7 +13,7 @@ from ..invocation import Verb, invocation, show
 from ..terminal import print_lines
 
 if TYPE_CHECKING:  # the installers are imported by the verbs that run them
-    from ..hosts.installer import Report
+    from ..hosts.installer import InstallReport
     from ..hosts.status import HostStatus
 
 _host = click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
@@ -51,7 +51,7 @@ def setup(project: Path | None, mcp: bool, dry_run: bool) -> int:
     return 1 if errors else 0
 
 
-def _installed_lines(report: "Report") -> Iterator[str]:
+def _installed_lines(report: "InstallReport") -> Iterator[str]:
     if not report.hosts:
         yield "No agent was found here. Name yours: mnemolog install HOST"
     yield from _changes(report, "installed", "nothing to change")
@@ -107,14 +107,14 @@ def _status_lines(hosts: "list[HostStatus]", data_dir: str) -> Iterator[str]:
     yield f"Memories are kept in {_short(data_dir)}"
 
 
-def _show(report: "Report", lines: Iterable[str]) -> None:
+def _show(report: "InstallReport", lines: Iterable[str]) -> None:
     show(report, lines)
     if not invocation().json:
         warnings = dict.fromkeys(warning for host in report.hosts for warning in host.warnings)
         print_lines((f"warning: {warning}" for warning in warnings), error=True)
 
 
-def _changes(report: "Report", done: str, idle: str) -> Iterator[str]:
+def _changes(report: "InstallReport", done: str, idle: str) -> Iterator[str]:
     for host in report.hosts:
         outcome = f"would be {done}" if report.dry_run else done
         unchanged = "left as it was" if host.error else idle

@@ -20,7 +20,7 @@ from ...commands.upkeep.contradictions import (
     MarkContradiction,
     Marked,
 )
-from ...commands.upkeep.missing_links import Connection
+from ...commands.upkeep.missing_links import MissingLink
 from ...commands.upkeep.summaries import (
     Buckets,
     GlobalContext,
@@ -62,7 +62,7 @@ def worklist_lines(result: Worklist) -> Iterator[str]:
     yield from _section(_HOTSPOTS, map(_hotspot, result.hotspots))
     yield from _section(_CONTRADICTIONS, map(_contradiction, result.open_contradictions))
     yield from _section(_HEADINGS["consolidate"], ([_duplicate(d)] for d in result.consolidate))
-    yield from _section(_HEADINGS["cross_connect"], map(_connection, result.cross_connect))
+    yield from _section(_HEADINGS["cross_connect"], map(_missing_link, result.cross_connect))
     yield from _section(
         f"{_HEADINGS['stale_summaries']}, from `candidates stale_summaries`",
         ([_bucket(each)] for each in result.stale_summaries),
@@ -201,10 +201,10 @@ def _section(heading: str, items: Iterable[list[str]]) -> Iterator[str]:
         yield from (f"    {detail}" for detail in details)
 
 
-def _at_length(item: Connection | Duplicate | StaleSummary) -> list[str]:
+def _at_length(item: MissingLink | Duplicate | StaleSummary) -> list[str]:
     match item:
-        case Connection():
-            return _connection(item)
+        case MissingLink():
+            return _missing_link(item)
         case Duplicate():
             return [_duplicate(item), _entity(item.keep), _entity(item.drop)]
         case StaleSummary():
@@ -237,7 +237,7 @@ def _duplicate(row: Duplicate) -> str:
     return f'keep "{row.keep.name}", drop "{row.drop.name}"  ({row.why})  [{row.key}]'
 
 
-def _connection(row: Connection) -> list[str]:
+def _missing_link(row: MissingLink) -> list[str]:
     pair = noted(f"{row.a.name} and {row.b.name}", f"in {count(row.shared_chunks, 'note')}")
     return [f"{pair}  [{row.key}]", *map(one_line, row.context)]
 

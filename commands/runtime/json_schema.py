@@ -15,7 +15,7 @@ Schema = dict[str, Any]
 _KEPT = ("type", "enum", "description", "default")
 
 
-def description(operation: type[Operation[Result]]) -> str:
+def description(operation: type[object]) -> str:
     return " ".join(inspect.cleandoc(operation.__doc__ or "").split())
 
 

@@ -1,4 +1,4 @@
-"""The agents' past conversations, which are read from their logs, archived and searched.
+"""This package reads the agents' past conversations from their logs, archives and searches them.
 
 Start at `sync.py` for the way in, and at `search.py` for the way out.
 """

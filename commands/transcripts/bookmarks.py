@@ -1,4 +1,4 @@
-"""How far each log has been read. Only a cache: without it, logs are read again, to no effect."""
+"""Bookmarks say how far each log has been read. Without them, logs are harmlessly read again."""
 
 from contextlib import suppress
 

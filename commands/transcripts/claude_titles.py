@@ -1,4 +1,4 @@
-"""Gives each of Claude Code's summaries to the conversation that it is about, as a title."""
+"""This module gives each of Claude Code's summaries to its conversation, as a title."""
 
 from pathlib import PurePath
 

@@ -1,4 +1,4 @@
-"""What an erasure needs to know of messages, whose text may lie in several fields and events."""
+"""This module helps an erasure with messages, whose text may lie in several fields and events."""
 
 from collections.abc import Callable, Iterable, Iterator
 

@@ -1,6 +1,6 @@
-"""The agents and folders whose conversations are not synced.
+"""Exclusions name the agents and folders whose conversations are not synced.
 
-It is a file and not a variable, so that it holds for every server, hook and shell alike.
+They lie in a file and not a variable, so that they hold for every server, hook and shell alike.
 """
 
 import os
@@ -44,9 +44,11 @@ def exclusions(data_dir: Path) -> list[str]:
 
 
 class ExcludedFolders:
-    """Each excluded folder, with all that has been known to stand for it: the paths of its links
-    and worktrees, its birth, and the sessions held in it. They are kept in a file, so that they
-    stay excluded once a worktree, a link or a parent's log is gone."""
+    """An excluded folder has aliases: its links, worktrees, birth, and the sessions held in it.
+
+    The aliases are kept in a file, so that they stay excluded once a worktree, a link or a parent's
+    log is gone.
+    """
 
     def __init__(self, data_dir: Path) -> None:
         self._file, self._saved = data_dir / _ALIASES_FILE, dict[str, set[str]]()
@@ -126,7 +128,9 @@ class ExcludeTranscripts(Operation[Exclusions], frozen=True, kw_only=True):
             return Exclusions(seq=reading.seq, excluded=new)
 
 
-class Screen:
+class LogFilter:
+    """The filter tells whether a log's conversation was held in an excluded folder."""
+
     def __init__(self, folders: ExcludedFolders, logs: Sequence[Source]) -> None:
         self._folders, self._holding = folders, cache(folders.holding)
         self._logs = logs

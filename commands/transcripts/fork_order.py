@@ -1,5 +1,7 @@
-"""The order in which logs are read. A message belongs to the first log that it is read from, so an
-original has to come before its forks, and not every fork says that it is one."""
+"""This module orders logs so that an original is read before its forks.
+
+A message belongs to the first log that it is read from, and not every fork says that it is one.
+"""
 
 import os
 import struct
@@ -51,8 +53,8 @@ def _statx() -> Callable[[bytes], bytes]:
     return status_of
 
 
-class Elders:
-    """For a log that is read out of turn: those that it may have been copied from."""
+class ForkOrigins:
+    """The origins of a log that is read out of turn are those that it may have been copied from."""
 
     def __init__(self, oldest_first: list[Source]) -> None:
         self._folders: dict[str, list[Source]] = {}

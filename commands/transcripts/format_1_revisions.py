@@ -1,4 +1,4 @@
-"""Brings the messages that format 1 archived up to what the readers now take from their logs."""
+"""This module brings messages that format 1 archived up to what the readers now take from logs."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from .readers.content import SHORTENED, fields, items
 
 
 class Archive:
-    """What the ledger held before a commit, looked up once for all of the commit's stretches."""
+    """The archive looks up what the ledger held before a commit, once for all its stretches."""
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft

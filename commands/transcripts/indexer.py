@@ -1,4 +1,4 @@
-"""Indexes in a second process while a long sync reads on, since the two take about as long.
+"""A second process indexes while a long sync reads on, since the two take about as long.
 
 It only saves time. Whatever it has not done when the sync ends, the sync does itself.
 """

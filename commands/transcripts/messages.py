@@ -1,4 +1,4 @@
-"""Reads a transcript's messages out of the ledger, a run at a time."""
+"""This module reads a transcript's messages out of the ledger, a run at a time."""
 
 from collections.abc import Iterator
 

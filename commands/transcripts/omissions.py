@@ -1,4 +1,4 @@
-"""What a read left out, by cause, and the sentence that tells a caller how to get it."""
+"""This module counts what a read left out, by cause, and tells the caller how to get it."""
 
 from collections.abc import Mapping
 

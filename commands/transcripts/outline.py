@@ -1,4 +1,4 @@
-"""What a reader of a long conversation needs beside its pages: its times, and its matches."""
+"""These reads give the dashboard a long conversation's times, and where it matches a query."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

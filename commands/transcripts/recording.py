@@ -1,4 +1,4 @@
-"""What it means to record a stretch of a conversation. Pure: no log is read here."""
+"""This module decides which events record a stretch of a conversation. It reads no log."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
@@ -22,6 +22,8 @@ EVENT_MESSAGES_MAX = 128
 
 
 class Stretch(Struct, frozen=True):
+    """A stretch is the next messages of one log, with their conversation."""
+
     source: Source
     conversation: Conversation
     messages: Sequence[Message]

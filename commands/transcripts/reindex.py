@@ -1,4 +1,4 @@
-"""What is kept of the logs: `reindex` takes in what is new, `forget_transcript` hides one."""
+"""`reindex` takes in what is new in the logs, and `forget_transcript` hides a conversation."""
 
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import TranscriptForgotten

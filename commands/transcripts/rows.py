@@ -1,4 +1,4 @@
-"""Transcripts and their messages as results show them, and how a caller names one."""
+"""This module shapes messages as results show them, and finds a transcript by its name."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Which conversations a read covers: those of the caller's project, unless it asks for all."""
+"""A read covers the conversations of the caller's project, unless it asks for all."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""A few words around a message's best match, with the matches marked [[so]]."""
+"""A snippet is a few words around a message's best match, with the matches marked [[so]]."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Brings what is new in the agents' logs into the `transcripts` dataset."""
+"""A sync brings what is new in the agents' logs into the `transcripts` dataset."""
 
 import os
 import time
@@ -21,14 +21,14 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import Screen, excluded_folders, exclusions
-from .fork_order import Elders, begun_at
+from .exclusions import LogFilter, excluded_folders, exclusions
+from .fork_order import ForkOrigins, begun_at
 from .format_1_revisions import Archive
-from .projects import Projects
 from .readers.catalog import AGENTS, is_gone, read_log, reader_of
 from .readers.folders import add_log
-from .readers.protocol import READERS_VERSION, Batch, Findings, Source, UnreadableLog
+from .readers.protocol import READERS_VERSION, Batch, FoundLogs, Source, UnreadableLog
 from .recording import Stretch, record
+from .working_folders import ProjectFinder
 
 CATCH_UP_SECONDS = 3.0
 """What a search spends on syncing before it answers."""
@@ -74,8 +74,10 @@ class Coverage(Item, kw_only=True):
 
 
 class Sync:
-    """One run. `seconds` bounds it, and the next run goes on from there. Logs that `first`
-    picks are read before the others."""
+    """A sync runs for `seconds` at most, and the next one goes on from there.
+
+    It reads the logs that `first` picks before the others.
+    """
 
     def __init__(
         self,
@@ -94,8 +96,8 @@ class Sync:
         self._bytes_done = self._bytes_due = 0
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._marks = bookmarks.Bookmarks(self._excluded, readers=READERS_VERSION)
-        self._projects = Projects({})
-        self._found: dict[Agent, Findings] = {}
+        self._projects = ProjectFinder({})
+        self._found: dict[Agent, FoundLogs] = {}
         self._waiting: list[Stretch] = []
         self._waiting_chars = self._waiting_messages = 0
         self.state = "skipped"
@@ -134,7 +136,7 @@ class Sync:
 
     def _sync(self) -> None:
         self.skip()
-        self._projects = Projects(self._marks.first_commits)
+        self._projects = ProjectFinder(self._marks.first_commits)
         logs = self._marks.logs
         sources = [source for found in self._found.values() for source in found.sources]
         due = [s for s in sources if logs.get(s.path, _UNREAD).stamp != s.stamp]
@@ -147,7 +149,7 @@ class Sync:
         due.sort(key=begun_at if contested else lambda source: source.modified)
         self._bytes_due = sum(source.size for source in due)
         with self._indexing(), excluded_folders(self._call.workspace.data_dir) as folders:
-            self._read_all(due, Screen(folders, sources))
+            self._read_all(due, LogFilter(folders, sources))
             if due or self.vanished:
                 self._commit()
             if self.state == "refreshed" and "claude" in self._found:
@@ -177,14 +179,14 @@ class Sync:
 
         return indexing_beside(self._store)
 
-    def _read_all(self, due: list[Source], screen: Screen) -> None:
+    def _read_all(self, due: list[Source], log_filter: LogFilter) -> None:
         """`due` has the oldest first. Logs that say that they are forks wait for all others."""
         try:
             for source in self._in_turn(due):
                 if not self._is_waiting(source):
-                    self._read(source, screen)
+                    self._read(source, log_filter)
             for source in filter(self._is_waiting, due):
-                self._read(source, screen)
+                self._read(source, log_filter)
         except _OutOfTime:
             self.state = "partial"
 
@@ -192,10 +194,10 @@ class Sync:
         """A run that may be cut short starts with the newest, which a search most likely wants."""
         hurried = self._deadline is not None and len(due) > HURRIED_LOGS_MIN
         queue = sorted(due, key=lambda source: -source.modified) if hurried else due
-        elders, given = Elders(due), set[str]()
+        origins, given = ForkOrigins(due), set[str]()
         for source in sorted(queue, key=lambda source: not self._first(source)):
             early = (hurried or self._first(source)) and self._is_new(source)
-            for each in (*(elders.of(source) if early else ()), source):
+            for each in (*(origins.of(source) if early else ()), source):
                 if each.path not in given:
                     given.add(each.path)
                     yield each
@@ -206,13 +208,13 @@ class Sync:
     def _is_waiting(self, source: Source) -> bool:
         return self._is_new(source) and self._marks.logs.get(source.path, _UNREAD).forked
 
-    def _read(self, source: Source, screen: Screen) -> None:
+    def _read(self, source: Source, log_filter: LogFilter) -> None:
         logs = self._marks.logs
         mark = before = logs.get(source.path, _UNREAD)
         try:
             for batch in read_log(source, mark.cursor):
                 seen = batch.conversation
-                if screen.excludes(source, seen):
+                if log_filter.excludes(source, seen):
                     mark = Bookmark(excluded=True)
                     break
                 if batch.forked and not mark.forked and mark.cursor is None:

@@ -1,4 +1,4 @@
-"""Which of a project's conversations nobody has drawn lessons from yet."""
+"""This module finds the project's conversations from which nobody has drawn lessons yet."""
 
 from itertools import islice
 

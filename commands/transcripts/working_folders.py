@@ -1,12 +1,14 @@
-"""What `cwd` selects: conversations by a part of their working folder, or by a path to it."""
+"""This module selects conversations by their working folder, and finds that folder's project."""
 
 import os
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path, PurePath
 
+from msgspec import structs
+
 from ...projections.transcripts import Transcript
-from ..project.lineage import real_path
+from ..project.lineage import Lineage, lineage_at, real_path
 
 
 def folder_hash(folder: str) -> str:
@@ -37,3 +39,22 @@ def selecting(cwd: str | None, here: Path) -> Callable[[Transcript], bool]:
         return any(map(f"{row.cwd}/".casefold().__contains__, folded))
 
     return selects
+
+
+class ProjectFinder:
+    """The finder looks each folder's project up once, and runs git only for a new repository."""
+
+    def __init__(self, first_commits: dict[str, str]) -> None:
+        self._first_commits = first_commits
+        self._by_folder: dict[str, Lineage] = {}
+
+    def holding(self, cwd: str | None) -> Lineage | None:
+        if not cwd or not os.path.isabs(cwd):  # noqa: PTH117
+            return None
+        if cwd not in self._by_folder:
+            project = lineage_at(cwd)
+            key = f"{project.birth} {project.path}"
+            if first := self._first_commits.get(key) or project.commit():
+                self._first_commits[key] = first
+            self._by_folder[cwd] = structs.replace(project, first_commit=first)
+        return self._by_folder[cwd]

@@ -1,4 +1,4 @@
-"""Finds what needs a judgement, such as a contradiction or a stale summary. The caller judges.
+"""This package finds what needs a judgement, such as a contradiction. The caller judges.
 
 Start at `worklist.py`.
 """

@@ -1,4 +1,4 @@
-"""Facts that cannot both be true, where nobody knows yet which one is."""
+"""A contradiction marks two facts that cannot both be true, until someone finds out which is."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice

@@ -1,4 +1,4 @@
-"""Entities that notes mention together, with no fact between them."""
+"""A missing link is a pair of entities that notes mention together, with no fact between them."""
 
 import re
 from collections.abc import Container, Iterable, Iterator
@@ -19,7 +19,7 @@ NOTE_ENTITIES_MAX = 30
 _CONTEXTS_SHOWN = 3
 
 
-class Connection(Item, kw_only=True):
+class MissingLink(Item, kw_only=True):
     key: str
     a: EntityBrief
     b: EntityBrief
@@ -32,9 +32,9 @@ class Connection(Item, kw_only=True):
         return notes_kept and self.a.remembered(state) and self.b.remembered(state)
 
 
-def connections(
+def missing_links(
     state: State, joined: Container[tuple[Id, Id]], *, likely_only: bool
-) -> Iterator[Connection]:
+) -> Iterator[MissingLink]:
     """The most shared first. `joined` holds the pairs that have a fact, lower id first.
 
     A link is likely if two notes are about the pair alone, or name both in one sentence.
@@ -55,7 +55,7 @@ def connections(
         key, (a, b) = pair_key("cross_connect", *pair), map(graph.entity, pair)
         if a and b and not is_dismissed(state, key):
             notes = [note for id in ids[:_CONTEXTS_SHOWN] if (note := graph.row(id, Note))]
-            yield Connection(
+            yield MissingLink(
                 key=key,
                 a=entity_brief(graph, a),
                 b=entity_brief(graph, b),

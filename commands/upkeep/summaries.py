@@ -1,4 +1,4 @@
-"""Global context: entities in buckets by type, each with a summary that the caller writes.
+"""Entities lie in buckets by type, and each bucket has a summary that the caller writes.
 
 A summary records what it was drawn from. It goes stale when any of that changes, and vanishes
 when any of it is forgotten, since the summary may repeat it.

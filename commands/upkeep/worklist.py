@@ -1,8 +1,8 @@
-"""`maintain` and `memify_candidates`: what needs a judgement, from one pass over the facts."""
+"""`maintain` and `memify_candidates` list what needs a judgement, from one pass over the facts."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, Literal, cast
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, TypeVar, cast
 
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id
@@ -23,9 +23,10 @@ from ..runtime.results import DatasetResult, Item
 from ..sessions.rows import SessionRow, is_distilled, session_row
 from ..transcripts.undistilled import UndistilledTranscript, undistilled_transcripts
 from .contradictions import ContradictionRow, open_contradictions
-from .missing_links import Connection, connections
+from .missing_links import MissingLink, missing_links
 from .summaries import StaleSummary, stale_summaries, wrong_summaries
 
+T = TypeVar("T")
 CandidateKind = Literal["cross_connect", "consolidate", "stale_summaries"]
 
 COUNTED_MAX = 10
@@ -58,15 +59,15 @@ class ChangedEvidence(Item, kw_only=True):
         return state.graph.edge(self.relation_id) is not None
 
 
-class Survey:
-    """What one pass over the facts' rows finds out.
+class FactSurvey:
+    """A survey holds what one pass over the facts' rows finds out.
 
     Looking up each fact's ends and standing would take far longer, so that is left until a fact
     is about to be listed.
     """
 
     def __init__(self, view: DatasetView) -> None:
-        self._scene = view
+        self._view = view
         self._values: Counter[Slot] = Counter()
         self._with_digests: list[Fact] = []
         self.joined: set[tuple[Id, Id]] = set()
@@ -86,11 +87,11 @@ class Survey:
 
     def hotspots(self) -> Iterator[Hotspot]:
         """The most recently added to first."""
-        return hotspots(self._scene, (slot for slot, count in self._values.items() if count > 1))
+        return hotspots(self._view, (slot for slot, count in self._values.items() if count > 1))
 
     def changed_evidence(self) -> Iterator[ChangedEvidence]:
         """Each fact stands once, with its worst pointer that has not been dismissed."""
-        view = self._scene
+        view = self._view
         # In the order of their files, so that each is read once.
         for fact in sorted(self._with_digests, key=lambda fact: fact.page.items.digests[-1][32:]):
             keys = ((evidence_key(fact, c), c) for c in evidence_checks(view, fact) if c.broken)
@@ -123,7 +124,7 @@ class Worklist(DatasetResult, kw_only=True):
     hotspots: list[Hotspot]
     open_contradictions: list[ContradictionRow]
     consolidate: list[Duplicate]
-    cross_connect: list[Connection]
+    cross_connect: list[MissingLink]
     stale_summaries: list[StaleSummary]
     changed_evidence: list[ChangedEvidence]
     undistilled_sessions: list[SessionRow]
@@ -143,34 +144,31 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Worklist:
         with call.reading(self.dataset) as reading:
-            state, survey, limit = reading.state, Survey(reading), self.limit
+            state, survey, limit = reading.state, FactSurvey(reading), self.limit
             omissions = Omissions(COUNTED_MAX)
+
+            def first(name: str, items: Iterable[T]) -> list[T]:
+                return omissions.take(name, items, limit)
+
+            links = missing_links(state, survey.joined, likely_only=True)
             result = Worklist(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 pending=0,
-                hotspots=omissions.take("hotspots", survey.hotspots(), limit),
-                open_contradictions=omissions.take(
-                    "open_contradictions", open_contradictions(reading), limit
-                ),
-                consolidate=omissions.take("consolidate", duplicates(state), limit),
-                cross_connect=omissions.take(
-                    "cross_connect", connections(state, survey.joined, likely_only=True), limit
-                ),
-                stale_summaries=omissions.take("stale_summaries", wrong_summaries(reading), limit),
-                changed_evidence=omissions.take(
-                    "changed_evidence", survey.changed_evidence(), limit
-                ),
-                undistilled_sessions=omissions.take(
-                    "undistilled_sessions", undistilled_sessions(state), limit
-                ),
+                hotspots=first("hotspots", survey.hotspots()),
+                open_contradictions=first("open_contradictions", open_contradictions(reading)),
+                consolidate=first("consolidate", duplicates(state)),
+                cross_connect=first("cross_connect", links),
+                stale_summaries=first("stale_summaries", wrong_summaries(reading)),
+                changed_evidence=first("changed_evidence", survey.changed_evidence()),
+                undistilled_sessions=first("undistilled_sessions", undistilled_sessions(state)),
                 undistilled_transcripts=[],
-                dismissed=omissions.take("dismissed", dismissals(state), limit),
+                dismissed=first("dismissed", dismissals(state)),
                 guidance="",
             )
         try:
             talks = undistilled_transcripts(call, self.dataset, limit + COUNTED_MAX)
-            result.undistilled_transcripts = omissions.take("undistilled_transcripts", talks, limit)
+            result.undistilled_transcripts = first("undistilled_transcripts", talks)
         except MnemologError as error:  # another dataset's trouble, so the rest still holds
             result.warnings.append(f"transcripts are not listed: {error}")
         result.warnings += omissions.warnings("raise the limit")
@@ -183,7 +181,7 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
 
 class Candidates(DatasetResult, kw_only=True):
     kind: CandidateKind
-    candidates: list[Connection] | list[Duplicate] | list[StaleSummary]
+    candidates: list[MissingLink] | list[Duplicate] | list[StaleSummary]
     guidance: str
 
 
@@ -199,7 +197,7 @@ class MemifyCandidates(WideRead[Candidates], frozen=True, kw_only=True):
     def run(self, call: Call) -> Candidates:
         with call.reading(self.dataset) as reading:
             if self.kind == "cross_connect":
-                found = connections(reading.state, Survey(reading).joined, likely_only=False)
+                found = missing_links(reading.state, FactSurvey(reading).joined, likely_only=False)
             elif self.kind == "consolidate":
                 found = duplicates(reading.state)
             else:

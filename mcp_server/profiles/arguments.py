@@ -1,4 +1,4 @@
-"""A peer's arguments as pydantic models: how they are checked, and how they are listed."""
+"""This module checks a peer's arguments with pydantic, and lists them as a flat schema."""
 
 from collections.abc import Mapping
 from types import NoneType, UnionType
@@ -12,7 +12,7 @@ from ...ledger.errors import InvalidInput
 
 
 class Arguments(BaseModel):
-    """Unknown keys are ignored, as the peers ignore them."""
+    """A model of arguments ignores unknown keys, as the peers do."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 

@@ -1,4 +1,7 @@
-"""The tools of Memento, `@gannonh/memento-mcp`, doing what its manual says of them."""
+"""This profile has the tools of Memento, `@gannonh/memento-mcp`, as its manual describes them.
+
+Memento grew out of the reference server, so this module builds on `memory.py`.
+"""
 
 import math
 from time import perf_counter
@@ -12,10 +15,10 @@ from ...commands.runtime.limits import RESULTS_MAX
 from ...ledger.clock import DAY
 from ...ledger.errors import InvalidInput
 from ...ledger.events import Micros
-from . import graph_shapes as shapes
+from . import memory
 from .arguments import Arguments
-from .graph_shapes import Json
-from .peer_tools import PeerTool, Profile, Reply, Runner
+from .memory import Json
+from .peer_tools import OperationRunner, PeerTool, Profile, Reply
 
 MILLISECOND = 1_000
 MILLIS_MAX = 253_402_300_799_999
@@ -27,7 +30,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Dated(Arguments):
-    """Ids and versions follow from the events, so of these only the start is taken."""
+    """These fields date a version. All but its start follow from the events, and are ignored."""
 
     id: str | None = None
     version: float | None = None
@@ -48,17 +51,17 @@ class Weighed(Arguments):
     metadata: dict[str, Any] | None = None
 
 
-class EntityArgument(Dated, shapes.EntityArgument):
+class EntityArgument(Dated, memory.EntityArgument):
     pass
 
 
-class RelationArgument(Dated, Weighed, shapes.RelationArgument):
+class RelationArgument(Dated, Weighed, memory.RelationArgument):
     def stated(self, at: Micros | None) -> writes.NewRelation:
         details = (self.strength, self.confidence, self.metadata)
         return writes.NewRelation(self.source, self.relation, self.target, *details, at)
 
 
-class Addition(Weighed, shapes.Addition):
+class Addition(Weighed, memory.Addition):
     pass
 
 
@@ -70,7 +73,7 @@ class CreateEntities(PeerTool):
 
     entities: list[EntityArgument]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         given = [writes.NewEntity(e.name, e.type, e.observations, e.start()) for e in self.entities]
         made = run(writes.CreateEntities, entities=given, extend_known=True)
         return Reply([_entity(each) for each in made.entities])
@@ -84,7 +87,7 @@ class CreateRelations(PeerTool):
 
     relations: list[RelationArgument]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         given = [each.stated(each.start()) for each in self.relations]
         made = run(writes.CreateRelations, relations=given, known_ends_only=True)
         return Reply([_relation(each) for each in made.relations])
@@ -99,58 +102,37 @@ class AddObservations(Weighed, PeerTool):
 
     observations: list[Addition]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         given = [each.texts() for each in self.observations]
         result = run(writes.AddObservations, observations=given, skip_unknown=True)
-        return Reply({"result": shapes.additions_json(result), "debug": {"seq": result.seq}})
+        return Reply({"result": memory.additions_json(result), "debug": {"seq": result.seq}})
 
 
-class DeleteEntities(PeerTool):
+class DeleteEntities(memory.DeleteEntities):
     """Take entities out of the graph, with their relations. The histories keep them."""
 
-    tool = "delete_entities"
-    destructive = True
-
-    names: list[str] = Field(alias="entityNames")
-
-    def answer(self, run: Runner) -> Reply:
-        run(writes.DeleteEntities, names=self.names)
-        return Reply("Entities deleted successfully")
+    output = None
 
 
-class DeleteObservations(PeerTool):
+class DeleteObservations(memory.DeleteObservations):
     """Take statements off entities. Earlier versions keep them."""
 
-    tool = "delete_observations"
-    destructive = True
-
-    deletions: list[shapes.Deletion]
-
-    def answer(self, run: Runner) -> Reply:
-        run(writes.DeleteObservations, observations=[each.texts() for each in self.deletions])
-        return Reply("Observations deleted successfully")
+    output = None
 
 
-class DeleteRelations(PeerTool):
+class DeleteRelations(memory.DeleteRelations):
     """Take relations out of the graph. The histories keep them."""
 
-    tool = "delete_relations"
-    destructive = True
-
-    relations: list[shapes.RelationArgument]
-
-    def answer(self, run: Runner) -> Reply:
-        run(writes.DeleteRelations, relations=[each.triple() for each in self.relations])
-        return Reply("Relations deleted successfully")
+    output = None
 
 
-class GetRelation(shapes.RelationArgument, PeerTool):
+class GetRelation(memory.RelationArgument, PeerTool):
     """One relation, with its strength, confidence and metadata."""
 
     tool = "get_relation"
     read_only = True
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return Reply(_relation(run(reads.GetRelation, relation=self.triple()).relations[0]))
 
 
@@ -162,21 +144,21 @@ class UpdateRelation(PeerTool):
 
     relation: RelationArgument
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         # The dates are those of the version that the caller read, so they must not date this one.
         run(writes.UpdateRelation, relation=self.relation.stated(None))
         return Reply("Relation updated successfully")
 
 
 class GraphTool(PeerTool):
-    """Answers with a part of the graph, and the time that it took."""
+    """A graph tool answers with a part of the graph, and the time that it took."""
 
     read_only = True
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         raise NotImplementedError
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         started = perf_counter()
         found = self.find(run)
         graph: Json = {
@@ -197,7 +179,7 @@ class ReadGraph(GraphTool):
 
     random_string: str | None = Field(None, description="Not used")
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         return run(reads.ReadGraph)
 
 
@@ -209,7 +191,7 @@ class SearchNodes(GraphTool):
 
     query: str = Field(description="One substring, in any case")
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         return run(reads.SearchNodes, query=self.query, limit=SEARCH_RESULTS_MAX, both_ends=True)
 
 
@@ -220,7 +202,7 @@ class OpenNodes(GraphTool):
 
     names: list[str]
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         return run(reads.OpenNodes, names=self.names, both_ends=True)
 
 
@@ -236,7 +218,7 @@ class SemanticSearch(GraphTool):
     hybrid_search: bool = Field(default=True, description="False goes by meaning alone")
     semantic_weight: Share = Field(0.6, description="Of meaning; words have the rest")
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         return run(
             search.SemanticSearch,
             query=self.query,
@@ -255,7 +237,7 @@ class GetEntityEmbedding(PeerTool):
 
     entity_name: str
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         found = run(search.EmbedEntity, name=self.entity_name)
         return Reply(
             {
@@ -276,17 +258,17 @@ class GetEntityHistory(PeerTool):
 
     name: str = Field(alias="entityName")
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return Reply([_entity(each) for each in run(reads.EntityHistory, name=self.name).entities])
 
 
-class GetRelationHistory(shapes.RelationArgument, PeerTool):
+class GetRelationHistory(memory.RelationArgument, PeerTool):
     """A relation's versions, oldest first, even if it has been deleted."""
 
     tool = "get_relation_history"
     read_only = True
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         versions = run(reads.RelationHistory, relation=self.triple()).relations
         return Reply([_relation(each) | _validity(each) for each in versions])
 
@@ -298,7 +280,7 @@ class GetGraphAtTime(GraphTool):
 
     timestamp: Millis = Field(description="Epoch milliseconds")
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         # Dates are shown rounded down, and a version must be found at its own validFrom.
         return run(reads.GraphAtTime, occurred_at=(int(self.timestamp) + 1) * MILLISECOND - 1)
 
@@ -313,7 +295,7 @@ class GetDecayedGraph(GraphTool):
         None, description="ln(0.5) / half-life in ms, so -2.67e-10 for 30 days; 0 for no decay"
     )
 
-    def find(self, run: Runner) -> reads.Subgraph:
+    def find(self, run: OperationRunner) -> reads.Subgraph:
         factor, time = self.decay_factor, self.reference_time
         if factor and not -1 <= factor < 0:
             raise InvalidInput(
@@ -345,11 +327,11 @@ def _dates(version: EntityVersion | RelationVersion) -> Json:
 def _entity(entity: EntityVersion) -> Json:
     identity = {"id": entity.id, "version": entity.version}
     dates = _dates(entity) | _validity(entity)
-    return shapes.entity_json(entity) | identity | dates | {"changedBy": None}
+    return memory.entity_json(entity) | identity | dates | {"changedBy": None}
 
 
 def _relation(relation: RelationVersion) -> Json:
-    return shapes.relation_json(relation) | {
+    return memory.relation_json(relation) | {
         "strength": relation.strength,
         "confidence": relation.confidence,
         "metadata": _dates(relation) | (relation.metadata or {}),

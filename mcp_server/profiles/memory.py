@@ -1,20 +1,46 @@
-"""The tools of the reference server, `@modelcontextprotocol/server-memory`."""
+"""This profile has the tools of the reference server, `@modelcontextprotocol/server-memory`."""
+
+from typing import Any
 
 from pydantic import Field
 
 from ...commands.compat.entities import reads, writes
+from ...commands.compat.entities.versions import EntityVersion, RelationVersion
 from .arguments import Arguments
-from .graph_shapes import (
-    Addition,
-    Deletion,
-    EntityArgument,
-    Json,
-    RelationArgument,
-    additions_json,
-    entity_json,
-    relation_json,
-)
-from .peer_tools import PeerResource, PeerTool, Profile, Reply, Runner
+from .peer_tools import OperationRunner, PeerResource, PeerTool, Profile, Reply
+
+Json = dict[str, Any]
+
+
+class EntityArgument(Arguments):
+    name: str = Field(description="Exact, and case-sensitive")
+    type: str = Field(alias="entityType")
+    observations: list[str] = Field(description="Short statements about it")
+
+
+class RelationArgument(Arguments):
+    source: str = Field(alias="from", description="An entity's name")
+    target: str = Field(alias="to", description="An entity's name")
+    relation: str = Field(alias="relationType", description="A verb, as in works_at")
+
+    def triple(self) -> writes.Triple:
+        return writes.Triple(self.source, self.relation, self.target)
+
+
+class Addition(Arguments):
+    entity: str = Field(alias="entityName")
+    contents: list[str]
+
+    def texts(self) -> writes.Observations:
+        return writes.Observations(self.entity, self.contents)
+
+
+class Deletion(Arguments):
+    entity: str = Field(alias="entityName")
+    observations: list[str] = Field(description="Each exactly as it is stored")
+
+    def texts(self) -> writes.Observations:
+        return writes.Observations(self.entity, self.observations)
 
 
 class _Entities(Arguments):
@@ -52,7 +78,7 @@ class CreateEntities(PeerTool):
 
     entities: list[EntityArgument]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         given = [writes.NewEntity(e.name, e.type, e.observations) for e in self.entities]
         made = run(writes.CreateEntities, entities=given).entities
         return _listed("entities", [entity_json(each) for each in made])
@@ -67,7 +93,7 @@ class CreateRelations(PeerTool):
 
     relations: list[RelationArgument]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         made = run(writes.CreateRelations, relations=[each.triple() for each in self.relations])
         return _listed("relations", [relation_json(each) for each in made.relations])
 
@@ -81,7 +107,7 @@ class AddObservations(PeerTool):
 
     observations: list[Addition]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         result = run(writes.AddObservations, observations=[e.texts() for e in self.observations])
         return _listed("results", additions_json(result))
 
@@ -95,7 +121,7 @@ class DeleteEntities(PeerTool):
 
     names: list[str] = Field(alias="entityNames")
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         run(writes.DeleteEntities, names=self.names)
         return _deleted("Entities")
 
@@ -109,7 +135,7 @@ class DeleteObservations(PeerTool):
 
     deletions: list[Deletion]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         run(writes.DeleteObservations, observations=[each.texts() for each in self.deletions])
         return _deleted("Observations")
 
@@ -123,7 +149,7 @@ class DeleteRelations(PeerTool):
 
     relations: list[RelationArgument]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         run(writes.DeleteRelations, relations=[each.triple() for each in self.relations])
         return _deleted("Relations")
 
@@ -135,7 +161,7 @@ class ReadGraph(PeerTool):
     output = _Graph
     read_only = True
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _graph(run(reads.ReadGraph))
 
 
@@ -148,7 +174,7 @@ class SearchNodes(PeerTool):
 
     query: str = Field(description="One substring, in any case")
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _graph(run(reads.SearchNodes, query=self.query))
 
 
@@ -161,8 +187,20 @@ class OpenNodes(PeerTool):
 
     names: list[str]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _graph(run(reads.OpenNodes, names=self.names))
+
+
+def entity_json(entity: EntityVersion) -> Json:
+    return {"name": entity.name, "entityType": entity.type, "observations": entity.observations}
+
+
+def relation_json(relation: RelationVersion) -> Json:
+    return {"from": relation.source, "to": relation.target, "relationType": relation.relation}
+
+
+def additions_json(result: writes.ObservationsAdded) -> list[Json]:
+    return [{"entityName": each.entity, "addedObservations": each.texts} for each in result.added]
 
 
 def _listed(key: str, items: list[Json]) -> Reply:

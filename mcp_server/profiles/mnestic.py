@@ -1,4 +1,4 @@
-"""The tools of mnestic-mcp. A memory is a note whose key is its id, and a link is a fact."""
+"""This profile has the tools of mnestic-mcp. A memory is a keyed note, and a link is a fact."""
 
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from ...commands.runtime.limits import BUDGET_BYTES_DEFAULT, BUDGET_BYTES_MIN
 from ...ledger.errors import NotFound, quoted
 from ...ledger.events import FORMAT
 from .arguments import Arguments
-from .peer_tools import PeerTool, Profile, Reply, Runner
+from .peer_tools import OperationRunner, PeerTool, Profile, Reply
 
 # As in mnestic-mcp, a number beyond its bounds is moved to the nearest, and not refused.
 FOUND_MAX = 100
@@ -33,7 +33,7 @@ class StoreMemory(PeerTool):
     meta: dict[str, Any] | None = None
     id: str | None = None
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         stored = run(writes.StoreMemories, items=[self.model_dump()])
         return Reply({"id": stored.ids[0], "created_at": stored.created_at})
 
@@ -51,7 +51,7 @@ class StoreBatch(PeerTool):
 
     items: list[BatchItem]
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         stored = run(writes.StoreMemories, **self.model_dump())
         return Reply({"ids": stored.ids, "count": len(stored.ids), "created_at": stored.created_at})
 
@@ -70,7 +70,7 @@ class Search(PeerTool):
     expand_graph: bool = True
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _page(run(SearchMemories, **_bounded(self, k=FOUND_MAX)))
 
 
@@ -87,7 +87,7 @@ class FindRelated(PeerTool):
     weighted: bool = False
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         arguments = _bounded(self, max_nodes=WALK_NODES_MAX, max_depth=WALK_DEPTH_MAX)
         return _page(run(RelatedMemories, **arguments))
 
@@ -101,7 +101,7 @@ class ListRecent(PeerTool):
     n: int = 10
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _page(run(RecentMemories, **_bounded(self, n=LISTED_MAX)))
 
 
@@ -114,7 +114,7 @@ class ContinueResult(PeerTool):
     token: str
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         page = run(continuation.ContinueResult, **_bounded(self))
         if not isinstance(page, MemoryPage):
             raise NotFound(f"the continuation {quoted(self.token)} is another profile's; ask again")
@@ -130,7 +130,7 @@ class Update(PeerTool):
     text: str | None = None
     meta: dict[str, Any] | None = None
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         updated = run(writes.UpdateMemory, **self.model_dump())
         return Reply({"id": self.id, "updated_at": updated.updated_at})
 
@@ -143,7 +143,7 @@ class Delete(PeerTool):
 
     id: str
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return Reply({"deleted": run(writes.DeleteMemory, id=self.id).deleted})
 
 
@@ -157,7 +157,7 @@ class Link(PeerTool):
     rel: str = "relates_to"
     weight: float = WEIGHT_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         run(writes.LinkMemories, **self.model_dump())
         return Reply({"linked": True})
 
@@ -173,7 +173,7 @@ class RecallAsOf(PeerTool):
     k: int = 20
     max_bytes: int = BUDGET_BYTES_DEFAULT
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         return _page(run(MemoriesAsOf, **_bounded(self, k=LISTED_MAX)))
 
 
@@ -183,7 +183,7 @@ class Stats(PeerTool):
     tool = "stats"
     read_only = True
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         counts = run(CountMemories)
         return Reply(
             {

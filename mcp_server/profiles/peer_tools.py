@@ -1,7 +1,6 @@
-"""Serves a peer's tools: its arguments in, our operations, its result shapes out."""
+"""This module translates a peer's tool calls into our operations, and the results back."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import msgspec
@@ -9,11 +8,12 @@ from mcp import types
 from msgspec import Struct
 
 from ...commands.execution.execute import execute
+from ...commands.runtime.json_schema import description
 from ...commands.runtime.operation import Operation
 from ...commands.runtime.results import Result
 from ...commands.runtime.workspace import Workspace
-from ...ledger.errors import MnemologError, NotFound, quoted
-from ..tools import json_reply, unknown_tool
+from ...ledger.errors import NotFound, quoted
+from ..toolset import Json, Toolset, json_reply
 from .arguments import Arguments, flat_schema, parse
 
 R = TypeVar("R", bound=Result)
@@ -25,14 +25,15 @@ class Reply(Struct, frozen=True):
     content: object
     """A string is sent as it is, a tuple as one block for each item, anything else as JSON."""
     structured: dict[str, Any] | None = None
+    """It is sent only by a tool that declares its `output`."""
 
 
 class _Queued(Exception):
     """The write waits in the outbox, so there is no result to translate."""
 
 
-class Runner:
-    """Runs the operations of one call, and gathers their warnings."""
+class OperationRunner:
+    """The runner executes the operations of one tool call, and gathers their warnings."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -41,13 +42,13 @@ class Runner:
     def __call__(self, operation: type[Operation[R]], /, **arguments: object) -> R:
         result = execute(self.workspace, operation, arguments)
         self.warnings += result.warnings
-        if getattr(result, "queued", False):
+        if result.queued:
             raise _Queued
         return result
 
 
 class PeerTool(Arguments):
-    """Its fields are the peer's arguments, and its docstring is the description."""
+    """A peer's tool has its arguments as fields, and its description as the docstring."""
 
     tool: ClassVar[str]
     read_only: ClassVar[bool] = False
@@ -56,7 +57,7 @@ class PeerTool(Arguments):
     output: ClassVar[type[Arguments] | None] = None
     """The shape of its structured content, where the peer lists one."""
 
-    def answer(self, run: Runner) -> Reply:
+    def answer(self, run: OperationRunner) -> Reply:
         """A write runs one operation, so that it is one commit."""
         raise NotImplementedError
 
@@ -65,7 +66,7 @@ class PeerResource(Struct, frozen=True):
     uri: str
     name: str
     description: str
-    read: Callable[[Runner], object]
+    read: Callable[[OperationRunner], object]
     """Its result is sent as JSON."""
 
 
@@ -75,53 +76,42 @@ class Profile(Struct, frozen=True):
     resources: Sequence[PeerResource] = ()
 
 
-class PeerTools:
+class PeerTools(Toolset):
+    """This toolset serves the tools and resources of a peer's profile."""
+
     def __init__(self, workspace: Workspace, profile: Profile) -> None:
+        super().__init__(workspace, {each.tool: each for each in profile.tools})
         self.instructions = profile.instructions
-        self._workspace = workspace
-        self._offered = {each.tool: each for each in profile.tools}
         self._resources = {each.uri: each for each in profile.resources}
 
-    def listing(self) -> list[types.Tool]:
-        return [
-            types.Tool(
-                name=name,
-                description=" ".join(inspect.cleandoc(tool.__doc__ or "").split()),
-                input_schema=flat_schema(tool),
-                output_schema=_output_schema(tool),
-                annotations=types.ToolAnnotations(
-                    read_only_hint=tool.read_only,
-                    destructive_hint=tool.destructive,
-                    idempotent_hint=tool.read_only or tool.destructive,
-                    open_world_hint=False,
-                ),
-            )
-            for name, tool in self._offered.items()
-        ]
+    def _describe(self, tool: type[PeerTool]) -> types.Tool:
+        return types.Tool(
+            name=tool.tool,
+            description=description(tool),
+            input_schema=flat_schema(tool),
+            output_schema=_output_schema(tool),
+            annotations=types.ToolAnnotations(
+                read_only_hint=tool.read_only,
+                destructive_hint=tool.destructive,
+                idempotent_hint=tool.read_only or tool.destructive,
+                open_world_hint=False,
+            ),
+        )
 
-    def is_bounded(self, name: str) -> bool:
-        return name in self._offered and self._offered[name].bounded_work
-
-    def call(
-        self, name: str, arguments: Mapping[str, object], meta: Mapping[str, object] | None = None
-    ) -> types.CallToolResult:
-        run = Runner(self._workspace)
+    def _run(self, tool: type[PeerTool], arguments: Json, meta: Json) -> types.CallToolResult:
+        run = OperationRunner(self._workspace)
         try:
-            if name not in self._offered:
-                raise unknown_tool(name, self._offered)
-            reply = parse(self._offered[name], name, arguments).answer(run)
+            reply = parse(tool, tool.tool, arguments).answer(run)
         except _Queued:
             queued = {"queued": True, "warnings": run.warnings}
             return json_reply(queued).model_copy(update={"structured_content": queued})
-        except MnemologError as error:
-            return json_reply(error.as_json(), is_error=True)
         content: Any = reply.content
         blocks: list[object] = [*content] if type(content) is tuple else [content]
         if run.warnings:  # the peer's shape has no room for them
             blocks.append({"warnings": run.warnings[-WARNINGS_MAX:]})
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=_text(block)) for block in blocks],
-            structured_content=reply.structured,
+            structured_content=reply.structured if tool.output else None,
         )
 
     def resources(self) -> list[types.Resource]:
@@ -135,7 +125,7 @@ class PeerTools:
     def read_resource(self, uri: str) -> types.ReadResourceResult:
         if uri not in self._resources:
             raise NotFound(f"there is no resource {quoted(uri)}; see resources/list")
-        text = _text(self._resources[uri].read(Runner(self._workspace)))
+        text = _text(self._resources[uri].read(OperationRunner(self._workspace)))
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, mime_type="application/json", text=text)]
         )

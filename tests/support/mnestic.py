@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from mnemolog.commands.bootstrap import open_workspace
-from mnemolog.mcp_server.toolset import tools_for
+from mnemolog.mcp_server.server import tools_for
 
 
 class Mnestic:

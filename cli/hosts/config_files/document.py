@@ -1,4 +1,4 @@
-"""What the editors of JSON and TOML have in common."""
+"""This module holds what the editors of JSON and TOML have in common."""
 
 from typing import Any, Protocol
 
@@ -7,11 +7,11 @@ Keys = tuple[str | int, ...]
 
 
 class Malformed(Exception):
-    """A file that we cannot edit. The message is the cause; the caller knows the file."""
+    """A file cannot be edited. The message gives the cause, and the caller knows the file."""
 
 
 class Document(Protocol):
-    """A configuration file. An edit leaves all other text as it was."""
+    """A document is a configuration file. An edit leaves all its other text as it was."""
 
     text: str
     value: dict[str, Any]

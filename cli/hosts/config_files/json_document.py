@@ -1,4 +1,4 @@
-"""Edits JSON and JSONC by splicing text, so that a removal undoes an addition exactly.
+"""This module edits JSON and JSONC by splicing text, so that a removal undoes an addition.
 
 Comments and trailing commas are blanked in a copy of the same length. The standard library parses
 that copy, and its offsets hold for the original.

@@ -1,4 +1,4 @@
-"""Edits TOML through tomlkit, but for whole tables, which are added and cut as text.
+"""This module edits TOML through tomlkit, but adds and cuts whole tables as text.
 
 To tomlkit, the comments after a table are part of it. Deleting ours would take the user's heading
 for the next one, and leave the blank line that came with ours.

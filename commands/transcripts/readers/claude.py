@@ -1,4 +1,4 @@
-"""Claude Code: a JSON Lines file for each session, and one for each of its subagents."""
+"""Claude Code keeps a JSON Lines file for each session, and one for each of its subagents."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,12 +11,12 @@ import msgspec
 from msgspec import Struct, field
 
 from .claude_outputs import unstubbed
-from .claude_prompts import Queue, refiled
+from .claude_prompts import PromptQueue, refiled
 from .content import exit_code_in, fields, items, plain, result_use, string, texts, time_of
 from .folders import entries, expanded, find_logs, home_of, object_in, side_text
 from .jsonl import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
-from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
-from .protocol import Batch, Conversation, Findings, Message, Source, Summary
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, MessageBuilder
+from .protocol import Batch, Conversation, FoundLogs, Message, Source, Summary
 
 TITLE = "Claude Code"
 
@@ -29,9 +29,9 @@ _MACHINES = ("task-notification", "channel", "peer", "coordinator", "auto-contin
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})$", re.MULTILINE)
 
 
-def discover(environment: Mapping[str, str]) -> Findings:
+def discover(environment: Mapping[str, str]) -> FoundLogs:
     """People keep several accounts side by side, as `~/.claude-work` and the like."""
-    found = entries(home_of(environment), Findings())
+    found = entries(home_of(environment), FoundLogs())
     homes = [Path(entry.path) for entry in found if entry.name.startswith(".claude")]
     settings = ("~/.config", environment.get("XDG_CONFIG_HOME") or "~/.config")
     homes += [expanded(folder, environment) / "claude" for folder in settings]
@@ -91,7 +91,7 @@ class _Body(Struct):
 
 
 class _Record(Struct, rename="camel"):
-    """Only what is named here is decoded, which passes over the copy in `toolUseResult`."""
+    """A record decodes only what is named here, which passes over the copy in `toolUseResult`."""
 
     type: str
     uuid: str | None = None
@@ -122,7 +122,7 @@ _DECODER = msgspec.json.Decoder(_Record)
 class _Parser(Parser):
     subagent: str = ""
     title_rank: int = 0
-    queue: Queue = field(default_factory=Queue)
+    queue: PromptQueue = field(default_factory=PromptQueue)
 
     def conversation(self) -> Conversation:
         session = self.session_id or self.name
@@ -154,10 +154,10 @@ class _Parser(Parser):
         elif record.type == "queue-operation":
             # Before the first message, nothing says whether the working folder is excluded.
             content = record.content if self.session_id else None
-            drafts = Drafts(
+            builder = MessageBuilder(
                 f"{self.session_id}@{record.timestamp}", number, time_of(record.timestamp)
             )
-            return self.queue.changed(record.operation, content, drafts)
+            return self.queue.changed(record.operation, content, builder)
         elif record.type == "summary" and record.leaf_uuid:
             self.has_summaries = True
         elif rank := _TITLE_RANKS.get(record.type):
@@ -194,38 +194,38 @@ class _Parser(Parser):
     def _messages(
         self, record: _Record, number: int, content: Any, injected: bool
     ) -> list[Message]:
-        drafts = Drafts(self._key(record, number), number, time_of(record.timestamp))
+        builder = MessageBuilder(self._key(record, number), number, time_of(record.timestamp))
         if record.is_compact_summary:
-            drafts.add(0, "user", "summary", content)
-            return drafts.messages
+            builder.add(0, "user", "summary", content)
+            return builder.messages
         for index, entry in enumerate(items(content) or [content]):
             block = fields(entry) or {"type": "text", "text": entry}
             kind = string(block.get("type"))
             if kind == "text" and record.type == "assistant":
-                drafts.add(index, "assistant", "text", block.get("text"))
+                builder.add(index, "assistant", "text", block.get("text"))
             elif kind == "text":
-                drafts.prompt(index, string(block.get("text")), injected)
+                builder.prompt(index, string(block.get("text")), injected)
             elif kind == "thinking":
-                drafts.add(index, "assistant", "reasoning", block.get("thinking"))
+                builder.add(index, "assistant", "reasoning", block.get("thinking"))
             elif kind.endswith("tool_use"):
                 name = string(block.get("name"))
-                drafts.call(
+                builder.call(
                     index, name, block.get("input"), record.cwd or self.cwd, block.get("id")
                 )
             elif kind == "document" and fields(block.get("source")).get("type") == "text":
-                drafts.recover(index, "user", "text", block["source"].get("data"))
+                builder.add(index, "user", "text", block["source"].get("data"), recovered=True)
             elif kind.endswith("_tool_result") and not texts(block.get("content")):
                 failed, output = _server_output(block.get("content"))
                 use = result_use(block.get("tool_use_id"), failed)
-                drafts.recover(index, "tool", "tool_result", output, use)
+                builder.add(index, "tool", "tool_result", output, use=use, recovered=True)
             elif kind.endswith("tool_result"):
                 output = "\n".join(texts(block.get("content")))
                 failed = block.get("is_error") is True
                 code = exit_code_in(_EXIT_CODE.match(output)) if failed else None
                 if index < SAVED_OUTPUTS_PER_RECORD_MAX:
                     output = unstubbed(output, self.path)
-                drafts.result(index, output, result_use(block.get("tool_use_id"), failed, code))
-        return drafts.messages
+                builder.result(index, output, result_use(block.get("tool_use_id"), failed, code))
+        return builder.messages
 
 
 def _server_output(content: Any) -> tuple[bool, list[Any]]:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from .content import NO_OUTPUT, split_prompt, texts
-from .message_builder import Drafts, check_of
+from .message_builder import MessageBuilder, check_of
 from .protocol import Message
 
 AWAITED_MAX = 32
@@ -30,16 +30,16 @@ def refiled(messages: list[Message], of_subagent: bool, cwd: str | None) -> list
             output = "\n".join(filter(None, map(str.strip, _SHELL_OUTPUT.split(text))))
             message = replace(message, role="tool", kind="tool_result", text=output or NO_OUTPUT)
         elif command := _SHELL_INPUT.fullmatch(text):
-            drafts = Drafts("", message.line, message.at)
-            drafts.call(0, "Bash", {"command": command[1]}, cwd, role="user")
-            message = replace(drafts.messages[0], key=message.key)
+            builder = MessageBuilder("", message.line, message.at)
+            builder.call(0, "Bash", {"command": command[1]}, cwd, role="user")
+            message = replace(builder.messages[0], key=message.key)
         elif text.startswith("<teammate-message") or (of_subagent and text == "Warmup"):
             message = replace(message, injected=True)
         found.append(message)
     return found
 
 
-class Queue(Struct):
+class PromptQueue(Struct):
     """What is typed while the model works is logged as it joins the queue. Most is logged again
     when the model gets it, and that record is the one to keep."""
 
@@ -49,7 +49,7 @@ class Queue(Struct):
     superseded: set[str] = field(default_factory=set[str])
     """The keys of those that have been, or that were taken back, since the last batch."""
 
-    def changed(self, operation: Any, content: Any, drafts: Drafts) -> list[Message]:
+    def changed(self, operation: Any, content: Any, builder: MessageBuilder) -> list[Message]:
         if operation == "popAll":  # back into the editor, unsent
             self.superseded.update(key for _, key in self.awaited)
             self.length, self.awaited = 0, []
@@ -61,9 +61,9 @@ class Queue(Struct):
         typed = "\n".join(text for text, injected in parts if not injected)
         if not typed or _SLASH_COMMAND.match(typed) or typed.startswith("<teammate-message"):
             return []
-        key = f"{drafts.key}/queued/{check_of(typed)}"
+        key = f"{builder.key}/queued/{check_of(typed)}"
         self.awaited = [*self.awaited[1 - AWAITED_MAX :], (_checksum(typed), key)]
-        return [Message(key, drafts.line, drafts.at, "user", "text", typed, recovered=True)]
+        return [Message(key, builder.line, builder.at, "user", "text", typed, recovered=True)]
 
     def delivered(self, messages: list[Message]) -> list[Message]:
         """Marks those that repeat a queued prompt."""

@@ -1,4 +1,4 @@
-"""Codex: a rollout file for each thread, which may be archived, packed, forked or migrated.
+"""Codex keeps a rollout file for each thread, which may be archived, packed, forked or migrated.
 
 What is said is written twice, as a response item and as an event, in either order. The first of
 the twins is kept. Forks re-stamp what they copy, so a key is a turn's id and a count within it.
@@ -31,8 +31,8 @@ from .content import (
 )
 from .folders import expanded, find_logs, object_in, side_text
 from .jsonl import Parser, decoded, read_lines, unknown
-from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts, check_of
-from .protocol import Batch, Findings, Message, Source
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, MessageBuilder, check_of
+from .protocol import Batch, FoundLogs, Message, Source
 
 TITLE = "Codex"
 
@@ -76,12 +76,12 @@ _SILENT_RECORDS = (
 _Twin = Literal["item", "event"]
 
 
-def discover(environment: Mapping[str, str]) -> Findings:
+def discover(environment: Mapping[str, str]) -> FoundLogs:
     home = expanded(environment.get("CODEX_HOME") or "~/.codex", environment)
-    findings = find_logs("codex", (home / store for store in _STORES), _is_log)
-    packed_copies = {f"{source.path}.zst" for source in findings.sources}
-    findings.sources = [source for source in findings.sources if source.path not in packed_copies]
-    return findings
+    logs = find_logs("codex", (home / store for store in _STORES), _is_log)
+    packed_copies = {f"{source.path}.zst" for source in logs.sources}
+    logs.sources = [source for source in logs.sources if source.path not in packed_copies]
+    return logs
 
 
 def _is_log(name: str) -> bool:
@@ -155,23 +155,23 @@ class _Parser(Parser):
             kind = "session_meta" if not kind and "id" in payload else "response_item"
         if record.ordinal is not None and record.ordinal < self.own_from:
             return []
-        drafts = Drafts("", number, time_of(record.timestamp))
+        builder = MessageBuilder("", number, time_of(record.timestamp))
         if kind == "response_item":
-            self._item(payload, drafts)
+            self._item(payload, builder)
         elif kind == "event_msg":
-            self._event(payload, drafts)
+            self._event(payload, builder)
         elif kind == "session_meta":
             self._header(payload)
         elif kind == "turn_context":
             self.working_folder = string(payload.get("cwd")) or self.working_folder
             self.cwd = self.cwd or self.working_folder
         elif kind == "compacted":
-            self._said(drafts, "item", "assistant", "summary", string(payload.get("message")))
+            self._said(builder, "item", "assistant", "summary", string(payload.get("message")))
         elif kind == "inter_agent_communication":
-            drafts.recover(0, "assistant", "text", payload.get("content"))
+            builder.add(0, "assistant", "text", payload.get("content"), recovered=True)
         elif kind not in _SILENT_RECORDS:
             raise unknown("record type")
-        return [replace(message, key=self._key(message)) for message in drafts.messages]
+        return [replace(message, key=self._key(message)) for message in builder.messages]
 
     def revised(self, messages: list[Message]) -> list[Message]:
         context, self.context_lines = set(self.context_lines), []
@@ -203,18 +203,18 @@ class _Parser(Parser):
         self.automatic = subagent.get("other") == "guardian"
         self.own_from = own_from if isinstance(own_from, int) and own_from < 2**63 else 0
 
-    def _item(self, item: dict[str, Any], drafts: Drafts) -> None:
+    def _item(self, item: dict[str, Any], builder: MessageBuilder) -> None:
         kind = item.get("type")
         if kind == "message":
             if item.get("role") == "user":
-                self._prompt(drafts, "item", _labelled_blocks(item))
+                self._prompt(builder, "item", _labelled_blocks(item))
             elif item.get("role") == "assistant":
-                self._said(drafts, "item", "assistant", "text", item.get("content"))
+                self._said(builder, "item", "assistant", "text", item.get("content"))
             elif item.get("role") not in ("developer", "system"):
                 raise unknown("role")
         elif kind == "reasoning":
             for text in texts(item.get("summary")) + texts(item.get("content")):
-                self._said(drafts, "item", "assistant", "reasoning", text)
+                self._said(builder, "item", "assistant", "reasoning", text)
         elif kind in _CALLS:
             self.has_calls = True
             given = item.get("arguments") or item.get("input") or item.get("action")
@@ -222,18 +222,18 @@ class _Parser(Parser):
                 given = object_in(given) or given
             name = string(item.get("name")) or string(kind).removesuffix("_call")
             given = given or item.get("revised_prompt")
-            drafts.call(0, name, given, self.working_folder, item.get("call_id") or item.get("id"))
+            builder.call(0, name, given, self.working_folder, item.get("call_id") or item.get("id"))
         elif kind in _OUTPUTS:
-            self._output(item, drafts)
+            self._output(item, builder)
         elif kind == "tool_search_output":
             names = [fields(tool).get("name") for tool in items(item.get("tools"))]
-            drafts.result(0, names, result_use(item.get("call_id")))
+            builder.result(0, names, result_use(item.get("call_id")))
         elif kind == "agent_message":
-            drafts.add(0, "assistant", "text", item.get("content"))
+            builder.add(0, "assistant", "text", item.get("content"))
         elif kind not in _SILENT_ITEMS:
             raise unknown("response item")
 
-    def _output(self, item: dict[str, Any], drafts: Drafts) -> None:
+    def _output(self, item: dict[str, Any], builder: MessageBuilder) -> None:
         """A script may run several commands. The last that failed stands for it."""
         call_id, outputs = item.get("call_id"), [*map(_unwrapped, texts(item.get("output")))]
         told = self.outcomes.pop(string(call_id), Use())
@@ -241,18 +241,18 @@ class _Parser(Parser):
         code = next((each for each in reversed(codes) if each), codes[0])
         has_failed = any(text.startswith("Script failed\n") for text, _ in outputs[:1])
         use = result_use(call_id, has_failed or told.failed, code)
-        drafts.result(0, [text for text, _ in outputs], use)
+        builder.result(0, [text for text, _ in outputs], use)
 
-    def _event(self, event: dict[str, Any], drafts: Drafts) -> None:
+    def _event(self, event: dict[str, Any], builder: MessageBuilder) -> None:
         kind = event.get("type")
         if kind == "item_completed":
-            self._completed(fields(event.get("item")), drafts)
+            self._completed(fields(event.get("item")), builder)
         elif kind == "user_message":
-            self._prompt(drafts, "event", [(string(event.get("message")), False)])
+            self._prompt(builder, "event", [(string(event.get("message")), False)])
         elif kind == "agent_message":
-            self._said(drafts, "event", "assistant", "text", event.get("message"))
+            self._said(builder, "event", "assistant", "text", event.get("message"))
         elif kind in ("agent_reasoning", "agent_reasoning_raw_content"):
-            self._said(drafts, "event", "assistant", "reasoning", event.get("text"))
+            self._said(builder, "event", "assistant", "reasoning", event.get("text"))
         elif kind == "task_started":
             turn = string(event.get("turn_id"))
             if turn != self.turn:
@@ -265,66 +265,66 @@ class _Parser(Parser):
         elif kind == "thread_name_updated":
             self.title = string(event.get("thread_name")) or self.title
 
-    def _completed(self, item: dict[str, Any], drafts: Drafts) -> None:
+    def _completed(self, item: dict[str, Any], builder: MessageBuilder) -> None:
         kind = item.get("type")
         if kind == "UserMessage":
-            self._prompt(drafts, "event", [(text, False) for text in texts(item.get("content"))])
+            self._prompt(builder, "event", [(text, False) for text in texts(item.get("content"))])
         elif kind == "AgentMessage":
-            self._said(drafts, "event", "assistant", "text", item.get("content"))
+            self._said(builder, "event", "assistant", "text", item.get("content"))
         elif kind == "Reasoning":
             for text in texts(item.get("summary_text")):
-                self._said(drafts, "event", "assistant", "reasoning", text)
+                self._said(builder, "event", "assistant", "reasoning", text)
         elif kind == "Plan":
-            drafts.add(0, "assistant", "text", item.get("text"))
+            builder.add(0, "assistant", "text", item.get("text"))
         elif not self.has_calls:  # A tool's twins share no id, so items stand for the whole turn.
-            self._tool_event(item, drafts)
+            self._tool_event(item, builder)
 
-    def _tool_event(self, item: dict[str, Any], drafts: Drafts) -> None:
+    def _tool_event(self, item: dict[str, Any], builder: MessageBuilder) -> None:
         kind, id, folder = item.get("type"), item.get("id"), self.working_folder
         if kind == "CommandExecution":
-            drafts.call(0, "shell", {"command": item.get("command")}, folder, id)
-            drafts.result(1, item.get("aggregated_output"), _outcome(item))
+            builder.call(0, "shell", {"command": item.get("command")}, folder, id)
+            builder.result(1, item.get("aggregated_output"), _outcome(item))
         elif kind == "McpToolCall":
-            drafts.call(0, string(item.get("tool")), item.get("arguments"), folder, id)
-            drafts.result(1, fields(item.get("result")).get("content"), _outcome(item))
+            builder.call(0, string(item.get("tool")), item.get("arguments"), folder, id)
+            builder.result(1, fields(item.get("result")).get("content"), _outcome(item))
         elif kind == "FileChange":
             for path, change in fields(item.get("changes")).items():
                 given = {"path": path, "change": change}
-                drafts.call(0, "apply_patch", given, folder, id)
+                builder.call(0, "apply_patch", given, folder, id)
             if (use := _outcome(item)) and use.failed:
-                drafts.result(1, "", use)
+                builder.result(1, "", use)
         elif kind in ("Extension", "WebSearch") and item.get("query"):
-            drafts.call(
+            builder.call(
                 0, string(item.get("kind")) or "web_search", {"query": item["query"]}, None, id
             )
 
     def _said(
-        self, drafts: Drafts, twin: _Twin, role: Role, kind: MessageKind, content: Any
+        self, builder: MessageBuilder, twin: _Twin, role: Role, kind: MessageKind, content: Any
     ) -> None:
         text = plain("\n".join(texts(content)))
         if text and (kind == "summary" or self._is_first(twin, _checksum(kind, text))):
-            drafts.messages.append(Message("", drafts.line, drafts.at, role, kind, text))
+            builder.messages.append(Message("", builder.line, builder.at, role, kind, text))
             self.unechoed = []
 
-    def _prompt(self, drafts: Drafts, twin: _Twin, blocks: list[tuple[str, bool]]) -> None:
+    def _prompt(self, builder: MessageBuilder, twin: _Twin, blocks: list[tuple[str, bool]]) -> None:
         typed: list[str] = []
         for text, labelled in blocks:
             if text.startswith(_HANDOVER):
-                self._said(drafts, twin, "user", "summary", text)
+                self._said(builder, twin, "user", "summary", text)
                 continue
             for part, wrapped in split_prompt(text):
                 if not (wrapped or labelled or self.automatic):
                     typed.append(part)
                 elif twin == "item":
-                    context = Message("", drafts.line, drafts.at, "user", "text", part, True)
-                    drafts.messages.append(context)
+                    context = Message("", builder.line, builder.at, "user", "text", part, True)
+                    builder.messages.append(context)
         if not (text := "\n".join(typed)):
             return
         checksum = _checksum("user", text)
         if self._is_first(twin, checksum):
-            drafts.messages.append(Message("", drafts.line, drafts.at, "user", "text", text))
+            builder.messages.append(Message("", builder.line, builder.at, "user", "text", text))
             if twin == "item":
-                self.unechoed = [*self.unechoed[-TWINS_AWAITED_MAX:], (drafts.line, checksum)]
+                self.unechoed = [*self.unechoed[-TWINS_AWAITED_MAX:], (builder.line, checksum)]
         elif twin == "event":
             if self.unechoed and self.unechoed[-1][1] == checksum:
                 self.context_lines += [line for line, _ in self.unechoed[:-1]]

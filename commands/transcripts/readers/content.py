@@ -1,4 +1,4 @@
-"""What agents' records have in common: text, boilerplate, tool calls and times.
+"""This module reads what the agents' records have in common: text, tool calls and times.
 
 Every message passes through here, so a pattern runs only on text that has a cheap cue for it.
 """

@@ -1,4 +1,4 @@
-"""Finding an agent's logs, and the small files beside them."""
+"""This module finds an agent's logs, and reads the small files beside them."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -11,7 +11,7 @@ import msgspec
 
 from ....ledger.events import Agent
 from .content import fields
-from .protocol import Findings, Source
+from .protocol import FoundLogs, Source
 
 DEPTH_MAX = 6
 """Also ends a loop of links."""
@@ -26,7 +26,7 @@ def expanded(path: str, environment: Mapping[str, str]) -> Path:
     return home_of(environment) / path[2:] if path[:2] in ("~", "~/") else Path(path)
 
 
-def entries(folder: str | Path, findings: Findings) -> list[os.DirEntry[str]]:
+def entries(folder: str | Path, logs: FoundLogs) -> list[os.DirEntry[str]]:
     """By name. A folder that is missing is empty; one that cannot be listed is a problem."""
     try:
         with os.scandir(folder) as found:
@@ -34,48 +34,48 @@ def entries(folder: str | Path, findings: Findings) -> list[os.DirEntry[str]]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        findings.problems[_printable(str(folder))] = error.strerror or str(error)
+        logs.problems[_printable(str(folder))] = error.strerror or str(error)
         return []
 
 
-def find_logs(agent: Agent, stores: Iterable[Path], is_log: Callable[[str], bool]) -> Findings:
+def find_logs(agent: Agent, stores: Iterable[Path], is_log: Callable[[str], bool]) -> FoundLogs:
     """Each file is found once, however many stores or links lead to it."""
-    findings = Findings()
-    findings.stores = list(dict.fromkeys(os.path.realpath(s) for s in stores if os.path.isdir(s)))  # noqa: PTH112
-    for store in findings.stores:
-        add_logs(findings, agent, store, is_log)
-    findings.sources = list({source.stamp: source for source in findings.sources}.values())
-    return findings
+    logs = FoundLogs()
+    logs.stores = list(dict.fromkeys(os.path.realpath(s) for s in stores if os.path.isdir(s)))  # noqa: PTH112
+    for store in logs.stores:
+        add_logs(logs, agent, store, is_log)
+    logs.sources = list({source.stamp: source for source in logs.sources}.values())
+    return logs
 
 
 def add_logs(
-    findings: Findings, agent: Agent, folder: str, is_log: Callable[[str], bool], depth: int = 0
+    logs: FoundLogs, agent: Agent, folder: str, is_log: Callable[[str], bool], depth: int = 0
 ) -> None:
-    for entry in entries(folder, findings):
+    for entry in entries(folder, logs):
         path = entry.path
         try:
             if entry.is_dir():
                 if depth < DEPTH_MAX and entry.name != "tool-results":
-                    add_logs(findings, agent, path, is_log, depth + 1)
+                    add_logs(logs, agent, path, is_log, depth + 1)
             elif is_log(entry.name) and entry.is_file():
                 if not path.isascii() and _printable(path) != path:
-                    findings.problems[_printable(path)] = "its path is not UTF-8"
+                    logs.problems[_printable(path)] = "its path is not UTF-8"
                     continue
-                findings.sources.append(_source(agent, path, entry.stat()))
+                logs.sources.append(_source(agent, path, entry.stat()))
         except FileNotFoundError:
             continue  # The agent has just moved it.
         except OSError as error:
-            findings.problems[_printable(path)] = error.strerror or str(error)
+            logs.problems[_printable(path)] = error.strerror or str(error)
 
 
-def add_log(findings: Findings, agent: Agent, path: str) -> None:
+def add_log(logs: FoundLogs, agent: Agent, path: str) -> None:
     """One that its agent has named, which may lie in a folder that only the agent knows of."""
     with suppress(OSError, ValueError):
         path = os.path.realpath(path)
         if path.endswith(".jsonl") and Path(path).is_file() and _printable(path) == path:
             source = _source(agent, path, Path(path).stat())
-            if all(each.stamp != source.stamp for each in findings.sources):
-                findings.sources.append(source)
+            if all(each.stamp != source.stamp for each in logs.sources):
+                logs.sources.append(source)
 
 
 def _source(agent: Agent, path: str, stat: os.stat_result) -> Source:

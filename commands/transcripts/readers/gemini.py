@@ -1,4 +1,4 @@
-"""Gemini CLI: a JSON Lines file for each chat or, from older versions, one JSON document.
+"""Gemini CLI keeps a JSON Lines file for each chat or, in older versions, one JSON document.
 
 A message is written again whenever it grows, so the same key may come in a later batch too.
 """
@@ -23,8 +23,8 @@ from .jsonl import (
     refuse_wide_text,
     unknown,
 )
-from .message_builder import GLOBAL_ID_CHARACTERS_MIN, Drafts
-from .protocol import READERS_VERSION, Batch, Findings, Message, Source, UnreadableLog
+from .message_builder import GLOBAL_ID_CHARACTERS_MIN, MessageBuilder
+from .protocol import READERS_VERSION, Batch, FoundLogs, Message, Source, UnreadableLog
 
 TITLE = "Gemini CLI"
 
@@ -42,15 +42,15 @@ _FAILED = {"success": False, "error": True, "cancelled": True}
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
-def discover(environment: Mapping[str, str]) -> Findings:
+def discover(environment: Mapping[str, str]) -> FoundLogs:
     """Under its sandbox on macOS, it keeps its folder in `.cache`."""
-    home, findings = expanded(environment.get("GEMINI_CLI_HOME") or "~", environment), Findings()
+    home, logs = expanded(environment.get("GEMINI_CLI_HOME") or "~", environment), FoundLogs()
     for store in (home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"):
-        if projects := entries(store, findings):
-            findings.stores.append(str(store))
+        if projects := entries(store, logs):
+            logs.stores.append(str(store))
         for project in projects:
-            add_logs(findings, "gemini", f"{project.path}/chats", _is_log)
-    return findings
+            add_logs(logs, "gemini", f"{project.path}/chats", _is_log)
+    return logs
 
 
 def _is_log(name: str) -> bool:
@@ -117,30 +117,30 @@ class _Parser(Parser):
             raise unknown("message type")
         session = self.session_id or self.name
         key = key if len(key) >= GLOBAL_ID_CHARACTERS_MIN else f"{session}/{key}"
-        drafts = Drafts(key, number, time_of(record.get("timestamp")))
+        builder = MessageBuilder(key, number, time_of(record.get("timestamp")))
         parts = items(record.get("content")) or [record.get("content")]
         if kind == "user":
             typed, mark, attached = "\n".join(texts(parts)).partition(_ATTACHED)
-            drafts.prompt("text", typed, typed.startswith(_EDITOR_CONTEXT))
+            builder.prompt("text", typed, typed.startswith(_EDITOR_CONTEXT))
             if _SNAPSHOT in typed and typed.rstrip().endswith("</state_snapshot>"):
-                drafts.messages = [replace(each, kind="summary") for each in drafts.messages]
-            drafts.prompt("attached", mark + attached, injected=True)
+                builder.messages = [replace(each, kind="summary") for each in builder.messages]
+            builder.prompt("attached", mark + attached, injected=True)
         else:
             thoughts = [fields(thought) for thought in items(record.get("thoughts"))]
             reasoning = [thought.get(f) for thought in thoughts for f in ("subject", "description")]
             reasoning += [part for part in parts if fields(part).get("thought")]
-            drafts.add("thoughts", "assistant", "reasoning", reasoning)
+            builder.add("thoughts", "assistant", "reasoning", reasoning)
             said = [part for part in parts if not fields(part).get("thought")]
-            drafts.add("text", "assistant", "text", said)
+            builder.add("text", "assistant", "text", said)
         for index, call in enumerate(_tool_uses(record, parts)):
             # A result can be repeated in the next user message, under the call's id.
             call_id = string(call.get("id"))
-            drafts.key = f"{session}/{call_id}" if call_id else f"{key}/{index}"
+            builder.key = f"{session}/{call_id}" if call_id else f"{key}/{index}"
             if "args" in call:
-                drafts.call("call", string(call.get("name")), call["args"], self.cwd, call_id)
+                builder.call("call", string(call.get("name")), call["args"], self.cwd, call_id)
             output = _output(call)
-            drafts.result("result", output, _outcome(call, "\n".join(output)))
-        return drafts.messages
+            builder.result("result", output, _outcome(call, "\n".join(output)))
+        return builder.messages
 
 
 def _tool_uses(record: dict[str, Any], parts: list[Any]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""JSON Lines logs, read in bounded batches from wherever the last pass stopped."""
+"""This module reads a JSON Lines log in bounded batches, from wherever the last pass stopped."""
 
 import codecs
 import io
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Parser(Struct):
-    """Its fields are saved in the cursor: they are all that it recalls of earlier lines."""
+    """A parser turns lines into messages. It recalls only its fields, which the cursor saves."""
 
     name: str
     """From the log's path, to stand in for an id that the records lack."""
@@ -120,9 +120,9 @@ def _open(path: str) -> BinaryIO:
     file = Path(path).open("rb", buffering=2**16)  # noqa: SIM115
     if not path.endswith(".zst"):
         return file
-    from .zstd import Unpacked
+    from .zstd import ZstdStream
 
-    return io.BufferedReader(Unpacked(file))
+    return io.BufferedReader(ZstdStream(file))
 
 
 def _saved(cursor: bytes | None, fresh: Parser) -> tuple[_Place, Parser] | None:

@@ -1,9 +1,9 @@
-"""The messages of one record, as a reader gathers them."""
+"""This module builds the messages of one record in a log."""
 
 import zlib
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from ....ledger.events import MessageKind, Micros, Role
 from ....projections.message_runs import Use
@@ -22,33 +22,23 @@ def check_of(text: str) -> str:
     return f"{zlib.crc32(text.encode()) & 0xFFFF:04x}"
 
 
-class Drafts(Struct):
-    """Each method takes a `place` in the record, which is added to the record's key."""
+class MessageBuilder(Struct):
+    """A builder keys each message by the record's key and the `place` that a method is given."""
 
     key: str
     line: int
     at: Micros | None
     messages: list[Message] = []
 
-    def recover(
-        self, place: int | str, role: Role, kind: MessageKind, content: Any, use: Use | None = None
+    def add(
+        self, place: int | str, role: Role, kind: MessageKind, content: Any, **more: Any
     ) -> None:
-        """Adds a message of a sort that the first readers passed over."""
         if text := plain("\n".join(texts(content))):
-            message = Message(f"{self.key}/{place}", self.line, self.at, role, kind, text)
-            self.messages.append(structs.replace(message, use=use, recovered=True))
-
-    def add(self, place: int | str, role: Role, kind: MessageKind, content: Any) -> None:
-        if text := plain("\n".join(texts(content))):
-            key = f"{self.key}/{place}"
-            self.messages.append(Message(key, self.line, self.at, role, kind, text))
+            self._append(place, role, kind, text, **more)
 
     def prompt(self, place: int | str, text: str, injected: bool = False) -> None:
         for index, (part, wrapped) in enumerate(split_prompt(text)):
-            key = f"{self.key}/{place}.{index}"
-            self.messages.append(
-                Message(key, self.line, self.at, "user", "text", part, injected or wrapped)
-            )
+            self._append(f"{place}.{index}", "user", "text", part, injected=injected or wrapped)
 
     def call(
         self,
@@ -60,11 +50,8 @@ class Drafts(Struct):
         role: Role = "assistant",
     ) -> None:
         if text := call_text(name, arguments):
-            key, files = f"{self.key}/{place}", call_files(name, arguments, cwd)
-            use = call_use(name, arguments, text, call_id)
-            self.messages.append(
-                Message(key, self.line, self.at, role, "tool_call", text, False, files, use)
-            )
+            files, use = call_files(name, arguments, cwd), call_use(name, arguments, text, call_id)
+            self._append(place, role, "tool_call", text, files=files, use=use)
 
     def result(self, place: int | str, content: Any, use: Use | None = None) -> None:
         """Splits off the reminders and hook text that a host appends to a tool's output."""
@@ -76,10 +63,12 @@ class Drafts(Struct):
             appended.insert(0, text[start:])
             text = text[:start].rstrip()
         if text := result_text(text, use):
-            key = f"{self.key}/{place}"
-            self.messages.append(
-                Message(key, self.line, self.at, "tool", "tool_result", text, use=use)
-            )
+            self._append(place, "tool", "tool_result", text, use=use)
         if appended:
-            key, text = f"{self.key}/{place}+", plain("\n".join(appended))
-            self.messages.append(Message(key, self.line, self.at, "system", "text", text, True))
+            self._append(f"{place}+", "system", "text", plain("\n".join(appended)), injected=True)
+
+    def _append(
+        self, place: int | str, role: Role, kind: MessageKind, text: str, **more: Any
+    ) -> None:
+        key = f"{self.key}/{place}"
+        self.messages.append(Message(key, self.line, self.at, role, kind, text, **more))

@@ -1,4 +1,4 @@
-"""OpenCode: sessions in SQLite (1.x and 2.x), in the old JSON tree, or exported to `exports/`.
+"""OpenCode keeps sessions in SQLite (1.x and 2.x), in the old JSON tree, or in `exports/`.
 
 A message's line is its place in the session. Rows change in place, so the cursor also lists the
 messages that are not finished, and each read looks at those again.
@@ -17,8 +17,16 @@ from ....ledger.events import Micros
 from .content import time_of
 from .folders import home_of
 from .opencode_files import ExportedSession, TreeSession, json_files, messages_folder
-from .opencode_rows import Row, messages_of
-from .protocol import READERS_VERSION, Batch, Conversation, Findings, Message, Source, UnreadableLog
+from .opencode_rows import OpenCodeRow, messages_of
+from .protocol import (
+    READERS_VERSION,
+    Batch,
+    Conversation,
+    FoundLogs,
+    Message,
+    Source,
+    UnreadableLog,
+)
 
 TITLE = "OpenCode"
 
@@ -34,7 +42,7 @@ class _Session(Protocol):
     conversation: Conversation
     ids: list[str]
 
-    def rows(self, ids: list[str]) -> list[Row]: ...
+    def rows(self, ids: list[str]) -> list[OpenCodeRow]: ...
 
 
 class _Cursor(Struct):
@@ -45,10 +53,10 @@ class _Cursor(Struct):
     version: int = 1
 
 
-def discover(environment: Mapping[str, str]) -> Findings:
+def discover(environment: Mapping[str, str]) -> FoundLogs:
     home = home_of(environment)
     folder = Path(environment.get("XDG_DATA_HOME") or home / ".local" / "share") / "opencode"
-    found = Findings()
+    found = FoundLogs()
     with _noting(found, folder):
         in_databases: set[str] = set()
         for path in _databases(folder, environment.get("OPENCODE_DB")):
@@ -129,7 +137,7 @@ def sessions_in(database: Path) -> Mapping[str, tuple[int, int, float]]:
     return activity(database)
 
 
-def _list_database(found: Findings, path: Path) -> set[str]:
+def _list_database(found: FoundLogs, path: Path) -> set[str]:
     found.stores.append(str(path))
     sessions = sessions_in(path)
     for session, (rows, newest, total) in sessions.items():
@@ -138,7 +146,7 @@ def _list_database(found: Findings, path: Path) -> set[str]:
     return set(sessions)
 
 
-def _list_tree(found: Findings, sessions: Path, migrated: set[str]) -> None:
+def _list_tree(found: FoundLogs, sessions: Path, migrated: set[str]) -> None:
     """Parts are too many to stat, and a message's own file is written again when it ends."""
     found.stores.append(str(sessions.parent))
     for project in sorted(sessions.iterdir()):
@@ -166,7 +174,7 @@ def _abandoned(changed: Micros | None) -> bool:
 
 
 @contextmanager
-def _noting(found: Findings, path: Path) -> Generator[None]:
+def _noting(found: FoundLogs, path: Path) -> Generator[None]:
     try:
         yield
     except UnreadableLog as error:

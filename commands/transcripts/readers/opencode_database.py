@@ -1,4 +1,4 @@
-"""OpenCode's SQLite databases, 1.x and 2.x, read without leaving a trace in their folder."""
+"""This module reads OpenCode's SQLite databases without leaving a trace in their folder."""
 
 import sqlite3
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .content import fields, string, time_of
-from .opencode_rows import Row, from_version_2, parsed
+from .opencode_rows import OpenCodeRow, from_version_2, parsed
 from .protocol import Conversation, UnreadableLog
 
 BUSY_SECONDS_MAX = 1.0
@@ -25,7 +25,7 @@ class _Layout(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """Rows change in place and get deleted, and the session's own time shows neither."""
+    """Activity shows that rows have changed or gone, which the session's own time does not."""
 
     rows: int
     newest: int
@@ -71,7 +71,7 @@ def _activity(path: Path) -> dict[str, Activity]:
 
 
 class DatabaseSession:
-    """Connects anew for each batch: a long read would hold up the agent's checkpoints."""
+    """A session connects anew for each batch, as a long read holds up the agent's checkpoints."""
 
     def __init__(self, path: Path, session: str) -> None:
         self._path = path
@@ -89,11 +89,11 @@ class DatabaseSession:
         cwd, title, parent = (string(value) or None for value in about)
         self.conversation = Conversation(session, session, cwd, title, parent)
 
-    def rows(self, ids: list[str]) -> list[Row]:
+    def rows(self, ids: list[str]) -> list[OpenCodeRow]:
         with _opened(self._path) as database:
             return [self._row(database, message) for message in ids]
 
-    def _row(self, database: sqlite3.Connection, message: str) -> Row:
+    def _row(self, database: sqlite3.Connection, message: str) -> OpenCodeRow:
         layout = self._layout
         kind, order = ("type", "ordinal") if layout is _TWO else ("NULL", "id")
         columns = f"{kind}, data, CAST(time_updated AS INTEGER)"
@@ -109,7 +109,7 @@ class DatabaseSession:
         if layout is _TWO:
             info, parts = from_version_2(string(own_kind), info, parts)
         newest = max([updated or 0, *(each[2] or 0 for each in stored)])
-        return Row(message, info, parts, time_of(newest))
+        return OpenCodeRow(message, info, parts, time_of(newest))
 
 
 def _part(kind: str | None, data: Any) -> dict[str, Any]:

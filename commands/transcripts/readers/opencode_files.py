@@ -1,26 +1,26 @@
-"""OpenCode's sessions as JSON files: the old tree of a file for each record, and exports."""
+"""This module reads OpenCode's JSON files: the old tree of a file for each record, and exports."""
 
 from pathlib import Path
 from typing import Any
 
 from .content import fields, items, string
-from .opencode_rows import Record, Row, parsed
+from .opencode_rows import OpenCodeRow, Record, parsed
 from .protocol import Conversation, UnreadableLog
 
 FILE_BYTES_MAX = 100_000_000
 
 
 class TreeSession:
-    """`session/<project>/<session>.json`, `message/<session>/` and `part/<message>/`."""
+    """A session in the tree lies in `session/<project>/`, `message/<session>/` and `part/`."""
 
     def __init__(self, path: Path) -> None:
         self._storage, self._messages = path.parents[2], messages_folder(path)
         self.conversation = _conversation(path.stem, fields(_loaded(path)))
         self.ids = [file.stem for file in json_files(self._messages)]
 
-    def rows(self, ids: list[str]) -> list[Row]:
+    def rows(self, ids: list[str]) -> list[OpenCodeRow]:
         return [
-            Row(
+            OpenCodeRow(
                 message,
                 fields(_loaded(self._messages / f"{message}.json")),
                 [fields(_loaded(part)) for part in json_files(self._storage / "part" / message)],
@@ -30,15 +30,15 @@ class TreeSession:
 
 
 class ExportedSession:
-    """What `opencode export` prints, or the bare list of messages that its server returns."""
+    """An export is what `opencode export` prints, or the list that OpenCode's server returns."""
 
     def __init__(self, path: Path) -> None:
         export = _loaded(path)
         about = fields(fields(export).get("info"))
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, OpenCodeRow] = {}
         for index, message in enumerate(items(fields(export).get("messages", export))):
             info, parts = fields(fields(message).get("info")), items(fields(message).get("parts"))
-            row = Row(f"{info.get('id')}/{index}", info, [fields(part) for part in parts])
+            row = OpenCodeRow(f"{info.get('id')}/{index}", info, [fields(part) for part in parts])
             self._rows[row.id] = row
             about["id"] = about.get("id") or info.get("sessionID")
             about["directory"] = about.get("directory") or fields(info.get("path")).get("cwd")
@@ -46,7 +46,7 @@ class ExportedSession:
             raise UnreadableLog("it is not an export of an OpenCode session")
         self.conversation, self.ids = _conversation(session, about), list(self._rows)
 
-    def rows(self, ids: list[str]) -> list[Row]:
+    def rows(self, ids: list[str]) -> list[OpenCodeRow]:
         return [self._rows[message] for message in ids]
 
 

@@ -1,4 +1,4 @@
-"""One OpenCode message and its parts, from any layout, as the messages that are final in it."""
+"""This module turns an OpenCode row, from any layout, into the messages that are final in it."""
 
 import json
 from collections import Counter
@@ -34,8 +34,8 @@ _UNDER_WAY = ("pending", "streaming", "running")
 Record = dict[str, Any]
 
 
-class Row(Struct, frozen=True):
-    """In the terms of 1.x. What could not be parsed is an empty record."""
+class OpenCodeRow(Struct, frozen=True):
+    """A row is one message with its parts, as 1.x has it. What cannot be parsed is left empty."""
 
     id: str
     info: Record
@@ -111,7 +111,9 @@ def from_version_2(kind: str, data: Record, parts: list[Record]) -> tuple[Record
     return {"role": "system" if kind == "idle" or kind.endswith("-switched") else kind}, []
 
 
-def messages_of(row: Row, line: int, conversation: Conversation, abandoned: bool) -> list[Message]:
+def messages_of(
+    row: OpenCodeRow, line: int, conversation: Conversation, abandoned: bool
+) -> list[Message]:
     """A fork has new ids and the old times, so a key is the time and a digest of what was said.
 
     The time alone will not do: parallel subagents speak in the same millisecond, even in the
@@ -142,7 +144,7 @@ def _status(part: Record) -> str:
     return string(fields(part.get("state")).get("status"))
 
 
-def _pieces(row: Row, part: Record, cwd: str | None, abandoned: bool) -> Iterator[_Piece]:
+def _pieces(row: OpenCodeRow, part: Record, cwd: str | None, abandoned: bool) -> Iterator[_Piece]:
     role: Role = row.info["role"]
     kind, time = part.get("type"), fields(part.get("time"))
     if kind == "tool":

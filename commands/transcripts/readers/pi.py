@@ -1,4 +1,4 @@
-"""Pi: a JSON Lines file for each session. Every branch of its tree is read, in the file's order."""
+"""Pi keeps a JSON Lines file for each session. Every branch in it is read, in the file's order."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from .content import NO_OUTPUT, exit_code_in, fields, items, result_use, string, texts, time_of
 from .folders import expanded, find_logs, object_in, side_text
 from .jsonl import Parser, decoded, read_lines, unknown
-from .message_builder import Drafts, check_of
-from .protocol import Batch, Findings, Message, Source
+from .message_builder import MessageBuilder, check_of
+from .protocol import Batch, FoundLogs, Message, Source
 
 TITLE = "Pi"
 
@@ -30,7 +30,7 @@ _SILENT_ENTRIES = (
 )
 
 
-def discover(environment: Mapping[str, str]) -> Findings:
+def discover(environment: Mapping[str, str]) -> FoundLogs:
     """Older sessions stay where they were when a setting moves the new ones."""
     home = expanded(environment.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", environment)
     setting = string(object_in(side_text(home / "settings.json")).get("sessionDir"))
@@ -74,11 +74,11 @@ class _Parser(Parser):
         entry = decoded(_DECODER, line)
         message = fields(entry.message)
         at = time_of(entry.timestamp) or time_of(message.get("timestamp"))
-        drafts = Drafts(f"{entry.id}@{at or self.session_id}", number, at)
+        builder = MessageBuilder(f"{entry.id}@{at or self.session_id}", number, at)
         if entry.type == "message":
-            self._message(message, drafts)
+            self._message(message, builder)
         elif entry.type in ("compaction", "branch_summary"):
-            drafts.add(0, "assistant", "summary", entry.summary)
+            builder.add(0, "assistant", "summary", entry.summary)
         elif entry.type == "session":
             self.session_id = self.session_id or entry.id or ""
             self.cwd = self.cwd or string(entry.cwd) or None
@@ -88,8 +88,8 @@ class _Parser(Parser):
         elif entry.type not in _SILENT_ENTRIES:
             raise unknown("entry type")
         if entry.id and not (at and at <= self.unnamed_until):
-            return drafts.messages
-        return [replace(draft, key=self._key_by_time(draft)) for draft in drafts.messages]
+            return builder.messages
+        return [replace(each, key=self._key_by_time(each)) for each in builder.messages]
 
     def _key_by_time(self, message: Message) -> str:
         at = message.at or 0
@@ -101,30 +101,30 @@ class _Parser(Parser):
         when = at or f"{self.session_id or self.name}:{message.line}"
         return f"{when}/{self.repeats}/{check_of(message.text)}"
 
-    def _message(self, message: dict[str, Any], drafts: Drafts) -> None:
+    def _message(self, message: dict[str, Any], builder: MessageBuilder) -> None:
         role, content = message.get("role"), message.get("content")
         if role == "user":
             for index, text in enumerate(texts(content)):
-                drafts.prompt(index, text)
+                builder.prompt(index, text)
         elif role == "assistant":
             for index, entry in enumerate(items(content) or [content]):
                 block = fields(entry)
                 if block.get("type") == "toolCall":
                     name, arguments = string(block.get("name")), block.get("arguments")
-                    drafts.call(index, name, arguments, self.cwd, block.get("id"))
+                    builder.call(index, name, arguments, self.cwd, block.get("id"))
                 elif block.get("type") == "thinking":
-                    drafts.add(index, "assistant", "reasoning", block.get("thinking"))
+                    builder.add(index, "assistant", "reasoning", block.get("thinking"))
                 else:
-                    drafts.add(index, "assistant", "text", entry)
+                    builder.add(index, "assistant", "text", entry)
         elif role == "toolResult":
             failed = message.get("isError")
             code = exit_code_in(_EXIT_CODE.search("".join(texts(content)))) if failed else None
-            drafts.result(0, content, result_use(message.get("toolCallId"), failed, code))
+            builder.result(0, content, result_use(message.get("toolCallId"), failed, code))
         elif role == "bashExecution":
-            drafts.call(0, "bash", {"command": message.get("command")}, self.cwd, role="user")
+            builder.call(0, "bash", {"command": message.get("command")}, self.cwd, role="user")
             use = result_use(None, message.get("cancelled"), message.get("exitCode"))
-            drafts.result(1, message.get("output"), use)
+            builder.result(1, message.get("output"), use)
         elif role in ("branchSummary", "compactionSummary"):
-            drafts.add(0, "assistant", "summary", message.get("summary"))
+            builder.add(0, "assistant", "summary", message.get("summary"))
         elif role not in _SILENT_ROLES:
             raise unknown("role")

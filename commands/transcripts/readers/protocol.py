@@ -1,4 +1,4 @@
-"""What every reader gives, whatever the agent's own format."""
+"""This module declares what every reader gives, whatever its agent's own format."""
 
 from collections.abc import Iterator, Mapping
 from typing import Protocol
@@ -13,7 +13,7 @@ READERS_VERSION = 2
 
 
 class Source(Struct, frozen=True):
-    """One conversation's log: a file, or a session in a database."""
+    """A source is one conversation's log: a file, or a session in a database."""
 
     agent: Agent
     path: str
@@ -59,7 +59,7 @@ class Message(Struct, frozen=True, gc=False):
 
 
 class Batch(Struct, frozen=True):
-    """The next stretch of a log. It may have no messages, and still move the cursor."""
+    """A batch is the next part of a log. It may have no messages, and still move the cursor."""
 
     conversation: Conversation | None
     """As known so far; `None` only while there are no messages either."""
@@ -74,7 +74,7 @@ class Batch(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    """A title for whichever conversation has a certain record."""
+    """A summary is a title for whichever conversation has a certain record."""
 
     title: str
     keys: tuple[str, ...]
@@ -87,7 +87,7 @@ class UnreadableLog(Exception):
     """A whole log or store cannot be read. The message gives the cause in one line."""
 
 
-class Findings(Struct):
+class FoundLogs(Struct):
     stores: list[str] = []
     """The agent's folders or databases that exist."""
     sources: list[Source] = []
@@ -105,7 +105,7 @@ class Reader(Protocol):
     TITLE: str
     """The agent's name as its makers spell it."""
 
-    def discover(self, environment: Mapping[str, str]) -> Findings:
+    def discover(self, environment: Mapping[str, str]) -> FoundLogs:
         """Lists and stats; reads no conversation. It runs before every search, so it is quick."""
         ...
 

@@ -1,4 +1,4 @@
-"""A Zstandard file as a stream. The library's own reader takes a cut file for a whole one."""
+"""This module streams a Zstandard file. The library's reader takes a cut file for a whole one."""
 
 import io
 from typing import Any, BinaryIO
@@ -11,7 +11,7 @@ STEP_BYTES = 1024
 """Of packed input, which can unpack to 32,768 times its size."""
 
 
-class Unpacked(io.RawIOBase):
+class ZstdStream(io.RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._decompressor = zstandard.ZstdDecompressor()

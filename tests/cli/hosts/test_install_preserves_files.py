@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mnemolog.cli.hosts.catalog import HOSTS
-from mnemolog.cli.hosts.plan import Plan
+from mnemolog.cli.hosts.plan import InstallPlan
 from mnemolog.ledger.errors import Busy, StorageFailed
 from support.cli import mnemolog, output_of
 from support.hosts import PROGRAM, read_json, status_of, tree, write
@@ -233,7 +233,7 @@ def test_a_file_in_a_folders_place_is_refused(home):
 
 
 def test_a_file_that_the_host_rewrote_meanwhile_is_not_overwritten(home):
-    plan, config = Plan(), write(home / "config.json", "old")
+    plan, config = InstallPlan(), write(home / "config.json", "old")
     plan.write(home / "new/file", b"ours")
     plan.write(config, b"ours")
     config.write_text("the host's")
@@ -247,7 +247,7 @@ def test_a_full_disk_changes_nothing(home, monkeypatch):
         if os.fstat(descriptor).st_size > 4:
             raise OSError(28, "No space left on device")
 
-    plan = Plan()
+    plan = InstallPlan()
     plan.write(write(home / "first", "old"), b"new")
     plan.write(home / "folder/second", b"too long")
     monkeypatch.setattr(os, "fsync", full)

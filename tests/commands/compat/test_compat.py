@@ -13,7 +13,7 @@ from mnemolog.commands.runtime.draft import Draft
 from mnemolog.ledger import events
 from mnemolog.ledger.clock import DAY
 from mnemolog.ledger.errors import InvalidInput, NotFound
-from mnemolog.mcp_server.toolset import tools_for
+from mnemolog.mcp_server.server import tools_for
 from mnemolog.projections.state import State
 from support.histories import NEW, NOW, entities, fact, functional, given, id_of
 from support.ledgers import workspace_of

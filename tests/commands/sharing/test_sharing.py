@@ -11,7 +11,7 @@ from mnemolog.commands import Memory
 from mnemolog.ledger.compression import unpacked
 from mnemolog.ledger.errors import Conflict, InvalidInput, NotFound, Offline
 from mnemolog.ledger.sharing.messages import Parcel, SharedLog
-from mnemolog.mcp_server.toolset import tools_for
+from mnemolog.mcp_server.server import tools_for
 from support import nats
 from support.cli import imported, mnemolog, output_of, spawned
 from support.facts import tell
