@@ -1,6 +1,6 @@
 """Evidence recall on labelled chats, through the public API with shipped defaults.
 
-    python benchmarks/recall_quality.py ../shared/data/locomo
+    python benchmarks/recall_quality.py PATH/TO/locomo
 
 Recall@k is the share of a question's evidence among the first k turns that `recall` returns,
 averaged over the questions. The baselines are BM25 with Tantivy's default tokenizer, and plain
@@ -27,7 +27,6 @@ from mnemolog.projections.fulltext.tokens import STOPWORDS
 
 FUSION_TEXT_SHARE = 0.35
 CUTOFFS = (5, 10, 20)
-LOCOMO = Path(__file__).resolve().parents[2] / "shared" / "data" / "locomo"
 
 Search = Callable[[str, int], list[str]]
 """A question and k, to the labels of the k best turns."""
@@ -126,7 +125,7 @@ def measure(chats: list[Chat], home: Path) -> dict[str, dict[int, list[float]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=LOCOMO, help="LoCoMo or BEAM chats")
+    parser.add_argument("folder", type=Path, help="LoCoMo or BEAM chats")
     chats = read_chats(parser.parse_args().folder)
     if not chats:
         parser.error("that folder holds no chats; give the path to LoCoMo's or BEAM's files")

@@ -7,7 +7,8 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 TESTS = REPOSITORY / "tests"
-SHARED = REPOSITORY.parent / "shared"
+SHARED = Path(os.environ.get("MNEMOLOG_TEST_DATA") or REPOSITORY.parent / "shared").resolve()
+"""This folder holds the peers' samples and the public data sets, outside the repository."""
 
 
 def missing(reason):
@@ -20,5 +21,5 @@ def missing(reason):
 def shared(relative):
     path = SHARED / relative
     if not path.exists():
-        missing(f"../shared/{relative} is not here")
+        missing(f"{path} is not here; set MNEMOLOG_TEST_DATA to the folder that has {relative}")
     return path
