@@ -9,7 +9,7 @@ from .csv import facts
 from .csv.dates import Order
 from .csv.tables import find_table
 from .json_text import is_json, json_values, text_of, unfenced
-from .plan import Plan
+from .plan import ImportPlan
 from .source import Source
 from .sqlite_copy import copied, is_database, tables_of
 
@@ -19,7 +19,7 @@ _PACKED = (b"PK\3\4", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")
 """How zip (and so xlsx), gzip, zstd and xls files start."""
 
 
-def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
+def plan_for(source: Source, now: Micros, dates: Order | None) -> ImportPlan:
     if is_database(source):
         return _of_database(source)
     if source.start.startswith(_PACKED):
@@ -33,7 +33,7 @@ def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
     if is_json(text):
         plan = _of_json(source, text)
     else:
-        plan = Plan("csv", source.name)
+        plan = ImportPlan("csv", source.name)
         if (table := find_table(text, facts.COLUMNS, facts.REQUIRED, plan)) is None:
             raise _unknown(source)
         facts.read(table, plan, now, dates)
@@ -41,38 +41,38 @@ def plan_for(source: Source, now: Micros, dates: Order | None) -> Plan:
     return plan
 
 
-def _of_database(source: Source) -> Plan:
+def _of_database(source: Source) -> ImportPlan:
     with copied(source) as copy:
         tables = tables_of(copy)
         if {"entities", "relations", "entity_types"} <= tables:
-            from . import memoose
+            from .memoose import reader as memoose
 
-            memoose.read(copy, plan := Plan("memoose", source.name))
+            memoose.read(copy, plan := ImportPlan("memoose", source.name))
         elif "cozo" in tables:
             from . import mnestic
 
-            mnestic.read_database(copy, plan := Plan("mnestic", source.name))
+            mnestic.read_database(copy, plan := ImportPlan("mnestic", source.name))
         else:
             raise _unknown(source, "is a SQLite file of neither memoose nor mnestic")
     return plan
 
 
-def _of_json(source: Source, text: str) -> Plan:
+def _of_json(source: Source, text: str) -> ImportPlan:
     values = list(json_values(text, source.name))
     whole = _unwrapped(values[0][1], source.name) if len(values) == 1 else None
     document = cast("dict[str, Any]", whole) if isinstance(whole, dict) else {}
     if document.keys() & {"memories", "memories_hist"}:
         from . import mnestic
 
-        mnestic.read_export(document, plan := Plan("mnestic", source.name))
+        mnestic.read_export(document, plan := ImportPlan("mnestic", source.name))
         return plan
     if document.keys() & {"entities", "relations"} and not server_memory.is_line(document):
-        plan = Plan(
+        plan = ImportPlan(
             "memento" if server_memory.is_mementos(document) else "server-memory", source.name
         )
         server_memory.read_dump(document, plan)
         return plan
-    plan, unit = Plan("server-memory", source.name), "line"
+    plan, unit = ImportPlan("server-memory", source.name), "line"
     if isinstance(whole, list):
         items = cast("list[object]", whole)
         plan.check_count(len(items))

@@ -9,7 +9,7 @@ from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.results import Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
-from .plan import Plan, Stage, Tally
+from .plan import ImportPlan, Stage, Tally
 from .report import Imported
 
 WARNINGS_MAX = 20
@@ -22,7 +22,7 @@ class _Commit(Result, kw_only=True):
 _Writer = Callable[[Callable[[Draft], _Commit]], _Commit]
 
 
-def run_plan(call: Call, dataset: Dataset, plan: Plan, *, dry_run: bool) -> Imported:
+def run_plan(call: Call, dataset: Dataset, plan: ImportPlan, *, dry_run: bool) -> Imported:
     if dataset.name == TRANSCRIPTS_DATASET:
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
     total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store

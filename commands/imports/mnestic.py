@@ -17,7 +17,7 @@ from ...ledger.events import Id, NoteForgotten
 from ...projections.graph.rows import Note
 from ..compat.memories import writes
 from ..compat.memories.lookup import WEIGHT_DEFAULT, memory_named
-from .plan import Key, Name, Plan, Skip, Stage
+from .plan import ImportPlan, Key, Name, Skip, Stage
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -62,7 +62,7 @@ class _Link(BaseModel):
     created_at: Micros
 
 
-def read_database(copy: Path, plan: Plan) -> None:
+def read_database(copy: Path, plan: ImportPlan) -> None:
     """Its rows are in the engine's own encoding, which only the engine can read."""
     try:
         engine = import_module("mnestic")
@@ -88,7 +88,7 @@ def read_database(copy: Path, plan: Plan) -> None:
     read_export(document, plan)
 
 
-def read_export(document: Mapping[str, object], plan: Plan) -> None:
+def read_export(document: Mapping[str, object], plan: ImportPlan) -> None:
     for where, setting in _rows(document, "db_meta", _Setting, plan):
         if setting.k == "schema_version" and str(setting.v) != SCHEMA_VERSION:
             cause = f"its schema version is {quoted(str(setting.v))}, not {SCHEMA_VERSION}"
@@ -111,7 +111,7 @@ def read_export(document: Mapping[str, object], plan: Plan) -> None:
         plan.add("links", where, key, partial(_link, link, ends))
 
 
-def _history(document: Mapping[str, object], plan: Plan) -> list[tuple[str, _Version]]:
+def _history(document: Mapping[str, object], plan: ImportPlan) -> list[tuple[str, _Version]]:
     """Oldest first. An export may have the present memories as well as their history, or alone."""
     history = list(_rows(document, "memories_hist", _Version, plan))
     told = {version.id for _, version in history}
@@ -122,7 +122,7 @@ def _history(document: Mapping[str, object], plan: Plan) -> list[tuple[str, _Ver
 
 
 def _rows(
-    document: Mapping[str, object], name: str, model: type[M], plan: Plan
+    document: Mapping[str, object], name: str, model: type[M], plan: ImportPlan
 ) -> Iterator[tuple[str, M]]:
     if name not in document:
         return

@@ -34,7 +34,7 @@ STEPS_MAX = 2_000_000
 _AWS_SECRET_NAME = "secret_access_key="
 
 Name = Annotated[str, StringConstraints(max_length=NAME_CHARS_MAX)]
-"""For a reader's models. Every other string is held to `TEXT_CHARS_MAX` by `Plan.checked`."""
+"""For a reader's models. Every other string is held to `TEXT_CHARS_MAX` by `ImportPlan.checked`."""
 
 Key = Sequence[object]
 """Plain JSON values, taken from checked rows so that no secret is hashed."""
@@ -66,7 +66,7 @@ class Step(Struct, frozen=True):
     decide: Decision
 
 
-class Plan:
+class ImportPlan:
     def __init__(self, kind: FileKind, file: str) -> None:
         self.kind: FileKind = kind
         self.file = file
@@ -193,7 +193,7 @@ class Tally:
 class Stage:
     """What a step works on."""
 
-    def __init__(self, plan: Plan, draft: Draft, suppressions: Suppressions) -> None:
+    def __init__(self, plan: ImportPlan, draft: Draft, suppressions: Suppressions) -> None:
         self.draft, self._suppressions = draft, suppressions
         self.observed: dict[Id, dict[str, Id]] = {}
         """For steps to keep each entity's observations by text, while this commit lasts."""
@@ -207,7 +207,7 @@ class Stage:
         return self._subject(self._plan.digest(key))
 
     def change(self, reason: str, detail: str = "") -> None:
-        """Like `Plan.change`, for what only the dataset's state can tell."""
+        """Like `ImportPlan.change`, for what only the dataset's state can tell."""
         self._tally.changed.add(reason, self._where, detail)
 
     def run(self, start: int) -> Tally:

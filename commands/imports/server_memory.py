@@ -13,7 +13,7 @@ from ...ledger.events import ERASED, FactReinforced, Id, Micros, ObservationAdde
 from ..compat.entities.assertions import create_entity, state_relation
 from ..compat.entities.lookup import end_named
 from ..times import parse_time
-from .plan import FORGOTTEN, Name, Plan, Skip, Stage
+from .plan import FORGOTTEN, ImportPlan, Name, Skip, Stage
 
 _MILLIS_MIN = 100_000_000_000  # in 1973, so a smaller number counts seconds
 _MILLIS_MAX = 253_402_300_799_000  # the end of the year 9999
@@ -47,11 +47,11 @@ Share = Annotated[float, Field(ge=0, le=1)] | None
 EntityName = Annotated[Name, AfterValidator(_not_erased)]
 
 
-class Item(BaseModel):
+class GraphItem(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, extra="allow", frozen=True)
 
 
-class Entity(Item):
+class Entity(GraphItem):
     name: EntityName
     entity_type: Name
     observations: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
@@ -61,14 +61,14 @@ class Entity(Item):
     valid_to: Millis = None
 
 
-class Metadata(Item):
+class Metadata(GraphItem):
     """Memento keeps a relation's times among the user's own keys."""
 
     created_at: Millis = None
     updated_at: Millis = None
 
 
-class Relation(Item):
+class Relation(GraphItem):
     source: Annotated[EntityName, Field(alias="from")]
     target: Annotated[EntityName, Field(alias="to")]
     relation_type: Name
@@ -97,7 +97,7 @@ class Relation(Item):
         return _micros(made or changed), _micros(changed or made)
 
 
-T = TypeVar("T", bound=Item)
+T = TypeVar("T", bound=GraphItem)
 Placed = list[tuple[str, T]]
 
 
@@ -114,7 +114,7 @@ def is_mementos(dump: dict[str, Any]) -> bool:
             return False
 
 
-def read_lines(lines: Sequence[tuple[int, object]], unit: str, plan: Plan) -> None:
+def read_lines(lines: Sequence[tuple[int, object]], unit: str, plan: ImportPlan) -> None:
     plan.check_count(_count(value for _, value in lines))
     entities: Placed[Entity] = []
     relations: Placed[Relation] = []
@@ -132,7 +132,7 @@ def read_lines(lines: Sequence[tuple[int, object]], unit: str, plan: Plan) -> No
     _plan_relations(relations, plan)
 
 
-def read_dump(dump: dict[str, Any], plan: Plan) -> None:
+def read_dump(dump: dict[str, Any], plan: ImportPlan) -> None:
     def listed(key: str, model: type[T]) -> Placed[T]:
         items: object = dump.get(key, [])
         if not isinstance(items, list):
@@ -169,7 +169,7 @@ def _fields(value: object) -> dict[str, object]:
     return cast("dict[str, object]", value) if isinstance(value, dict) else {}
 
 
-def _checked(plan: Plan, model: type[T], value: object, where: str) -> T:
+def _checked(plan: ImportPlan, model: type[T], value: object, where: str) -> T:
     item = plan.checked(model, value, where)
     for key, given in (item.model_extra or {}).items():
         if key not in _BOOKKEEPING and given is not None:
@@ -183,7 +183,7 @@ def _micros(millis: float | None) -> Micros | None:
     return round(millis * (1_000 if millis >= _MILLIS_MIN else 1_000_000))
 
 
-def _plan_entities(entities: Placed[Entity], plan: Plan) -> None:
+def _plan_entities(entities: Placed[Entity], plan: ImportPlan) -> None:
     for where, entity in entities:
         name = entity.name
         if entity.valid_to:
@@ -198,7 +198,7 @@ def _plan_entities(entities: Placed[Entity], plan: Plan) -> None:
             plan.add("observations", where, key, partial(_observe, name, text, at))
 
 
-def _plan_relations(relations: Placed[Relation], plan: Plan) -> None:
+def _plan_relations(relations: Placed[Relation], plan: ImportPlan) -> None:
     latest: dict[tuple[str, str, str], tuple[str, Relation]] = {}
     for placed in relations:
         rival = latest.setdefault(placed[1].triple, placed)

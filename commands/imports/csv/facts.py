@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from decimal import Decimal
 from functools import partial
 from itertools import permutations, product
@@ -17,11 +18,16 @@ from ...graph.lookup import clean_name
 from ...graph.ontology.types import BUILT_IN, TYPE_NAME
 from ...graph.typed_names import list_items, unquoted
 from ...times import parse_time, parse_validity
-from ..plan import Name, Plan
+from ..plan import ImportPlan, Name
 from .dates import DateColumn, Order
 from .fact_steps import Fact, Thing, add_type, take_entity, take_fact
-from .prefixes import prefixes_in
-from .tables import Columns, Row
+from .tables import Columns, TableRow
+
+_PREFIXES = {
+    *("ex", "eg", "example", "ns", "ns0", "ns1", "_", "rdf", "rdfs", "owl", "xsd", "skos"),
+    *("foaf", "schema", "sdo", "dc", "dct", "dcterms", "dcat", "prov", "vcard", "org"),
+    *("dbr", "dbo", "dbp", "dbpedia", "wd", "wdt", "wikidata", "yago", "obo"),
+}
 
 REQUIRED = ("source", "relation", "target")
 COLUMNS: Columns = {
@@ -75,7 +81,7 @@ class Cells(BaseModel):
     strength: Annotated[float, BeforeValidator(_share)] | None = None
 
 
-def read(rows: list[Row], plan: Plan, now: Micros, order: Order | None) -> None:
+def read(rows: list[TableRow], plan: ImportPlan, now: Micros, order: Order | None) -> None:
     checked = [(row.where, plan.checked(Cells, _filled(row), row.where)) for row in rows]
     dates = {
         name: DateColumn(name, filter(None, (getattr(cells, name) for _, cells in checked)), order)
@@ -92,7 +98,7 @@ def read(rows: list[Row], plan: Plan, now: Micros, order: Order | None) -> None:
     reader.list_steps()
 
 
-def _filled(row: Row) -> dict[str, str]:
+def _filled(row: TableRow) -> dict[str, str]:
     """Without the cells that say there is nothing to say."""
     return {
         column: cell
@@ -103,14 +109,29 @@ def _filled(row: Row) -> dict[str, str]:
 
 
 def _prefixes(rows: list[Cells]) -> set[str]:
+    """Tells `ex:Ines` from `name:Type`: a type follows many names, and a prefix precedes many."""
     ends = {end for row in rows for end in (row.source, row.target)}
     types = {type for row in rows for type in (row.source_type, row.target_type) if type}
-    return prefixes_in(ends, {row.relation for row in rows}, types)
+    after, before = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for end in ends:
+        if match := re.fullmatch(rf"(.*[^:]):({TYPE_NAME})", end):
+            after[match[1]].add(match[2])
+            before[match[2]].add(match[1])
+    of_relations = {row.relation.rpartition(":")[0] for row in rows} - {""}
+    evident = {*BUILT_IN, *types, *(word for word in before if len(before[word] - _PREFIXES) > 1)}
+
+    def is_prefix(word: str) -> bool:
+        names = len(after[word] - evident)
+        if word in _PREFIXES:
+            return names > 0 or bool(of_relations)
+        return word in of_relations or (names > 1 and " " not in word)
+
+    return set(filter(is_prefix, after))
 
 
 class _Reader:
     def __init__(
-        self, plan: Plan, dates: dict[str, DateColumn], now: Micros, prefixes: set[str]
+        self, plan: ImportPlan, dates: dict[str, DateColumn], now: Micros, prefixes: set[str]
     ) -> None:
         self._plan, self._dates, self._now, self._prefixes = plan, dates, now, prefixes
         self._things: dict[str, Thing] = {}

@@ -12,7 +12,7 @@ from msgspec import Struct
 from ....ledger.errors import InvalidInput, quoted
 from ...runtime.limits import TEXT_CHARS_MAX
 from ..json_text import FILE_BYTES_MAX
-from ..plan import STEPS_MAX, Plan
+from ..plan import STEPS_MAX, ImportPlan
 
 TITLE_LINES_MAX = 100
 COLUMNS_MAX = 16_384
@@ -31,15 +31,15 @@ Columns = Mapping[str, Sequence[str]]
 _Record = tuple[str, list[str]]
 
 
-class Row(Struct, frozen=True):
+class TableRow(Struct, frozen=True):
     where: str
     cells: dict[str, str]
     """By our name for the column. Empty ones are left out."""
 
 
 def find_table(
-    text: str, columns: Columns, required: Sequence[str], plan: Plan
-) -> list[Row] | None:
+    text: str, columns: Columns, required: Sequence[str], plan: ImportPlan
+) -> list[TableRow] | None:
     """`None` if no line near the top is anything like the header."""
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES_MAX))  # ours names the line
     _check_lines(text, plan)
@@ -72,7 +72,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r".+\n?|\n", text))
 
 
-def _check_lines(text: str, plan: Plan) -> None:
+def _check_lines(text: str, plan: ImportPlan) -> None:
     """Before any cell is looked at, so that a file which is far too large is refused at once."""
     at = 0
     while len(text) - at > LINE_CHARS_MAX:
@@ -121,12 +121,17 @@ def _named(header: list[str], columns: Columns) -> dict[int, str]:
 
 class _Table:
     def __init__(
-        self, header: list[str], line: int, columns: Columns, required: Sequence[str], plan: Plan
+        self,
+        header: list[str],
+        line: int,
+        columns: Columns,
+        required: Sequence[str],
+        plan: ImportPlan,
     ) -> None:
         self._header, self._line, self._plan = header, line, plan
         self._columns, self._required = columns, required
 
-    def rows(self, body: str, separator: str) -> list[Row]:
+    def rows(self, body: str, separator: str) -> list[TableRow]:
         records = [each for each in self._records(body, separator) if self._is_data(*each)]
         usual = Counter(len(cells) for _, cells in records).most_common(1)
         width = len(self._header)
@@ -140,7 +145,7 @@ class _Table:
                 )
         named = self._name_columns(records)
         return [
-            Row(where, {c: cells[at] for at, c in named.items() if _cell(cells, at)})
+            TableRow(where, {c: cells[at] for at, c in named.items() if _cell(cells, at)})
             for where, cells in records
         ]
 

@@ -18,13 +18,13 @@ from ...graph.rows import entity_brief
 from ...sessions.context import WEIGHT_MAX, WEIGHT_MIN
 from ..plan import Skip, Stage
 from . import tables
-from .store import DANGLING, Store, entity_of
+from .store import DANGLING, MemooseStore, entity_of
 
 MENTIONS_MAX = 10_000
 """Of one entity. Each costs an event."""
 
 
-def plan_entities(store: Store) -> None:
+def plan_entities(store: MemooseStore) -> None:
     plan = store.plan
     for row in store.entities.values():
         key = (*row.ref, row.type, row.description)

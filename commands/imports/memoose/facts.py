@@ -11,8 +11,8 @@ from ....projections.graph.rows import CONTRADICTS, Edge, Fact
 from ...graph.overlapping_terms import FACT_DETAILS
 from ...graph.rows import metadata_text
 from ...times import parse_end, parse_start, parse_validity
-from ..plan import Key, Plan, Skip, Stage
-from .store import DANGLING, Store, edge_of, entity_of
+from ..plan import ImportPlan, Key, Skip, Stage
+from .store import DANGLING, MemooseStore, edge_of, entity_of
 from .tables import Relation
 
 _MARK = "contradiction:"
@@ -36,7 +36,7 @@ def supersession_ref(row: Relation) -> Key:
     return "supersession", *row.ref
 
 
-def plan_facts(store: Store, relations: Iterable[Relation]) -> None:
+def plan_facts(store: MemooseStore, relations: Iterable[Relation]) -> None:
     plan, seen = store.plan, set[tuple[str, str, str, str | None]]()
     for row in relations:
         source, target = store.entity(row.source_id), store.entity(row.target_id)
@@ -52,7 +52,7 @@ def plan_facts(store: Store, relations: Iterable[Relation]) -> None:
         plan.add("facts", row.where, ("fact", row.cells()), decide, row.ref)
 
 
-def _dates(plan: Plan, row: Relation) -> _Dates:
+def _dates(plan: ImportPlan, row: Relation) -> _Dates:
     try:
         return _Dates(*parse_validity(row.valid_from, row.valid_to, row.created_at))
     except InvalidInput:
@@ -72,7 +72,7 @@ def _dates(plan: Plan, row: Relation) -> _Dates:
     return _Dates(start, end, metadata_text(unused))
 
 
-def _state(store: Store, row: Relation, dates: _Dates, stage: Stage) -> Id:
+def _state(store: MemooseStore, row: Relation, dates: _Dates, stage: Stage) -> Id:
     draft, statement = stage.draft, _statement(store, row, dates, stage)
     earlier = edge_of(stage, row) if stage.subject(row.ref) else None
     if earlier is None:
@@ -90,7 +90,7 @@ def _state(store: Store, row: Relation, dates: _Dates, stage: Stage) -> Id:
     return statement.id
 
 
-def _statement(store: Store, row: Relation, dates: _Dates, stage: Stage) -> FactAsserted:
+def _statement(store: MemooseStore, row: Relation, dates: _Dates, stage: Stage) -> FactAsserted:
     ends = filter(None, map(store.entity, (row.source_id, row.target_id)))
     source, target = (entity_of(stage, end) for end in ends)
     if source.id == target.id:

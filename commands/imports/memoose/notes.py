@@ -8,11 +8,11 @@ from ....projections.graph import rows
 from ....projections.graph.name_keys import fold
 from ..plan import Skip, Stage
 from .forgotten import REPEATS_FORGOTTEN
-from .store import DANGLING, GONE_HERE, Store, entity_of
+from .store import DANGLING, GONE_HERE, MemooseStore, entity_of
 from .tables import Chunk, ChunkLink, Entity, Lesson
 
 
-def plan_notes(store: Store) -> None:
+def plan_notes(store: MemooseStore) -> None:
     linked, forgotten = defaultdict[str, list[Entity]](list), store.forgotten
     for link in store.rows(ChunkLink):
         if (entity := store.entity(link.entity_id)) and link.chunk_id in store.chunks:
@@ -54,7 +54,7 @@ def _write(row: Chunk, linked: list[Entity], stage: Stage) -> Id:
     return known.id
 
 
-def plan_lessons(store: Store) -> None:
+def plan_lessons(store: MemooseStore) -> None:
     for row in sorted(store.lessons, key=lambda row: row.accepted_at):
         if entity := _title_of(store, row):
             key = ("lesson", row.cells())
@@ -63,13 +63,13 @@ def plan_lessons(store: Store) -> None:
             store.plan.skip(DANGLING, row.where)
 
 
-def _title_of(store: Store, row: Lesson) -> Entity | None:
+def _title_of(store: MemooseStore, row: Lesson) -> Entity | None:
     if row.entity_id:
         return store.entity(row.entity_id)
     return next((e for e in store.entities.values() if fold(e.name) == fold(row.title)), None)
 
 
-def _publish(store: Store, row: Lesson, title: Entity, stage: Stage) -> Id:
+def _publish(store: MemooseStore, row: Lesson, title: Entity, stage: Stage) -> Id:
     draft, graph, entity = stage.draft, stage.draft.graph, entity_of(stage, title)
     known = graph.first(rows.Lesson, rows.LESSONS_BY_ENTITY, entity.id)
     if known and known.created_at > row.accepted_at:

@@ -9,11 +9,11 @@ from ....projections.graph.name_keys import fold
 from ...graph.lookup import check_relation
 from ...graph.ontology.types import BUILT_IN, TYPE_NAME, custom_type, find_type, lineage
 from ..plan import Skip, Stage
-from .store import Store
+from .store import MemooseStore
 from .tables import EntityType, FunctionalRelation, OntologySource
 
 
-def plan_ontology(store: Store) -> None:
+def plan_ontology(store: MemooseStore) -> None:
     plan, sources = store.plan, {row.id: row for row in store.rows(OntologySource)}
     for source in sources.values():
         key, ref = ("ontology", source.cells()), ("ontology", source.id)

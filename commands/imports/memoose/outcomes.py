@@ -14,7 +14,7 @@ from ....projections.graph.rows import CONTRADICTS, PROCEDURE, Edge
 from ...graph.step_outcomes import outcomes_from
 from ...runtime.draft import Draft
 from ..plan import Stage
-from .store import Store, edge_of
+from .store import MemooseStore, edge_of
 from .tables import Relation
 
 STAND_INS_MAX = 1_000
@@ -23,7 +23,7 @@ STAND_INS_MAX = 1_000
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
-def plan_outcomes(store: Store) -> None:
+def plan_outcomes(store: MemooseStore) -> None:
     repeats = _repeats(store)
     ways: dict[tuple[str, str], tuple[Relation, Counter[Outcome]]] = {}
     for row in store.relations.values():
@@ -40,7 +40,7 @@ def plan_outcomes(store: Store) -> None:
         store.plan.add("", row.where, key, partial(_make_up, row, counted))
 
 
-def _repeats(store: Store) -> dict[str, Counter[str]]:
+def _repeats(store: MemooseStore) -> dict[str, Counter[str]]:
     """For each relation, what its counters hold beyond each session's last outcome."""
     found, last = defaultdict[str, Counter[str]](Counter), dict[tuple[str, str], str]()
     for row in store.actions["traverse"]:

@@ -10,12 +10,12 @@ from ....ledger.events import Id, Micros
 from ....projections.sessions import Session, Sessions
 from ..plan import Skip, Stage
 from . import tables
-from .store import DANGLING, GONE_HERE, Store, subject_of
+from .store import DANGLING, GONE_HERE, MemooseStore, subject_of
 
 M = TypeVar("M", tables.Turn, tables.ContextEntry)
 
 
-def plan_sessions(store: Store) -> None:
+def plan_sessions(store: MemooseStore) -> None:
     plan, sessions = store.plan, sorted(store.sessions.values(), key=lambda row: row.started_at)
     for row in sessions:
         plan.add("sessions", row.where, row.ref, partial(_start, row))
@@ -40,7 +40,7 @@ def _free_key(sessions: Sessions, wanted: str) -> str:
     return next(key for key in keys if sessions.session_keyed(key) is None)
 
 
-def _members(store: Store, model: type[M]) -> Iterator[tuple[tables.Session, M]]:
+def _members(store: MemooseStore, model: type[M]) -> Iterator[tuple[tables.Session, M]]:
     for row in store.rows(model):
         if session := store.sessions.get(row.session_id):
             yield session, row
@@ -52,7 +52,7 @@ def _after_end(session: tables.Session, turn: tables.Turn) -> bool:
     return session.ended_at is not None and turn.created_at > session.ended_at
 
 
-def _plan_turns(store: Store, turns: Iterable[tuple[tables.Session, tables.Turn]]) -> None:
+def _plan_turns(store: MemooseStore, turns: Iterable[tuple[tables.Session, tables.Turn]]) -> None:
     for session, turn in turns:
         step = store.entity(turn.position)
         if turn.position and step is None:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from ....ledger.errors import InvalidInput
 from ....ledger.events import Id
 from ....projections.graph.rows import Edge, Entity
-from ..plan import Key, Plan, Skip, Stage
+from ..plan import ImportPlan, Key, Skip, Stage
 from . import tables
 from .forgotten import Forgotten
 from .tables import Action, Record
@@ -25,10 +25,10 @@ DANGLING = "it refers to something that is no longer in the store"
 GONE_HERE = "it refers to something that was skipped, or has been forgotten here"
 
 
-class Store:
+class MemooseStore:
     """The tables that others refer to are kept by id. The rest are read as they are planned."""
 
-    def __init__(self, copy: Path, plan: Plan) -> None:
+    def __init__(self, copy: Path, plan: ImportPlan) -> None:
         self._copy, self.plan = copy, plan
         self.entities = {row.id: row for row in self.rows(tables.Entity)}
         self.relations = {row.id: row for row in self.rows(tables.Relation)}

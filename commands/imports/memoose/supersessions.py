@@ -13,7 +13,7 @@ from ....projections.graph.rows import Edge
 from ...graph.rows import fact_text
 from ..plan import Stage
 from .facts import marks, supersession_ref
-from .store import Store, edge_of
+from .store import MemooseStore, edge_of
 from .tables import Relation
 
 _NO_LONGER_CURRENT = {
@@ -23,7 +23,7 @@ _NO_LONGER_CURRENT = {
 }
 
 
-def plan_supersessions(store: Store) -> None:
+def plan_supersessions(store: MemooseStore) -> None:
     stated = [
         row
         for row in store.relations.values()

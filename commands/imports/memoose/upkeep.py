@@ -11,11 +11,11 @@ from ...upkeep import summaries
 from ..plan import Skip, Stage
 from .facts import marks, plan_facts
 from .forgotten import REPEATS_FORGOTTEN
-from .store import DANGLING, GONE_HERE, Store, edge_of, entity_of, subject_of
+from .store import DANGLING, GONE_HERE, MemooseStore, edge_of, entity_of, subject_of
 from .tables import Action, Bucket, Contradiction, Entity, Relation
 
 
-def plan_contradictions(store: Store) -> None:
+def plan_contradictions(store: MemooseStore) -> None:
     planned: set[str] = set()
     for row in store.contradictions.values():
         first, second = map(store.relations.get, (row.first_relation_id, row.second_relation_id))
@@ -52,7 +52,7 @@ def _mark(row: Contradiction, first: Relation, second: Relation, stage: Stage) -
     return id
 
 
-def plan_dismissals(store: Store) -> None:
+def plan_dismissals(store: MemooseStore) -> None:
     for row in {row.ref_id: row for row in store.actions["dismiss"]}.values():
         if store.forgotten.named_in(row.said("reason")):
             store.plan.skip(REPEATS_FORGOTTEN, row.where)
@@ -61,7 +61,7 @@ def plan_dismissals(store: Store) -> None:
             store.plan.add("dismissals", row.where, key, partial(_take_dismissal, store, row))
 
 
-def _take_dismissal(store: Store, row: Action, stage: Stage) -> Id | None:
+def _take_dismissal(store: MemooseStore, row: Action, stage: Stage) -> Id | None:
     key = _our_key(store, row.ref_id, stage)
     if is_dismissed(stage.draft.state, key):
         return None
@@ -72,7 +72,7 @@ def _dismiss(stage: Stage, key: str, reason: str, at: Micros | None) -> Id:
     return stage.draft.emit(CandidateDismissed(id=stage.draft.new_id(), key=key, reason=reason), at)
 
 
-def _our_key(store: Store, key: str, stage: Stage) -> str:
+def _our_key(store: MemooseStore, key: str, stage: Stage) -> str:
     def entity(id: str) -> Id:
         if row := store.entity(id):
             return entity_of(stage, row).id
@@ -96,7 +96,7 @@ def _our_key(store: Store, key: str, stage: Stage) -> str:
             raise Skip("a dismissal's key names no kind of candidate", kind)
 
 
-def plan_summaries(store: Store) -> None:
+def plan_summaries(store: MemooseStore) -> None:
     written = {row.ref_id: row.at for row in store.actions["set_bucket_summary"]}
     for row in store.rows(Bucket):
         if not row.summary:
