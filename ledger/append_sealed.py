@@ -1,4 +1,4 @@
-"""Takes in records that were sealed elsewhere, byte for byte, so that the chain stays the same."""
+"""Records that were sealed elsewhere are appended byte for byte, so their chain stays the same."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -21,9 +21,9 @@ APPEND_BYTES_MAX = database.GROWTH_BYTES_MAX // 4
 
 
 class Chain:
-    """Checks the records that follow a head. They are sound only once `close` has returned,
-    since a blank comes before its receipt. A `replica` gets its records as they come, so for it a
-    receipt may be still to come, or not yet carried out."""
+    """A chain checks the records that follow a head. They are sound only once `close` has returned,
+    since an erased field comes before its receipt. A `replica` gets its records as they come, so
+    for it a receipt may be still to come, or not yet carried out."""
 
     def __init__(self, head: Head, *, replica: bool = False) -> None:
         self._replica = replica

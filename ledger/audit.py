@@ -1,4 +1,4 @@
-"""Checks that records are as they were written, but for the fields that a receipt names."""
+"""The audit checks that records are as they were written, but for the fields that were erased."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Instants as the ledger keeps them (whole microseconds since 1970, in UTC), and the local zone."""
+"""The ledger keeps instants as microseconds since 1970 in UTC, and shows them in the local zone."""
 
 import time
 from collections.abc import Callable
@@ -22,7 +22,7 @@ ZONE: ContextVar[tzinfo | None] = ContextVar("zone", default=None)
 
 
 class Period(Struct, frozen=True):
-    """From `start` up to, but not including, `end`."""
+    """A period runs from `start` up to, but not including, `end`."""
 
     start: Micros
     end: Micros

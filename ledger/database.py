@@ -1,4 +1,4 @@
-"""How every LMDB file is opened: for one transaction, under a `Lock` that the caller holds.
+"""Every LMDB file is opened for one transaction, under a `Lock` that the caller holds.
 
 LMDB's own locking is off. On macOS it is not released when its holder dies, and a file that
 stays open cannot be swapped for a rebuilt or compacted one.

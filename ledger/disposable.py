@@ -1,4 +1,4 @@
-"""The files of the data folder that hold no memory, but may quote a question or an error.
+"""Disposable files hold no memory, but may quote a question or an error.
 
 Every erasure deletes them all. A writer of such a file takes its name from here, as in
 `data_dir / Disposable.HOOK_FAILURE`.

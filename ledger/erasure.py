@@ -1,4 +1,4 @@
-"""Erasure in the log: which fields the receipts name, and a copy of the log without them.
+"""This module reads the receipts of erasures, and copies a log without the fields they name.
 
 A receipt is appended first, and the fields are blanked after it. So the receipts alone say what
 must be blank, and the work can be done again from the start after a kill.
@@ -32,7 +32,7 @@ def is_receipt(stored: Stored) -> bool:
 
 
 class Receipts:
-    """What all the receipts in a log add up to."""
+    """This is the sum of all the erasure receipts in a log."""
 
     def __init__(self) -> None:
         self.all_before = 0

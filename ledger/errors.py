@@ -1,10 +1,10 @@
-"""Refusals, grouped by what the caller should do next. Any other exception is a bug."""
+"""Errors are grouped by what the caller should do next. Any other exception is a bug."""
 
 from typing import ClassVar
 
 
 class MnemologError(Exception):
-    """A refusal. The message is one line: the cause, then the fix. `code` never changes."""
+    """Every refusal has a one-line message, the cause and then the fix, and a fixed `code`."""
 
     code: ClassVar[str] = "error"
     retryable: ClassVar[bool] = False
@@ -51,7 +51,7 @@ class Offline(MnemologError):
 
 
 class TimedOut(Offline):
-    """As opposed to being refused at once. What was sent may have arrived."""
+    """The stream did not answer in time. What was sent may have arrived."""
 
 
 class StorageFailed(MnemologError):

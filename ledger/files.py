@@ -1,4 +1,4 @@
-"""File operations that leave either the old state or the new one, and only the owner's to read."""
+"""These file operations leave the old state or the new one, which only the owner can read."""
 
 import os
 from collections.abc import Generator

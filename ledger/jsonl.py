@@ -1,4 +1,4 @@
-"""A ledger as JSON Lines: a header, then one line for each record. See docs/reference/format.md."""
+"""An exported ledger is a header line, then one line a record. See docs/reference/format.md."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 class Header(Struct, frozen=True):
-    """States the end, or a file that was cut off between two commits would look whole."""
+    """The header states the end, or a file that was cut off between commits would look whole."""
 
     mnemolog_format: int
     events: int = 0

@@ -1,4 +1,4 @@
-"""A readers-writer lock across processes and threads, released by the OS when a holder dies."""
+"""A readers-writer lock spans processes and threads, and the OS releases it if a holder dies."""
 
 import fcntl
 import os
@@ -21,7 +21,7 @@ _impatient = ContextVar("impatient", default=False)
 
 
 class WouldWait(Exception):
-    """Raised within `impatiently`, in place of waiting. Nothing has been written by then."""
+    """A lock raises this within `impatiently`, rather than wait. Nothing has been written yet."""
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def about_to_wait() -> None:
 
 
 class _Holder:
-    """This process's hold on one lock. LMDB opens a file once per process, so threads queue."""
+    """A holder is this process's hold on a lock. LMDB opens a file once, so threads queue."""
 
     def __init__(self) -> None:
         self.mutex = threading.Lock()
@@ -53,7 +53,7 @@ os.register_at_fork(after_in_child=_holders.clear)
 
 
 class Lock:
-    """`flock` on one file, behind a turnstile on a second.
+    """A lock is an `flock` on one file, behind a turnstile on a second.
 
     Everybody passes the turnstile alone, and stays in it until the lock is theirs. So a waiting
     writer keeps new readers out, and a stream of readers cannot starve it.

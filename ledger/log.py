@@ -1,4 +1,4 @@
-"""The log: records by `seq` in LMDB, appended a whole commit at a time."""
+"""The log keeps records by `seq` in LMDB, and takes a whole commit at a time."""
 
 import shutil
 from bisect import bisect_left, bisect_right
@@ -36,7 +36,7 @@ MALFORMED = (ValueError, msgspec.DecodeError, IndexError, TypeError, *database.C
 
 
 class Head(Struct, frozen=True):
-    """The end of the log, or of a prefix of it."""
+    """A head is the end of the log, or of a prefix of it."""
 
     seq: int = 0
     hash: bytes = GENESIS
@@ -51,7 +51,7 @@ class DamagedRecord(Damaged):
 
 
 class Log:
-    """The log within one transaction."""
+    """A `Log` reads and appends within one transaction."""
 
     def __init__(self, txn: database.Transaction) -> None:
         self._txn = txn

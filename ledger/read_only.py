@@ -1,4 +1,4 @@
-"""Tells a refusal to write from other failures, so that a read can go on without writing.
+"""This module tells a refusal to write from other failures, so that a read can go on.
 
 Only trying shows it: a sandbox may refuse what `access` allows.
 """

@@ -1,4 +1,4 @@
-"""One stored event: its envelope, its salted texts and its link in the hash chain."""
+"""A record is one stored event: its envelope, its salted texts and its link in the hash chain."""
 
 import os
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Channel = Literal["cli", "mcp", "python"]
 
 
 class Origin(Struct, frozen=True):
-    """Who wrote a commit, through what, and where. Stamped by us, never taken from a call."""
+    """An origin says who wrote a commit, through what, and where. No caller can set it."""
 
     actor: str
     channel: str
@@ -30,7 +30,7 @@ class Origin(Struct, frozen=True):
 
 
 class Entry(Struct, frozen=True):
-    """An event with its place and times: all that a projector may depend on."""
+    """An entry is an event with its place and times, which is all that a projector may use."""
 
     seq: int
     recorded_at: Micros
@@ -39,7 +39,7 @@ class Entry(Struct, frozen=True):
 
 
 class Envelope(Struct, frozen=True):
-    """The permanent part of a record. It is stored as JSON, and those very bytes are hashed."""
+    """The envelope is a record's permanent part. Its stored JSON bytes are what is hashed."""
 
     seq: int
     commit: str
@@ -55,7 +55,7 @@ class Envelope(Struct, frozen=True):
 
 
 class Record(Entry, frozen=True):
-    """An entry as read back from the log."""
+    """A record is an entry that has been read back from the log."""
 
     envelope: Envelope
     hash: bytes
@@ -67,7 +67,7 @@ TextField = tuple[bytes, str] | bytes
 
 
 class Stored(Struct, frozen=True, array_like=True):
-    """A record as it lies in the log."""
+    """A stored record is in the form in which it lies in the log."""
 
     envelope: bytes
     texts: list[TextField]

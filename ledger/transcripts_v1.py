@@ -1,4 +1,4 @@
-"""The transcript events of format 1, which are still read, and their steps to the present ones."""
+"""The transcript events of format 1 are still read, and converted here to the present ones."""
 
 from msgspec import structs
 

@@ -1,1 +1,4 @@
-"""What the ledger means, kept ready to read. Any of it can be deleted and rebuilt by replay."""
+"""Projections keep what the ledger means ready to read. Each can be deleted and replayed.
+
+Start at `runner.py` for the protocol, and at `registry.py` for the list.
+"""

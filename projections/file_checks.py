@@ -1,4 +1,4 @@
-"""Tells with one `stat` that nothing has written to a mapped file since its checksum was checked.
+"""One `stat` shows that nothing has written to a mapped file since its checksum was checked.
 
 A checked file is sealed: it gets one fixed modification time, which any write or truncation
 replaces. A broken seal alone is no damage, since copying breaks it too. It calls for the checksum.
@@ -33,7 +33,7 @@ def checksum(path: Path | str, size: int) -> int:
 
 
 class Watch:
-    """Files that are mapped, as they were when they were found sound."""
+    """A watch remembers mapped files as they were when they were found sound."""
 
     def __init__(self, files: Iterable[tuple[str, os.stat_result]]) -> None:
         self._files = [(path, _identity(status)) for path, status in files]

@@ -1,4 +1,4 @@
-"""Keeps the process within `ulimit -v` and `ulimit -d`.
+"""These checks keep the process within `ulimit -v` and `ulimit -d`.
 
 Native libraries abort when an allocation fails, so their room is tried before they are called.
 """

@@ -1,4 +1,4 @@
-"""One dataset's search indexes. A read brings them up to date; a write never waits for them."""
+"""A read brings a dataset's search indexes up to date. A write never waits for them."""
 
 import resource
 from contextlib import suppress
@@ -33,7 +33,7 @@ class ModelMismatch(Conflict):
 
 
 class Indexes:
-    """Keeps each index open between reads, while the ledger's head and its files stay the same."""
+    """Each index stays open between reads, while the ledger's head and its files stay the same."""
 
     def __init__(self, store: Store, models: Models, model_setting: str | None) -> None:
         self._store = store

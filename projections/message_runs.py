@@ -1,4 +1,4 @@
-"""A run of messages, from the columns of its events to one struct for each message, and back."""
+"""This module converts a run of messages between its event's columns and one struct a message."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, cast
@@ -19,7 +19,7 @@ from ..ledger.events import (
 
 
 class Use(Struct, frozen=True, gc=False):
-    """What is known of a tool call or of its result, beyond the text."""
+    """A use holds what is known of a tool call or of its result, beyond the text."""
 
     call_id: str | None = None
     arguments: str | None = None

@@ -1,4 +1,4 @@
-"""The list of projections, which rebuild, repair, health, erasure and verify all go through.
+"""The registry lists the projections for rebuild, repair, health, erasure and verify.
 
 To add one, implement `runner.Projection` and a function that compares it with a replay, and
 register both here. They are named by strings so that a command imports only those that it uses.

@@ -1,4 +1,4 @@
-"""The protocol that every projection follows, and the one runner that keeps them current."""
+"""Every projection follows the protocol here, and one runner keeps them all current."""
 
 import shutil
 import time
@@ -34,7 +34,7 @@ def no_progress(label: str, done: int, total: int) -> None:
 
 
 class Checkpoint(Struct, frozen=True, array_like=True):
-    """The last event that a projection has applied. The hash ties it to one ledger."""
+    """A checkpoint is the last event that a projection applied. Its hash ties it to one ledger."""
 
     seq: int = 0
     hash: bytes = GENESIS
@@ -54,7 +54,7 @@ class Unusable(Exception):
 
 
 class Projection(Protocol):
-    """Methods take the folder, so that a rebuild can run beside the live copy."""
+    """A projection's methods take its folder, so that a rebuild can run beside the live copy."""
 
     @property
     def name(self) -> str: ...

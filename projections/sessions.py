@@ -1,4 +1,4 @@
-"""Sessions, with their turns, their context entries and the steps that they went through."""
+"""The sessions table holds sessions, their turns, their context entries and their steps."""
 
 import re
 from collections.abc import Iterable, Iterator

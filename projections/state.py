@@ -1,4 +1,4 @@
-"""All that the ledger knew at one `seq`."""
+"""A state is all that the ledger knew at one `seq`."""
 
 from ..ledger.events import Id
 from ..ledger.record import Entry

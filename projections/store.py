@@ -1,4 +1,4 @@
-"""One dataset on disk: its log, graph and sessions, opened together under one lock."""
+"""A store is one dataset on disk. It opens the log, the graph and the sessions under one lock."""
 
 import time
 from collections.abc import Generator, Iterable, Sequence
@@ -39,7 +39,7 @@ _READS_PER_LOOK_AT_CLOCK = 1024
 
 
 class ErasureUnfinished(Exception):
-    """Nothing may be appended until it is, or a write could copy the text from a projection."""
+    """Nothing is appended until an erasure ends, or a write could copy the text from a table."""
 
 
 class Store:
@@ -126,7 +126,7 @@ class Store:
 
 
 class Snapshot:
-    """The log and the state at one head.
+    """A snapshot holds the log and the state at one head.
 
     During a long read the lock is given up and taken again many times. That is safe because
     neither the log nor a table ever changes what it holds up to a given `seq`.

@@ -1,4 +1,4 @@
-"""A projection that lives in one LMDB file, with its checkpoint in the same transaction."""
+"""An LMDB projection lives in one file, and commits its checkpoint together with its data."""
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -74,7 +74,7 @@ def _voucher(other: Checkpoint, head: Checkpoint) -> bytes:
 
 
 class ViewProjection(LmdbProjection):
-    """Keeps the table behind a `View`: the graph's, or the sessions'."""
+    """This projection keeps the table behind a `View`, which is the graph or the sessions."""
 
     def __init__(self, view: type[View], lock: Lock) -> None:
         self.name, self.version, self.lock = view.name, view.version, lock

@@ -1,4 +1,4 @@
-"""Agents' past conversations. They share the sessions' table.
+"""Transcripts are the agents' past conversations. They share the sessions' table.
 
 Only where the messages are is kept here. Their text, which is most of the dataset, stays in the
 ledger alone and is read from there.
@@ -65,7 +65,7 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
 
 
 class Spot(Struct, frozen=True, array_like=True):
-    """Where a message lies in the ledger."""
+    """A spot says where a message lies in the ledger."""
 
     seq: int
     index: int

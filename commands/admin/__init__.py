@@ -1,4 +1,4 @@
-"""The operations that look after the store as a whole: indexes, checks, health and imports.
+"""These operations look after the store as a whole: its datasets, indexes and health.
 
 Start at `health.py`.
 """

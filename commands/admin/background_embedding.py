@@ -1,4 +1,4 @@
-"""Embeds a server's backlog in a thread, so that no call has to wait for it."""
+"""A server embeds its backlog in a thread, so that no call has to wait for it."""
 
 import threading
 import time
@@ -22,7 +22,7 @@ class _Interrupted(Exception):
 
 
 class Backlog:
-    """Starts with the first call, never before: `initialize` must not wait for a model."""
+    """The work starts with the first call, since `initialize` must not wait for a model."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

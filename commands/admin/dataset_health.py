@@ -1,4 +1,4 @@
-"""Looks at one dataset as it lies on disk. An ordinary read would mend what it met."""
+"""A health check looks at a dataset as it lies on disk, where a read would mend what it met."""
 
 import os
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ class DatasetHealth(Item, kw_only=True):
 
 
 class _Glance(Lock):
-    """Waits only briefly, and makes no lock file: nobody holds one that is not there."""
+    """This lock waits only briefly and makes no file, since nobody holds one that is not there."""
 
     def __init__(self, dataset: Path, name: str) -> None:
         self._file = dataset / "locks" / name

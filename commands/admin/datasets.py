@@ -1,4 +1,4 @@
-"""`list_datasets`."""
+"""The `list_datasets` operation names the datasets in the data folder."""
 
 from ...ledger.errors import MnemologError
 from ...ledger.events import DatasetForgotten

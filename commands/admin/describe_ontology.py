@@ -1,4 +1,4 @@
-"""`describe_ontology`: what a dataset's vocabulary is, and how much it holds."""
+"""The `describe_ontology` operation gives a dataset's vocabulary, and how much it holds."""
 
 from ...ledger.clock import iso_of
 from ...ledger.events import Side

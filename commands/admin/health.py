@@ -1,4 +1,4 @@
-"""`health`: the state of the data folder, the model, the datasets and the agents' logs."""
+"""The `health` operation checks the data folder, the model, the datasets and the agents' logs."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Memories that may be this project's, though no folder finds them any more."""
+"""An orphaned dataset may be this project's, though no folder finds it any more."""
 
 import shlex
 from collections.abc import Iterator

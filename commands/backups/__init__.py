@@ -1,4 +1,4 @@
-"""Exports a dataset, and restores an export.
+"""This package exports a dataset, and restores an export.
 
 Start at `export.py`.
 """

@@ -1,4 +1,4 @@
-"""`export`: the ledger as JSON Lines, or the current memory as Markdown."""
+"""The `export` operation writes the ledger as JSON Lines, or the current memory as Markdown."""
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager

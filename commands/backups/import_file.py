@@ -1,4 +1,4 @@
-"""`import`: restores an export of ours, and takes in any other file by its plan."""
+"""The `import` operation restores an export of ours, and takes in any other file by its plan."""
 
 from typing import Annotated
 

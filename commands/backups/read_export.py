@@ -1,4 +1,4 @@
-"""Reads an export to its end, and checks all that can be checked from the file alone."""
+"""An export is read to its end, and checked as far as the file alone allows."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Restores an export: into a dataset that does not exist, or onto one that it continues."""
+"""An export is restored into a dataset that does not exist, or onto one that it continues."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress

@@ -1,4 +1,4 @@
-"""Working files with no name. They go with their process, so no erasure has to find them."""
+"""These working files have no name. They go with their process, so no erasure has to find them."""
 
 import os
 import tempfile
@@ -26,7 +26,7 @@ def _place(data_dir: Path) -> Path | None:
 
 
 class Spool:
-    """Records with their line numbers: written once, then read as often as need be."""
+    """A spool takes records with their line numbers once, and gives them as often as needed."""
 
     def __init__(self, data_dir: Path) -> None:
         self._file = nameless_file(data_dir)
@@ -46,7 +46,7 @@ class Spool:
 
 
 class ScratchTable(LmdbTable):
-    """A table that need not fit in memory, if it is flushed now and then."""
+    """This table need not fit in memory, if it is flushed now and then."""
 
     def __init__(self, data_dir: Path) -> None:
         super().__init__()

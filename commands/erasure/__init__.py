@@ -1,4 +1,4 @@
-"""The `erase` operation, which destroys a text in every file of the store.
+"""The `erase` operation destroys a text in every file of the store.
 
 Start at `erase.py`, then read `purge.py`.
 """

@@ -1,4 +1,4 @@
-"""The `erase` operation: find the fields, append a receipt, and see the erasure through."""
+"""The `erase` operation finds the fields, appends a receipt, and has the files purged."""
 
 import shutil
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Finds, in the log, the fields that an erasure takes."""
+"""This module finds, in the log, the fields that an erasure takes."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What an erasure leaves, where the person who asked for it might think that it does not."""
+"""These warnings name what an erasure leaves, where its user might think that it does not."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Takes the bytes out of every file, once a receipt names them.
+"""The purge takes the bytes out of every file, once a receipt names them.
 
 Each step follows from the ledger alone and can be done twice, so whoever finds the mark of an
 unfinished erasure simply starts again. Other processes may be in mid-call meanwhile. Each file is

@@ -1,4 +1,4 @@
-"""The secrets that an earlier release stored, and the masked copies that take their place."""
+"""Masked copies take the place of the secrets that an earlier release stored."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What an erasure has to do beyond the ledger, in a dataset that is shared."""
+"""In a shared dataset, an erasure has to reach beyond the local ledger."""
 
 from collections.abc import Iterator
 from contextlib import suppress

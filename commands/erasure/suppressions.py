@@ -1,4 +1,4 @@
-"""What imports have taken, kept beside the ledger once an erasure has taken their digests from it.
+"""Once an erasure takes the imports' digests from the ledger, they are kept in a file beside it.
 
 With an item's digest, a guess at its text can be confirmed, so none may stay in the ledger, which
 is exported and shared. With no digest at all, the next import would bring erased text back.

@@ -1,4 +1,4 @@
-"""What an erasure is aimed at: the subjects and the texts that go, and what must stay."""
+"""This module works out an erasure's target: the subjects and texts that go, and what must stay."""
 
 from collections.abc import Iterable, Iterator
 

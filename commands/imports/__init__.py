@@ -1,4 +1,4 @@
-"""Takes in other products' stores, and facts in CSV.
+"""This package imports other products' stores, and facts in CSV.
 
 Start at `plan.py`, the contract of a reader. `detect.py` picks the reader for a file.
 """

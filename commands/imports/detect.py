@@ -1,4 +1,4 @@
-"""Tells what kind of file it is by its content, and has that kind's reader make a plan."""
+"""A file's content tells which kind it is, and that kind's reader then makes a plan."""
 
 from typing import Any, cast
 

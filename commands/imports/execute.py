@@ -1,4 +1,4 @@
-"""Runs a plan commit by commit: on the dataset or, for a dry run, on a state thrown away."""
+"""A plan runs commit by commit on the dataset or, for a dry run, on a state that is thrown away."""
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager

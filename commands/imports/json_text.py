@@ -1,4 +1,4 @@
-"""Reads a whole file as text, and text as JSON values that know their lines."""
+"""This module reads a whole file as text, and text as JSON values that know their lines."""
 
 import json
 import re

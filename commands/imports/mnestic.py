@@ -1,4 +1,4 @@
-"""Reads a store of mnestic-mcp: its engine's export as JSON, or the database itself.
+"""This reader takes a store of mnestic-mcp, as its engine's JSON export or as the database.
 
 Its history has every store, update and delete, so it is replayed in order, at its own times.
 Links have no history, and come last. Vectors are made anew.

@@ -1,4 +1,4 @@
-"""A reader's contract: check the whole file, and list the small steps that bring it in.
+"""A reader checks the whole file, and lists in a plan the small steps that bring it in.
 
     def read(rows, plan):
         for where, row in rows:
@@ -51,7 +51,7 @@ FORGOTTEN = "it needs what has been forgotten, erased or superseded since an ear
 
 
 class Skip(Exception):
-    """Raised by a step before it emits anything. The item is tried again by the next import."""
+    """A step raises this before it emits anything. The next import tries the item again."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason)
@@ -191,7 +191,7 @@ class Tally:
 
 
 class Stage:
-    """What a step works on."""
+    """A stage is what a step works on."""
 
     def __init__(self, plan: ImportPlan, draft: Draft, suppressions: Suppressions) -> None:
         self.draft, self._suppressions = draft, suppressions

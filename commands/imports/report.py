@@ -1,4 +1,4 @@
-"""What an import reports, whatever the kind of file."""
+"""An import gives the same report, whatever the kind of file."""
 
 from ..runtime.results import DatasetResult, Item
 
@@ -7,7 +7,7 @@ REASONS_MAX = 50
 
 
 class Remark(Item, kw_only=True):
-    """All the items that were changed, or skipped, for one reason."""
+    """A remark covers all the items that were changed, or skipped, for one reason."""
 
     reason: str
     count: int

@@ -1,4 +1,4 @@
-"""Reads the graphs of server-memory and Memento, which are stored word for word."""
+"""This reader takes the graphs of server-memory and Memento, which are stored word for word."""
 
 import re
 from collections.abc import Iterable, Sequence, Sized

@@ -1,4 +1,4 @@
-"""Opens a file as people really save it: with a BOM or none, in UTF-16, with any line ending."""
+"""An import reads its file or pipe once, through a `Source`."""
 
 import io
 import sys
@@ -16,7 +16,7 @@ START_BYTES = 4_096
 
 
 class Source(io.RawIOBase):
-    """A file whose start can be looked at before it is read, once. It may be a pipe."""
+    """A source is a file or a pipe whose start can be looked at before it is read."""
 
     def __init__(self, file: BinaryIO, name: str, path: Path | None = None) -> None:
         self.name = name

@@ -1,4 +1,4 @@
-"""Gives a reader a copy of a SQLite file, since even opening one can write to it or beside it."""
+"""A reader gets a copy of a SQLite file, since even opening one can write to it or beside it."""
 
 import shutil
 import sqlite3

@@ -1,4 +1,4 @@
-"""The project on disk: which dataset is its own, which folders are its clones, and its files.
+"""This package knows the project on disk: its dataset, its clones and its files.
 
 Start at `identity.py`. `evidence.py` checks a memory's pointers against the files.
 """

@@ -1,4 +1,4 @@
-"""Evidence that checks itself: a pointer at a file is kept with a digest of those lines.
+"""Evidence that points at a file is kept with a digest of those lines, so it can be checked.
 
 A stored digest has a line for each place: a hash, a space and a `repo://` pointer. If the evidence
 was typed otherwise, it follows after a blank line, so that what erases the one erases the other.
@@ -37,7 +37,7 @@ _STORED = rf"(?m)^([0-9a-f]{{32}}) ({SCHEME}([^#\n]+)(?:#L([0-9]+)(?:-L?([0-9]+)
 
 
 class Unreadable(Exception):
-    """Says why a pointer cannot be followed."""
+    """A pointer cannot be followed, and the message says why."""
 
 
 class Missing(Unreadable):
@@ -117,7 +117,7 @@ class _File:
 
 
 class Checkout:
-    """The project's files, for one call. No path leads out of it, not even by a symlink."""
+    """A checkout reads the project's files for one call. No path or symlink leads out of it."""
 
     def __init__(self, root: Path, folder: Path, git_seconds: float) -> None:
         """A path that was typed may start at `folder`, where the caller works."""

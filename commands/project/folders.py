@@ -1,4 +1,4 @@
-"""Tells a folder from every other, and follows it through renames, without writing into it."""
+"""This module tells a folder from every other, and follows its renames without writing into it."""
 
 import fcntl
 import os
@@ -18,7 +18,7 @@ _STATX = struct.Struct("=I76xqI164x")  # the mask of fields given, and the birth
 
 
 class Birth(Struct, frozen=True, array_like=True):
-    """A move keeps both fields and a copy neither. A reused inode has a later time."""
+    """A birth identifies a folder: a move keeps it, and a copy or a reused inode does not."""
 
     inode: int
     nanos: int
@@ -67,7 +67,7 @@ def is_nearby(birth: Birth, old: Path) -> bool:
 
 
 class FollowedFolder:
-    """Holds the folder open, so that the kernel can say where it is now."""
+    """A followed folder is held open, so that the kernel can say where it is now."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""Which dataset belongs to a folder. Nothing is ever written into the project itself.
+"""This module finds the dataset of a folder. Nothing is ever written into the project itself.
 
 A git repository is known by the birth of its `.git` folder, which subfolders and worktrees share
 and a move keeps. Any other folder is known by its own birth, and then by its path. A first commit

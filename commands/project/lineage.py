@@ -1,4 +1,4 @@
-"""Whether two folders are checkouts of one project: a repository, its worktrees and its clones.
+"""A lineage tells whether two folders are checkouts of one project, as worktrees or clones.
 
 A first commit does not settle that, since every project made from one template has the same.
 """

@@ -1,4 +1,4 @@
-"""Reads the places in files that a piece of evidence names, in the forms that people type."""
+"""A pointer is a place in a file that evidence names, in any of the forms that people type."""
 
 import re
 from itertools import islice
@@ -20,7 +20,7 @@ _QUOTES = "\"'`<>“”"
 
 
 class Pointer(NamedTuple):
-    """With no first line, it points at the whole file."""
+    """A pointer with no first line points at the whole file."""
 
     path: str
     first: int = 0

@@ -1,4 +1,4 @@
-"""Asks git where a file has gone. All the questions of one call share a time limit."""
+"""This module asks git where a file has gone. All the questions of one call share a time limit."""
 
 import os
 import time

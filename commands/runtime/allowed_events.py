@@ -1,5 +1,5 @@
-"""Which events a dataset may hold. Recall does not read `transcripts`, nor a search of transcripts
-any other dataset, so what was put in the wrong one would be lost."""
+"""Each type of event belongs in `transcripts`, in the other datasets, or in both. Recall reads only
+the one kind and transcript search the other, so a misplaced event would be lost."""
 
 from ...ledger import events
 from .workspace import TRANSCRIPTS_DATASET

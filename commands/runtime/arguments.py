@@ -1,4 +1,4 @@
-"""Turns a caller's arguments into an operation, or says how to mend them."""
+"""This module turns a caller's arguments into an operation, or says how to mend them."""
 
 import math
 import re
@@ -81,7 +81,7 @@ def _shape(declared: type[msgspec.Struct]) -> inspect.Type:
 
 
 class _Preparer:
-    """Forgives what agents get wrong harmlessly: JSON in a string, one item for a list, a null."""
+    """The preparer forgives harmless slips: JSON in a string, one item for a list, or a null."""
 
     def __init__(self, operation: str, mask: Callable[[str], str]) -> None:
         self._operation = operation

@@ -1,4 +1,4 @@
-"""The two clocks of a question: what the ledger knew (`as_of`), and when (`valid_at`)."""
+"""A question has two clocks: what the ledger knew (`as_of`), and when it held (`valid_at`)."""
 
 import re
 
@@ -16,13 +16,13 @@ _NO_CLOCK_BEFORE = 18_262 * DAY  # 2020
 
 
 class Seq(Struct, frozen=True):
-    """`@42`: the end of the commit that holds event 42."""
+    """A time such as `@42` stands for the end of the commit that holds event 42."""
 
     seq: int
 
 
 class Point(Struct, frozen=True):
-    """Where a question stands in one dataset."""
+    """A point says where a question stands in one dataset, on both clocks."""
 
     seq: int
     instant: Micros

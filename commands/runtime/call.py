@@ -1,4 +1,4 @@
-"""One call's dealings with the datasets: reading one at a point, and writing one in turn."""
+"""A `Call` runs one operation's reads and writes against the datasets."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -51,7 +51,7 @@ class ReadPins(Struct, forbid_unknown_fields=True):
 
 
 class Authorship(Struct, frozen=True):
-    """What a write takes from its author. One that has waited in an outbox brings all of it."""
+    """Authorship is what a write takes from its author. A queued write brings all of it along."""
 
     commit: str = msgspec.field(default_factory=random_id)
     origin: Origin | None = None

@@ -1,4 +1,4 @@
-"""Gives the right time, for good, to facts that were written under a fast clock.
+"""A write gives the right time, for good, to facts that were written under a fast clock.
 
 A read takes them as learned just now. Left at that, they would outrank all that is said later.
 """

@@ -1,4 +1,4 @@
-"""One dataset at one point on both clocks: all that a row's rendering depends on."""
+"""A view shows one dataset at one point on both clocks, which is all that a row depends on."""
 
 from collections.abc import Callable
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Where the bytes of a file or a pipe become text."""
+"""This module turns the bytes of a user's file or pipe into text, with one library call each."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What a decision works on: a state, the time and fresh ids in; events out."""
+"""A decision works on a draft, which gives it a state, the time and ids, and takes its events."""
 
 from collections.abc import Callable, Mapping
 
@@ -12,7 +12,7 @@ from .dataset_view import DatasetView
 
 
 class Draft(DatasetView):
-    """A commit in the making. It reads no clock and touches no file, so decisions stay pure.
+    """A draft is a commit in the making. It reads no clock or file, so decisions stay pure.
 
     Each event is applied as it is emitted, so a decision sees its own earlier steps. If the
     decision then refuses, the state is thrown away with them.

@@ -1,4 +1,4 @@
-"""What an erasure is aimed at. The ledger and a replica's outbox are both searched for it."""
+"""A target is what an erasure is aimed at, in the ledger and in a replica's outbox."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Something that a health check found, and the command that clears it."""
+"""A finding is something that a health check found, with the command that clears it."""
 
 import shlex
 

@@ -1,4 +1,4 @@
-"""A workspace for a caller with a deadline. It starts no work that it could not finish.
+"""A hook has a deadline, so its workspace starts no work that it could not finish.
 
 A rebuild that is cut off begins again from nothing, so it would use up every later deadline too.
 """
@@ -27,7 +27,7 @@ class Postponed(MnemologError):
 
 
 class HookWorkspace(Workspace):
-    """Loads no model, uses no network, and takes in no backlog of over `events_max`."""
+    """This workspace uses no model or network, and takes in no backlog of over `events_max`."""
 
     def __init__(
         self, services: Services, project_dir: str | None, dataset: str | None, events_max: int

@@ -1,5 +1,5 @@
-"""An operation's arguments as a JSON Schema that every MCP client can load: flat, with no
-references or unions, and short, since each byte is paid for in every conversation."""
+"""An operation's arguments become a JSON Schema that every MCP client can load. It is flat, with
+no references or unions, and short, since each byte is paid for in every conversation."""
 
 import inspect
 from typing import Any

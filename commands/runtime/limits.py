@@ -1,4 +1,4 @@
-"""Bounds on what one call may bring or ask for. Each is set well above real use."""
+"""These limits bound what one call may bring or ask for. Each is set well above real use."""
 
 TEXT_CHARS_MAX = 1_000_000
 ONTOLOGY_CHARS_MAX = 32_000_000

@@ -1,4 +1,4 @@
-"""Cuts the lists of a reply to their limits, and says what that left out."""
+"""A reply's lists are cut to their limits, and a warning says what that left out."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ COUNTED_MAX = 200
 
 
 class Omissions:
-    """How many items were left out, by the noun of their list."""
+    """This tally counts the items that were left out, by the noun of their list."""
 
     def __init__(self, counted_max: int = COUNTED_MAX) -> None:
         self._counted_max = counted_max

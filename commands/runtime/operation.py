@@ -45,17 +45,17 @@ class Operation(Struct, Generic[R], frozen=True, kw_only=True):
 
 
 class Read(Operation[R], frozen=True, kw_only=True):
-    """Appends nothing."""
+    """A read appends nothing."""
 
 
 class WideRead(Read[R], frozen=True, kw_only=True):
-    """A read whose lists can be cut to a budget and continued."""
+    """A wide read has lists that can be cut to a budget and continued."""
 
     max_bytes: Budget | None = None
 
 
 class Write(Operation[R], frozen=True, kw_only=True):
-    """At most one commit to one dataset."""
+    """A write makes at most one commit to one dataset."""
 
     dataset: str | None = None
 

@@ -1,4 +1,4 @@
-"""Mends the damage that a call meets, and explains the failures of the disk."""
+"""This module mends the damage that a call meets, and explains the failures of the disk."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""What every operation's result has in common."""
+"""Every operation's result is built from these base classes."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -9,7 +9,7 @@ from ...projections.state import State
 
 
 class Item(Struct, kw_only=True, omit_defaults=True):
-    """A row in a result. A field that has its default is left out of the JSON."""
+    """An item is a row in a result. A field that has its default is left out of the JSON."""
 
     def remembered(self, state: State) -> bool:
         """Whether the state still holds this. A continuation leaves out what it does not."""
@@ -46,7 +46,7 @@ class DatasetResult(Result, kw_only=True):
 
 
 class Scored(Item, kw_only=True):
-    """A row that recall can return. Elsewhere it has no score."""
+    """A scored row is one that recall can return. Elsewhere it has no score."""
 
     dataset: str
     score: float | None = None
@@ -57,4 +57,4 @@ class Scored(Item, kw_only=True):
 
 
 class Absent(Scored, kw_only=True):
-    """Keeps the place, in a continued result, of a row that another machine gives no longer."""
+    """In a continued result, this keeps the place of a row that another machine no longer has."""

@@ -1,4 +1,4 @@
-"""Shortens a stored text for a line of a result."""
+"""An excerpt shortens a stored text to fit a line of a result."""
 
 _EXCERPT_CHARS_MAX = 120
 

@@ -1,4 +1,4 @@
-"""The data folder, the project, the model and the clock: everything that a call runs in."""
+"""A workspace holds what a call runs in: the data folder, the project, the model and the clock."""
 
 import os
 import pwd
@@ -82,7 +82,7 @@ class Dataset:
 
 
 class Services(Protocol):
-    """What the runtime needs from the packages above it. `bootstrap.py` supplies it."""
+    """The runtime needs these services from the packages above it. `bootstrap.py` wires them."""
 
     def operation_named(self, tool: str, kind: type[T]) -> type[T]:
         """Finds the operation of a call that was stored, which must be a subclass of `kind`."""
@@ -110,7 +110,7 @@ class _Found(NamedTuple):
 
 
 class Workspace:
-    """Creates nothing on disk until something is written."""
+    """A workspace creates nothing on disk until something is written."""
 
     def __init__(
         self,

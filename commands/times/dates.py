@@ -1,4 +1,4 @@
-"""Dates in numbers or in English, given in lower case."""
+"""This module reads dates in numbers or in English, given in lower case."""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The time of day and the zone, wherever they stand beside a date."""
+"""This module reads the time of day and the zone, wherever they stand beside a date."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -44,7 +44,7 @@ _FLAGS = re.ASCII | re.IGNORECASE
 
 
 class Reading(Struct, frozen=True):
-    """What a clock shows."""
+    """A reading is what a clock shows."""
 
     since_midnight: timedelta
     precision: Precision

@@ -1,4 +1,4 @@
-"""Reads a typed time: a date or a relative day, then the time of day and the zone."""
+"""A typed time is read as a date or a relative day, then the time of day and the zone."""
 
 import re
 import unicodedata

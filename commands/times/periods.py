@@ -1,4 +1,4 @@
-"""A time as a period, as long as its precision, and arithmetic on the calendar."""
+"""A time is a period as long as its precision, and its arithmetic follows the calendar."""
 
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
@@ -16,7 +16,7 @@ CLOCK_UNITS: tuple[Precision, ...] = ("hour", "minute", "second", "microsecond")
 
 
 class BadTime(ValueError):
-    """The cause and the fix, worded to follow the time as it was typed."""
+    """A time cannot be read. The message is worded to follow the time as it was typed."""
 
 
 class Time(Struct, frozen=True):

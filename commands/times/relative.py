@@ -1,4 +1,4 @@
-"""Times that are counted from now, given in lower case."""
+"""This module reads times that are counted from now, given in lower case."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The dates from which and until which a fact holds."""
+"""This module reads the dates from which and until which a fact holds."""
 
 from datetime import UTC, datetime, timedelta
 

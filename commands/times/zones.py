@@ -1,4 +1,4 @@
-"""The user's zone, as it travels with a question to another machine or with a queued write."""
+"""The user's zone travels with a question to another machine, and with a queued write."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Masks credentials before they are hashed, stored or indexed: see docs/guides/secrets.md.
+"""This package masks credentials before they are hashed, stored or indexed. Start at `masker.py`.
 
 Every write and hook comes through here, so no pattern is compiled until a text holds its cue.
 """

@@ -1,4 +1,4 @@
-"""Replaces the secrets that the rules find, in a text or in every text of an event."""
+"""The masker replaces the secrets that the rules find, in a text or in every text of an event."""
 
 import re
 from bisect import bisect_left
@@ -23,7 +23,7 @@ _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 
 class Masker:
-    """Masks texts and counts what it masked, for the reply. Masking twice changes nothing."""
+    """A masker counts what it has masked, for the reply. Masking twice changes nothing."""
 
     def __init__(self) -> None:
         self.found: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Secrets that are known by the name before them, as in `DB_PASSWORD=…` or `"apiKey": "…"`.
+"""These rules know a secret by the name before it, as in `DB_PASSWORD=…` or `"apiKey": "…"`.
 
 The name and the syntax each ask for a grade, and a value is masked if it has the higher one.
 """

@@ -1,4 +1,4 @@
-"""Secrets that are known by their own shape, or by their place in a URL or a command."""
+"""These rules know a secret by its own shape, or by its place in a URL or a command."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How much a value looks like a secret, wherever it stands."""
+"""These rules judge how much a value looks like a secret, wherever it stands."""
 
 import re
 

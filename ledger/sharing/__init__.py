@@ -1,1 +1,4 @@
-"""A ledger whose order is kept by a NATS JetStream stream, for several machines to write."""
+"""A NATS JetStream stream keeps the order of a ledger that several machines write.
+
+Start at `messages.py`.
+"""

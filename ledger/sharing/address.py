@@ -1,4 +1,4 @@
-"""Where a shared ledger's stream is, and how to be let in."""
+"""An address says where a shared ledger's stream is, and which credentials it takes."""
 
 import re
 from urllib.parse import quote, unquote, urlsplit

@@ -1,4 +1,4 @@
-"""Messages that only one replica can read, in a small stream beside the ledger's.
+"""The mailbox is a small stream beside the ledger's, with messages that one replica can read.
 
 This is a stored format: see docs/reference/protocols.md. Each replica leaves its public key on
 one topic, and finds its mail on the topic that is named after that key.

@@ -1,4 +1,4 @@
-"""Commits as messages of a stream. This is a stored format: see docs/reference/protocols.md.
+"""Commits travel as messages of a stream, in the stored format of docs/reference/protocols.md.
 
 A commit's topic is the `seq` of its first event. Messages cannot be edited, so an erasure sends
 the commit again without the text and deletes the first one. The latest of a topic counts.

@@ -1,4 +1,4 @@
-"""One JetStream stream, through blocking calls that each end in time.
+"""This module reaches one JetStream stream through blocking calls, each with a time limit.
 
 Messages are read by number from the stream's leader. A consumer would be one more thing on the
 server to make and lose, and a direct read may come from a replica that is behind.
@@ -46,7 +46,7 @@ class Message(Struct, frozen=True):
 
 
 class _Unavailable(Offline):
-    """As during an election."""
+    """The stream is unavailable for now, as during an election."""
 
 
 @cache
@@ -61,7 +61,7 @@ os.register_at_fork(after_in_child=_loop.cache_clear)
 
 
 class Stream:
-    """For one thread at a time. It connects on first use, and again after any failure."""
+    """A stream serves one thread at a time. It connects on first use, and after any failure."""
 
     def __init__(self, address: Address, side: str | None = None) -> None:
         """`side` names a stream that stands beside the ledger's."""

@@ -1,4 +1,4 @@
-"""What a model's own config files say about how to run it."""
+"""A model's own config files say how to run it, where the user's settings do not."""
 
 from pathlib import Path
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""What the vector index needs of a model."""
+"""The `Embedder` protocol is all that the vector index needs of a model."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -32,7 +32,7 @@ class TextRefused(ModelUnavailable):
 
 
 class Embedder(Protocol):
-    """Both methods may raise `ModelUnavailable`."""
+    """An embedder turns texts into vectors. Both methods may raise `ModelUnavailable`."""
 
     @property
     def name(self) -> str:

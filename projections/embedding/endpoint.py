@@ -1,4 +1,4 @@
-"""Embeddings from an OpenAI-compatible endpoint, such as OpenAI's or Ollama's."""
+"""This embedder calls an OpenAI-compatible endpoint, such as OpenAI's or Ollama's."""
 
 import os
 import time
@@ -74,7 +74,7 @@ class _Failed(Exception):
 
 
 class EndpointEmbedder:
-    """One that does not `insist` gives up soon, and asks nothing for a while after a failure."""
+    """Unless it is to `insist`, this embedder gives up soon, and pauses after a failure."""
 
     def __init__(self, spec: Spec, failure: LastFailure, *, insist: bool) -> None:
         self.name = spec.name

@@ -1,4 +1,4 @@
-"""The last failure to reach a model, on disk, so that no process waits for the same one again."""
+"""The last failure to reach a model is kept on disk, so that no process waits for it again."""
 
 import time
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""How a model is named: a hub name, a folder or a URL, then `?setting=value&setting=value`."""
+"""A model's name is a hub name, a folder or a URL, then `?setting=value&setting=value`."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ Pooling = Literal["mean", "cls", "last"]
 
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`None` leaves the choice to the model's own config."""
+    """A setting of `None` leaves the choice to the model's own config."""
 
     model: str | None = None
     file: str | None = None

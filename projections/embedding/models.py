@@ -1,4 +1,4 @@
-"""Loads each embedding model once, on first need."""
+"""`Models` loads each embedding model once, when it is first needed."""
 
 import os
 import threading

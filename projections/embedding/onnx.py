@@ -1,4 +1,4 @@
-"""Sentence embeddings from an ONNX model, on the CPU."""
+"""This embedder runs an ONNX model on the CPU."""
 
 import os
 import threading

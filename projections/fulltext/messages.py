@@ -1,4 +1,4 @@
-"""The text index of transcripts. A message is one document, which a revision replaces."""
+"""This index holds the words of transcripts. A message is a document that a revision replaces."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
@@ -131,7 +131,7 @@ def _file_tags(path: str) -> tuple[str, ...]:
 
 
 class Scope(Struct, frozen=True, kw_only=True):
-    """Which messages a search may find."""
+    """A scope says which messages a search may find."""
 
     seqs: range
     kinds: Collection[MessageKind]
@@ -145,7 +145,7 @@ class Scope(Struct, frozen=True, kw_only=True):
 
 
 class MessageSearch:
-    """The index at one checkpoint."""
+    """A message search reads the index at one checkpoint."""
 
     def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
         self.checkpoint = checkpoint

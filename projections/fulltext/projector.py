@@ -1,4 +1,4 @@
-"""Keeps the Tantivy index. It stores no text: a hit is an address in the graph or a session."""
+"""This projection keeps the Tantivy index. It stores no text: a hit is an address in a table."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The shape of the Tantivy index: one document for each version of a `Document`."""
+"""The Tantivy index has one document for each version of a `Document`."""
 
 from functools import cache
 from pathlib import Path
@@ -35,7 +35,7 @@ def analyzer() -> TextAnalyzer:
 
 
 class _Stems(dict[bytes, str]):
-    """What the index holds for each run of characters. Most runs come again and again."""
+    """This cache holds the stems of each run of characters, since most runs come again."""
 
     def __missing__(self, run: bytes) -> str:
         if len(self) >= RUNS_CACHED_MAX:

@@ -1,4 +1,4 @@
-"""Ranks documents by BM25. Queries are built from words: no text ever reaches a query parser."""
+"""A text search ranks by BM25. Its queries are built from words, so no text reaches a parser."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -29,7 +29,7 @@ def stems(query: str, *, keep_stopwords: bool = False, most: int = QUERY_WORDS_M
 
 
 class TextSearch:
-    """The index at one checkpoint."""
+    """A text search reads the index at one checkpoint."""
 
     def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
         self.checkpoint = checkpoint

@@ -1,4 +1,4 @@
-"""Checks an index's files before Tantivy maps them. It writes checksums, but never reads them."""
+"""An index's files are checked before Tantivy maps them, since it never reads its own checksums."""
 
 import os
 import shutil

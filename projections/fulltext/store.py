@@ -1,4 +1,4 @@
-"""What Tantivy projections share: the index, its checkpoint and its errors."""
+"""The Tantivy projections share this code for the index, its checkpoint and its errors."""
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
@@ -30,7 +30,7 @@ _MARKER = "checkpoint"
 
 
 class TantivyProjection:
-    """Its schema has the raw field `tags`, and the stored bytes field `checkpoint`."""
+    """A subclass's schema needs the raw field `tags` and the stored bytes field `checkpoint`."""
 
     name: str
     version: int

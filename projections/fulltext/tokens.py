@@ -1,4 +1,4 @@
-"""Splits text into words, the same way for documents and queries.
+"""The tokenizer splits text into words, the same way for documents and queries.
 
 Tantivy's tokenizers miss camelCase and CJK, and its query parser chokes on everyday punctuation,
 so it gets finished words and only stems them.

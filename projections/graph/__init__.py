@@ -1,1 +1,4 @@
-"""Entities, facts and notes: `projector` writes the rows, `reads` makes sense of them."""
+"""The graph holds entities, facts and notes.
+
+Start at `projector.py`, which writes the rows, and `reads.py`, which makes sense of them.
+"""

@@ -1,4 +1,4 @@
-"""Cuts a note into chunks that an embedding model can take in whole."""
+"""A note is cut into chunks that an embedding model can take in whole."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The forms of a name by which it is indexed."""
+"""A name is indexed under the keys that this module derives from it."""
 
 import re
 import unicodedata

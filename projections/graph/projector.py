@@ -1,4 +1,4 @@
-"""What each event does to the graph's rows and indexes."""
+"""The projector applies each event to the graph's rows and indexes."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The graph at one `seq`, with merges followed and everything forgotten left out."""
+"""`Graph` reads the graph at one `seq`. It follows merges and leaves out what is forgotten."""
 
 from collections.abc import Iterable, Iterator
 from heapq import merge

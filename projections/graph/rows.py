@@ -1,4 +1,4 @@
-"""The graph's rows and indexes.
+"""This module declares the graph's rows and indexes.
 
 A row changes only through events about its own subject. What follows from other subjects (a
 merged endpoint, a forgotten entity, a later term) is worked out on reading, so that merging or
@@ -84,7 +84,7 @@ class Note(Row, frozen=True, kw_only=True, tag=2):
 
 
 class Override(Struct, frozen=True, array_like=True):
-    """A supersession made by hand."""
+    """An override is a supersession that was made by hand."""
 
     by: Id
     at: Moment
@@ -177,7 +177,7 @@ class Undoing(Row, frozen=True, kw_only=True, tag=12):
 
 
 class ImportReceipt(Row, frozen=True, kw_only=True, tag=13):
-    """Undoing its commit removes it, so that the items can be imported again."""
+    """A receipt marks items as imported. Undoing its commit lets them be imported again."""
 
 
 GraphRow = (
@@ -199,7 +199,7 @@ Node = Entity | Note
 
 
 class Edge(Struct, frozen=True):
-    """A fact that has not been forgotten, with its endpoints as they are after merges."""
+    """An edge is a fact that is not forgotten, with its endpoints as they are after merges."""
 
     fact: Fact
     source: Node

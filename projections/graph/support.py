@@ -1,4 +1,4 @@
-"""What piles up as a fact is stated again: earlier descriptions, evidence and notes.
+"""A fact's support piles up as it is stated again: earlier descriptions, evidence and notes.
 
 Every version of a row is kept, so a list that only grew would cost the square of its length. A
 fact's row therefore holds one bounded page, which points at the version that holds the page before.
@@ -30,7 +30,7 @@ class Support(Struct, frozen=True, array_like=True, omit_defaults=True):
 
 
 class Page(Struct, frozen=True, array_like=True, omit_defaults=True):
-    """A part of a fact's support. `Graph.support` gives the whole."""
+    """A page is a part of a fact's support. `Graph.support` gives the whole."""
 
     items: Support = Support()
     number: int = 0

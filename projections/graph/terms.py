@@ -1,4 +1,4 @@
-"""When a fact holds. All of the valid-time logic is here, as pure functions.
+"""These pure functions say when a fact holds. All of the valid-time logic is here.
 
 Facts store only stated dates. Everything else follows from the terms that survive, so the order
 in which they were learned does not matter, and forgetting one mends its neighbours.
@@ -57,7 +57,7 @@ class Term(Struct, frozen=True):
 
 
 class Span(Struct, frozen=True):
-    """One stretch of a fact's life. It is empty if the fact was replaced as it began."""
+    """A span is one stretch of a fact's life. It is empty if the fact was replaced as it began."""
 
     start: Micros
     end: Moment | None
@@ -69,7 +69,7 @@ class Span(Struct, frozen=True):
 
 
 class Standing(Struct, frozen=True):
-    """A fact as seen from a period."""
+    """A standing is a fact's status as seen from one period."""
 
     holds: bool
     """At some moment in the period."""
@@ -79,7 +79,7 @@ class Standing(Struct, frozen=True):
 
 
 class _Place(Struct, frozen=True):
-    """A term's place in line."""
+    """This is a term's place in line."""
 
     order: tuple[Micros, int, int]  # start, seq, overrides followed to get here
     term: Term

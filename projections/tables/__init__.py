@@ -1,4 +1,4 @@
-"""Tables that never overwrite, in which the graph and the sessions keep their rows.
+"""The graph and the sessions keep their rows in tables that never overwrite.
 
 Start at `table.py`.
 """

@@ -1,4 +1,4 @@
-"""What all rows of the graph and the sessions have in common."""
+"""Every row of the graph and the sessions derives from `Row`."""
 
 from typing import Any, ClassVar, TypeVar
 
@@ -11,7 +11,7 @@ R = TypeVar("R", bound="Row")
 
 
 class Row(Struct, frozen=True, kw_only=True, array_like=True, tag_field="tag"):
-    """What the events about one subject add up to. Only `undo` ever removes a row."""
+    """A row is what the events about one subject add up to. Only `undo` ever removes one."""
 
     counts: ClassVar[tuple[str, ...]] = ()
     """Fields that events add to. Reversing an event takes out its share and leaves the rest."""

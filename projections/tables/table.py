@@ -1,4 +1,4 @@
-"""A table that never overwrites: each key holds one value for every `seq` that wrote it.
+"""A table never overwrites: each key holds one value for every `seq` that wrote it.
 
 A value is current from its own `seq` up to the key's next. Reading the past therefore costs
 the same one seek as reading the present, and a reader at a fixed `seq` never sees a change.
@@ -19,7 +19,7 @@ _PAGE_VERSIONS = 128
 
 
 class Table(Protocol):
-    """No key may be a prefix of another."""
+    """In a table, no key may be a prefix of another."""
 
     def put(self, key: bytes, seq: int, value: bytes) -> None: ...
 
@@ -33,7 +33,7 @@ class Table(Protocol):
 
 
 class MemoryTable:
-    """For replay, which leaves nothing on disk, and for a dataset that does not exist yet."""
+    """A table in memory serves a replay, and a dataset that does not exist yet."""
 
     def __init__(self) -> None:
         self._versions: dict[bytes, list[Version]] = {}
@@ -54,7 +54,7 @@ class MemoryTable:
 
 
 class BufferedTable(MemoryTable):
-    """Keeps new versions in memory, over a table that has the older ones."""
+    """This table keeps new versions in memory, over one that has the older versions."""
 
     def __init__(self, older: Table) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ def seq_in(stored_key: bytes) -> int:
 
 
 class FrozenTable:
-    """Hides what is written after a `seq`, so that a buffer over it can use the later ones."""
+    """This table hides all writes after a `seq`, so that a buffer over it can use later ones."""
 
     def __init__(self, table: Table, seq: int) -> None:
         self._table, self._seq = table, seq
@@ -96,7 +96,7 @@ class FrozenTable:
 
 
 class LmdbTable:
-    """Stores `key + inverted seq`, so that a key's newest version comes first.
+    """This table stores `key + inverted seq`, so that a key's newest version comes first.
 
     No cursor position outlives a call. `before_read` may therefore `attach` a new transaction,
     which is how a long scan lets writers in.

@@ -1,4 +1,4 @@
-"""A table seen at one `seq`: rows by id, and indexes that lead to ids."""
+"""A view sees a table at one `seq`, as rows by id and indexes that lead to ids."""
 
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -24,7 +24,7 @@ R = TypeVar("R", bound=Row)
 
 
 class View:
-    """Indexes only grow, so they name every id that ever belonged: check the row they lead to.
+    """A view's indexes only grow, so they name every id that ever belonged: check the row.
 
     Forgetting a dataset raises a floor, and no row or link that was made below it is seen.
     """

@@ -1,1 +1,4 @@
-"""Search by meaning. numpy, onnxruntime and hnswlib are imported only by those who need them."""
+"""This package searches by meaning. Start at `index.py`.
+
+It loads numpy and hnswlib, so other packages import it only when they need it.
+"""

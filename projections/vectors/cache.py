@@ -1,4 +1,4 @@
-"""Every vector that a model has made for a dataset, by the hash of its text.
+"""The cache holds every vector that a model has made for a dataset, by the hash of its text.
 
 It lies beside the projections, not among them: embedding is the one step of a rebuild that takes
 hours. Each kind of document has one matrix, which only grows; a vector's row in it is its slot.
@@ -64,7 +64,7 @@ class Signs(Struct, frozen=True):
 
 
 class Mapped(Struct, frozen=True):
-    """Mapped, not read. It stays good without the lock, as no slot is ever rewritten."""
+    """These vectors are mapped, not read. They need no lock, as no slot is ever rewritten."""
 
     id: str
     matrices: dict[Kind, Floats]
@@ -76,7 +76,7 @@ class Mapped(Struct, frozen=True):
 
 
 class VectorFiles:
-    """One model's folder."""
+    """These files are one model's folder in the cache."""
 
     def __init__(self, dataset: Path, folder: Path) -> None:
         self.folder = folder

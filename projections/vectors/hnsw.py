@@ -1,4 +1,4 @@
-"""HNSW graphs over the first slots of a matrix. Slots beyond them are scanned exactly.
+"""HNSW graphs cover the first slots of a matrix. Slots beyond them are scanned exactly.
 
 Nothing is ever deleted from a graph, since a question about the past needs the old vectors too.
 A large matrix has several, one after another, which bounds what building and saving one costs.

@@ -1,4 +1,4 @@
-"""One dataset's vector index for one model: caught up, drained and kept ready to search."""
+"""A vector index catches up, embeds and searches one dataset with one model."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""Which model a dataset is indexed with. The ledger does not say, so it is written down twice."""
+"""The pin names a dataset's model. The ledger does not say which, so it is written down twice."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Keeps one row for each version of each document: when it was current, and its vector's slot.
+"""This projection has a row for each version of a document: its time, and its vector's slot.
 
 Applying events never embeds. A text that the cache lacks waits in a queue, for `drain`. One
 that the model refuses is set aside, so that it holds up no other.
@@ -64,7 +64,7 @@ class Refusal(Struct, frozen=True):
 
 
 class VectorRows(LmdbProjection):
-    """As much as can be seen without the model."""
+    """The rows are as much of the projection as can be seen without the model."""
 
     name = "vectors"
     version = 2
@@ -177,7 +177,7 @@ class Vectors(VectorRows):
 
 
 class _Rows:
-    """Edits blocks in memory, and writes each once."""
+    """This editor changes blocks of rows in memory, and writes each block once."""
 
     def __init__(self, txn: Transaction) -> None:
         self._txn = txn

@@ -1,4 +1,4 @@
-"""Keeps, of every model's cached vectors, only those of certain texts. It needs no model."""
+"""After an erasure, each model's cache keeps only the texts that remain. That needs no model."""
 
 import shutil
 from collections.abc import Iterable

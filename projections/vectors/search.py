@@ -1,4 +1,4 @@
-"""Ranks documents by cosine: through the HNSW graph where that pays, else by an exact scan."""
+"""A vector search ranks by cosine, through the HNSW graph where that pays and else by a scan."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -31,7 +31,7 @@ _SUBJECTS = {"chunk": "note", "turn": "a turn of session", "message": "a message
 
 
 class _Current(Struct, frozen=True):
-    """The rows that are current at the end of `seqs`, with what searches need of each."""
+    """These rows are current at the end of `seqs`, and come with what searches need of each."""
 
     seqs: range
     rows: Numbers
@@ -41,7 +41,7 @@ class _Current(Struct, frozen=True):
 
 
 class Shelf:
-    """The rows and vectors of one kind of document."""
+    """A shelf holds the rows and vectors of one kind of document."""
 
     def __init__(self, rows: bytes, matrix: Floats, cosine_floor: float = 0.0) -> None:
         table = np.frombuffer(rows, dtype=ROW_FIELDS)
@@ -124,7 +124,7 @@ class Shelf:
 
 
 class VectorSearch:
-    """The index at one checkpoint."""
+    """A vector search reads the index at one checkpoint."""
 
     def __init__(
         self,

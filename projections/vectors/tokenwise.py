@@ -1,4 +1,4 @@
-"""Compares a query with texts token by token ("late interaction").
+"""This module compares a query with texts token by token, which is called late interaction.
 
 One vector for a whole text blurs a detail in it. Here each token of the query finds its own best
 match among a text's tokens, of which only the signs are stored.

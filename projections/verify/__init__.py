@@ -1,1 +1,4 @@
-"""Compares the live projections with a replay of the log. It never catches one up, or mends one."""
+"""This package compares the live projections with a replay, and never catches up or mends one.
+
+Start at `replay.py`. Each other module compares one kind of projection.
+"""

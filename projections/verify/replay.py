@@ -1,4 +1,4 @@
-"""Projections built from the log alone, in scratch folders that no other process reads."""
+"""A replay builds projections from the log alone, in folders that no other process reads."""
 
 import shutil
 from collections.abc import Generator

@@ -1,4 +1,4 @@
-"""The graph and the sessions: every version of every row and link, byte for byte."""
+"""The graph and the sessions are compared byte for byte, in every version of every row and link."""
 
 from collections.abc import Iterator
 from itertools import islice, zip_longest

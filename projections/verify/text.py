@@ -1,4 +1,4 @@
-"""A Tantivy index: its checksums, each document's fields, and how many documents have each word.
+"""A Tantivy index is compared by its checksums, its documents' fields and its counts of words.
 
 It stores no text, so which document has which word is left to the checksums.
 """

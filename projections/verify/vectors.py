@@ -1,4 +1,4 @@
-"""The vectors: every row, the slot that it names, and the cache's checksums. It needs no model."""
+"""The vectors are compared by their rows, slots and checksums, which needs no model."""
 
 from collections.abc import Sequence
 from contextlib import suppress

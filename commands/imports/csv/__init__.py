@@ -1,4 +1,4 @@
-"""Reads facts from a CSV or TSV file, one to a row.
+"""This package reads facts from a CSV or TSV file, one to a row.
 
 Start at `facts.py`.
 """

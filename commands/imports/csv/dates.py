@@ -1,4 +1,4 @@
-"""Reads a table's dates, where the others can tell what 03/06/2025 means."""
+"""A table's dates are read together, since the others can tell what 03/06/2025 means."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""What the rows of a table of facts do to a dataset."""
+"""These steps apply the rows of a table of facts to a dataset."""
 
 from msgspec import Struct
 
@@ -26,7 +26,7 @@ DEFAULT_TYPE = "Concept"
 
 
 class Thing(Struct):
-    """An entity, as all the rows that name it have it."""
+    """A thing is an entity as all the rows that name it describe it."""
 
     where: str
     name: str
@@ -39,7 +39,7 @@ class Thing(Struct):
 
 
 class Fact(Struct, frozen=True, array_like=True):
-    """Its fields, in this order, are what a dataset knows the row by."""
+    """A dataset knows an imported row by these fields, in this order."""
 
     source: str
     relation: str
@@ -119,7 +119,7 @@ def _was_withdrawn(fact: Fact, stage: Stage) -> bool:
 
 
 class _Backdated(Draft):
-    """Emits on a draft at the row's own time. A row that says nothing new is no reinforcement."""
+    """This draft emits at the row's own time. A row that says nothing new reinforces nothing."""
 
     def __init__(self, draft: Draft, at: Micros | None) -> None:
         super().__init__(draft.dataset, draft.state, draft.now, draft.new_id)

@@ -1,4 +1,4 @@
-"""Reads a table of facts, one to a row, into the names and types that `remember` would take."""
+"""This reader turns a table of facts into the names and types that `remember` would take."""
 
 import re
 import unicodedata

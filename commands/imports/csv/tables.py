@@ -1,4 +1,4 @@
-"""Finds the table in a CSV or TSV file: its separator, its header and its rows."""
+"""This module finds the table in a CSV or TSV file: its separator, its header and its rows."""
 
 import csv
 import re

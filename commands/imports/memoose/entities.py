@@ -1,4 +1,4 @@
-"""Entities, the names that were merged into them, their mentions and their weights."""
+"""These steps import entities, the names merged into them, their mentions and their weights."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Relations, which become facts."""
+"""These steps import memoose's relations as facts."""
 
 from collections.abc import Iterable
 from functools import partial

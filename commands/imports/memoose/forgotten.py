@@ -1,4 +1,4 @@
-"""Finds text that repeats what was forgotten: memoose deletes the row, and keeps the text."""
+"""This module finds text that repeats a forgotten row, since memoose deletes only the row."""
 
 import re
 from bisect import bisect_left, bisect_right

@@ -1,4 +1,4 @@
-"""Chunks, which become notes, and lessons."""
+"""These steps import memoose's chunks as notes, and its lessons."""
 
 from collections import defaultdict
 from functools import partial

@@ -1,4 +1,4 @@
-"""Ontology sources, types and functional relations. What the dataset has defined itself stays."""
+"""These steps import ontologies, types and functional relations. The dataset's own stay."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Makes the outcomes of each transition come out as the store's counters have them.
+"""These steps make the outcomes of each transition match memoose's counters.
 
 We keep no counter, and count the sessions that took the way. Where the store counts more than
 its sessions show, since some were forgotten, a stand-in of two turns carries each missing one.

@@ -1,4 +1,4 @@
-"""Sessions, with their turns and context entries."""
+"""These steps import sessions, with their turns and context entries."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""The store's rows, checked, and what each has become in the dataset."""
+"""This module checks memoose's rows, and tracks what each has become in the dataset."""
 
 import json
 import sqlite3
@@ -26,7 +26,7 @@ GONE_HERE = "it refers to something that was skipped, or has been forgotten here
 
 
 class MemooseStore:
-    """The tables that others refer to are kept by id. The rest are read as they are planned."""
+    """The store keeps by id the tables that others refer to, and reads the rest when needed."""
 
     def __init__(self, copy: Path, plan: ImportPlan) -> None:
         self._copy, self.plan = copy, plan

@@ -1,4 +1,4 @@
-"""Ends what memoose had superseded.
+"""These steps end the facts that memoose had superseded.
 
 There, the later write wins unless both facts are dated. Here, terms take turns by their starts.
 Mostly the two agree, and where they do not, memoose's verdict is recorded as if made by hand.

@@ -1,4 +1,4 @@
-"""memoose's tables as pydantic models. A column that an older release lacks has a default."""
+"""These models mirror memoose's tables. A column that an older release lacks has a default."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -241,7 +241,7 @@ class Lesson(Record):
 
 
 class Action(Record):
-    """A row of the audit trail. It holds forgotten text too, so little of it is ever stored."""
+    """An action is a row of the audit trail. It may hold forgotten text, so little is stored."""
 
     table = "provenance"
     condition_sql = """

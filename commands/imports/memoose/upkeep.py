@@ -1,4 +1,4 @@
-"""Judgements: contradictions, dismissals and the summaries of buckets."""
+"""These steps import contradictions, dismissals and the summaries of buckets."""
 
 from collections.abc import Sequence
 from functools import partial
