@@ -76,6 +76,12 @@ class Profile(Struct, frozen=True):
     resources: Sequence[PeerResource] = ()
 
 
+def tools_in(module: Mapping[str, Any]) -> list[type[PeerTool]]:
+    """Lists the tools that a profile's module declares, in their order there."""
+    classes = (each for each in module.values() if isinstance(each, type))
+    return [each for each in classes if issubclass(each, PeerTool) and hasattr(each, "tool")]
+
+
 class PeerTools(Toolset):
     """This toolset serves the tools and resources of a peer's profile."""
 
