@@ -1,6 +1,6 @@
 """This module translates a peer's tool calls into our operations, and the results back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import msgspec
