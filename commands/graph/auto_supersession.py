@@ -51,7 +51,7 @@ def _backdate(draft: Draft, line: list[Term], new: Collection[Id]) -> Iterator[I
     """An undated term counts from when it was learned, which is only a guess. A dated one that was
     stated after it, and covers that moment, knows better."""
     undated = [term for term in line if term.undated and not term.only_past]
-    before = draft.seq - len(draft.entries)
+    before = draft.began_at
     for term in (each for each in reversed(line) if undated and not each.undated):
         if term.fact.id in new:  # what one call states is stated at once
             at = term.fact.stated_at

@@ -29,8 +29,14 @@ def run_plan(call: Call, dataset: Dataset, plan: ImportPlan, *, dry_run: bool) -
     total.changed, total.skipped = plan.changed, plan.skipped
     total.items_skipped = plan.items_skipped
     suppressions = Suppressions(store)
+    began = 0, 0
 
     def decide(draft: Draft) -> _Commit:
+        nonlocal began
+        if not total.steps:
+            began = draft.seq, draft.occurred_at
+        # A file is stated at once, so that it does not matter where its commits end.
+        draft.began_at, draft.occurred_at = began[0], min(began[1], draft.occurred_at)
         suppressions.refresh()  # an erasure may come between two commits
         return _Commit(tally=Stage(plan, draft, suppressions).run(total.steps), seq=draft.seq)
 

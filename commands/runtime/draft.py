@@ -41,6 +41,8 @@ class Draft(DatasetView):
         self._masker = masker or Masker()
         self.occurred_at = now if occurred_at is None else occurred_at
         """When the call was made, which for a queued write is before `now`."""
+        self.began_at = state.seq
+        """The `seq` before the call's first event, which for an import is in an earlier commit."""
 
     def emit(self, event: Event, occurred_at: Micros | None = None) -> Id:
         """The one gate through which events reach a ledger. Returns the event's subject."""

@@ -224,3 +224,17 @@ def test_a_bad_row_is_refused_by_its_line(memory, data_dir, cause):
     with pytest.raises(InvalidInput, match=cause):
         memory.import_(saved(REFUSED[cause]))
     assert not data_dir.exists()
+
+
+@pytest.mark.parametrize("declared_first", [True, False])
+@pytest.mark.parametrize("steps_per_commit", [1, 100])
+def test_where_a_commit_ends_does_not_decide_which_term_holds(
+    memory, monkeypatch, steps_per_commit, declared_first
+):
+    monkeypatch.setattr("mnemolog.commands.imports.plan.STEPS_PER_COMMIT", steps_per_commit)
+    if declared_first:
+        memory.declare_functional_relations(names=["waits"])
+    rows = [["api", "waits", "30s", ""], ["api", "waits", "60s", "2025-03"]]
+    memory.import_(saved(table(["source", "relation", "target", "valid_from"], rows)))
+    memory.declare_functional_relations(names=["waits"])
+    assert triples(memory.get_graph().facts) == ["api waits 30s"]
