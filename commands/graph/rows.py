@@ -93,7 +93,7 @@ class FactRow(Scored, kw_only=True):
     evidence_status: EvidenceStatus | msgspec.UnsetType | None = msgspec.UNSET
     """In recall only, since it comes from the project's files and not from the ledger."""
     flags: list[str] = []  # noqa: RUF012
-    """In recall only: the reasons to doubt it, in words."""
+    """The reasons to doubt it, in words. A diff leaves them out."""
     when: str | msgspec.UnsetType | None = msgspec.UNSET
     """In temporal recall only."""
 

@@ -2,8 +2,10 @@
 
 from ...ledger.audit import audit
 from ...ledger.log import Head
+from ...projections.graph.rows import Edge
 from ...projections.runner import BATCH_EVENTS
 from ...projections.state import State
+from ..graph.flags import fact_flags
 from ..graph.rows import EntityRow, FactRow, entity_row, fact_row
 from ..runtime.call import Call
 from ..runtime.dataset_view import DatasetView
@@ -62,6 +64,7 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
                 state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)
         view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
+        view.find_checkout = lambda: call.checkout(dataset.name)
         entities, facts = _rows(view, self.include_superseded)
         return Replayed(
             dataset=dataset.name,
@@ -75,5 +78,12 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
 def _rows(view: DatasetView, every: bool) -> tuple[list[EntityRow], list[FactRow]]:
     """Oldest first."""
     entities = [entity_row(view, entity) for entity in view.graph.entities()]
-    facts = [fact_row(view, edge) for edge in view.graph.edges() if every or view.holds(edge)]
+    edges = (edge for edge in view.graph.edges() if every or view.holds(edge))
+    facts = [_flagged_row(view, edge) for edge in edges]
     return entities[::-1], facts[::-1]
+
+
+def _flagged_row(view: DatasetView, edge: Edge) -> FactRow:
+    row = fact_row(view, edge)
+    row.flags = fact_flags(view, edge.fact)
+    return row

@@ -27,6 +27,8 @@ def written(command, name):
 
 CHANNELS = {
     "recall": lambda memory: output_of("recall release"),
+    "graph": lambda memory: output_of("graph"),
+    "replay": lambda memory: output_of("replay"),
     "hints": lambda memory: context("prompt", prompt=PROMPT, session_id="another"),
     "guidance": lambda memory: output_of("guidance build"),
     "a turn": lambda memory: output_of("session turn s --text Go --at build"),
