@@ -110,11 +110,18 @@ def changes_in(states: States, records: Sequence[Record]) -> list[Change]:
 
 
 def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Change]:
-    for id in dict.fromkeys(id for event in commit for id in _touched(before, after, event)):
+    only_revised: dict[Id, bool] = {}
+    for event in commit:
+        for id in _touched(before, after, event):
+            only_revised[id] = only_revised.get(id, True) and isinstance(event, events.NoteRevised)
+    for id, revised in only_revised.items():
         row = after.row(id)
-        first = _first_page_changed(before, after, id) if isinstance(row, Fact) else 0
-        old = [] if row and row.seq > before.seq else documents(before, id, first)
-        new = documents(after, id, first)
+        if revised:  # only a note that is shown is revised, so its entities need not be read
+            old, new = (_chunk_documents(state.graph.row(id, Note)) for state in (before, after))
+        else:
+            first = _first_page_changed(before, after, id) if isinstance(row, Fact) else 0
+            old = [] if row and row.seq > before.seq else documents(before, id, first)
+            new = documents(after, id, first)
         kept = set(old) & set(new)
         yield from (Change(after.seq, each, False) for each in old if each not in kept)
         yield from (Change(after.seq, each, True) for each in new if each not in kept)
@@ -190,7 +197,7 @@ def _documents(state: State, id: Id, first_page: int) -> list[Document]:
             pages = takewhile(lambda page: page.number >= first_page, graph.pages(edge.fact))
             return [fact_document(edge, page) for page in pages]
         case Note() as note if graph.note(id):
-            return [chunk_document(note, part) for part in range(len(note.cuts))]
+            return _chunk_documents(note)
         case Turn(forgotten=False) as turn if state.sessions.session(turn.session):
             return [turn_document(turn)]
         case ContextEntry() as entry if entry.section in RULE_SECTIONS and state.sessions.entry(id):
@@ -216,6 +223,11 @@ def fact_document(edge: Edge, page: Page) -> Document:
 
 def _triple(edge: Edge) -> str:
     return _joined(" ", edge.source.name, edge.fact.relation.replace("_", " "), edge.target.name)
+
+
+def _chunk_documents(note: Note | None) -> list[Document]:
+    chunks = (chunk_document(note, part) for part in range(len(note.cuts))) if note else ()
+    return [document for document in chunks if document.text]
 
 
 def chunk_document(note: Note, part: int) -> Document:

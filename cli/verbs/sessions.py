@@ -272,7 +272,7 @@ def _ways_on(
         way = noted(arrow(row.source, row.relation, row.target), *row.flags)
         yield f"  {row.hop}. {way}{tally(row.outcomes)}  [{row.id}]"
         details = {
-            "about": row.description,
+            "about": "; also: ".join((row.description, *reversed(row.earlier_descriptions))),
             "when": row.condition,
             "do": row.advice,
             "avoid": row.pitfall,

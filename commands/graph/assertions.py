@@ -93,16 +93,12 @@ def record_merge_use(draft: Draft, named: Id, other: Id, seq: int | None = None)
         draft.emit(events.MergeUsed(id=named, other=other, seq=seq or draft.seq))
 
 
-def state_observations(draft: Draft, entity: Id, texts: Sequence[str], known: set[str]) -> None:
-    """`known` starts empty, and spares a call that lists an entity again from reading it again."""
-    if texts and not known:
-        known.update(row.text for row in draft.graph.observations(entity))
+def state_observations(draft: Draft, entity: Id, texts: Sequence[str]) -> None:
     for text in dict.fromkeys(each.strip() for each in texts):
         if not text:
             raise InvalidInput("an observation cannot be blank; give its text")
-        if text not in known:
+        if not draft.graph.observations_saying(entity, text):
             draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text))
-            known.add(text)
 
 
 def note_meant(draft: Draft, note: events.NoteWritten) -> Note | None:
@@ -114,13 +110,14 @@ def state_note(draft: Draft, note: events.NoteWritten, known: Note | None) -> St
     if known is None:
         return Stated(draft.emit(note), new=True, changed=True)
     outdated = known.summary and note.text != known.text  # it sums up the old text
+    about = set(draft.graph.entities_of(known))
     revision = events.NoteRevised(
         id=known.id,
         text=_if_new(note.text, known.text),
         summary=_if_new(note.summary or ("" if outdated else None), known.summary),
         source=_if_new(note.source, known.source),
         metadata=_if_new(note.metadata, known.metadata),
-        entities=tuple(id for id in note.entities if id not in known.entities),
+        entities=tuple(id for id in note.entities if id not in about),
     )
     changed = revision != events.NoteRevised(id=known.id)
     if changed:

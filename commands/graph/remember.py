@@ -136,12 +136,11 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     def _state_entities(self, draft: Draft) -> tuple[dict[Id, Stated], tuple[Id, ...]]:
         """Each entity once, and the rows of the names that they were called by."""
         found: dict[Id, Stated] = {}
-        observed: dict[Id, set[str]] = {}
         named: dict[Id, None] = {}
         for each in self.entities:
             stated = state_entity(draft, each.name, each.type, each.description, retype=self.retype)
-            row, known = stated.named or stated.id, observed.setdefault(stated.id, set())
-            state_observations(draft, row, each.observations, known)
+            row = stated.named or stated.id
+            state_observations(draft, row, each.observations)
             first, named[row] = found.get(stated.id, stated), None
             found[stated.id] = Stated(stated.id, first.new, first.changed or stated.changed)
         return found, tuple(named)

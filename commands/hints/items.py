@@ -68,8 +68,8 @@ def _item(view: DatasetView, kind: Kind, id: Id) -> Iterator[Item]:
             yield Item(hint, (), _line(entry.content, WORDING_CHARS_MAX))
     elif kind == "chunk":  # a lesson's text is a note about the lesson alone
         note = view.graph.row(id, Note)
-        if note and len(note.entities) == 1:
-            yield from _lesson(view, note.entities[0])
+        if note and len(about := view.graph.entities_of(note)) == 1:
+            yield from _lesson(view, about[0])
     elif (edge := view.graph.edge(id)) and view.holds(edge) and not is_settled_link(view, edge):
         # The link from a lesson to what it applies to says nothing by itself.
         lessons = edge.fact.relation == "applies_to" and list(_lesson(view, edge.source.id))

@@ -39,6 +39,8 @@ class TransitionRow(Item, kw_only=True):
     advice: str | None
     pitfall: str | None
     description: str
+    """The latest."""
+    earlier_descriptions: list[str] = []  # noqa: RUF012
     outcomes: Outcomes
     flags: list[str] = []  # noqa: RUF012
 
@@ -183,6 +185,7 @@ def _row(view: DatasetView, edge: Edge, hop: int, outcomes: Outcomes) -> Transit
         advice=fact.advice,
         pitfall=fact.pitfall,
         description=fact.description,
+        earlier_descriptions=list(view.graph.support(fact).descriptions),
         outcomes=outcomes,
         flags=fact_flags(view, fact),
     )

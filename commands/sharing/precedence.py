@@ -26,7 +26,7 @@ from .outbox import Waiting
 _DERIVED = frozenset(
     {"seq", "created_at", "updated_at", "stated_at", "reworded_at", "cuts", "backdated", "kept"}
 )
-_CUMULATIVE = frozenset({"page", "entities", "valid_from", "later_starts"})
+_CUMULATIVE = frozenset({"page", "valid_from", "later_starts"})
 """With the derived fields and a row's counts, these come out the same in any order of writing."""
 _ENDINGS = frozenset({"forgotten", "retired_at", "override"})
 """The fields that take a row out of the present."""
@@ -300,7 +300,7 @@ def _supports(state: State, row: Row | None) -> Iterator[Id]:
     yield row.id
     if isinstance(row, rows.Note):
         facts = (id for _, id in state.graph.links(rows.FACTS_BY_NOTE, row.id))
-        others = [*row.entities, *facts]
+        others = [*state.graph.entities_of(row), *facts]
     else:
         names = ("merged_into", "folded_into", "source", "target")
         others = [getattr(row, name, None) for name in names]

@@ -42,7 +42,8 @@ def missing_links(
     graph = state.graph
     shared: dict[tuple[Id, Id], list[Id]] = {}
     for note in graph.notes():
-        entities = {entity.id: entity for entity in map(graph.entity, note.entities) if entity}
+        about = map(graph.entity, graph.entities_of(note))
+        entities = {entity.id: entity for entity in about if entity}
         if not 1 < len(entities) <= NOTE_ENTITIES_MAX:
             continue
         by_sentence = likely_only and len(entities) > 2

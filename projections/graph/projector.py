@@ -13,7 +13,7 @@ from . import rows
 from .chunks import cuts
 from .name_keys import fold, sketches
 from .rows import Entity, Fact, Note, Observation, Override
-from .support import Page, Support, union, wording
+from .support import NotePage, Page, Support, wording
 from .terms import restamped
 
 
@@ -45,6 +45,7 @@ def project(view: View, entry: Entry) -> None:
             view.revise(entry, Entity, weight=view.subject(entry, Entity).weight + event.change)
         case events.ObservationAdded():
             _set(view, entry, Observation, rows.OBSERVATIONS_BY_ENTITY, event.entity)
+            view.link(event.id, rows.OBSERVATIONS_BY_TEXT, event.entity, event.text)
         case events.ObservationForgotten() | events.ObservationFolded():
             into = event.into if isinstance(event, events.ObservationFolded) else None
             observation = view.revise(entry, Observation, forgotten=True, folded_into=into)
@@ -136,6 +137,8 @@ def _mask(view: View, row: Row, event: events.TextsMasked) -> None:
     match row:
         case Entity() if "name" in event.fields:
             _link_name(view, row.id, row.name)
+        case Observation():
+            view.link(row.id, rows.OBSERVATIONS_BY_TEXT, row.entity, row.text)
         case Note():
             row = structs.replace(row, cuts=cuts(row.text))
             view.link(row.id, rows.NOTES_BY_TEXT, row.text)
@@ -176,7 +179,7 @@ def _write_note(view: View, entry: Entry, event: events.NoteWritten) -> None:
             summary=event.summary,
             source=event.source,
             metadata=event.metadata,
-            entities=event.entities,
+            page=NotePage(event.entities),
         )
     )
     view.link(event.id, rows.ALL_NOTES)
@@ -195,7 +198,7 @@ def _revise_note(view: View, entry: Entry, event: events.NoteRevised) -> None:
         summary=event.summary,
         source=event.source,
         metadata=event.metadata,
-        entities=union(view.subject(entry, Note).entities, event.entities),
+        page=view.subject(entry, Note).page.with_more(event.entities, entry.seq),
     )
     _link_note(view, event)
 

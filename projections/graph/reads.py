@@ -25,7 +25,7 @@ from . import rows, terms
 from .name_keys import fold
 from .projector import link_reversal, project
 from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Observation, Override
-from .support import Page, Support, distinct, joined
+from .support import Page, Support, distinct, joined, union
 from .terms import Span, Standing, Term
 
 
@@ -116,6 +116,13 @@ class Graph(View):
         family = self.family(kept.id if kept else entity)
         found = (self.rows(Observation, rows.OBSERVATIONS_BY_ENTITY, id) for id in family)
         return sorted((row for each in found for row in each), key=lambda row: row.seq)
+
+    def observations_saying(self, entity: Id, text: str) -> list[Observation]:
+        """Returns those of `observations` that have this text, and reads no other."""
+        kept = self.entity(entity)
+        family = self.family(kept.id if kept else entity)
+        found = (self.rows(Observation, rows.OBSERVATIONS_BY_TEXT, id, text) for id in family)
+        return [row for each in found for row in each if row.text == text]
 
     def observation(self, id: Id) -> Observation | None:
         row = self.row(id, Observation)
@@ -274,9 +281,19 @@ class Graph(View):
         if note is None or note.forgotten:
             return None
         if id not in self._notes_shown:
-            entities_kept = all(map(self.node, note.entities))
+            entities_kept = all(map(self.node, self.entities_of(note)))
             self._notes_shown[id] = entities_kept and not self._backs_forgotten_fact(id)
         return note if self._notes_shown[id] else None
+
+    def entities_of(self, note: Note) -> tuple[Id, ...]:
+        """Returns every entity that a note was written or revised with, the latest last."""
+        pages = [note.page]
+        while seq := pages[-1].previous:
+            earlier = self.row_at(note.id, Note, seq)
+            if earlier is None:
+                raise Unusable(self.name, f"it lacks an earlier version of {note.id}")
+            pages.append(earlier.page)
+        return union(*(page.entities for page in reversed(pages)))
 
     def notes(self) -> Iterator[Note]:
         return self._notes(rows.ALL_NOTES, [()])
@@ -284,7 +301,7 @@ class Graph(View):
     def notes_about(self, entity: Id) -> Iterator[Note]:
         family = self.family(entity)
         linked = self._notes(rows.NOTES_BY_ENTITY, [(id,) for id in family])
-        return (note for note in linked if not set(family).isdisjoint(note.entities))
+        return (note for note in linked if not set(family).isdisjoint(self.entities_of(note)))
 
     def note_keyed(self, key: str) -> Note | None:
         return next(self._notes(rows.NOTES_BY_KEY, [(key,)]), None)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
 from ..tables.row import Row
-from .support import Page
+from .support import NotePage, Page
 
 LESSON = "Lesson"
 PERSON = "Person"
@@ -31,6 +31,7 @@ IMPORTS_BY_DIGEST = b"g"  # an imported item's digest
 SUBJECTS_BY_DIGEST = b"w"  # the same
 TYPES_BY_NAME = b"p"  # folded name or alias
 OBSERVATIONS_BY_ENTITY = b"v"  # entity
+OBSERVATIONS_BY_TEXT = b"V"  # entity, text
 CONTRADICTIONS_BY_FACT = b"q"  # either side
 DISMISSALS_BY_KEY = b"i"  # candidate's key
 LESSONS_BY_ENTITY = b"j"  # entity
@@ -70,7 +71,7 @@ class Note(Row, frozen=True, kw_only=True, tag=2):
     summary: str | None
     source: str | None
     metadata: str | None
-    entities: tuple[Id, ...]
+    page: NotePage
     reworded_at: Micros | None = None
     """When its text was last revised."""
 

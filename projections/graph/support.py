@@ -2,6 +2,7 @@
 
 Every version of a row is kept, so a list that only grew would cost the square of its length. A
 fact's row therefore holds one bounded page, which points at the version that holds the page before.
+A note's row holds its entities in the same way.
 """
 
 from collections.abc import Iterable, Sequence
@@ -58,6 +59,20 @@ class Page(Struct, frozen=True, array_like=True, omit_defaults=True):
         """Without the descriptions of this page or any earlier one."""
         items = structs.replace(self.items, descriptions=())
         return structs.replace(self, items=items, described_from=self.number)
+
+
+class NotePage(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """Some of the entities that a note is about. `Graph.entities_of` gives them all."""
+
+    entities: tuple[Id, ...] = ()
+    previous: int = 0
+    """A `seq` at which the note's row held the page before this one, if there is one."""
+
+    def with_more(self, more: tuple[Id, ...], seq: int) -> "NotePage":
+        """Returns the page as of event `seq`. A full page is left as it is, and the next starts."""
+        if more and len(self.entities) >= PAGE_ITEMS_MAX:
+            return NotePage(more, seq - 1)
+        return NotePage(union(self.entities, more), self.previous)
 
 
 def joined(oldest_first: Sequence[Support]) -> Support:

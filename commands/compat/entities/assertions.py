@@ -36,8 +36,8 @@ def add_observations(
     draft: Draft, entity: Id, texts: Iterable[str], at: Micros | None = None
 ) -> list[str]:
     """Returns those that were new. `entity` may be the row of an alias."""
-    known = {row.text for row in draft.graph.observations(entity)} | _described(draft, entity)
-    added = [text for text in dict.fromkeys(texts) if text not in known]
+    described, saying = _described(draft, entity), draft.graph.observations_saying
+    added = [t for t in dict.fromkeys(texts) if t not in described and not saying(entity, t)]
     for text in added:
         draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text), at)
     return added

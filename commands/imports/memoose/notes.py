@@ -43,11 +43,12 @@ def _write(row: Chunk, linked: list[Entity], stage: Stage) -> Id:
             id=draft.new_id(), text=row.text, summary=summary, source=source, entities=entities
         )
         return draft.emit(event, row.created_at)
+    about = set(draft.graph.entities_of(known))
     revision = NoteRevised(
         id=known.id,
         summary=None if known.summary else summary,
         source=None if known.source else source,
-        entities=tuple(id for id in entities if id not in known.entities),
+        entities=tuple(id for id in entities if id not in about),
     )
     if revision != NoteRevised(id=known.id):
         draft.emit(revision, row.created_at)

@@ -3,6 +3,7 @@
 from itertools import pairwise, permutations
 
 import pytest
+from msgspec import msgpack
 
 from mnemolog.ledger.errors import Conflict
 from support.cli import output_of
@@ -53,6 +54,18 @@ def test_each_of_many_descriptions_is_found_once_until_they_are_replaced(memory)
     assert memory.verify(projections=True).ok
 
 
+def test_guidance_gives_each_description_of_a_transition(memory):
+    for description in ("once the tests pass", "never on a Friday"):
+        tell(memory, "build:Procedure --leads_to--> release:Procedure", description=description)
+    assert "never on a Friday; also: once the tests pass" in output_of("guidance build")
+
+
+def size_of_projections(memory):
+    memory.rebuild()
+    files = (dataset_of(memory).store.folder / "projections").rglob("*")
+    return sum(path.stat().st_size for path in files if path.is_file())
+
+
 def test_restating_a_fact_with_new_evidence_takes_room_in_proportion(memory):
     def size_after(numbers):
         for first in numbers[::50]:
@@ -62,11 +75,33 @@ def test_restating_a_fact_with_new_evidence_takes_room_in_proportion(memory):
                 for number in range(first, first + 50)
             ]
             memory.remember(**said)
-        memory.rebuild()
-        files = (dataset_of(memory).store.folder / "projections").rglob("*")
-        return sum(path.stat().st_size for path in files if path.is_file())
+        return size_of_projections(memory)
 
     assert size_after(range(400)) * 2.5 > size_after(range(400, 800))
+
+
+def revise_plan(memory, number, count):
+    entities = [{"name": f"part {number} {n}", "type": "System"} for n in range(count)]
+    return memory.remember(entities=entities, source_text=f"plan {number}", note_key="plan").seq
+
+
+def test_a_note_that_gains_entities_takes_room_in_proportion(memory):
+    def bytes_after(numbers):
+        for number in numbers:
+            revise_plan(memory, number, 10)
+        with dataset_of(memory).store.reading() as snapshot:
+            return len(msgpack.encode(snapshot.state.graph.note_keyed("plan")))
+
+    assert bytes_after(range(10)) * 1.1 > bytes_after(range(10, 30))
+
+
+def test_a_note_stays_about_its_earliest_entities(memory):
+    seqs = [revise_plan(memory, number, 20) for number in range(3)]
+    assert revise_plan(memory, 2, 20) == seqs[-1]
+    memory.undo(seq=seqs[-1])
+    assert [row.text for row in memory.recall("plan").chunks] == ["plan 1"]
+    memory.forget(entity="part 0 0")
+    assert memory.recall("plan").chunks == []
 
 
 @pytest.mark.parametrize("way", ["relation_id", "entity"])
