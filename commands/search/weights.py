@@ -64,6 +64,45 @@ FACT_DATE_BOOST = 0.3
 DOUBT_PENALTY = 0.15
 """A fact with no confidence loses this share, which orders like facts and hides none."""
 
+# Turns. `context` is the BM25 of a turn's window, and `session` is its session's best match.
+
+TURN_WORDS_ALONE = {"text": 0.08, "context": 0.23, "vector": 0.0, "session": 0.06}
+"""These weigh the legs of a turn when there is no model."""
+TURN_FIRST_PASS = {"text": 0.03, "context": 0.19, "vector": 0.29, "session": 0.26}
+"""These weigh the legs in the first pass, which picks the turns to compare token by token."""
+TURN_SECOND_PASS = {"text": 0.035, "context": 0.05, "vector": 0.16, "session": 0.0}
+"""These weigh the same legs in the second pass, where the tokens add the rest."""
+TURN_COSINE_MIN = 0.15
+"""A turn needs this cosine to be a candidate by its meaning alone."""
+WORD_WINDOW = {0: 1.0, -1: 0.8, -2: 0.6, 1: 0.6, 2: 0.5}
+"""A word counts this much for a turn, by how many turns after it the word stands."""
+TOKEN_WINDOW = {0: 1.0, -1: 0.87, -2: 0.85, 1: 0.8, 2: 0.8}
+"""A token counts this much for a turn, in the same way."""
+SATURATION = 1.2
+"""This is BM25's k1 for windows and sessions: the lower it is, the less a repeated word adds."""
+RARE_TOKENS = 0.36
+"""A turn gains this if its window matches every token of the query, each weighed by its rarity."""
+QUESTION_DISCOUNT = 0.85
+"""In that match, the own tokens of a turn that ends in a question count only this much."""
+ALL_TOKENS = 0.34
+"""A turn gains this if its window matches every token of the query, all weighed alike."""
+SESSION_TOKENS = 0.29
+"""A turn gains this, times the best match of rare tokens in its session."""
+STOP_WORD_RARITY = 0.15
+"""The token of a stop word counts as this rare."""
+UNEMBEDDED_CONTEXT = 3
+"""A turn with no vector yet has its context multiplied by this, in place of the tokens' legs."""
+SPEAKER_BOOST = 0.14
+"""A turn gains this if its speaker is the first that the query names."""
+USER_BOOST = 0.1
+"""A turn of the user's gains this if the query is in the first person and names no speaker."""
+TURN_DATE_BOOST = 0.29
+"""A turn gains this if it was said at a date in the query."""
+DAYS_BEFORE = 2
+"""That gain falls by a factor of e with this many days before the date."""
+DAYS_AFTER = 7
+"""It falls more slowly after the date, since things are mostly told after they happen."""
+
 # Messages of transcripts
 
 MESSAGES = LegWeights(text=0.35, vector=0.6)
