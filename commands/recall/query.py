@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ...projections.documents import Kind
-from .dates import Dates
+from ..times.mentions import Dates
 from .modes import Mode
 
 

@@ -16,7 +16,7 @@ from ..runtime.limits import HOPS_MAX, QUERY_CHARS_MAX
 from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from ..search.fusion import RankedHit
-from .dates import dates_in
+from ..times.mentions import dates_in
 from .modes import Mode, asks_about_other_times, route
 from .query import Question, wanted_rows
 from .render import Answer, Kept, Recalled

@@ -25,8 +25,8 @@ from ..runtime.call import Reading
 from ..runtime.results import Result, Scored
 from ..search.fusion import RankedHit
 from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
+from ..times.mentions import dates_in
 from ..upkeep.summaries import BucketRow, bucket_rows
-from .dates import dates_in
 from .modes import Mode, Route
 from .query import Question
 

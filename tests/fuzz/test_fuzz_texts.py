@@ -11,11 +11,11 @@ from mnemolog.cli.syntax import parse_fact, parse_facts
 from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.graph.typed_names import Endpoint
 from mnemolog.commands.hints.selection import hints
-from mnemolog.commands.recall.dates import dates_in
 from mnemolog.commands.recall.modes import Mode
 from mnemolog.commands.runtime.as_of import Seq, parse_mark
 from mnemolog.commands.runtime.call import Call
 from mnemolog.commands.times import parse_time, parse_validity, spelled_as_end
+from mnemolog.commands.times.mentions import dates_in
 from mnemolog.commands.times.zones import Zone, in_zone
 from mnemolog.commands.transcripts.snippets import snippet
 from mnemolog.ledger.clock import iso_of, localised, micros_of

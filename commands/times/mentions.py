@@ -1,4 +1,8 @@
-"""Finds the dates in a query, for `times` to read. What is not plainly a date is left alone."""
+"""This module finds the dates that a query or a fact mentions, and has `parse_time` read them.
+
+Its patterns only mark where a date stands. They are stricter than `parse_time`, since in running
+text "may" or "2000 ms" is no date.
+"""
 
 import re
 from contextlib import suppress
@@ -9,10 +13,10 @@ from msgspec import Struct
 from ...ledger.clock import Period
 from ...ledger.errors import InvalidInput
 from ...ledger.events import Micros
-from ..times import parse_time
-from ..times.dates import MONTH, WEEKDAYS
-from ..times.periods import Time
-from ..times.relative import NUMBER_WORD
+from .dates import MONTH, WEEKDAYS
+from .parsing import parse_time
+from .periods import Time
+from .relative import NUMBER_WORD
 
 _FOREVER = 1 << 62
 
