@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from ...commands.bootstrap import open_workspace
-from ...commands.remotes.listing import ListRemotes, Machines
+from ...commands.remotes.listing import ListRemotes, RemoteList
 from ...commands.runtime.limits import REQUEST_BYTES_MAX
 from ..invocation import Verbs, run, show
 from ..terminal import print_lines
@@ -44,7 +44,7 @@ def list_() -> None:
 
 
 @render.register
-def machines_lines(result: Machines) -> Iterator[str]:
+def machines_lines(result: RemoteList) -> Iterator[str]:
     width = max((len(row.host) for row in result.machines), default=0)
     room = max((len(row.destination or "-") for row in result.machines), default=0)
     for row in result.machines:

@@ -8,16 +8,16 @@ import click
 from ...commands.transcripts.exclusions import ExcludeTranscripts, Exclusions
 from ...commands.transcripts.readers.catalog import AGENTS
 from ...commands.transcripts.reads import (
-    Around,
+    ConversationPart,
     GetContext,
     GetSession,
     ListRecentSessions,
-    Recent,
-    Whole,
+    RecentSessions,
+    WholeConversation,
 )
 from ...commands.transcripts.reindex import ForgetTranscript, Reindex, Synced, TranscriptsForgotten
 from ...commands.transcripts.rows import MessageRow
-from ...commands.transcripts.search import KINDS, Hits, SearchSessions
+from ...commands.transcripts.search import KINDS, MessageHits, SearchSessions
 from ...commands.transcripts.sync import Coverage
 from ..invocation import Verbs, budget_option, limit_option, run
 from ..text import count, noted, render, when
@@ -96,7 +96,7 @@ def search(
 
 
 @render.register
-def hits_lines(result: Hits, *, with_coverage: bool = False) -> Iterator[str]:
+def hits_lines(result: MessageHits, *, with_coverage: bool = False) -> Iterator[str]:
     for hit in result.hits:
         what = hit.role if hit.kind == "text" else hit.kind.replace("_", " ")
         heading = f"{_minute(hit.ts)}  {hit.source}  {hit.cwd or '-'}  {hit.pointer}"
@@ -130,10 +130,10 @@ def context(**arguments: object) -> None:
 
 
 @render.register
-def conversation_lines(result: Around) -> Iterator[str]:
+def conversation_lines(result: ConversationPart) -> Iterator[str]:
     title = f"{result.source} session {result.session_id}  {result.path}"
     yield noted(title, result.host and f"on {result.host}")
-    flag = "--raw" if isinstance(result, Whole) else "--full"
+    flag = "--raw" if isinstance(result, WholeConversation) else "--full"
     for message in result.messages:
         kind = None if message.kind == "text" else message.kind.replace("_", " ")
         mark = ">" if message.hit else " "
@@ -145,9 +145,9 @@ def conversation_lines(result: Around) -> Iterator[str]:
         # Behind a bar, so that no line of a message can pass for a heading.
         yield from (f"  | {line.expandtabs(4)}".rstrip() for line in _body(message).splitlines())
     yield from result.notes
-    if isinstance(result, Whole) and result.page and result.page.previous_cursor:
+    if isinstance(result, WholeConversation) and result.page and result.page.previous_cursor:
         yield f"Previous page: --cursor {result.page.previous_cursor}"
-    if isinstance(result, Whole) and result.page and result.page.next_cursor:
+    if isinstance(result, WholeConversation) and result.page and result.page.next_cursor:
         yield f"Next page: --cursor {result.page.next_cursor}"
 
 
@@ -181,7 +181,7 @@ def recent(no_sync: bool, **arguments: object) -> None:
 
 
 @render.register
-def recent_lines(result: Recent) -> Iterator[str]:
+def recent_lines(result: RecentSessions) -> Iterator[str]:
     for row in result.sessions:
         heading = f"{_minute(row.started_ts)}  {row.source}  {row.cwd or '-'}  {row.pointer}"
         yield noted(

@@ -1,4 +1,5 @@
-"""The operations behind other memory servers' tools, which keep names and types as they are given.
+"""This package holds the operations behind the tools of other memory servers.
 
-The profiles in `mcp_server/profiles/` call these. Start at `entities/writes.py`.
+They keep names and types as they are given. The profiles in `mcp_server/profiles/` call them. Start
+at `entities/writes.py`.
 """

@@ -1,4 +1,4 @@
-"""The operations of this package whose calls may be stored, in an outbox or a continuation."""
+"""This module lists the operations whose calls may be stored, in an outbox or a continuation."""
 
 from ..runtime.operation import Operation
 from ..runtime.results import Result

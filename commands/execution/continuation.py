@@ -1,4 +1,4 @@
-"""`continue_result`: the next page of a result that was cut."""
+"""`continue_result` gives the next page of a result that was cut, for every profile."""
 
 from collections.abc import Iterator
 from typing import cast

@@ -1,4 +1,4 @@
-"""Ranks facts: by their own words and meaning, by the graph around the best, and by time."""
+"""This module ranks facts by their words and meaning, by the graph around the best, and by time."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice

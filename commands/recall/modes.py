@@ -1,4 +1,4 @@
-"""Picks a mode from the wording of a query. Cues add up by mode, and the highest total wins."""
+"""This module picks a mode from the wording of a query. The mode whose cues weigh most wins."""
 
 import re
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A query, read once for all the datasets that it is put to."""
+"""A `Question` is a query that has been read once, for all the datasets that it is put to."""
 
 from msgspec import Struct
 

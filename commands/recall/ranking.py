@@ -1,4 +1,4 @@
-"""Ranks one dataset's entities, facts, chunks, turns and rules for a question."""
+"""This module ranks one dataset's entities, facts, chunks, turns and rules for a question."""
 
 from itertools import islice
 

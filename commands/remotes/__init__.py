@@ -1,4 +1,4 @@
-"""Searches other machines through the user's own ssh. What they hold stays with them.
+"""This package searches other machines through the user's own ssh, and stores none of their text.
 
 Start at `protocol.py`; `client.py` asks, and `server.py` answers.
 """

@@ -1,4 +1,4 @@
-"""Puts a request to one neighbour, and believes of the reply only what has the right shape."""
+"""The client puts a request to one neighbour, and checks the shape of the reply."""
 
 import shlex
 import time
@@ -8,7 +8,7 @@ import msgspec
 from msgspec import structs
 
 from . import ssh
-from .protocol import PROTOCOL, Reply, Report, Request, Versioned, marked_line
+from .protocol import PROTOCOL, MachineReport, RemoteReply, RemoteRequest, Versioned, marked_line
 from .settings import Remote
 
 ONWARD_SHARE = 2 / 3
@@ -36,7 +36,7 @@ def command_for(remote: Remote) -> str:
     return f"{home}{shlex.quote(path)} remote answer"
 
 
-def ask(remote: Remote, request: Request, stop: Event) -> list[Report]:
+def ask(remote: Remote, request: RemoteRequest, stop: Event) -> list[MachineReport]:
     """Its report and those of the machines behind it, with routes and latencies from here."""
     started = time.monotonic()
     sent = msgspec.json.encode(structs.replace(request, seconds=request.seconds * ONWARD_SHARE))
@@ -53,7 +53,7 @@ def ask(remote: Remote, request: Request, stop: Event) -> list[Report]:
     return reply.reports
 
 
-def _reply_in(finished: ssh.Finished) -> Reply:
+def _reply_in(finished: ssh.FinishedCommand) -> RemoteReply:
     line = marked_line(finished.output)
     if line is None and finished.code in _NO_PROGRAM:
         raise ssh.NoAnswer(
@@ -69,6 +69,6 @@ def _reply_in(finished: ssh.Finished) -> Reply:
             raise ssh.NoAnswer(
                 "outdated", f"it speaks protocol {theirs}, and this one {PROTOCOL}; {_UPGRADE}"
             )
-        return msgspec.json.decode(line, type=Reply)
+        return msgspec.json.decode(line, type=RemoteReply)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise ssh.NoAnswer("failed", f"its reply cannot be read: {error}") from None

@@ -1,4 +1,4 @@
-"""Which datasets here stand for one of another machine, where a project has another name."""
+"""This module finds the datasets here that stand for another machine's, whatever their names."""
 
 from contextlib import suppress
 
@@ -8,20 +8,20 @@ from ...ledger.errors import MnemologError, NotFound
 from ..project.identity import record_in
 from ..project.lineage import Lineage, is_same_project, lineage_at
 from ..runtime.workspace import USER_DATASET, Dataset, Workspace
-from .protocol import Sought
+from .protocol import SoughtDataset
 
 
-def sought(workspace: Workspace, name: str) -> Sought:
+def sought(workspace: Workspace, name: str) -> SoughtDataset:
     dataset = workspace.dataset(name)
     project = _repository_of(dataset)
     if project is None and name == workspace.default_dataset:  # it has no memory here yet
         project = lineage_at(workspace.project_dir)
     if project and (commit := project.commit()):
-        return Sought(name, _shared_ledger(dataset), project.sent(), commit)
-    return Sought(name, _shared_ledger(dataset))
+        return SoughtDataset(name, _shared_ledger(dataset), project.sent(), commit)
+    return SoughtDataset(name, _shared_ledger(dataset))
 
 
-def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
+def counterparts(workspace: Workspace, wanted: list[SoughtDataset]) -> list[str]:
     """Replicas of the same stream and clones of the same repository; else the same name."""
     datasets, found = [workspace.dataset(name) for name in workspace.existing()], list[str]()
     for each in wanted:
@@ -38,7 +38,7 @@ def counterparts(workspace: Workspace, wanted: list[Sought]) -> list[str]:
     return found
 
 
-def _is_clone(ours: Lineage | None, wanted: Sought) -> bool:
+def _is_clone(ours: Lineage | None, wanted: SoughtDataset) -> bool:
     if ours and wanted.project:
         return is_same_project(ours, wanted.project.received())
     return bool(ours and ours.first_commit == wanted.first_commit)

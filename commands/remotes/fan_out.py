@@ -1,4 +1,4 @@
-"""Spreads a request over the machines that it names, so that each is heard once.
+"""This module spreads a request over the machines that it names, so that each is heard once.
 
 A request lists the machines that somebody is already asking, and a relay passes over those. Two
 relays can still reach the same third; its two reports are told apart by its id.
@@ -20,7 +20,17 @@ from ..times.zones import local_zone
 from ..transcripts.rows import LOCAL
 from . import settings
 from .client import ask
-from .protocol import ALL, DUPLICATE, HOPS_MAX, OK, PROTOCOL, Report, Request, Sought, failure
+from .protocol import (
+    ALL,
+    DUPLICATE,
+    HOPS_MAX,
+    OK,
+    PROTOCOL,
+    MachineReport,
+    RemoteRequest,
+    SoughtDataset,
+    failure,
+)
 from .settings import NAME, Remote
 
 T = TypeVar("T")
@@ -29,7 +39,7 @@ _SECOND_TRY_SECONDS_MIN = 0.5
 
 
 class Network:
-    """This machine's neighbours, for one call."""
+    """A network holds this machine's neighbours for the length of one call."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.settings = settings.load(workspace.data_dir)
@@ -55,9 +65,13 @@ class Network:
         return hosts
 
     def request(
-        self, tool: str, arguments: dict[str, Any], hosts: list[str], sought: Sequence[Sought] = ()
-    ) -> Request:
-        return Request(
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        hosts: list[str],
+        sought: Sequence[SoughtDataset] = (),
+    ) -> RemoteRequest:
+        return RemoteRequest(
             PROTOCOL,
             tool=tool,
             arguments=arguments,
@@ -68,7 +82,9 @@ class Network:
             zone=local_zone(),
         )
 
-    def gather(self, request: Request, meanwhile: Callable[[], T]) -> tuple[T, list[Report]]:
+    def gather(
+        self, request: RemoteRequest, meanwhile: Callable[[], T]
+    ) -> tuple[T, list[MachineReport]]:
         """One report for each machine, the nearest first. One that failed is tried once more, if
         a relay or a second name has been passed over in its favour."""
         deadline = time.monotonic() + request.seconds
@@ -83,7 +99,9 @@ class Network:
             reports += self.spread(again, lambda: None)[1]
         return here, _once_each(reports)
 
-    def spread(self, request: Request, meanwhile: Callable[[], T]) -> tuple[T, list[Report]]:
+    def spread(
+        self, request: RemoteRequest, meanwhile: Callable[[], T]
+    ) -> tuple[T, list[MachineReport]]:
         """Asks the neighbours side by side, while this thread does this machine's part."""
         if not self.settings.remotes:
             return meanwhile(), _strays(request.hosts, [])
@@ -91,7 +109,7 @@ class Network:
         searching = {remote.machine for remote, hosts in plan.items() if ALL in hosts}
         stop = Event()
 
-        def put(remote: Remote) -> list[Report]:
+        def put(remote: Remote) -> list[MachineReport]:
             others = filter(None, searching - {remote.machine})
             seen = sorted({*request.seen, self.machine, *others})
             onward = structs.replace(request, hosts=plan[remote], seen=seen, hops=request.hops - 1)
@@ -109,8 +127,8 @@ class Network:
 
 
 def _plan(
-    request: Request, remotes: list[Remote], me: str
-) -> tuple[dict[Remote, list[str]], list[Report]]:
+    request: RemoteRequest, remotes: list[Remote], me: str
+) -> tuple[dict[Remote, list[str]], list[MachineReport]]:
     """Whom each neighbour is asked for, and reports on those that are not asked."""
     plan: dict[Remote, list[str]] = {}
     reports, seen = _strays(request.hosts, remotes), {*request.seen, me}
@@ -122,7 +140,9 @@ def _plan(
             if remote.machine == id or not (next_door or remote.machine in seen):
                 hosts.append(f"@{id}")
         if ALL in request.hosts and remote.machine in seen:
-            reports.append(Report(route=[remote.name], status=DUPLICATE, machine=remote.machine))
+            reports.append(
+                MachineReport(route=[remote.name], status=DUPLICATE, machine=remote.machine)
+            )
         elif ALL in request.hosts:
             hosts.append(ALL)
             seen.add(remote.machine or me)
@@ -140,14 +160,14 @@ def next_names(hosts: list[str]) -> list[str]:
     return [each for each in firsts if each not in (LOCAL, ALL) and re.fullmatch(NAME, each)]
 
 
-def _strays(hosts: list[str], remotes: list[Remote]) -> list[Report]:
+def _strays(hosts: list[str], remotes: list[Remote]) -> list[MachineReport]:
     known, unknown = {each.name for each in remotes}, failure("refused", "no remote has that name")
     return [structs.replace(unknown, route=[n]) for n in next_names(hosts) if n not in known]
 
 
-def _once_each(reports: list[Report]) -> list[Report]:
+def _once_each(reports: list[MachineReport]) -> list[MachineReport]:
     """Each neighbour keeps its report, so that a broken way to a machine is still shown."""
-    kept: list[Report] = []
+    kept: list[MachineReport] = []
     reported: set[str] = set()
     for report in sorted(reports, key=lambda r: (r.status != OK, len(r.route))):
         is_repeat = (report.machine or report.host) in reported

@@ -1,4 +1,4 @@
-"""Puts this very Mnemolog on another machine, as a wheel made from the installed code."""
+"""This module installs Mnemolog on another machine, as a wheel made from the code running here."""
 
 import base64
 import io

@@ -1,4 +1,4 @@
-"""Runs on the other machine, from stdin, with nothing but Python's own library."""
+"""This script runs on the other machine, from stdin, with only Python's standard library."""
 
 import base64
 import os

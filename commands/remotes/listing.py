@@ -1,4 +1,4 @@
-"""`list_remotes`: which machines answer, by which route and how fast."""
+"""`list_remotes` says which machines answer, by which route and how fast."""
 
 from msgspec import structs
 
@@ -13,19 +13,19 @@ class RemoteRow(MachineRow, kw_only=True):
     """What ssh is given; `None` beyond a relay, which keeps its own."""
 
 
-class Machines(Result, kw_only=True):
+class RemoteList(Result, kw_only=True):
     machines: list[RemoteRow]
     relay: bool
     """Whether this machine asks its remotes for others."""
 
 
-class ListRemotes(Read[Machines], frozen=True, kw_only=True):
+class ListRemotes(Read[RemoteList], frozen=True, kw_only=True):
     """Ask every other machine, through relays too, for its version, and time the answer."""
 
     tool = "list_remotes"
     over_mcp = False
 
-    def run(self, call: Call) -> Machines:
+    def run(self, call: Call) -> RemoteList:
         from .fan_out import Network
         from .protocol import ALL, PING
 
@@ -36,4 +36,4 @@ class ListRemotes(Read[Machines], frozen=True, kw_only=True):
             RemoteRow(**structs.asdict(report.row()), destination=destinations.get(report.host))
             for report in reports
         ]
-        return Machines(seq=0, machines=rows, relay=network.settings.relay)
+        return RemoteList(seq=0, machines=rows, relay=network.settings.relay)

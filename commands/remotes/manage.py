@@ -1,4 +1,7 @@
-"""Adds and removes remotes. These are no operations: only a person says whom ssh may call."""
+"""This module adds and removes remotes.
+
+These functions are not operations, because only a person may say whom ssh calls.
+"""
 
 import re
 from threading import Event
@@ -12,12 +15,12 @@ from ..transcripts.rows import LOCAL
 from . import settings
 from .client import ask
 from .fan_out import Network
-from .protocol import ALL, OK, PING, Report
-from .settings import DESTINATION, NAME, REMOTES_MAX, Remote, Settings
+from .protocol import ALL, OK, PING, MachineReport
+from .settings import DESTINATION, NAME, REMOTES_MAX, Remote, RemoteSettings
 from .ssh import NoAnswer
 
 
-def add(workspace: Workspace, remote: Remote, *, install: bool) -> tuple[Report, bool]:
+def add(workspace: Workspace, remote: Remote, *, install: bool) -> tuple[MachineReport, bool]:
     """Only a machine that answers is added. Also returns whether it was known, and is updated."""
     _check(remote, install)
     network = Network(workspace)
@@ -32,7 +35,7 @@ def add(workspace: Workspace, remote: Remote, *, install: bool) -> tuple[Report,
         except NoAnswer as silence:
             raise _refusal(remote, silence.report) from None
     reports = ask(remote, network.request(PING, {}, [LOCAL]), Event())
-    report = next(iter(reports), Report(status="failed", problem="its reply is empty"))
+    report = next(iter(reports), MachineReport(status="failed", problem="its reply is empty"))
     if report.status != OK:
         raise _refusal(remote, report)
     with settings.changing(workspace.data_dir) as kept:
@@ -77,7 +80,7 @@ def _check(remote: Remote, install: bool) -> None:
         raise InvalidInput("--install chooses its own path; leave out --command")
 
 
-def _check_name_is_free(remote: Remote, kept: Settings) -> None:
+def _check_name_is_free(remote: Remote, kept: RemoteSettings) -> None:
     for each in kept.remotes:
         if each.name == remote.name and each.destination != remote.destination:
             raise Conflict(
@@ -86,7 +89,7 @@ def _check_name_is_free(remote: Remote, kept: Settings) -> None:
             )
 
 
-def _refusal(remote: Remote, report: Report) -> Offline | Conflict:
+def _refusal(remote: Remote, report: MachineReport) -> Offline | Conflict:
     cause = f"{remote.name} was not added: {report.problem}"
     if report.status in ("unreachable", "timeout"):
         return Offline(f"{cause}; `ssh {remote.destination}` must work without a prompt")

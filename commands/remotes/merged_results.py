@@ -1,4 +1,4 @@
-"""What the operations that ask other machines share: reading their results, and paging them.
+"""This module reads and merges the results of several machines, and keeps their order for paging.
 
 A continuation keeps no other machine's text, only a digest and the score of each row. The next
 page asks again and puts the rows back in their places, so what was forgotten there stays out.
@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from ..runtime.call import Call
 from ..runtime.results import Absent, Item, Result, Scored
-from .protocol import DUPLICATE, OK, Report, failure
+from .protocol import DUPLICATE, OK, MachineReport, failure
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T", bound=Item)
@@ -72,9 +72,9 @@ def arguments_of(operation: Struct, **changes: object) -> dict[str, Any]:
     }
 
 
-def results_in(reports: list[Report], shape: type[R]) -> list[tuple[Report, R]]:
+def results_in(reports: list[MachineReport], shape: type[R]) -> list[tuple[MachineReport, R]]:
     """A report whose result has another shape becomes a failure."""
-    found: list[tuple[Report, R]] = []
+    found: list[tuple[MachineReport, R]] = []
     for report in (each for each in reports if each.status == OK):
         try:
             found.append((report, msgspec.json.decode(report.result, type=shape)))
@@ -84,7 +84,9 @@ def results_in(reports: list[Report], shape: type[R]) -> list[tuple[Report, R]]:
     return found
 
 
-def warnings_in(reports: list[Report], results: Sequence[tuple[Report, Result]]) -> list[str]:
+def warnings_in(
+    reports: list[MachineReport], results: Sequence[tuple[MachineReport, Result]]
+) -> list[str]:
     heard = {report.machine for report, _ in results}
     skipped = [
         f"{report.host} was skipped ({report.status}): {report.problem}"

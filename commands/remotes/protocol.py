@@ -1,4 +1,7 @@
-"""What two machines say to each other, across releases: see docs/reference/protocols.md."""
+"""These are the messages between machines, which every release must be able to read.
+
+docs/reference/protocols.md describes them.
+"""
 
 from typing import Annotated, Any
 
@@ -34,8 +37,8 @@ class Versioned(Struct):
     protocol: int
 
 
-class Sought(Struct, frozen=True, omit_defaults=True):
-    """A dataset, by all that another machine might know it by."""
+class SoughtDataset(Struct, frozen=True, omit_defaults=True):
+    """This names a dataset in every way that another machine might know it."""
 
     name: str
     ledger: str | None = None
@@ -45,10 +48,10 @@ class Sought(Struct, frozen=True, omit_defaults=True):
     """All that a request of the first release says of the project."""
 
 
-class Request(Versioned, kw_only=True):
+class RemoteRequest(Versioned, kw_only=True):
     tool: str
     arguments: dict[str, Any] = {}
-    datasets: list[Sought] = []
+    datasets: list[SoughtDataset] = []
     hosts: list[str] = msgspec.field(default_factory=lambda: [LOCAL])
     """Who is to answer, as the receiver sees it: `local`, `all`, `@ID`, or `NAME/` before one."""
     seen: list[MachineId] = []
@@ -60,8 +63,8 @@ class Request(Versioned, kw_only=True):
     """The asker's, in which its times are read."""
 
 
-class Report(Struct, kw_only=True, omit_defaults=True):
-    """What became of a request at one machine."""
+class MachineReport(Struct, kw_only=True, omit_defaults=True):
+    """A report says what became of a request at one machine."""
 
     route: Annotated[list[RemoteName], Meta(max_length=HOPS_MAX + 1)] = []
     status: Word
@@ -88,15 +91,17 @@ class Report(Struct, kw_only=True, omit_defaults=True):
         )
 
 
-class Reply(Versioned, kw_only=True):
-    reports: Annotated[list[Report], Meta(max_length=REPORTS_MAX)]
+class RemoteReply(Versioned, kw_only=True):
+    reports: Annotated[list[MachineReport], Meta(max_length=REPORTS_MAX)]
     spent_ms: Milliseconds = 0
 
 
-def failure(status: str, problem: str, code: str | None = None) -> Report:
+def failure(status: str, problem: str, code: str | None = None) -> MachineReport:
     """The cause may be another machine's words, so it is kept short and on one line."""
     printable = "".join(c if c.isprintable() else " " for c in problem[: 4 * PROBLEM_CHARS_MAX])
-    return Report(status=status, problem=" ".join(printable.split())[:PROBLEM_CHARS_MAX], code=code)
+    return MachineReport(
+        status=status, problem=" ".join(printable.split())[:PROBLEM_CHARS_MAX], code=code
+    )
 
 
 def marked_line(output: bytes) -> bytes | None:

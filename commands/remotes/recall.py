@@ -1,4 +1,7 @@
-"""`recall` on several machines. Their models may differ, so places are merged and not scores."""
+"""This module runs `recall` on several machines.
+
+Their models may differ, so rows are merged by their places in each list and not by their scores.
+"""
 
 from msgspec import structs
 
@@ -28,7 +31,7 @@ from .merged_results import (
     settled,
     warnings_in,
 )
-from .protocol import ALL, Report
+from .protocol import ALL, MachineReport
 
 _LISTS: dict[str, Kind] = {
     "entities": "entity",
@@ -91,7 +94,7 @@ def _valid_at(call: Call, text: str) -> str:
     return time.iso if plain and not (time.is_date and time.start.tzinfo) else text
 
 
-def _rows_of(report: Report, result: Recalled, name: str) -> list[Scored]:
+def _rows_of(report: MachineReport, result: Recalled, name: str) -> list[Scored]:
     given: list[Scored] = getattr(result, name) or []
     rows: list[Scored] = []
     for row in given[: 2 * RESULTS_MAX]:
@@ -136,7 +139,9 @@ def _same(row: Scored) -> object:
             return row.section, row.content
 
 
-def _strangers(clocks: dict[str, Clocks], results: list[tuple[Report, Recalled]]) -> list[str]:
+def _strangers(
+    clocks: dict[str, Clocks], results: list[tuple[MachineReport, Recalled]]
+) -> list[str]:
     """A machine that searched only `user` must not pass for one that knows nothing."""
     project = next(iter(clocks))
     return [

@@ -1,4 +1,4 @@
-"""The far end: one request in, one reply out. It runs the reads listed here and nothing else."""
+"""The server answers one request from another machine. It runs only the reads listed here."""
 
 import time
 from importlib.metadata import version
@@ -32,9 +32,9 @@ from .protocol import (
     PROJECT,
     PROTOCOL,
     REPORTS_MAX,
-    Reply,
-    Report,
-    Request,
+    MachineReport,
+    RemoteReply,
+    RemoteRequest,
     Versioned,
     failure,
 )
@@ -53,31 +53,31 @@ def answer(workspace: Workspace, given: bytes) -> bytes:
     except MnemologError as error:
         reports = [failure("failed", str(error), error.code)]
     spent_ms = round((time.monotonic() - started) * 1000)
-    reply = Reply(PROTOCOL, reports=reports[:REPORTS_MAX], spent_ms=spent_ms)
+    reply = RemoteReply(PROTOCOL, reports=reports[:REPORTS_MAX], spent_ms=spent_ms)
     return b"\n" + MARK + msgspec.json.encode(reply) + b"\n"
 
 
-def _request_in(given: bytes) -> Request:
+def _request_in(given: bytes) -> RemoteRequest:
     if len(given) > REQUEST_BYTES_MAX:
         raise InvalidInput(f"the request has over {REQUEST_BYTES_MAX >> 20} MiB; ask for less")
     try:
         if (theirs := msgspec.json.decode(given, type=Versioned).protocol) != PROTOCOL:
             raise InvalidInput(f"this machine speaks protocol {PROTOCOL}, and not {theirs}")
-        request = msgspec.json.decode(given, type=Request)
+        request = msgspec.json.decode(given, type=RemoteRequest)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InvalidInput(f"the request cannot be read ({error}); send one JSON object") from None
     return structs.replace(request, hops=min(request.hops, HOPS_MAX - 1))
 
 
-def _reports(workspace: Workspace, request: Request) -> list[Report]:
+def _reports(workspace: Workspace, request: RemoteRequest) -> list[MachineReport]:
     network = Network(workspace)
     me = network.machine
 
-    def own_part() -> Report:
+    def own_part() -> MachineReport:
         named = {LOCAL, f"@{me}"}.intersection(request.hosts)
         if named or (ALL in request.hosts and me not in request.seen):
             return _run(workspace, request)
-        return Report(status=DUPLICATE if ALL in request.hosts else "passed")
+        return MachineReport(status=DUPLICATE if ALL in request.hosts else "passed")
 
     if request.tool != PING and request.tool not in ANSWERED:
         offered = ", ".join(ANSWERED)
@@ -92,9 +92,9 @@ def _reports(workspace: Workspace, request: Request) -> list[Report]:
     return behind if own.status == "passed" else [own, *behind]
 
 
-def _run(workspace: Workspace, request: Request) -> Report:
+def _run(workspace: Workspace, request: RemoteRequest) -> MachineReport:
     if request.tool == PING:
-        return Report(status=OK)
+        return MachineReport(status=OK)
     operation = ANSWERED[request.tool]
     if unknown := sorted({*request.arguments} - {*operation.__struct_fields__, PROJECT}):
         return failure("outdated", f"its {request.tool} has no argument {quoted(unknown[0])}")
@@ -110,7 +110,7 @@ def _run(workspace: Workspace, request: Request) -> Report:
         result.warnings += call.offline_warnings()
     except MnemologError as error:
         return failure("failed", str(error), error.code)
-    return Report(status=OK, result=Raw(msgspec.json.encode(result)))
+    return MachineReport(status=OK, result=Raw(msgspec.json.encode(result)))
 
 
 def _project_in(given: object) -> Lineage | None:

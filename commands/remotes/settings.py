@@ -1,4 +1,4 @@
-"""The machines that this one may ask, and whether it asks them for others."""
+"""The settings list the machines that this one may ask, and say whether it relays for others."""
 
 import os
 from collections.abc import Generator
@@ -35,27 +35,27 @@ class Remote(Struct, frozen=True, omit_defaults=True):
     """The id that it gave when it was added."""
 
 
-class Settings(Struct):
+class RemoteSettings(Struct):
     remotes: Annotated[list[Remote], Meta(max_length=REMOTES_MAX)] = []
     relay: bool = False
 
 
-def load(data_dir: Path) -> Settings:
+def load(data_dir: Path) -> RemoteSettings:
     path = data_dir / REMOTES_FILE
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Settings)
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=RemoteSettings)
     except FileNotFoundError:
-        return Settings()
+        return RemoteSettings()
     except (msgspec.DecodeError, ValueError, RecursionError, OSError) as error:
         raise InvalidInput(f"cannot read {path} ({error}); mend it or delete it") from None
 
 
 @contextmanager
-def changing(data_dir: Path) -> Generator[Settings]:
+def changing(data_dir: Path) -> Generator[RemoteSettings]:
     make_private_folder(data_dir)
     with Lock(data_dir / "locks" / "remotes").exclusive():
         yield (settings := load(data_dir))
-        if settings == Settings():  # with no file, a search does not even import this package
+        if settings == RemoteSettings():  # with no file, a search does not even import this package
             (data_dir / REMOTES_FILE).unlink(missing_ok=True)
         else:
             content = msgspec.json.format(msgspec.json.encode(settings))

@@ -1,4 +1,4 @@
-"""Runs one command on another machine, within a time and a size."""
+"""This module runs one command on another machine, within limits on time and output."""
 
 import math
 import os
@@ -12,7 +12,7 @@ from threading import Event
 
 from msgspec import Struct
 
-from .protocol import REPLY_BYTES_MAX, Report, failure
+from .protocol import REPLY_BYTES_MAX, MachineReport, failure
 
 CONNECT_SECONDS_MAX = 5
 SSH_FAILED = 255
@@ -32,10 +32,10 @@ _OPTIONS = (
 
 class NoAnswer(Exception):
     def __init__(self, status: str, problem: str) -> None:
-        self.report: Report = failure(status, problem)
+        self.report: MachineReport = failure(status, problem)
 
 
-class Finished(Struct, frozen=True):
+class FinishedCommand(Struct, frozen=True):
     code: int
     output: bytes
     errors: str
@@ -46,7 +46,9 @@ class Finished(Struct, frozen=True):
         return lines[-1] if lines else f"it ended with code {self.code} and said nothing"
 
 
-def run(destination: str, command: str, given: bytes, seconds: float, stop: Event) -> Finished:
+def run(
+    destination: str, command: str, given: bytes, seconds: float, stop: Event
+) -> FinishedCommand:
     connect = f"ConnectTimeout={min(CONNECT_SECONDS_MAX, max(1, math.ceil(seconds)))}"
     options = (word for option in (*_OPTIONS, connect) for word in ("-o", option))
     pipe = subprocess.PIPE
@@ -73,7 +75,7 @@ def run(destination: str, command: str, given: bytes, seconds: float, stop: Even
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
             raise
-    finished = Finished(process.returncode, output, errors.decode(errors="replace"))
+    finished = FinishedCommand(process.returncode, output, errors.decode(errors="replace"))
     if finished.code == SSH_FAILED:
         raise NoAnswer("unreachable", finished.last_words)
     return finished

@@ -1,4 +1,4 @@
-"""Searches conversations on several machines, and opens one where it lies."""
+"""This module searches conversations on several machines, and reads one on its own machine."""
 
 import re
 from collections import Counter
@@ -13,10 +13,10 @@ from ..runtime.call import Call
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from ..transcripts.omissions import ELSEWHERE, LIMIT
-from ..transcripts.reads import PAGE_MESSAGES_DEFAULT, Around, GetContext, GetSession
+from ..transcripts.reads import PAGE_MESSAGES_DEFAULT, ConversationPart, GetContext, GetSession
 from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
 from ..transcripts.scope import settle_project
-from ..transcripts.search import HITS_MAX, Hit, Hits, SearchSessions
+from ..transcripts.search import HITS_MAX, MessageHit, MessageHits, SearchSessions
 from ..transcripts.sync import Coverage
 from ..transcripts.working_folders import anchored
 from .fan_out import Network
@@ -29,14 +29,14 @@ from .merged_results import (
     settled,
     warnings_in,
 )
-from .protocol import ALL, OK, PROJECT, Report, Request
+from .protocol import ALL, OK, PROJECT, MachineReport, RemoteRequest
 
-A = TypeVar("A", bound=Around)
+A = TypeVar("A", bound=ConversationPart)
 
 _REFUSALS: dict[str | None, type[MnemologError]] = {e.code: e for e in (InvalidInput, NotFound)}
 
 
-def search(operation: SearchSessions, call: Call) -> Hits:
+def search(operation: SearchSessions, call: Call) -> MessageHits:
     operation = structs.replace(operation, cwd=anchored(operation.cwd, call.workspace.project_dir))
     network, limit = Network(call.workspace), min(operation.limit, HITS_MAX)
     hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
@@ -56,13 +56,13 @@ def search(operation: SearchSessions, call: Call) -> Hits:
         network.request(operation.tool, arguments, hosts),
         lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else None,
     )
-    results = results_in(_explained(reports), Hits)
+    results = results_in(_explained(reports), MessageHits)
     lists = [here.hits if here else [], *(_hits_of(*each) for each in results)]
     hits = by_rank([keyed(each, _same) for each in lists], lambda n, hit: (hit.rank, n))
     if not operation.query.strip():  # the calls on a file have no rank, and go by time
         hits = dict(sorted(hits.items(), key=lambda each: each[1].ts or "", reverse=True))
     theirs = {report.host: result.coverage for report, result in results}
-    merged = Hits(
+    merged = MessageHits(
         dataset=TRANSCRIPTS_DATASET,
         seq=here.seq if here else 0,
         hits=settled(call, {"hits": (hits, limit)})["hits"],
@@ -85,7 +85,7 @@ def _project_argument(call: Call, *, sync: bool) -> dict[str, object]:
     return {PROJECT: msgspec.to_builtins(project.sent())} if project else {}
 
 
-def _explained(reports: list[Report]) -> list[Report]:
+def _explained(reports: list[MachineReport]) -> list[MachineReport]:
     for report in reports:
         if report.status == "outdated" and f"argument {quoted(PROJECT)}" in (report.problem or ""):
             report.problem = (
@@ -95,25 +95,25 @@ def _explained(reports: list[Report]) -> list[Report]:
     return reports
 
 
-def _same(hit: Hit) -> object:
+def _same(hit: MessageHit) -> object:
     """A log that was copied between machines has another path, and so another pointer."""
     return hit.source, hit.session_id, hit.lineno, hit.ts, hit.role, hit.kind, hit.snippet
 
 
-def _hits_of(report: Report, result: Hits) -> list[Hit]:
+def _hits_of(report: MachineReport, result: MessageHits) -> list[MessageHit]:
     hits = [hit for hit in result.hits[:HITS_MAX] if _point_to(report, hit)]
     for hit in hits:
         hit.host, hit.route, hit.node = report.host, report.route, report.machine or ""
     return hits
 
 
-def _point_to(report: Report, row: Pointed) -> bool:
+def _point_to(report: MachineReport, row: Pointed) -> bool:
     """Adds the machine's id, which outlasts names and routes. False if it was no pointer."""
     row.pointer += f"@{report.machine}"
     return bool(re.fullmatch(POINTER, row.pointer))
 
 
-def _coverage(report: Report, theirs: list[Coverage] | None) -> Coverage:
+def _coverage(report: MachineReport, theirs: list[Coverage] | None) -> Coverage:
     unsearched = Coverage(
         host=report.host,
         status=report.status,
@@ -165,7 +165,7 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
     return result
 
 
-def _reach(network: Network, request: Request, machine: str | None) -> list[Report]:
+def _reach(network: Network, request: RemoteRequest, machine: str | None) -> list[MachineReport]:
     """A neighbour is asked directly. If that way is broken, a relay may have another."""
     _, reports = network.gather(request, lambda: None)
     if machine and any(r.machine == machine and not r.version and not r.route[1:] for r in reports):
@@ -175,7 +175,7 @@ def _reach(network: Network, request: Request, machine: str | None) -> list[Repo
     return reports
 
 
-def _refusal(reports: list[Report], machine: str | None) -> MnemologError:
+def _refusal(reports: list[MachineReport], machine: str | None) -> MnemologError:
     for report in reports:
         if report.code in _REFUSALS:
             return _REFUSALS[report.code](f"{report.host}: {report.problem}")

@@ -1,4 +1,4 @@
-"""Cuts a wide result to a byte budget, and continues it.
+"""This module cuts a wide result to a byte budget, and saves what is needed to continue it.
 
 A continuation stores no memory, only the call, the `seq` and time at which it ran, and the ids
 that it ranked. Continuing asks again at that very point, so it outlives restarts and later
@@ -43,8 +43,8 @@ class Continuation(Struct, frozen=True):
 
 
 @runtime_checkable
-class Centred(Protocol):
-    """An operation that gives a run of neighbours, of which the nearest are the best."""
+class CentredRead(Protocol):
+    """A centred read gives a run of neighbours, so a cut keeps those nearest to its centre."""
 
     def asked_for(self, result: Any) -> list[int]:
         """Their indexes in the result's one list. With none, it is cut like any other."""
@@ -92,7 +92,7 @@ def cut(
     """Whole items, the best first, while they fit. A first item that cannot fit goes alone."""
     lists = item_lists(result)
     order = _best_first(lists)
-    if order and isinstance(operation, Centred) and (centre := operation.asked_for(result)):
+    if order and isinstance(operation, CentredRead) and (centre := operation.asked_for(result)):
         order.sort(key=lambda place: (max(centre[0] - place[1], place[1] - centre[-1], 0), place))
     waiting = [(n, place) for n, place in enumerate(order) if n >= sent and place not in without]
     sizes = (len(msgspec.json.encode(lists[name][index])) + 1 for _, (name, index) in waiting)

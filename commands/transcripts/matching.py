@@ -1,4 +1,4 @@
-"""The messages that match a search within a scope: the best of them, and how many there are."""
+"""This module finds the best messages that match a search within a scope, and counts the rest."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -33,8 +33,11 @@ def words_of(query: str) -> list[Word]:
     return stems(phrase or query, keep_stopwords=phrase is not None)
 
 
-class Matches:
-    """A scope's `files` keep it to the conversations in which a tool read or edited one."""
+class MatchingMessages:
+    """These are the messages that match one query, within whichever scope is asked for.
+
+    A scope's `files` keep it to the conversations in which a tool read or edited one of them.
+    """
 
     def __init__(
         self, index: "MessageSearch", messages: Messages, query: str, nearest: Nearest | None

@@ -12,7 +12,7 @@ from ..runtime.limits import QUERY_CHARS_MAX, RESULTS_MAX
 from ..runtime.operation import Name, Read
 from ..runtime.results import Result
 from ..runtime.text import excerpt
-from .reads import PAGE_MESSAGES_MAX, GetSession, Where, Whole
+from .reads import PAGE_MESSAGES_MAX, GetSession, Where, WholeConversation
 from .rows import machine_in
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
     def run(self, call: Call) -> Outline:
         return self.outline(lambda page: page.run(call))
 
-    def outline(self, read: Callable[[GetSession], Whole]) -> Outline:
+    def outline(self, read: Callable[[GetSession], WholeConversation]) -> Outline:
         from ...projections.fulltext.search import stems
 
         words = stems(self.query)
@@ -73,7 +73,9 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
                     outline.title = excerpt(row.text)
         return outline
 
-    def _pages(self, read: Callable[[GetSession], Whole], warnings: list[str]) -> Iterator[Whole]:
+    def _pages(
+        self, read: Callable[[GetSession], WholeConversation], warnings: list[str]
+    ) -> Iterator[WholeConversation]:
         """Raw, since a match may lie beyond where a message is clipped."""
         path, cursor = re.sub(r"^(transcript://\w+)/\d+", r"\1", self.path), None
         for _ in range(OUTLINE_PAGES_MAX):

@@ -1,4 +1,4 @@
-"""Reads transcripts back: around a hit, whole or by the page, or as a list."""
+"""These reads give a conversation around a hit, whole or by the page, and list the recent ones."""
 
 import re
 from collections import Counter
@@ -50,7 +50,7 @@ Count = Annotated[int, Meta(ge=0, le=RESULTS_MAX)]
 Where = Annotated[str, Meta(description="A hit's path or pointer")]
 
 
-class Around(Partial, kw_only=True):
+class ConversationPart(Partial, kw_only=True):
     path: str
     source: Agent
     session_id: str
@@ -83,7 +83,7 @@ def _opened(
     )
 
 
-class GetContext(WideRead[Around], frozen=True):
+class GetContext(WideRead[ConversationPart], frozen=True):
     """The messages around a search hit or a transcript:// pointer."""
 
     tool = "get_context"
@@ -101,7 +101,7 @@ class GetContext(WideRead[Around], frozen=True):
     def asks_remotes(self, call: Call) -> bool:
         return self.host not in (None, LOCAL, "all") or bool(machine_in(self.path)[1])
 
-    def run(self, call: Call) -> Around:
+    def run(self, call: Call) -> ConversationPart:
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcript, place = _opened(self, call, messages.transcripts)
@@ -114,7 +114,7 @@ class GetContext(WideRead[Around], frozen=True):
             for message in found:
                 rows.append(message_row(message, chars))
                 rows[-1].hit = message in hits
-            result = Around(
+            result = ConversationPart(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 path=transcript.path,
@@ -125,7 +125,7 @@ class GetContext(WideRead[Around], frozen=True):
         result.leave_out(_unshown(transcript, found), "message")
         return result
 
-    def asked_for(self, result: Around) -> list[int]:
+    def asked_for(self, result: ConversationPart) -> list[int]:
         return [n for n, row in result.rows().items() if row.hit]
 
     def _hits(
@@ -172,15 +172,17 @@ _CURSOR = r"([0-9a-f]{16})\.(?P<back>-?)(?P<place>[0-9]{1,9})\.(?P<limit>[0-9]{1
 conversation grows, and a page that is cut can keep the end that touches the last one."""
 
 
-class Page(Item, kw_only=True):
+class PageCursors(Item, kw_only=True):
     offset: int
     limit: int
     next_cursor: str | None
     previous_cursor: str | None
 
 
-def _page_at(id: str, start: int, stop: int, limit: int, *, earlier: bool, later: bool) -> Page:
-    return Page(
+def _page_at(
+    id: str, start: int, stop: int, limit: int, *, earlier: bool, later: bool
+) -> PageCursors:
+    return PageCursors(
         offset=start,
         limit=limit,
         next_cursor=f"{id}.{stop}.{limit}" if later else None,
@@ -188,14 +190,14 @@ def _page_at(id: str, start: int, stop: int, limit: int, *, earlier: bool, later
     )
 
 
-class Whole(Around, kw_only=True):
+class WholeConversation(ConversationPart, kw_only=True):
     cwd: str | None
     started_at: str | None
     ended_at: str | None
     count: int
     account: str
     archived: bool
-    page: Page | None = None
+    page: PageCursors | None = None
 
     def cut_from(self, whole: Self, sent: Sequence[int]) -> None:
         rows = whole.rows()
@@ -208,7 +210,7 @@ class Whole(Around, kw_only=True):
             )
 
 
-class GetSession(WideRead[Whole], frozen=True):
+class GetSession(WideRead[WholeConversation], frozen=True):
     """A whole past conversation, its head or tail, or a page of `limit` messages."""
 
     tool = "get_session"
@@ -234,7 +236,7 @@ class GetSession(WideRead[Whole], frozen=True):
     def asks_remotes(self, call: Call) -> bool:
         return self.host not in (None, LOCAL, "all") or bool(machine_in(self.path)[1])
 
-    def run(self, call: Call) -> Whole:
+    def run(self, call: Call) -> WholeConversation:
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcript, place = _opened(self, call, messages.transcripts)
@@ -248,7 +250,7 @@ class GetSession(WideRead[Whole], frozen=True):
                 first = _shown(messages.walk(transcript, 0), self.raw)
                 found = [*islice(first, min(self.head or transcript.count, transcript.count))]
             chars = 0 if self.raw else SESSION_MESSAGE_CHARS_MAX
-            result = Whole(
+            result = WholeConversation(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 path=transcript.path,
@@ -271,7 +273,7 @@ class GetSession(WideRead[Whole], frozen=True):
             result.leave_out(unshown, "message")
         return result
 
-    def asked_for(self, result: Whole) -> list[int]:
+    def asked_for(self, result: WholeConversation) -> list[int]:
         if self.tail or (self.cursor and ".-" in self.cursor):
             return [len(result.messages) - 1]
         if self.cursor or not result.page:
@@ -287,7 +289,7 @@ class GetSession(WideRead[Whole], frozen=True):
 
     def _page(
         self, messages: Messages, transcript: Transcript, place: int | None
-    ) -> tuple[list[StoredMessage], Page]:
+    ) -> tuple[list[StoredMessage], PageCursors]:
         limit, start, stop = self.limit or PAGE_MESSAGES_DEFAULT, 0, transcript.count
 
         def back(origin: int, count: int) -> int:
@@ -314,7 +316,7 @@ class GetSession(WideRead[Whole], frozen=True):
         return found, _page_at(transcript.id, start, stop, limit, earlier=earlier, later=later)
 
 
-class RecentRow(Pointed, kw_only=True):
+class RecentSessionRow(Pointed, kw_only=True):
     source: Agent
     cwd: str | None
     started_ts: str | None
@@ -326,11 +328,11 @@ class RecentRow(Pointed, kw_only=True):
     archived: bool
 
 
-class Recent(Partial, kw_only=True):
-    sessions: list[RecentRow]
+class RecentSessions(Partial, kw_only=True):
+    sessions: list[RecentSessionRow]
 
 
-class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
+class ListRecentSessions(WideRead[RecentSessions], frozen=True, kw_only=True):
     """This project's past conversations, the latest started first."""
 
     tool = "list_recent_sessions"
@@ -342,7 +344,7 @@ class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
     limit: Limit = 25
     sync: bool = True
 
-    def run(self, call: Call) -> Recent:
+    def run(self, call: Call) -> RecentSessions:
         agents = choices(self.source, AGENTS, "source")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
         sync, is_first_page = Sync(call, agents, CATCH_UP_SECONDS), not call.pins.heads
@@ -368,7 +370,7 @@ class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
                     case causes:
                         barred[FILTERS] += ELSEWHERE not in causes
         latest = nlargest(self.limit, kept, key=lambda row: row.started_at or 0)
-        result = Recent(
+        result = RecentSessions(
             dataset=reading.dataset,
             seq=reading.seq,
             sessions=[*map(_recent, latest)],
@@ -379,8 +381,8 @@ class ListRecentSessions(WideRead[Recent], frozen=True, kw_only=True):
         return result
 
 
-def _recent(row: Transcript) -> RecentRow:
-    return RecentRow(
+def _recent(row: Transcript) -> RecentSessionRow:
+    return RecentSessionRow(
         pointer=f"{SCHEME}{row.id}",
         source=row.agent,
         cwd=row.cwd,

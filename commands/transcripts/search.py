@@ -1,4 +1,4 @@
-"""`search_sessions`: "didn't we fix this before?", put to every agent's past conversations."""
+"""`search_sessions` asks every agent's past conversations "didn't we fix this before?"."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ from .sync import CATCH_UP_SECONDS, Coverage, Sync
 
 if TYPE_CHECKING:
     from ...projections.fulltext.messages import Scope
-    from .matching import Matches, Nearest
+    from .matching import MatchingMessages, Nearest
 
 HITS_MAX = 100
 
@@ -48,7 +48,7 @@ _OWN_SESSION = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
 Sources = Annotated[Name, Meta(description="Comma-separated: " + ",".join(AGENTS))]
 
 
-class Hit(Pointed, kw_only=True):
+class MessageHit(Pointed, kw_only=True):
     path: str
     lineno: int
     source: Agent
@@ -69,8 +69,8 @@ class Hit(Pointed, kw_only=True):
     """The remotes through which another machine's hit came."""
 
 
-class Hits(Partial, kw_only=True):
-    hits: list[Hit]
+class MessageHits(Partial, kw_only=True):
+    hits: list[MessageHit]
     coverage: list[Coverage]
     warnings: list[str]  # pyright: ignore[reportGeneralTypeIssues]
     excluded_sessions: list[str]
@@ -85,7 +85,7 @@ class _RankedMessages(Struct):
     left_out: dict[str, int] = {}
 
 
-class SearchSessions(WideRead[Hits], frozen=True):
+class SearchSessions(WideRead[MessageHits], frozen=True):
     """Search all agents' past conversations in this project, here and on remotes, deleted ones too.
     A hit's pointer opens in get_context, and serves as evidence."""
 
@@ -130,7 +130,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
     def keeps_to_project(self) -> bool:
         return not (self.all_projects or self.cwd)
 
-    def run(self, call: Call) -> Hits:
+    def run(self, call: Call) -> MessageHits:
         agents, kinds = choices(self.source, AGENTS, "source"), choices(self.kinds, KINDS, "kinds")
         since = parse_time(self.since, "since", call.now).period.start if self.since else None
         if agents and self.keeps_to_project:
@@ -141,7 +141,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
         found = found or call.pin(self._find(call, agents, kinds, since))
         coverage = sync.coverage(logs_selected(call, self.cwd, all_projects=self.all_projects))
         with call.reading(TRANSCRIPTS_DATASET) as reading:
-            result = Hits(
+            result = MessageHits(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 hits=self._hits(reading, found.spots),
@@ -151,7 +151,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
             )
         return self.noted(result, found.left_out)
 
-    def noted(self, result: Hits, left_out: dict[str, int]) -> Hits:
+    def noted(self, result: MessageHits, left_out: dict[str, int]) -> MessageHits:
         rough = self.semantic or quoted_phrase(self.query) is not None
         result.leave_out(left_out, "match", at_least=rough)
         if LIMIT in result.left_out and self.limit >= HITS_MAX:
@@ -162,7 +162,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
         self, call: Call, agents: list[Agent], kinds: list[MessageKind], since: int | None
     ) -> _RankedMessages:
         from ...projections.fulltext.messages import Scope
-        from .matching import Matches, words_of
+        from .matching import MatchingMessages, words_of
 
         found = _RankedMessages([], self.excluded(call), [])
         dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, HITS_MAX)
@@ -187,7 +187,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
                 files=self._files(call),
                 injected=self.include_injected,
             )
-            matches = Matches(index, messages, self.query, nearest)
+            matches = MatchingMessages(index, messages, self.query, nearest)
             found.spots = matches.best(scope, limit)
             found.warnings += matches.warnings()
             found.left_out = dict(self._left_out(matches, scope, found.spots, forgotten))
@@ -201,7 +201,7 @@ class SearchSessions(WideRead[Hits], frozen=True):
 
     def _left_out(
         self,
-        matches: "Matches",
+        matches: "MatchingMessages",
         scope: "Scope",
         spots: list[tuple[Spot, float]],
         forgotten: list[Id],
@@ -242,17 +242,17 @@ class SearchSessions(WideRead[Hits], frozen=True):
             )
         return cache(partial(leg.nearest, "message", range(head.seq + 1)))
 
-    def _hits(self, reading: Reading, spots: list[tuple[Spot, float]]) -> list[Hit]:
+    def _hits(self, reading: Reading, spots: list[tuple[Spot, float]]) -> list[MessageHit]:
         from .matching import words_of
         from .snippets import snippet
 
-        messages, words, hits = Messages(reading), words_of(self.query), list[Hit]()
+        messages, words, hits = Messages(reading), words_of(self.query), list[MessageHit]()
         node = reading.log.envelope(1).machine if spots else ""
         for spot, score in (each for each in spots if each[0].seq <= reading.seq):
             message = messages.at(spot)
             if transcript := messages.transcripts.get(message.transcript):
                 hits.append(
-                    Hit(
+                    MessageHit(
                         pointer=pointer_to(message),
                         path=transcript.path,
                         lineno=message.line,

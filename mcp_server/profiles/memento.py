@@ -167,7 +167,7 @@ class GraphTool(PeerTool):
             "total": len(found.entities) + found.remaining,
             "timeTaken": round((perf_counter() - started) * 1000),
         }
-        if isinstance(found, reads.Decayed):
+        if isinstance(found, reads.DecayedSubgraph):
             graph["diagnostics"] = {"decay_info": _decay_info(found)}
         return Reply(graph)
 
@@ -339,7 +339,7 @@ def _relation(relation: RelationVersion) -> Json:
     }
 
 
-def _decay_info(found: reads.Decayed) -> Json:
+def _decay_info(found: reads.DecayedSubgraph) -> Json:
     days, fading = found.decay.half_life_days, math.isfinite(found.decay.half_life_days)
     return {
         "enabled": fading,

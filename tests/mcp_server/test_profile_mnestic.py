@@ -266,6 +266,12 @@ def test_a_later_page_leaves_out_what_was_deleted(server):
     assert ids(server.continue_result(token=first["continuation"])) == ["c"]
 
 
+def test_a_page_of_another_profile_is_refused(server):
+    fill(server, dict.fromkeys("abc", "invoices " * 60))
+    token = Memory().recall("invoices", max_bytes=1_000).continuation
+    assert "another profile's" in server.refusal("continue_result", token=token)
+
+
 def test_it_is_one_memory_with_remember_and_recall(server):
     memory = Memory()
     note = memory.remember(source_text="Backups run at night.").note_id

@@ -1,4 +1,4 @@
-"""The graph as the reference memory server and Memento see it.
+"""This package shows the graph as the reference memory server and Memento see it.
 
 Start at `writes.py`.
 """

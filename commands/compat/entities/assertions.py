@@ -1,4 +1,4 @@
-"""What it means to state or delete an entity, an observation or a relation, word for word.
+"""These functions state or delete an entity, an observation or a relation, word for word.
 
 Profiles and importers share these, so both leave the same events. Nothing is trimmed or folded,
 and a repeat emits nothing. `at` is the events' `occurred_at`: by default, now.

@@ -1,4 +1,4 @@
-"""Finds entities and relations by their exact spelling, through the indexes."""
+"""These functions find entities and relations by their exact spelling, through the indexes."""
 
 from ....projections.graph.reads import Graph
 from ....projections.graph.rows import Edge, Entity

@@ -1,4 +1,4 @@
-"""The graph as the reference memory server and Memento see it: entities and relations alone."""
+"""These reads give the graph as entities and relations alone, as the other servers do."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,8 +20,8 @@ from ...runtime.operation import Limit, Read
 from ...runtime.results import Result
 from .lookup import entity_named, terms_of
 from .versions import (
+    EntityLifetime,
     EntityVersion,
-    Life,
     RelationVersion,
     current_relation,
     edges_at_time,
@@ -62,7 +62,7 @@ class OpenNodes(Read[Subgraph], frozen=True, kw_only=True):
 
 
 class SearchNodes(Read[Subgraph], frozen=True, kw_only=True):
-    """One substring, in any case. With a limit, names that match come first."""
+    """This read looks for one substring, in any case. With a limit, matching names come first."""
 
     tool = "verbatim_search_nodes"
 
@@ -97,7 +97,7 @@ class GetRelation(Read[Subgraph], frozen=True, kw_only=True):
 
 
 class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
-    """Of all that ever had this name, oldest first."""
+    """This read gives the versions of every entity that ever had the name, oldest first."""
 
     tool = "verbatim_entity_history"
 
@@ -105,7 +105,9 @@ class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Subgraph:
         with call.reading(None) as view:
-            lives = [Life(view.graph, row.id) for row in _ever_named(view.graph, self.name)]
+            lives = [
+                EntityLifetime(view.graph, row.id) for row in _ever_named(view.graph, self.name)
+            ]
             every = [(life, number + 1) for life in lives for number in range(len(life))]
             return Subgraph(
                 seq=view.seq,
@@ -116,7 +118,7 @@ class EntityHistory(Read[Subgraph], frozen=True, kw_only=True):
 
 
 class RelationHistory(Read[Subgraph], frozen=True, kw_only=True):
-    """Oldest first."""
+    """This read gives the versions of a relation, oldest first."""
 
     tool = "verbatim_relation_history"
 
@@ -158,12 +160,12 @@ class GraphAtTime(Read[Subgraph], frozen=True, kw_only=True):
             )
 
 
-class Decayed(Subgraph, kw_only=True):
+class DecayedSubgraph(Subgraph, kw_only=True):
     decay: Decay
 
 
-class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
-    """Today's graph, with each confidence as it has faded by `at`."""
+class DecayedGraph(Read[DecayedSubgraph], frozen=True, kw_only=True):
+    """This read gives today's graph, with each confidence as it has faded by `at`."""
 
     tool = "verbatim_decayed_graph"
 
@@ -171,7 +173,7 @@ class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
     half_life_days: Annotated[float, Meta(gt=0)] | None = None
     fading: bool = True
 
-    def run(self, call: Call) -> Decayed:
+    def run(self, call: Call) -> DecayedSubgraph:
         with call.reading(None) as view:
             days = (self.half_life_days or view.decay.half_life_days) if self.fading else math.inf
             decay, at = Decay(days, view.decay.floor), view.now if self.at is None else self.at
@@ -179,7 +181,7 @@ class DecayedGraph(Read[Decayed], frozen=True, kw_only=True):
                 structs.replace(_flagged(view, edge), confidence=decay.confidence(edge.fact, at))
                 for edge in _shown(view, view.graph.edges())
             )
-            return Decayed(**structs.asdict(_whole(view, faded)), decay=decay)
+            return DecayedSubgraph(**structs.asdict(_whole(view, faded)), decay=decay)
 
 
 def around(view: DatasetView, entities: list[EntityVersion], *, both_ends: bool) -> Subgraph:
@@ -202,9 +204,11 @@ def _whole(view: DatasetView, relations: Iterable[RelationVersion]) -> Subgraph:
     return Subgraph(seq=view.seq, entities=entities, relations=list(relations))
 
 
-def _lives(graph: Graph, ids: Iterable[Id]) -> list[Life]:
-    """Oldest first. A dangling end has no life."""
-    return sorted(filter(None, (Life(graph, id) for id in ids)), key=lambda life: life.order)
+def _lives(graph: Graph, ids: Iterable[Id]) -> list[EntityLifetime]:
+    """This read gives the versions of a relation, oldest first. A dangling end has no life."""
+    return sorted(
+        filter(None, (EntityLifetime(graph, id) for id in ids)), key=lambda life: life.order
+    )
 
 
 def _current(graph: Graph, ids: Iterable[Id]) -> list[EntityVersion]:

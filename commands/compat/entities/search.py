@@ -1,4 +1,4 @@
-"""Finds entities by meaning and by words, in the caller's own proportion."""
+"""These reads find entities by meaning and by words, with weights that the caller chooses."""
 
 from collections.abc import Sequence
 from math import inf
@@ -18,7 +18,7 @@ from ...search.fusion import Fusion, depths
 from ...search.weights import LegWeights
 from .lookup import entity_named, is_dangling
 from .reads import Query, Subgraph, around
-from .versions import Life
+from .versions import EntityLifetime
 
 if TYPE_CHECKING:
     from ...search.hybrid_search import HybridSearch
@@ -28,7 +28,7 @@ WANTED_MIN = 100
 
 
 class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
-    """An entity is as good as the best of its documents: itself, and each observation.
+    """This read ranks each entity by the best of its documents: itself, and each observation.
 
     Similarity is on Neo4j's scale, (1 + cosine) / 2, where 0.5 means unrelated. For words, the
     share of the query that a document has stands in for the cosine. Either leg can admit it.
@@ -53,7 +53,7 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
             return Subgraph(seq=0, entities=[], relations=[])
         search = HybridSearch(dataset, head, self.query, by_meaning=bool(self.vector_weight))
         with call.reading(None) as view:
-            found = [Life(view.graph, id).latest() for id in self._ranked(view, search)]
+            found = [EntityLifetime(view.graph, id).latest() for id in self._ranked(view, search)]
             result = around(view, found, both_ends=True)
         result.warnings += search.warnings("{} texts are not embedded yet; ask again soon")
         return result
@@ -97,29 +97,31 @@ class SemanticSearch(Read[Subgraph], frozen=True, kw_only=True):
         return entity if not self.types or entity.type in self.types else None
 
 
-class Embedded(Result, kw_only=True):
+class EntityEmbedding(Result, kw_only=True):
     vector: list[float]
     model: str
     updated_at: Micros
 
 
-class EmbedEntity(Read[Embedded], frozen=True, kw_only=True):
-    """One vector for its name, type and observations together, made on request."""
+class EmbedEntity(Read[EntityEmbedding], frozen=True, kw_only=True):
+    """This read embeds an entity's name, type and observations together, as one vector."""
 
     tool = "verbatim_embed_entity"
 
     name: str
 
-    def run(self, call: Call) -> Embedded:
+    def run(self, call: Call) -> EntityEmbedding:
         with call.reading(None) as view:
             row = entity_named(view.graph, self.name)
             if row is None:
                 raise NotFound(f"there is no entity {quoted(self.name)}; see search_nodes")
-            seq, entity = view.seq, Life(view.graph, row.id).latest()
+            seq, entity = view.seq, EntityLifetime(view.graph, row.id).latest()
         indexes = call.dataset().indexes
         if indexes.model() == NO_MODEL:
             raise ModelUnavailable("the embedding model is switched off; unset MNEMOLOG_MODEL")
         text = "\n".join([entity.name, entity.type, *entity.observations])
         (embedding,) = indexes.embedder().embed([text])
         vector: list[float] = embedding.vector.tolist()
-        return Embedded(seq=seq, vector=vector, model=indexes.model(), updated_at=entity.since)
+        return EntityEmbedding(
+            seq=seq, vector=vector, model=indexes.model(), updated_at=entity.since
+        )

@@ -1,4 +1,4 @@
-"""Entities and relations as a series of versions, worked out from what each event left behind.
+"""This module works out the versions of entities and relations from what each event left behind.
 
 The clock here is `occurred_at`, so that imported history has its own dates. What was undone never
 happened, and what was erased is not in the rows.
@@ -58,8 +58,8 @@ def timeline(graph: Graph, id: Id, kind: type[R]) -> list[tuple[int, R]]:
     return line
 
 
-class Life:
-    """One entity from its creation to its deletion or merge. A version opens at each change."""
+class EntityLifetime:
+    """A lifetime runs from an entity's creation to its deletion or merge, version by version."""
 
     def __init__(self, graph: Graph, id: Id) -> None:
         self._states: list[Entity] = []

@@ -1,4 +1,4 @@
-"""The writes of the reference memory server and of Memento, each as one commit."""
+"""These are the writes of the reference memory server and of Memento. Each makes one commit."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from ...runtime.operation import Share, Write
 from ...runtime.results import Result
 from . import assertions
 from .lookup import entity_named, row_named, terms_of
-from .versions import EntityVersion, Life, RelationVersion, current_relation
+from .versions import EntityLifetime, EntityVersion, RelationVersion, current_relation
 
 
 class NewEntity(Struct, frozen=True):
@@ -57,12 +57,12 @@ class ObservationsAdded(Result, kw_only=True):
     added: list[Observations]
 
 
-class Deleted(Result, kw_only=True):
+class DeletedCount(Result, kw_only=True):
     count: int
 
 
 class CreateEntities(Write[EntitiesCreated], frozen=True, kw_only=True):
-    """Returns those that were new."""
+    """This write creates entities, and returns those that were new."""
 
     tool = "verbatim_create_entities"
 
@@ -84,12 +84,12 @@ class CreateEntities(Write[EntitiesCreated], frozen=True, kw_only=True):
                 assertions.add_observations(
                     draft, named, each.observations, at if stated.new else None
                 )
-        lives = (Life(draft.graph, id) for id in made)
+        lives = (EntityLifetime(draft.graph, id) for id in made)
         return EntitiesCreated(seq=draft.seq, entities=[life.latest() for life in lives])
 
 
 class CreateRelations(Write[RelationsStated], frozen=True, kw_only=True):
-    """Returns those that were new or changed."""
+    """This write states relations, and returns those that were new or changed."""
 
     tool = "verbatim_create_relations"
 
@@ -113,7 +113,7 @@ class CreateRelations(Write[RelationsStated], frozen=True, kw_only=True):
 
 
 class UpdateRelation(Write[RelationsStated], frozen=True, kw_only=True):
-    """What is left out stays as it was. Its confidence starts to fade anew."""
+    """This write changes only the details given. The relation's confidence starts to fade anew."""
 
     tool = "verbatim_update_relation"
 
@@ -157,18 +157,18 @@ class AddObservations(Write[ObservationsAdded], frozen=True, kw_only=True):
         return ObservationsAdded(seq=draft.seq, added=added)
 
 
-class DeleteEntities(Write[Deleted], frozen=True, kw_only=True):
+class DeleteEntities(Write[DeletedCount], frozen=True, kw_only=True):
     tool = "verbatim_delete_entities"
     destructive = True
 
     names: Sequence[str]
 
-    def decide(self, draft: Draft) -> Deleted:
+    def decide(self, draft: Draft) -> DeletedCount:
         count = sum(assertions.delete_entity(draft, name) for name in self.names)
-        return Deleted(seq=draft.seq, count=count)
+        return DeletedCount(seq=draft.seq, count=count)
 
 
-class DeleteObservations(Write[Deleted], frozen=True, kw_only=True):
+class DeleteObservations(Write[DeletedCount], frozen=True, kw_only=True):
     tool = "verbatim_delete_observations"
     destructive = True
 
@@ -177,27 +177,27 @@ class DeleteObservations(Write[Deleted], frozen=True, kw_only=True):
     def stand_ins(self) -> list[Event]:
         return made_up(each.entity for each in self.observations)
 
-    def decide(self, draft: Draft) -> Deleted:
+    def decide(self, draft: Draft) -> DeletedCount:
         count, repeats = 0, Repeats()
         for each in self.observations:
             if entity := entity_named(draft.graph, each.entity):
                 repeats.count(entity.id, each.entity)
                 count += assertions.delete_observations(draft, entity.id, each.texts)
-        return Deleted(seq=draft.seq, count=count)
+        return DeletedCount(seq=draft.seq, count=count)
 
 
-class DeleteRelations(Write[Deleted], frozen=True, kw_only=True):
+class DeleteRelations(Write[DeletedCount], frozen=True, kw_only=True):
     tool = "verbatim_delete_relations"
     destructive = True
 
     relations: Sequence[Triple]
 
-    def decide(self, draft: Draft) -> Deleted:
+    def decide(self, draft: Draft) -> DeletedCount:
         count = sum(
             assertions.delete_relation(draft, each.source, each.relation, each.target)
             for each in self.relations
         )
-        return Deleted(seq=draft.seq, count=count)
+        return DeletedCount(seq=draft.seq, count=count)
 
 
 WRITES: tuple[type[Write[Result]], ...] = (

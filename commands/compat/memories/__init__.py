@@ -1,4 +1,4 @@
-"""Notes and the links between them, as mnestic-mcp sees them.
+"""This package shows notes and their links as mnestic-mcp sees them: as memories.
 
 Start at `writes.py`.
 """

@@ -1,7 +1,7 @@
-"""The memories as they stood at a time, by their authors' clocks, so imported history counts.
+"""This read gives the memories as they stood at a time, by their authors' clocks.
 
-The indexes go by `seq`, and no one `seq` need ever have shown that state. So its versions are read
-off the graph's rows and ranked here.
+So imported history counts. The indexes go by `seq`, and perhaps no `seq` ever showed that state, so
+the versions are read from the graph's rows and ranked here.
 """
 
 from collections.abc import Iterator
@@ -33,26 +33,26 @@ OLD_TEXTS_EMBEDDED_MAX = 64
 Version = tuple[int, Note]
 
 
-class PastRow(MemoryRow, kw_only=True):
+class PastMemoryRow(MemoryRow, kw_only=True):
     def remembered(self, state: State) -> bool:
         """Deleting a memory does not change what there was."""
         return True
 
 
-class Past(MemoryPage, kw_only=True):
+class PastMemories(MemoryPage, kw_only=True):
     as_of: str
-    memories: list[PastRow]
+    memories: list[PastMemoryRow]
 
 
 class _RankedVersions(Struct):
-    """Kept for later pages: each version's note and `seq`."""
+    """This ranking keeps the note and the `seq` of each version, for later pages."""
 
     versions: list[tuple[Id, int]]
     warnings: list[str]
 
 
-class MemoriesAsOf(WideRead[Past], frozen=True, kw_only=True):
-    """Newest first or, with a query, best first."""
+class MemoriesAsOf(WideRead[PastMemories], frozen=True, kw_only=True):
+    """This read lists the memories of that time, newest first or, with a query, best first."""
 
     tool = "memories_as_of"
 
@@ -60,7 +60,7 @@ class MemoriesAsOf(WideRead[Past], frozen=True, kw_only=True):
     k: Limit
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
 
-    def run(self, call: Call) -> Past:
+    def run(self, call: Call) -> PastMemories:
         with in_zone(Zone() if self.t.strip()[:4].isdigit() else None):  # the peer reads ISO in UTC
             time = parse_time(self.t, "t", call.now)
             period = time.period
@@ -69,9 +69,9 @@ class MemoriesAsOf(WideRead[Past], frozen=True, kw_only=True):
         ranking = call.pinned(_RankedVersions) or call.pin(self._rank(call, instant))
         with call.reading(None) as reading:
             notes = [reading.graph.row_at(id, Note, seq) for id, seq in ranking.versions]
-        rows = [PastRow(**row_fields(note)) for note in notes if note]
+        rows = [PastMemoryRow(**row_fields(note)) for note in notes if note]
         as_of = _with_its_offset(self.t) or iso_of(instant)
-        return Past(seq=reading.seq, warnings=ranking.warnings, as_of=as_of, memories=rows)
+        return PastMemories(seq=reading.seq, warnings=ranking.warnings, as_of=as_of, memories=rows)
 
     def _rank(self, call: Call, instant: Micros) -> _RankedVersions:
         with call.reading(None) as reading:

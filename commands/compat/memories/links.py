@@ -1,4 +1,4 @@
-"""Walks the links between memories in either direction, cheapest first, within bounds."""
+"""This module walks the links between memories in either direction, cheapest first."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -18,7 +18,7 @@ _WEIGHT_MAX = 1e300
 """So that a path's cost stays a number that JSON can hold."""
 
 
-class Step(NamedTuple):
+class LinkStep(NamedTuple):
     """Steps sort by cost, and then so that the same links always give the same walk."""
 
     cost: float
@@ -30,7 +30,7 @@ class Step(NamedTuple):
 
 def walk(
     view: DatasetView, start: Note, depth_max: int, *, weighted: bool = False
-) -> Iterator[Step]:
+) -> Iterator[LinkStep]:
     """Each memory but the start, once, by its cheapest path of at most `depth_max` links."""
 
     @cache
@@ -42,7 +42,7 @@ def walk(
             if is_link(view, edge)
         ]
 
-    waiting, depths = [Step(0.0, memory_id(start), 0, "", start.id)], dict[Id, int]()
+    waiting, depths = [LinkStep(0.0, memory_id(start), 0, "", start.id)], dict[Id, int]()
     while waiting:
         step = heappop(waiting)
         if step.note not in depths and step.depth:
@@ -52,7 +52,7 @@ def walk(
             continue
         depths[step.note] = step.depth
         for note, cost in neighbours(step.note) if step.depth < depth_max else ():
-            onward = Step(step.cost + cost, memory_id(note), step.depth + 1, step.name, note.id)
+            onward = LinkStep(step.cost + cost, memory_id(note), step.depth + 1, step.name, note.id)
             heappush(waiting, onward)
 
 

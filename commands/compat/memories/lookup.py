@@ -1,4 +1,4 @@
-"""Notes seen as memories: their ids, their versions, their links and their rows in a result."""
+"""This module sees notes as memories, with their ids, versions, links and rows in a result."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

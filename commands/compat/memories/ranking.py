@@ -1,4 +1,4 @@
-"""Ranks whole memories with recall's legs: each counts as its best chunk."""
+"""This module ranks whole memories with the hybrid search. Each counts as its best chunk."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice

@@ -1,4 +1,4 @@
-"""The reads of memories that need no search: the recent ones, the linked ones, and their counts."""
+"""These reads list the recent memories and the linked ones, and count them all."""
 
 from contextlib import suppress
 from heapq import nsmallest
@@ -16,37 +16,39 @@ from .lookup import MemoryPage, MemoryRow, is_link, memories, memory_id, require
 from .search import SearchMemories
 
 
-class Recent(MemoryPage, kw_only=True):
+class RecentMemoryPage(MemoryPage, kw_only=True):
     memories: list[MemoryRow]
 
 
-class RecentMemories(WideRead[Recent], frozen=True, kw_only=True):
-    """By when each was last stored or updated."""
+class RecentMemories(WideRead[RecentMemoryPage], frozen=True, kw_only=True):
+    """This read lists memories by when each was last stored or updated."""
 
     tool = "recent_memories"
 
     n: Limit
 
-    def run(self, call: Call) -> Recent:
+    def run(self, call: Call) -> RecentMemoryPage:
         with call.reading(None) as reading:
             notes = nsmallest(
                 self.n, memories(reading.graph), key=lambda n: (-n.updated_at, memory_id(n))
             )
-        return Recent(seq=reading.seq, memories=[MemoryRow(**row_fields(note)) for note in notes])
+        return RecentMemoryPage(
+            seq=reading.seq, memories=[MemoryRow(**row_fields(note)) for note in notes]
+        )
 
 
-class RelatedRow(MemoryRow, kw_only=True):
+class RelatedMemoryRow(MemoryRow, kw_only=True):
     cost: float
     depth: int
     parent: str
 
 
-class Related(MemoryPage, kw_only=True):
-    related: list[RelatedRow]
+class RelatedMemoryPage(MemoryPage, kw_only=True):
+    related: list[RelatedMemoryRow]
 
 
-class RelatedMemories(WideRead[Related], frozen=True, kw_only=True):
-    """Cheapest first. `max_nodes` counts the start, which is not listed."""
+class RelatedMemories(WideRead[RelatedMemoryPage], frozen=True, kw_only=True):
+    """This read lists linked memories, cheapest first. `max_nodes` counts the unlisted start."""
 
     tool = "related_memories"
 
@@ -55,19 +57,21 @@ class RelatedMemories(WideRead[Related], frozen=True, kw_only=True):
     max_depth: Limit
     weighted: bool = False
 
-    def run(self, call: Call) -> Related:
+    def run(self, call: Call) -> RelatedMemoryPage:
         with call.reading(None) as reading:
             start = require_memory(reading.graph, self.id)
             steps = walk(reading, start, self.max_depth, weighted=self.weighted)
             rows = [
-                RelatedRow(**row_fields(note), cost=step.cost, depth=step.depth, parent=step.parent)
+                RelatedMemoryRow(
+                    **row_fields(note), cost=step.cost, depth=step.depth, parent=step.parent
+                )
                 for step in islice(steps, self.max_nodes - 1)
                 if (note := reading.graph.note(step.note))
             ]
-        return Related(seq=reading.seq, related=rows)
+        return RelatedMemoryPage(seq=reading.seq, related=rows)
 
 
-class Counts(Result, kw_only=True):
+class MemoryCounts(Result, kw_only=True):
     folder: str
     memories: int
     links: int
@@ -78,19 +82,19 @@ class Counts(Result, kw_only=True):
     """0 if the model is not ready."""
 
 
-class CountMemories(Read[Counts], frozen=True, kw_only=True):
-    """What the dataset holds, and the model that searches it."""
+class CountMemories(Read[MemoryCounts], frozen=True, kw_only=True):
+    """This read counts what the dataset holds, and names the model that searches it."""
 
     tool = "count_memories"
 
-    def run(self, call: Call) -> Counts:
+    def run(self, call: Call) -> MemoryCounts:
         dataset, dimensions = call.dataset(), 0
         model = dataset.indexes.model()
         with suppress(ModelUnavailable):
             dimensions = 0 if model == NO_MODEL else dataset.indexes.embedder().dimensions
         with call.reading(None) as reading:
             graph = reading.graph
-            return Counts(
+            return MemoryCounts(
                 seq=reading.seq,
                 folder=str(dataset.store.folder),
                 memories=sum(1 for _ in memories(graph)),

@@ -1,4 +1,4 @@
-"""Searches the memories that there are now: by keyword, by meaning, or by both and their links."""
+"""This read searches today's memories by keyword, by meaning, or by both and their links."""
 
 from typing import Annotated, Literal
 
@@ -36,20 +36,20 @@ class Explanation(Struct, frozen=True):
     contributions: list[Contribution]
 
 
-class FoundRow(MemoryRow, kw_only=True):
+class FoundMemoryRow(MemoryRow, kw_only=True):
     score: float
     explain: Explanation | None = None
 
 
-class Found(MemoryPage, kw_only=True):
+class FoundMemories(MemoryPage, kw_only=True):
     mode_used: Method
-    results: list[FoundRow]
+    results: list[FoundMemoryRow]
     explain: dict[str, object] | None = None
     """Its `per_result` is left empty: the rows carry their own, so that a page has only theirs."""
 
 
 class _MemoryRanking(Struct):
-    """Kept for later pages, since scores shift as the indexes grow."""
+    """This ranking keeps each memory's score, and each leg's part in it, for later pages."""
 
     method: Method
     scores: Scores = {}
@@ -64,8 +64,8 @@ class _MemoryRanking(Struct):
         ]
 
 
-class SearchMemories(WideRead[Found], frozen=True, kw_only=True):
-    """`auto` answers by keyword if that finds anything. To `explain` is to search by all legs."""
+class SearchMemories(WideRead[FoundMemories], frozen=True, kw_only=True):
+    """In `auto` mode, this read answers by keyword if it can. `explain` makes it use all legs."""
 
     tool = "search_memories"
 
@@ -75,11 +75,11 @@ class SearchMemories(WideRead[Found], frozen=True, kw_only=True):
     explain: bool = False
     expand_graph: bool = True
 
-    def run(self, call: Call) -> Found:
+    def run(self, call: Call) -> FoundMemories:
         ranking = call.pinned(_MemoryRanking) or call.pin(self._choose(call))
         with call.reading(None) as reading:
             rows = [
-                FoundRow(
+                FoundMemoryRow(
                     **row_fields(note),
                     score=score,
                     explain=Explanation(memory_id(note), score, ranking.contributions(id))
@@ -90,7 +90,7 @@ class SearchMemories(WideRead[Found], frozen=True, kw_only=True):
                 if (note := reading.graph.note(id))
             ]
         legs = {leg: _LEGS[leg] for leg in ranking.legs}
-        return Found(
+        return FoundMemories(
             seq=reading.seq,
             warnings=ranking.warnings,
             mode_used=ranking.method,

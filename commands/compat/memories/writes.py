@@ -1,4 +1,4 @@
-"""Memories under a caller's ids, and links between them: notes with keys, and facts.
+"""These writes store memories as notes with keys, and the links between them as facts.
 
 The profile and the importer share these decisions, so both leave the same events. `at` is the
 events' `occurred_at`: by default, now.
@@ -76,33 +76,35 @@ class MemoryInput(Struct, frozen=True):
     id: Name = ""
 
 
-class Stored(Result, kw_only=True):
+class MemoriesStored(Result, kw_only=True):
     ids: list[str]
     created_at: str | None
     """Of the newest among them."""
 
 
-class StoreMemories(Write[Stored], frozen=True, kw_only=True):
-    """Store all or none. If an id comes twice, its last item counts."""
+class StoreMemories(Write[MemoriesStored], frozen=True, kw_only=True):
+    """This write stores all the items or none. If an id comes twice, its last item counts."""
 
     tool = "store_memories"
 
     items: Sequence[MemoryInput]
 
-    def decide(self, draft: Draft) -> Stored:
+    def decide(self, draft: Draft) -> MemoriesStored:
         ids = [item.id or draft.new_id() + draft.new_id() for item in self.items]
         for id, item in dict(zip(ids, self.items, strict=True)).items():
             store(draft, id, item.text, item.meta)
         times = [require_memory(draft.graph, id).created_at for id in ids]
-        return Stored(seq=draft.seq, ids=ids, created_at=timestamp(max(times)) if times else None)
+        return MemoriesStored(
+            seq=draft.seq, ids=ids, created_at=timestamp(max(times)) if times else None
+        )
 
 
-class Updated(Result, kw_only=True):
+class MemoryUpdated(Result, kw_only=True):
     updated_at: str
 
 
-class UpdateMemory(Write[Updated], frozen=True, kw_only=True):
-    """Replace the text if one is given, and merge the metadata one level deep."""
+class UpdateMemory(Write[MemoryUpdated], frozen=True, kw_only=True):
+    """This write replaces the text if one is given, and merges the metadata one level deep."""
 
     tool = "update_memory"
 
@@ -110,34 +112,34 @@ class UpdateMemory(Write[Updated], frozen=True, kw_only=True):
     text: str | None = None
     meta: dict[str, Any] | None = None
 
-    def decide(self, draft: Draft) -> Updated:
+    def decide(self, draft: Draft) -> MemoryUpdated:
         note = require_memory(draft.graph, self.id)
         text = note.text if self.text is None else self.text
         revise(draft, note, text, (metadata_of(note.metadata) or {}) | (self.meta or {}))
-        return Updated(seq=draft.seq, updated_at=timestamp(draft.now))
+        return MemoryUpdated(seq=draft.seq, updated_at=timestamp(draft.now))
 
 
-class Deleted(Result, kw_only=True):
+class MemoryDeleted(Result, kw_only=True):
     deleted: bool
 
 
-class DeleteMemory(Write[Deleted], frozen=True, kw_only=True):
-    """Forget a memory, and so its links."""
+class DeleteMemory(Write[MemoryDeleted], frozen=True, kw_only=True):
+    """This write forgets a memory, and with it its links."""
 
     tool = "delete_memory"
     destructive = True
 
     id: Name
 
-    def decide(self, draft: Draft) -> Deleted:
+    def decide(self, draft: Draft) -> MemoryDeleted:
         if note := memory_named(draft.graph, self.id):
             links = list(draft.graph.edges_at(note.id))
             forget_facts(draft, events.NoteForgotten(id=note.id), links)
-        return Deleted(seq=draft.seq, deleted=note is not None)
+        return MemoryDeleted(seq=draft.seq, deleted=note is not None)
 
 
 class LinkMemories(Write[Result], frozen=True, kw_only=True):
-    """Link two memories, or give their link another weight."""
+    """This write links two memories, or gives their link another weight."""
 
     tool = "link_memories"
 

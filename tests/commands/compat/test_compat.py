@@ -5,7 +5,7 @@ import pytest
 from mnemolog.commands.compat.catalog import PROFILE_OPERATIONS
 from mnemolog.commands.compat.entities import assertions, writes
 from mnemolog.commands.compat.entities.lookup import entity_named
-from mnemolog.commands.compat.entities.versions import Life, edges_at_time
+from mnemolog.commands.compat.entities.versions import EntityLifetime, edges_at_time
 from mnemolog.commands.compat.entities.writes import NewEntity, NewRelation, Observations, Triple
 from mnemolog.commands.execution.catalog import OPERATIONS
 from mnemolog.commands.runtime.arguments import parse_arguments
@@ -105,7 +105,7 @@ def test_original_times_date_the_versions(draft):
     assertions.add_observations(draft, api, ["early", "brief"], 20)
     assertions.delete_observations(draft, api, ["brief"], 40)
     assertions.delete_entity(draft, "api", 50)
-    life = Life(draft.graph, api)
+    life = EntityLifetime(draft.graph, api)
     assert [(v.since, v.until, v.observations) for v in map(life.version, (1, 2, 3, 4))] == [
         (10, 20, []),
         (20, 30, ["early", "brief"]),
