@@ -205,10 +205,9 @@ def _whole(view: DatasetView, relations: Iterable[RelationVersion]) -> Subgraph:
 
 
 def _lives(graph: Graph, ids: Iterable[Id]) -> list[EntityLifetime]:
-    """This read gives the versions of a relation, oldest first. A dangling end has no life."""
-    return sorted(
-        filter(None, (EntityLifetime(graph, id) for id in ids)), key=lambda life: life.order
-    )
+    """Return the lifetimes, oldest first. A dangling end has none."""
+    lives = (EntityLifetime(graph, id) for id in ids)
+    return sorted(filter(None, lives), key=lambda life: life.order)
 
 
 def _current(graph: Graph, ids: Iterable[Id]) -> list[EntityVersion]:
