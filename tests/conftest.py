@@ -23,6 +23,7 @@ OVERRIDES = ("MNEMOLOG_", "XDG_", "HF_HUB_CACHE", *AGENTS)
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault suite in full")
+    parser.addoption("--seed", type=int, default=0, help="start the simulations from this seed")
 
 
 @pytest.fixture

@@ -169,9 +169,9 @@ def simulate(seed, url, folder):
 
 
 def test_two_replicas_that_write_offline_end_as_if_in_the_order_of_authoring(
-    nats_server, tmp_path, long
+    nats_server, tmp_path, long, request
 ):
-    seen = Counter()
-    for seed in range(100 if long else 4):
+    seen, first = Counter(), request.config.getoption("--seed")
+    for seed in range(first, first + (100 if long else 4)):
         seen += simulate(seed, nats_server.url, tmp_path)
     assert seen.keys() == {"stored", "overruled", "erased", "merge", "undo"}

@@ -1,14 +1,15 @@
 """The product and the model take the same random operations, and must give the same answers.
 
 To add an operation, write the model's side in steps of `World`, and a rule that hands both sides
-to `write`. For a longer run: `SIMULATION_RUNS=1000 pytest tests/simulation`.
+to `write`. For a longer run: `SIMULATION_RUNS=1000 pytest tests/simulation`, with
+`--seed N` for other operations than the usual ones.
 """
 
 import os
 import shutil
 from datetime import timedelta
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule, run_state_machine_as_test
 
@@ -71,13 +72,12 @@ class Simulation(SessionRules, UpkeepRules, UndoRules):
             self.check_recall(word, as_of, valid_at, every)
 
 
-def test_live_and_rebuilt_projections_and_replay_agree_with_the_model(tmp_path):
+def test_live_and_rebuilt_projections_and_replay_agree_with_the_model(tmp_path, request):
     run_state_machine_as_test(
-        lambda: Simulation(tmp_path),
+        seed(request.config.getoption("--seed"))(lambda: Simulation(tmp_path)),
         settings=settings(
             max_examples=RUNS,
             stateful_step_count=STEPS,
-            derandomize=True,
             database=None,
             deadline=None,
             report_multiple_bugs=False,
