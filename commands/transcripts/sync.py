@@ -253,6 +253,9 @@ class Sync:
             count = sum(record(archive, stretch) for stretch in self._waiting)
             return _Recorded(seq=draft.seq, count=count)
 
+        if not self._store.exists() and any(stretch.messages for stretch in self._waiting):
+            # A first write is otherwise rehearsed, so that the batch would be masked twice.
+            self._store.create(self._call.now, self._call.workspace.origin)
         if self._waiting:
             result = self._call.write(TRANSCRIPTS_DATASET, decide)
             self.messages, self.warnings = self.messages + result.count, result.warnings

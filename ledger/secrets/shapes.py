@@ -63,6 +63,8 @@ _MARKED_TOKENS = (
     ("API key", "-us", r"(?<!\w)([0-9a-f]{32}-us\d\d?)(?!\w)"),
 )
 _CUES = [(prefix, kind, rest) for kind, prefixes, rest in TOKENS for prefix in prefixes.split()]
+# One search rules out all the prefixes, as it does for the id of nearly every tool call.
+_ANY_CUE = f"g[hl]|%|(?<![A-Za-z0-9])(?:{'|'.join(re.escape(cue) for cue, _, _ in _CUES)})"
 _LONG_WORD = b"a" * 18
 _WORD_CHARS = bytes(97 if chr(n) in ascii_letters + digits + "_-~+" else 32 for n in range(256))
 _CHAR_CLASSES = bytes.maketrans(
@@ -190,7 +192,7 @@ def _random_words(text: str) -> str:
 
 
 def _tokens(text: str, words: str) -> Iterator[Secret]:
-    for prefix, kind, rest in _CUES:
+    for prefix, kind, rest in _CUES if re.search(_ANY_CUE, words) else ():
         if prefix in words:
             # With the prefix first, the search skips ahead to it.
             start = re.escape(prefix)
