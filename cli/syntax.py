@@ -32,13 +32,6 @@ def parse_facts(text: str) -> list[Statement]:
     return [statement for line in lines for statement in _statements(line)]
 
 
-def parse_fact(text: str) -> Statement:
-    first, *others = parse_facts(text)
-    if others:
-        raise _refusal(text, "states several facts", "give one")
-    return first
-
-
 def _with_plain_arrows(line: str) -> str:
     """Beside a plain arrow, a typeset one is part of a name."""
     plain = "--" in line.rpartition("-->")[0]

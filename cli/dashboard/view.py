@@ -12,8 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from ...commands.erasure.purge import undisturbed, views_folder
-from ...commands.graph.explore import WHOLE_ROWS_MAX
-from ...commands.graph.explore_rows import Drawing, FactTerm, NodeRow
+from ...commands.graph.explore import WHOLE_ROWS_MAX, Drawing, FactTerm, NodeRow
 from ...commands.runtime.call import Call
 from ...commands.runtime.dataset_view import DatasetView
 from ...commands.runtime.operation import AsOf, Operation

@@ -1,4 +1,4 @@
-"""A detached process for what a hook has no time for, one at a time for each dataset.
+"""A detached process does what a hook has no time for, one at a time for each dataset.
 
 It takes in a shared dataset's commits, finishes an erasure, brings the projections up to date, and
 exits. Nothing is lost if it is killed: the next hook starts another.

@@ -1,4 +1,4 @@
-"""Lays out what a hook injects. Stored text gets one line of a list, and cannot leave it."""
+"""This module lays out what a hook injects. A stored text gets one line, and cannot leave it."""
 
 import json
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The last thing that went wrong in a hook. A hook cannot complain, so `doctor` does."""
+"""A hook cannot complain, so it notes its last failure here and `doctor` reports it."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Which datasets a hook cannot use yet, and the wait for them to be caught up."""
+"""This module knows which datasets a hook cannot use yet, and waits for them."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator

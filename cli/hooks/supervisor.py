@@ -1,4 +1,4 @@
-"""Runs a hook in a child process, so that it ends in time and with 0 whatever the child meets.
+"""The supervisor runs a hook in a child process, so that it always ends in time and with 0.
 
 Within one process, nothing could interrupt a native call or outlive a crash in a damaged file.
 Killing the child loses nothing, since every write is all or nothing.

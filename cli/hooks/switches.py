@@ -1,4 +1,4 @@
-"""Which hooks are off for a project. The file lies with its dataset, which follows a move."""
+"""A file says which hooks are off for a project. It lies with the dataset, so it follows a move."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from ...commands.graph.auto_supersession import Supersession
 from ...commands.graph.flags import LOW_CONFIDENCE, entry_flags
 from ...commands.graph.rows import EntityRow, FactRow
 from ...commands.graph.step_outcomes import Outcomes
+from ...commands.graph.terms import Supersession
 from ..text import noted, one_line, when
 
 if TYPE_CHECKING:  # `remember` has no use for the sessions

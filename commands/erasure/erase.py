@@ -23,8 +23,7 @@ from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.erasure_target import Target
 from ..runtime.operation import Name, Operation
-from ..runtime.results import DatasetResult, Item, Result
-from ..runtime.text import excerpt
+from ..runtime.results import DatasetResult, Item, Result, excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
 from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets

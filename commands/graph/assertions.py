@@ -1,4 +1,4 @@
-"""What it means to state an entity, a note or a fact: make it, or add to the one that is there."""
+"""To state an entity, a note or a fact is to make it, or to add to the one that is there."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -18,8 +18,8 @@ from ..runtime.draft import Draft
 from ..runtime.limits import REPEATS_MAX
 from .lookup import clean_name, find_named, require_edge
 from .ontology.types import require_type
-from .overlapping_terms import FACT_DETAILS, join_terms, widen
 from .rows import fact_text
+from .terms import FACT_DETAILS, join_terms, widen
 
 T = TypeVar("T")
 

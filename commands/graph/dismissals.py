@@ -1,4 +1,4 @@
-"""`dismiss_candidate`: a judgement, recorded so that the same thing is not proposed again."""
+"""A dismissal records a judgement, so that upkeep does not propose the same thing again."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Hides what has lost its meaning to an erasure, so that nothing goes on as `[erased]`."""
+"""This module hides what an erasure has emptied, so that nothing goes on as `[erased]`."""
 
 from collections.abc import Callable, Iterable
 

@@ -1,4 +1,4 @@
-"""`forget`: stop telling me this. History, and an earlier `as_of`, still have it."""
+"""The `forget` operation hides a memory. History, and an earlier `as_of`, still have it."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -15,7 +15,7 @@ from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
 from .lookup import clean_name, find_entity, require_edge, require_entity
-from .restored_facts import RestoredFact, forget_facts
+from .terms import RestoredFact, forget_facts
 
 NOTES_NAMED_MAX = 10
 

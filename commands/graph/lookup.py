@@ -1,4 +1,4 @@
-"""Finds entities and facts by what a caller wrote, and checks new names."""
+"""This module finds entities and facts by what a caller wrote, and checks new names."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""`merge_entities`: two names for one thing."""
+"""The `merge_entities` operation makes one entity of two names for the same thing."""
 
 from ...ledger.clock import Period
 from ...ledger.errors import InvalidInput, quoted, with_article
@@ -19,9 +19,16 @@ from ..runtime.draft import Draft
 from ..runtime.limits import NAMES_PER_ENTITY_MAX
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
-from .auto_supersession import Supersession, in_effect, record_successions, settle, successions
 from .lookup import made_up, require_entity
-from .overlapping_terms import fold_fact, join_terms
+from .terms import (
+    Supersession,
+    fold_fact,
+    in_effect,
+    join_terms,
+    record_successions,
+    settle,
+    successions,
+)
 
 _DESCRIPTION_CHARS_MAX = 200
 

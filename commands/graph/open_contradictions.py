@@ -1,4 +1,4 @@
-"""Which contradictions are open. That is worked out on reading, so nothing has to close one."""
+"""A read works out which contradictions are open, so no write has to close one."""
 
 from collections.abc import Iterator
 

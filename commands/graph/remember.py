@@ -1,4 +1,4 @@
-"""`remember`: entities, facts and the text that they came from, in one commit."""
+"""The `remember` operation stores entities, facts and their source text in one commit."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -26,11 +26,11 @@ from .assertions import (
     warn_if_superseded,
     warn_of_ends,
 )
-from .auto_supersession import Supersession, take_turns
 from .duplicates import Duplicate, near_duplicates
 from .hotspots import Hotspot, hotspots
 from .lookup import check_relation, clean_name, find_named, made_up, require_edge, unknown_entity
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
+from .terms import Supersession, take_turns
 
 NEW_ENTITIES_COMPARED_MAX = 100
 DUPLICATES_REPORTED_MAX = 10

@@ -1,4 +1,4 @@
-"""Entities, facts, chunks and turns as results show them."""
+"""Results show entities, facts, chunks and turns as these rows."""
 
 from typing import Any
 

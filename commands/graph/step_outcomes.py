@@ -1,4 +1,4 @@
-"""How the sessions that took a transition ended. Counted from their traces, so each counts once."""
+"""A transition's outcomes are counted from the sessions' traces, so each session counts once."""
 
 from collections import Counter
 from itertools import pairwise

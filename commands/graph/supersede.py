@@ -1,4 +1,4 @@
-"""`supersede`: it was true, and now this is."""
+"""The `supersede` operation says that one fact has replaced another."""
 
 from ...ledger.clock import moment_at
 from ...ledger.errors import Conflict
@@ -9,8 +9,8 @@ from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
 from .lookup import require_edge
-from .overlapping_terms import split_terms
 from .rows import fact_text
+from .terms import split_terms
 
 
 class Superseded(DatasetResult, kw_only=True):

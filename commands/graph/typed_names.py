@@ -1,4 +1,4 @@
-"""Reads `name:Type` as people type it: in quotes or backticks, alone or in a list."""
+"""This module reads `name:Type` as people type it: quoted or bare, alone or in a list."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`list_commits` and `list_erasures`: the ledger in pages, however large it or one commit is."""
+"""These operations list commits and erasures in pages, however large a commit is."""
 
 from typing import Annotated
 

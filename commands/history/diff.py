@@ -1,4 +1,4 @@
-"""`diff`: how memory at one point differs from memory at another."""
+"""The `diff` operation says how memory at one point differs from memory at another."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,8 +9,7 @@ from ...ledger.clock import Period
 from ..graph.rows import entity_row, fact_row, metadata_of, typed
 from ..runtime.call import Call, Reading
 from ..runtime.operation import AsOf, Name, WideRead
-from ..runtime.results import DatasetResult, Item
-from ..runtime.text import excerpt
+from ..runtime.results import DatasetResult, Item, excerpt
 
 Kind = Literal["entity", "fact", "note"]
 

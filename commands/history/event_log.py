@@ -1,4 +1,4 @@
-"""`history` and `log`: the events themselves, about one subject or in order."""
+"""The operations `history` and `log` list events, about one subject or in order."""
 
 from collections.abc import Iterable, Iterator
 from heapq import merge

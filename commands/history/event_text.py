@@ -1,4 +1,4 @@
-"""Tells an event as a row of history: what was done, to what, in one line."""
+"""This module tells an event in one line of history: what was done, and to what."""
 
 from typing import Any
 
@@ -15,8 +15,7 @@ from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript
 from ..graph.rows import arrow, typed
-from ..runtime.results import Item
-from ..runtime.text import excerpt
+from ..runtime.results import Item, excerpt
 
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.LedgerCreated: ("create", "dataset"),

@@ -1,4 +1,4 @@
-"""The whole graph at any point: from the projection, or from the log alone."""
+"""These operations give the whole graph at any point, from the projection or from the log."""
 
 from ...ledger.audit import audit
 from ...ledger.log import Head

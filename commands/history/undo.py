@@ -1,4 +1,4 @@
-"""`undo`: that commit was a mistake. It is reversed by new events, and stays in history."""
+"""The `undo` operation reverses a commit with new events. Both stay in history."""
 
 from typing import Annotated
 
@@ -21,7 +21,7 @@ from ..runtime.draft import Draft
 from ..runtime.operation import Write
 from ..runtime.results import DatasetResult
 from .event_text import event_row
-from .undo_conflicts import AUTOMATIC, Target, stands
+from .undo_conflicts import AUTOMATIC, UndoTarget, stands
 
 
 class Undone(DatasetResult, kw_only=True):
@@ -49,7 +49,7 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
                     "event 1 starts the ledger and cannot be undone; use `forget --all`"
                 )
             seqs = reading.log.commit_holding(last)
-            target = Target(reading.state, lambda seq: reading.log.record(seq), seqs)
+            target = UndoTarget(reading.state, lambda seq: reading.log.record(seq), seqs)
             if any(
                 isinstance(each.event, TranscriptDescribed | MessageColumns)
                 for each in target.records
@@ -62,7 +62,7 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
         return call.write(self.dataset, lambda draft: _reverse(draft, target))
 
 
-def _reverse(draft: Draft, target: Target) -> Undone:
+def _reverse(draft: Draft, target: UndoTarget) -> Undone:
     told: list[str] = []
     if draft.log and stands(draft.state, target.last):
         target.check(draft.state, draft.log.record)

@@ -1,4 +1,4 @@
-"""What stands in the way of undoing a commit.
+"""This module finds what stands in the way of undoing a commit.
 
 A reversal puts fields back as they were. That gives the state as if the commit had not been made
 only if nothing since has built on it, which is what is checked here.
@@ -42,7 +42,7 @@ def stands(state: State, commit: int) -> bool:
     return not any(state.graph.rows(Undoing, rows.COMMITS_UNDONE, str(commit)))
 
 
-class Target:
+class UndoTarget:
     """A commit to undo, and what no later commit may have done to it."""
 
     def __init__(self, state: State, records: Records, seqs: range) -> None:

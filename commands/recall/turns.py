@@ -2,29 +2,42 @@
 
 A turn is read with the two on either side, its window, since an answer often shares no word with
 its question. A first pass uses words and whole-text vectors. A second pass compares the best turns
-with the query token by token.
+with the query token by token. A speaker or a date in the query lifts turns, and filters none out.
 """
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from heapq import nlargest
+from itertools import islice
+from math import exp
+from typing import get_args
 
-from ...ledger.events import Id
+from ...ledger.clock import DAY
+from ...ledger.events import Id, Role
 from ...projections.documents import Address
 from ...projections.fulltext.search import stems
-from ...projections.sessions import Turn
+from ...projections.fulltext.tokens import STOPWORDS
+from ...projections.graph.name_keys import fold
+from ...projections.sessions import Sessions, Turn, speaker_words
 from ..runtime.call import Reading
 from ..search import weights
 from ..search.fusion import RankedHit, best
 from ..search.hybrid_search import HybridSearch
 from ..search.vector_leg import QueryToken
 from .query import Question
-from .turn_boosts import TurnBoosts
 
 TURNS_PER_WORD = 150
 NEAREST_TURNS = 80
 TURNS_READ = 120
 TURNS_COMPARED = 50
 QUERY_TOKENS_MAX = 64
+
+_DATES_MAX = 20
+_DATED_DAYS_MAX = 45
+_DATED_TURNS_MAX = 200
+_WORDS_MAX = 60
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 
 
 class TurnRanker:
@@ -185,3 +198,54 @@ class TurnRanker:
 
 def _weighed(signals: dict[str, float], by_leg: dict[str, float]) -> dict[str, float]:
     return {leg: by_leg[leg] * value for leg, value in signals.items()} | {"graph": 0.0}
+
+
+class TurnBoosts:
+    def __init__(self, sessions: Sessions, question: Question) -> None:
+        self._sessions = sessions
+        times = question.dates.times if question.dates else []
+        self._periods = list(dict.fromkeys(time.period for time in times))
+        self._start = min((period.start for period in self._periods), default=0)
+        self._end = max((period.end for period in self._periods), default=0)
+        self.spans = list(question.dates.spans) if question.dates else []
+        """These parts of the query name a speaker or a date, and so are no part of its topic."""
+        self.speaker: str | None = None
+        """This is the first speaker that the query names, who is mostly its subject."""
+        self._find_speakers(question.text)
+        self._first_person = bool(_FIRST_PERSON.search(question.text))
+
+    def _find_speakers(self, query: str) -> None:
+        words = list(islice(re.finditer(r"\w+", query), _WORDS_MAX))
+        present = {fold(word[0]) for word in words}
+        for match in words:
+            word, capital = fold(match[0]), match[0][0].isupper() and match.start() > 0
+            if word in get_args(Role) or (word in STOPWORDS and not capital):
+                continue
+            speaker = self._sessions.speaker_called(word)
+            # "deploy" alone does not name Deploy Bot, but "Kate" does name Kate Smith.
+            if speaker and (capital or present.issuperset(speaker_words(speaker))):
+                self.spans.append(match.span())
+                self.speaker = self.speaker or speaker
+
+    def covers(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self.spans)
+
+    def dated_turns(self) -> Iterator[Turn]:
+        """Yield the turns of the days asked about and just after, whatever they say."""
+        for period in self._periods[:_DATES_MAX]:
+            days = range(period.start // DAY, period.end // DAY + weights.DAYS_AFTER + 1)
+            if len(days) <= _DATED_DAYS_MAX:
+                turns = (turn for day in days for turn in self._sessions.turns_on(day))
+                yield from islice(turns, _DATED_TURNS_MAX)
+
+    def legs(self, turn: Turn) -> dict[str, float]:
+        found: dict[str, float] = {}
+        if self.speaker:
+            found["speaker"] = weights.SPEAKER_BOOST * (turn.speaker == self.speaker)
+        elif self._first_person and turn.role == "user":
+            found["speaker"] = weights.USER_BOOST
+        if self._periods:
+            before = (self._start - turn.created_at) / (weights.DAYS_BEFORE * DAY)
+            after = (turn.created_at - self._end) / (weights.DAYS_AFTER * DAY)
+            found["date"] = weights.TURN_DATE_BOOST * exp(-max(0.0, before, after))
+        return found

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from ...projections.state import State
 
+_EXCERPT_CHARS_MAX = 120
+
 
 class Item(Struct, kw_only=True, omit_defaults=True):
     """An item is a row in a result. A field that has its default is left out of the JSON."""
@@ -58,3 +60,8 @@ class Scored(Item, kw_only=True):
 
 class Absent(Scored, kw_only=True):
     """In a continued result, this keeps the place of a row that another machine no longer has."""
+
+
+def excerpt(text: str, chars_max: int = _EXCERPT_CHARS_MAX) -> str:
+    line = " ".join(text[: chars_max * 4].split())
+    return line if len(line) <= chars_max else line[: chars_max - 1] + "…"

@@ -1,4 +1,4 @@
-"""`session_set_context`: goals, rules and the like, and feedback on what recall returned."""
+"""A context entry is a goal, a rule or the like, or feedback on what recall returned."""
 
 import re
 from collections.abc import Iterator

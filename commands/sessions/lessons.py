@@ -1,4 +1,4 @@
-"""`publish_lessons`: what a session taught, kept where later ones will find it."""
+"""The `publish_lessons` operation keeps what a session taught, for later ones."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -28,8 +28,7 @@ from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
 from ..runtime.repair import repairing
-from ..runtime.results import DatasetResult, Item
-from ..runtime.text import excerpt
+from ..runtime.results import DatasetResult, Item, excerpt
 from ..transcripts.undistilled import has_transcript, mark_distilled
 from .rows import is_distilled, require_session
 

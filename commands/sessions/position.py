@@ -1,4 +1,4 @@
-"""Where a running session stands in a procedure. Every prompt asks, so this imports little."""
+"""A session's position is its step in a procedure. Every prompt asks, so this imports little."""
 
 from typing import TYPE_CHECKING
 

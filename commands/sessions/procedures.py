@@ -1,4 +1,4 @@
-"""`guidance` and `list_procedures`: the ways on from a step, and how they have turned out."""
+"""These operations give the ways on from a step, and how they have turned out."""
 
 from heapq import nsmallest
 from itertools import islice

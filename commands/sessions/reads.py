@@ -1,4 +1,4 @@
-"""Reads sessions back: one in full, one as a timeline to learn from, or the list of them."""
+"""These operations read sessions back: one in full, one as a timeline, or all as a list."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated

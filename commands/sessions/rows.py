@@ -1,4 +1,4 @@
-"""Sessions, context entries and lessons as results show them, and how a session is found."""
+"""Results show sessions, context entries and lessons as these rows."""
 
 from collections.abc import Iterator
 from itertools import islice

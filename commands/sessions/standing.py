@@ -1,4 +1,4 @@
-"""What earlier sessions left for later ones: standing entries and lessons."""
+"""Standing entries and lessons are what earlier sessions have left for later ones."""
 
 from collections.abc import Iterator
 from itertools import zip_longest

@@ -1,4 +1,4 @@
-"""The course of a session: its start, its turns and its end."""
+"""These operations start a session, add its turns and end it."""
 
 from collections.abc import Iterator
 from typing import Annotated

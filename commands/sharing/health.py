@@ -1,4 +1,4 @@
-"""The state of a shared dataset as it lies on disk. It asks nothing of the network."""
+"""This module reports a shared dataset's state on disk. It asks nothing of the network."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -9,8 +9,7 @@ from ...ledger.clock import iso_of
 from ...ledger.errors import Damaged
 from ...projections.store import Store
 from ..runtime.health_findings import Finding, advice, problem
-from ..runtime.results import Item
-from ..runtime.text import excerpt
+from ..runtime.results import Item, excerpt
 from .outbox import Outbox, Waiting
 from .share_file import address_of, place_of
 

@@ -1,4 +1,4 @@
-"""Decides the writes that have waited in an outbox, in their order."""
+"""This module decides the writes that have waited in an outbox, in their order."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar

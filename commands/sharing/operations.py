@@ -1,4 +1,4 @@
-"""`share`, `join`, `sync` and `unshare`. For people, so not offered over MCP."""
+"""People share, join, sync and unshare a dataset with these. MCP does not offer them."""
 
 import shutil
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Writes that wait for the stream. What is kept is the call, since it has yet to be decided."""
+"""The outbox holds writes that wait for the stream. It keeps the calls, still undecided."""
 
 from pathlib import Path
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""Keeps a write that has waited from undoing what was authored after it.
+"""This module keeps a write that has waited from undoing what was authored after it.
 
 Each event is judged by what it would do to its subject's row, so no operation needs a case here.
 """

@@ -1,4 +1,4 @@
-"""Takes out of a waiting write what an erasure would have taken out of the ledger."""
+"""This module takes out of a waiting write what an erasure took out of the ledger."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Keeps a dataset's ledger level with its stream, never holding its lock over the network."""
+"""A replica keeps a ledger level with its stream, and holds no lock over the network."""
 
 import time
 from collections.abc import Generator, Iterator, Sequence

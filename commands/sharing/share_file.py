@@ -1,4 +1,4 @@
-"""What a shared dataset keeps beside its ledger: the stream's address, and how far it has read."""
+"""A shared dataset keeps its stream's address, and how far it has read, beside its ledger."""
 
 import os
 from contextlib import suppress

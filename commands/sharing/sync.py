@@ -1,4 +1,4 @@
-"""A shared dataset's part in a call: catching up first, publishing a commit, queueing a write."""
+"""A call on a shared dataset catches up first, and then publishes its commit or queues it."""
 
 import random
 import time

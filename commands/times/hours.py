@@ -43,14 +43,14 @@ _COMPACT = (
 _FLAGS = re.ASCII | re.IGNORECASE
 
 
-class Reading(Struct, frozen=True):
+class TimeOfDay(Struct, frozen=True):
     """A reading is what a clock shows."""
 
     since_midnight: timedelta
     precision: Precision
 
 
-def split_clock(text: str) -> tuple[str, Reading | None, tzinfo | None]:
+def split_clock(text: str) -> tuple[str, TimeOfDay | None, tzinfo | None]:
     """The date that is left, in lower case; the time of day; the zone."""
     if re.fullmatch(r"[\d./-]{,10}", text):  # most are, and this spares compiling the rest
         return text, None, None
@@ -70,7 +70,7 @@ def split_clock(text: str) -> tuple[str, Reading | None, tzinfo | None]:
     return rest, _reading(match) if match else None, _zone(zone) if zone else None
 
 
-def on_day(day: Time, reading: Reading, zone: tzinfo | None) -> Time:
+def on_day(day: Time, reading: TimeOfDay, zone: tzinfo | None) -> Time:
     """With no zone, the local one. A reading that daylight saving skips or repeats is refused."""
     shown = day.start.replace(tzinfo=zone or ZONE.get()) + reading.since_midnight
     first, second = (_with_offset(shown.replace(fold=fold)) for fold in (0, 1))
@@ -89,10 +89,10 @@ def _with_offset(shown: datetime) -> datetime:
     return actual.replace(tzinfo=timezone(actual.utcoffset() or timedelta()))
 
 
-def _reading(match: re.Match[str]) -> Reading:
+def _reading(match: re.Match[str]) -> TimeOfDay:
     parts = {name: part.lower() for name, part in match.groupdict().items() if part}
     if "word" in parts:
-        return Reading(timedelta(hours=0 if parts["word"] == "midnight" else 12), "minute")
+        return TimeOfDay(timedelta(hours=0 if parts["word"] == "midnight" else 12), "minute")
     hour, minute, second = (int(parts.get(unit, 0)) for unit in ("hour", "minute", "second"))
     if "half" in parts:
         if hour > 12 and parts["half"] == "a":
@@ -103,8 +103,8 @@ def _reading(match: re.Match[str]) -> Reading:
     if minute > 59 or second > 59 or since > timedelta(days=1):
         raise ValueError("no clock shows that time")
     if "second" in parts:
-        return Reading(since, "microsecond" if "part" in parts else "second")
-    return Reading(since, "minute" if parts.keys() & {"minute", "half"} else "hour")
+        return TimeOfDay(since, "microsecond" if "part" in parts else "second")
+    return TimeOfDay(since, "minute" if parts.keys() & {"minute", "half"} else "hour")
 
 
 def _zone(match: re.Match[str]) -> tzinfo | None:

@@ -9,7 +9,7 @@ from ...ledger.clock import datetime_of, local_datetime, micros_of
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import Micros
 from .dates import Order, read_date
-from .hours import Reading, on_day, split_clock
+from .hours import TimeOfDay, on_day, split_clock
 from .periods import BadTime, Precision, Time, calendar_time
 from .relative import read_relative
 
@@ -75,7 +75,7 @@ def _read(text: str, now: Micros | None, past: bool, order: Order | None) -> Tim
     raise BadTime(f"{next(doubts, 'is not a time that can be read')}; {_EXAMPLES}")
 
 
-def _within(period: Time, reading: Reading, zone: tzinfo | None) -> Time | None:
+def _within(period: Time, reading: TimeOfDay, zone: tzinfo | None) -> Time | None:
     """A time in a day, or in a part of one: "last night at 1am" is past midnight."""
     if period.precision == "day":
         return on_day(period, reading, zone)
@@ -125,7 +125,7 @@ def _date(
     return time
 
 
-def _time_of_day(reading: Reading, zone: tzinfo | None, now: Micros | None, past: bool) -> Time:
+def _time_of_day(reading: TimeOfDay, zone: tzinfo | None, now: Micros | None, past: bool) -> Time:
     """Today's or, for a question asked before that time, yesterday's."""
     if now is None:
         raise BadTime(_RELATIVE)

@@ -10,8 +10,7 @@ from msgspec import Meta
 from ..runtime.call import Call
 from ..runtime.limits import QUERY_CHARS_MAX, RESULTS_MAX
 from ..runtime.operation import Name, Read
-from ..runtime.results import Result
-from ..runtime.text import excerpt
+from ..runtime.results import Result, excerpt
 from .reads import PAGE_MESSAGES_MAX, GetSession, Where, WholeConversation
 from .rows import machine_in
 

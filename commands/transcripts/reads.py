@@ -15,8 +15,7 @@ from ...projections.transcripts import StoredMessage, Transcript, Transcripts
 from ..runtime.call import Call
 from ..runtime.limits import RESULTS_MAX
 from ..runtime.operation import Limit, Name, WideRead
-from ..runtime.results import Absent, Item
-from ..runtime.text import excerpt
+from ..runtime.results import Absent, Item, excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from .messages import Messages

@@ -10,8 +10,7 @@ from ...projections.graph.rows import Entity, Note
 from ...projections.state import State
 from ..graph.dismissals import is_dismissed, pair_key
 from ..graph.rows import EntityBrief, entity_brief
-from ..runtime.results import Item
-from ..runtime.text import excerpt
+from ..runtime.results import Item, excerpt
 
 NOTE_ENTITIES_MAX = 30
 """A note that lists more says little about any two of them."""

@@ -24,8 +24,7 @@ from ..runtime.dataset_view import DatasetView
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Limit, Name, WideRead, Write
-from ..runtime.results import DatasetResult, Item
-from ..runtime.text import excerpt
+from ..runtime.results import DatasetResult, Item, excerpt
 
 BUCKET_ENTITIES = 25
 FACTS_PER_ENTITY_MAX = 10

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnemolog.cli.syntax import Statement, parse_fact
+from mnemolog.cli.syntax import Statement
 from mnemolog.commands.graph.typed_names import Endpoint, parse_endpoints
 from mnemolog.ledger.errors import InvalidInput
+from support.facts import parse_fact
 
 
 @pytest.mark.parametrize(

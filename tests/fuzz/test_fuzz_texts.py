@@ -7,7 +7,7 @@ from typing import get_args
 
 from hypothesis import strategies as st
 
-from mnemolog.cli.syntax import parse_fact, parse_facts
+from mnemolog.cli.syntax import parse_facts
 from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.graph.typed_names import Endpoint
 from mnemolog.commands.hints.selection import hints
@@ -22,7 +22,7 @@ from mnemolog.ledger.clock import iso_of, localised, micros_of
 from mnemolog.ledger.errors import InvalidInput
 from mnemolog.projections.fulltext.search import stems
 from support.agent_logs import claude_session
-from support.facts import tell
+from support.facts import parse_fact, tell
 from support.fuzzing import fuzz, phrases
 
 NOW = micros_of(datetime(2026, 3, 31, 12, tzinfo=UTC))

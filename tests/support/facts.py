@@ -1,6 +1,6 @@
 """Short ways to write and read facts in a test."""
 
-from mnemolog.cli.syntax import parse_fact
+from mnemolog.cli.syntax import parse_facts
 
 
 def arguments_for(*facts, **details):
@@ -24,3 +24,8 @@ def tell(memory, fact, *, source_text=None, dataset=None, **details):
 
 def triples(facts):
     return [f"{row.source} {row.relation} {row.target}" for row in facts]
+
+
+def parse_fact(text):
+    [fact] = parse_facts(text)
+    return fact

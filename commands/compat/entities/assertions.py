@@ -12,10 +12,9 @@ from ....ledger.errors import InvalidInput, quoted
 from ....ledger.events import ERASED, Id, Micros
 from ....projections.graph.rows import Edge, Entity, Fact
 from ...graph.assertions import Stated
-from ...graph.auto_supersession import take_turns
 from ...graph.lookup import require_edge
-from ...graph.restored_facts import forget_facts
 from ...graph.rows import metadata_text
+from ...graph.terms import forget_facts, take_turns
 from ...runtime.draft import Draft
 from .lookup import UNTYPED, end_named, is_dangling, row_named, terms_of
 

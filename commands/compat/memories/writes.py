@@ -13,8 +13,8 @@ from ....ledger import events
 from ....ledger.errors import InvalidInput, quoted
 from ....ledger.events import ERASED, Id, Micros
 from ....projections.graph.rows import Note
-from ...graph.restored_facts import forget_facts
 from ...graph.rows import metadata_of, metadata_text
+from ...graph.terms import forget_facts
 from ...runtime.draft import Draft
 from ...runtime.operation import Name, Write
 from ...runtime.results import Result

@@ -1,4 +1,4 @@
-"""`declare_functional_relations`: relations that hold one value at a time."""
+"""A functional relation holds one value at a time. This operation declares one."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,15 +9,8 @@ from ....ledger.events import RelationDeclared, Side
 from ...runtime.draft import Draft
 from ...runtime.operation import Name, Write
 from ...runtime.results import DatasetResult
-from ..auto_supersession import (
-    Successions,
-    Supersession,
-    in_effect,
-    record_successions,
-    settle,
-    successions,
-)
 from ..lookup import check_relation
+from ..terms import Successions, Supersession, in_effect, record_successions, settle, successions
 
 
 class Declared(DatasetResult, kw_only=True):

@@ -1,4 +1,4 @@
-"""Reads OWL/XML, the syntax that Protégé saves as `.owx` and rdflib has no parser for."""
+"""This module reads OWL/XML, which Protégé saves as `.owx` and rdflib cannot parse."""
 
 from collections.abc import Iterator
 from urllib.parse import urljoin

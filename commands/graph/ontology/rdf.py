@@ -1,4 +1,4 @@
-"""Reads the classes out of an RDF text. It loads rdflib, so import it only when it is needed."""
+"""This module reads the classes of an RDF text. It loads rdflib, so import it only on need."""
 
 import json
 import logging

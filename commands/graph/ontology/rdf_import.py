@@ -1,4 +1,4 @@
-"""`import_ontology`: the classes of an RDF text, as entity types."""
+"""The `import_ontology` operation makes entity types of an RDF text's classes."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""Refuses a document that would make its parser fetch something, or swell beyond all bounds."""
+"""This module refuses a document that would make its parser fetch something, or swell."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The types that an entity may have: those built in, and a dataset's own."""
+"""An entity's type is either built in, or one that its dataset has defined."""
 
 import re
 from collections.abc import Sequence

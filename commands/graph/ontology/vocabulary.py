@@ -1,4 +1,4 @@
-"""An ontology's classes, and the type names and basic types that they come to."""
+"""This module maps an ontology's classes to type names and basic types."""
 
 import re
 import unicodedata

@@ -15,9 +15,9 @@ from ....ledger.events import (
 from ....projections.graph.name_keys import fold
 from ...compat.entities.lookup import UNTYPED
 from ...graph.assertions import state_fact
-from ...graph.auto_supersession import take_turns
 from ...graph.lookup import find_entity, find_named, require_edge
 from ...graph.ontology.types import define_type, find_type
+from ...graph.terms import take_turns
 from ...runtime.draft import Draft
 from ...times import parse_validity
 from ..plan import FORGOTTEN, Key, Skip, Stage

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..plan import ImportPlan
-from . import entities, facts, notes, ontology, outcomes, sessions, supersessions, upkeep
+from . import entities, facts, notes, ontology, sessions, upkeep
 from .store import MemooseStore
 
 
@@ -13,10 +13,10 @@ def read(copy: Path, plan: ImportPlan) -> None:
     entities.plan_entities(store)
     notes.plan_notes(store)
     facts.plan_facts(store, (row for row in store.relations.values() if not facts.marks(row)))
-    supersessions.plan_supersessions(store)
+    facts.plan_supersessions(store)
     upkeep.plan_contradictions(store)
     sessions.plan_sessions(store)
-    outcomes.plan_outcomes(store)
+    sessions.plan_outcomes(store)
     notes.plan_lessons(store)
     upkeep.plan_dismissals(store)
     upkeep.plan_summaries(store)  # last, since a summary records what it was drawn from
