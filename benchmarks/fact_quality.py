@@ -48,10 +48,11 @@ class Reply:
     """The facts returned, best first."""
     others: list[str]
     """The entities and chunks returned."""
+    nearest: list[str]
 
-    def recall_at(self, k: int) -> float:
-        evidence = self.question.evidence
-        return len(evidence.intersection(self.labels[:k])) / len(evidence)
+    def recall_at(self, k: int, *, weak: bool = False) -> float:
+        evidence, labels = self.question.evidence, self.labels + self.nearest * weak
+        return len(evidence.intersection(labels[:k])) / len(evidence)
 
     @property
     def empty(self) -> bool:
@@ -110,7 +111,8 @@ def measure(project: Project, data_dir: Path) -> tuple[list[Reply], list[Reply]]
         if result.pending or result.embedder == "none":
             sys.exit(f"recall ran without its vectors: {result.warnings}")
         others = [row.name for row in result.entities] + [row.text for row in result.chunks]
-        return Reply(question, [labels[row.id] for row in result.facts], others)
+        facts, nearest = ([labels[r.id] for r in rows] for rows in (result.facts, result.nearest))
+        return Reply(question, facts, others, nearest)
 
     return (
         [ask(question) for question in project.questions],
@@ -128,6 +130,9 @@ def print_figures(name: str, default: list[Reply], no_graph: list[Reply]) -> Non
         runs = [[r for r in run if r.question.kind in kinds] for run in (default, no_graph)]
         shares = (mean(reply.recall_at(k) for reply in run) for run in runs for k in CUTOFFS)
         print(f"{row:18}{len(runs[0]):10}" + "".join(f"{100 * share:7.1f}" for share in shares))
+    for kind in KINDS:
+        share = mean(r.recall_at(10, weak=True) for r in default if r.question.kind == kind)
+        print(f"{f'{kind}, with nearest':42}{100 * share:7.1f}")
     empty = [[r.empty for r in run if not r.question.evidence] for run in (default, no_graph)]
     figures = "".join(f"{100 * mean(run):21.1f}" for run in empty)
     print(f"{'Rightly empty, %':18}{len(empty[0]):10}{figures}")

@@ -28,8 +28,11 @@ from scratch import scratch_home
 
 from mnemolog.commands import LessonInput, Memory
 from mnemolog.commands.bootstrap import open_workspace
-from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
+from mnemolog.commands.hints.hint import Hint
+from mnemolog.commands.hints.hint_log import HINTS_MAX
+from mnemolog.commands.hints.prompt_hints import prompt_hints
 from mnemolog.commands.runtime.call import Call
+from mnemolog.commands.runtime.workspace import Workspace
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
 PROJECTS = {
@@ -60,10 +63,16 @@ class Reply:
         return len(self.relevant.intersection(self.shown))
 
 
+def hints(workspace: Workspace, prompt: str) -> list[Hint]:
+    return prompt_hints(Call(workspace), prompt, [workspace.default_dataset, "user"]).hints[
+        :HINTS_MAX
+    ]
+
+
 def fill(name: str, data_dir: Path) -> dict[str, str]:
     """Store the project's facts, rules and lessons. Gives the label of each id and rule."""
     memory, project = (
-        Memory(data_dir, model="none", clock=lambda: NOW),
+        Memory(data_dir, clock=lambda: NOW),
         read_project(PROJECTS[name]),
     )
     memory.declare_functional_relations(names=project.functional)
@@ -77,6 +86,8 @@ def fill(name: str, data_dir: Path) -> dict[str, str]:
             entry = {"session_id": "earlier", "section": cells[0], "content": cells[1]}
             memory.call("session_set_context", entry | ({"dataset": where} if where else {}))
             labels[cells[1]] = label
+    for dataset in (None, "user"):
+        memory.index(dataset=dataset)
     return labels
 
 
@@ -84,13 +95,14 @@ def ask(name: str, data_dir: Path, labels: dict[str, str], padding: int = 0) -> 
     """With `padding`, each prompt stands in the middle of that many of the unrelated ones."""
     rows, replies = read_rows(FOLDER / name / "prompts.tsv"), list[Reply]()
     unrelated, chance = [row[0] for row in rows if len(row) == 1], random.Random(0)
+    workspace = open_workspace(data_dir, clock=lambda: NOW)
     for written, *relevant in rows:
         if unknown := set(relevant).difference(labels.values()):
             sys.exit(f"{name}: {written!r} has labels that name nothing: {sorted(unknown)}")
         around = chance.sample(unrelated, padding)
         around.insert(padding // 2, written)
         prompt = "\n".join(around).replace("\\n", "\n")
-        found = hints(Call(open_workspace(data_dir, clock=lambda: NOW)), prompt)
+        found = hints(workspace, prompt)
         shown = {labels[hint.text if hint.kind == "rule" else hint.id]: hint for hint in found}
         replies.append(Reply(prompt, frozenset(relevant), shown))
     return replies
@@ -171,7 +183,8 @@ def print_silence() -> None:
     """Of the large store, which must be the current project."""
     rows = [row for name in PROJECTS for row in read_rows(FOLDER / name / "prompts.tsv")]
     unrelated = [row[0].replace("\\n", "\n") for row in rows if len(row) == 1]
-    silent = sum(not hints(Call(open_workspace()), each) for each in unrelated)
+    workspace = open_workspace()
+    silent = sum(not hints(workspace, each) for each in unrelated)
     print_share("unrelated prompts of every project left silent", silent, len(unrelated))
 
 

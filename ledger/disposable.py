@@ -13,6 +13,7 @@ class Disposable(StrEnum):
     CONTINUATIONS = "continuations"
     ENDPOINT_FAILURE = "endpoint-failed"
     HOOK_FAILURE = "hook-failure.json"
+    HINT_LOG = "hint-log"
 
 
 def discard_disposable(data_dir: Path) -> None:

@@ -26,6 +26,7 @@ Side = Literal["source", "target"]
 Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
 MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
+CueKind = Literal["file", "command", "error", "when"]
 ErasureKind = Literal["text", "entity", "session", "all"]
 MaskedField = Literal[
     "name", "description", "text", "key", "summary", "source", "metadata", "evidence", "condition",
@@ -197,6 +198,26 @@ class NoteRevised(Event, frozen=True, kw_only=True, tag="note_revised.v1"):
 
 
 class NoteForgotten(Event, frozen=True, kw_only=True, tag="note_forgotten.v1"):
+    pass
+
+
+class EvidenceAdded(Event, frozen=True, kw_only=True, tag="evidence_added.v1"):
+    """Says where a note or an observation can be checked. A fact's events hold its own evidence."""
+
+    memory: Id
+    text: Text
+    digests: tuple[Text, ...] = ()
+
+
+class CueAdded(Event, frozen=True, kw_only=True, tag="cue_added.v1"):
+    """Says at which file, command, error or situation a fact, note or observation applies."""
+
+    memory: Id
+    kind: CueKind
+    text: Text
+
+
+class CueRemoved(Event, frozen=True, kw_only=True, tag="cue_removed.v1"):
     pass
 
 
@@ -464,6 +485,9 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     NoteWritten,
     NoteRevised,
     NoteForgotten,
+    EvidenceAdded,
+    CueAdded,
+    CueRemoved,
     FactAsserted,
     FactReinforced,
     FactElaborated,

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from itertools import groupby, takewhile
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..ledger import events
 from ..ledger.events import ERASED, Event, Id, Section
@@ -22,6 +22,7 @@ from .message_runs import prose
 from .sessions import ContextEntry, Session, Turn
 from .state import State
 from .store import Store
+from .tables.row import Row
 
 Kind = Literal["entity", "fact", "chunk", "turn", "rule", "message"]
 KINDS: tuple[Kind, ...] = ("entity", "fact", "chunk", "turn", "rule", "message")
@@ -151,7 +152,13 @@ def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
             yield from dependents(after, event.id)
         case events.TextsMasked() if isinstance(after.row(event.id), Entity | Note):
             yield from dependents(after, event.id)
+        case events.EvidenceAdded() | events.CueAdded() | events.CueRemoved():
+            yield from dependents(after, event.id)
+        case events.FactFolded() | events.ObservationFolded() if event.into:
+            yield event.into  # which gains its cues
         case events.EventReversed():
+            if isinstance(row := before.row(event.id), Fact | Observation) and row.folded_into:
+                yield row.folded_into
             yield from dependents(before, event.id)
             yield from dependents(after, event.id)
         case _:
@@ -173,6 +180,8 @@ def dependents(state: State, id: Id) -> Iterator[Id]:
                     yield from graph.support(fact).notes
         case Fact() as fact:
             yield from graph.support(fact).notes
+        case rows.Evidence(memory=memory) | rows.StatedCue(memory=memory):
+            yield kept.id if (kept := graph.statement(memory)) else memory
         case Session():
             yield from state.sessions.member_ids(id)
         case _:
@@ -181,7 +190,20 @@ def dependents(state: State, id: Id) -> Iterator[Id]:
 
 def documents(state: State, id: Id, first_page: int = 0) -> list[Document]:
     """A subject's documents; none if it is forgotten, merged, folded or erased."""
-    return [document for document in _documents(state, id, first_page) if document.text]
+    found = [document for document in _documents(state, id, first_page) if document.text]
+    return [_with_cues(state.graph, found[0]), *found[1:]] if found else []
+
+
+def _with_cues(graph: Graph, document: Document) -> Document:
+    """A situation is searched like the memory's own text, and any other cue by its words."""
+    id = document.address[0]
+    if not isinstance(row := graph.row(id, Row), rows.Statement):
+        return document
+    cues, evidence = graph.cues(id), () if isinstance(row, Fact) else graph.evidence(id)
+    situations = (cue.text for cue in cues if cue.kind == "when")
+    keywords = [cue.text for cue in cues if cue.kind != "when"] + [each.text for each in evidence]
+    text = _joined("\n", document.text, *situations)
+    return structs.replace(document, text=text, keywords=_joined(" ", document.keywords, *keywords))
 
 
 def _documents(state: State, id: Id, first_page: int) -> list[Document]:

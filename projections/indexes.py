@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .fulltext.projector import FullText
     from .fulltext.search import TextSearch
     from .vectors.index import VectorIndex
+    from .vectors.search import VectorSearch
 
 _TEXT_WRITER_BYTES = 72 << 20
 _CHOSEN = "\nchosen"
@@ -132,6 +133,11 @@ class Indexes:
             with suppress(ReadOnly), raising_read_only():  # a search then says what it lacks
                 self._pin.write(model)
         return vectors
+
+    def ready_vectors(self) -> "tuple[VectorSearch, Embedder] | None":
+        """The vectors as they lie on disk, for a caller that cannot wait. Nothing is fetched."""
+        index = self.vectors() if self.has_vectors() else None
+        return index and (index.search(self._store.head()), index.embedder)
 
     def has_vectors(self) -> bool:
         return self._pinned() is not None

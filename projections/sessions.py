@@ -13,6 +13,7 @@ from ..ledger.clock import DAY, iso_of
 from ..ledger.events import ERASED, Id, Micros, Moment, Outcome, Role, Section
 from ..ledger.record import Entry
 from . import transcripts
+from .cues import link_implied_cues
 from .graph.name_keys import fold
 from .tables.row import Row, born, with_texts
 from .tables.versioned_view import View
@@ -73,7 +74,7 @@ def speaker_words(speaker: str | None) -> list[str]:
 
 class Sessions(View):
     name = "sessions"
-    version = 2
+    version = 3
     decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry | transcripts.Transcript)
 
     def project(self, entry: Entry) -> None:
@@ -101,6 +102,8 @@ class Sessions(View):
                 self.save(row := with_texts(row, event))
                 if isinstance(row, Session):
                     self.link(row.id, SESSIONS_BY_KEY, row.key)
+                elif isinstance(row, ContextEntry):
+                    link_implied_cues(self, row.id, row.content)
             case _:
                 transcripts.project(self, entry)
 
@@ -121,6 +124,7 @@ class Sessions(View):
         self.link(event.id, ENTRIES_BY_SECTION, event.section)
         self.link(event.id, ENTRIES_BY_NUMBER, str(entry.seq))
         self.link(event.id, ENTRIES_BY_CONTENT, event.session, event.section, event.content)
+        link_implied_cues(self, event.id, event.content)
 
     def session(self, id: Id) -> Session | None:
         session = self.row(id, Session)

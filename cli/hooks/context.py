@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ...commands.hints.hint import Hint
 from ...commands.runtime.omissions import Omissions
 
 CONTEXT_CHARS_MAX = 7_800
@@ -24,6 +25,8 @@ class Section(NamedTuple):
     """Items beyond this many get only the room that the later sections' shares leave."""
     unread: Omissions | None = None
     """What was left out before it came here."""
+    hints: Sequence[Hint] = ()
+    """The memories behind its first items, for the log."""
 
 
 _OPENING = (
@@ -37,20 +40,23 @@ _COUNT_CHARS_MAX = 320
 _JOINERS = "\u200c\u200d"
 
 
-def framed(sections: Iterable[Section]) -> str:
-    """The most important comes first: what does not fit is cut from the end, and counted."""
+def framed(sections: Iterable[Section]) -> tuple[str, list[Hint]]:
+    """The most important comes first: what does not fit is cut from the end, and counted.
+
+    Returns the context, and the memories that found room in it.
+    """
     given = [Section(*each) for each in sections]
-    lines, left_out = _fitted(given, CONTEXT_CHARS_MAX)
+    lines, hints, left_out = _fitted(given, CONTEXT_CHARS_MAX)
     if left_out.counts:
-        lines, left_out = _fitted(given, ITEM_CHARS_MAX)
+        lines, hints, left_out = _fitted(given, ITEM_CHARS_MAX)
     for unread in filter(None, (section.unread for section in given)):
         left_out.add(unread)
     lines += [_COUNT.format(left_out)] if left_out.counts.total() else []
-    return "\n".join([*_OPENING, *lines, _CLOSING]) if lines else ""
+    return "\n".join([*_OPENING, *lines, _CLOSING]) if lines else "", hints
 
 
-def _fitted(sections: list[Section], item_chars: int) -> tuple[list[str], Omissions]:
-    """The lines that fit, and how many items of each noun do not."""
+def _fitted(sections: list[Section], item_chars: int) -> tuple[list[str], list[Hint], Omissions]:
+    """The lines and memories that fit, and how many items of each noun do not."""
     room = CONTEXT_CHARS_MAX - _size([*_OPENING, _CLOSING]) - _COUNT_CHARS_MAX
     places = sorted(
         (section.share is not None and index >= section.share, number, index)
@@ -58,18 +64,21 @@ def _fitted(sections: list[Section], item_chars: int) -> tuple[list[str], Omissi
         for index in range(len(section.items) or 1)
     )
     kept, left_out = [list[str]() for _ in sections], Omissions()
+    hints = list[Hint]()
     for _, number, index in places:
         section = sections[number]
+        entry = [] if index else [_line(section.heading)]
         if room >= 0:
-            entry = [] if index else [_line(section.heading)]
             entry += (
                 f"- {_clipped(item, item_chars)}" for item in section.items[index : index + 1]
             )
             room -= _size(entry)
-            kept[number] += entry if room >= 0 else []
-        if room < 0:
+        if room >= 0:
+            kept[number] += entry
+            hints += section.hints[index : index + 1]
+        else:
             left_out.counts[section.noun] += 1
-    return [line for lines in kept for line in lines], left_out
+    return [line for lines in kept for line in lines], hints, left_out
 
 
 def _clipped(text: str, chars_max: int) -> str:

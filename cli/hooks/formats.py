@@ -8,9 +8,11 @@ from typing import cast
 
 from msgspec import Struct
 
+from ...commands.hints.tool_call import ToolCall
 from ...commands.runtime.limits import NAME_CHARS_MAX
 from ...ledger.errors import InvalidInput
 from ..hosts.catalog import HOSTS
+from .tool_calls import tool_call_in
 
 STDIN_BYTES_MAX = 16 << 20
 STDIN_WAIT_SECONDS = 1.0
@@ -28,6 +30,11 @@ class Occasion(Struct, frozen=True):
     transcript: str | None
     resumed: bool
     """The conversation is under way: it was taken up again, or compacted."""
+    emptied: bool
+    """It has lost what it was told, as it was compacted or cleared."""
+    subagent: str | None
+    """A subagent shares its parent's conversation id, and none of its context."""
+    tool: ToolCall
 
 
 def read_stdin() -> dict[str, object]:
@@ -59,6 +66,9 @@ def occasion_of(sent: dict[str, object], host: str | None) -> Occasion:
         prompt=_text(sent.get("prompt")),
         transcript=_text(sent.get("transcript_path")) or None,
         resumed=sent.get("source") in ("resume", "compact", "fork"),
+        emptied=sent.get("source") in ("compact", "clear"),
+        subagent=_text(sent.get("agent_id"))[:NAME_CHARS_MAX] or None,
+        tool=tool_call_in(sent),
     )
 
 
@@ -75,6 +85,7 @@ def _text(value: object) -> str:
     return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
 
 
-def reply(host: str, event: str, context: str) -> bytes:
-    shape = HOSTS[host].reply(HOSTS[host].events.get(event, event), context)
+def reply(occasion: Occasion, event: str, context: str) -> bytes:
+    host = HOSTS[occasion.host]
+    shape = host.reply(host.events.get(event, event), context)
     return json.dumps(shape, ensure_ascii=False).encode()

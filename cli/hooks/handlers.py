@@ -1,27 +1,31 @@
 """What each hook does. It imports only what its own event needs, as a prompt waits for it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from ...commands.bootstrap import open_hook_workspace
+from ...commands.hints.hint import Hint
+from ...commands.hints.hint_log import ConversationLog, Delivery
 from ...commands.runtime.call import Call
 from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
 from ...commands.runtime.repair import repairing
 from ...commands.runtime.workspace import USER_DATASET, Dataset
 from ...commands.sessions.position import position_of
 from ...ledger.errors import MnemologError
-from ...ledger.events import Micros
+from ...ledger.events import Id, Micros
 from . import sections
 from .catch_up import is_running
 from .context import Section, framed
-from .formats import Occasion, occasion_of, read_stdin, reply
+from .formats import Occasion, occasion_of, reply
 from .readiness import REFRESH_AGE_MAX, OwedBriefings, Readiness, is_offline
-from .request import Request
+from .request import EVENTS, Request
 from .switches import switched_off
 
 if TYPE_CHECKING:
-    from ...commands.hints.selection import Hint
+    from ...commands.hints.prompt_hints import PromptHints
     from ...commands.sessions.standing import Standing
     from ...commands.transcripts.readers.protocol import Source
 
@@ -29,15 +33,15 @@ T = TypeVar("T")
 
 SYNC_SECONDS = 2.0
 GIT_SECONDS = 0.5
-BACKLOG_EVENTS_MAX = {"session-start": 3_000, "prompt": 1_000, "stop": 10_000}
+BACKLOG_EVENTS_MAX = dict.fromkeys(EVENTS, 1_000) | {"session-start": 3_000, "stop": 10_000}
 """What each hook itself brings into a projection, well within its deadline."""
-WAIT_SECONDS = {"session-start": 3.5, "prompt": 1.3, "stop": 4.0}
-"""How long each hook waits for a larger backlog to be caught up, or for a stream to answer."""
+WAIT_SECONDS = {"session-start": 3.5, "subagent-start": 3.5, "prompt": 1.3, "stop": 4.0}
+"""How long a hook waits for a larger backlog to be caught up, or for a stream to answer."""
 
 
-def answers(request: Request) -> Iterator[bytes]:
+def answers(request: Request, sent: dict[str, object]) -> Iterator[bytes]:
     """Replies for the host. Each replaces the last, so that a deadline leaves the best yet."""
-    occasion = occasion_of(read_stdin(), request.host)
+    occasion = occasion_of(sent, request.host)
     workspace = open_hook_workspace(
         os.environ.get("MNEMOLOG_PROJECT_DIR") or occasion.folder,
         request.dataset,
@@ -45,13 +49,12 @@ def answers(request: Request) -> Iterator[bytes]:
     )
     if request.event in switched_off(workspace):
         return
-    hook = _Hook(request.event, workspace, occasion)
-    if request.event == "stop":
-        hook.stop()
-        return
-    for reply_sections in hook.prompt() if request.event == "prompt" else hook.session_start():
-        context = framed(reply_sections)
-        yield reply(occasion.host, request.event, context) if context else b""
+    with closing(_Hook(request.event, workspace, occasion)) as hook:
+        given = list[Hint]()
+        for reply_sections in hook.run():
+            context, given = framed(reply_sections)
+            yield reply(occasion, request.event, context) if context else b""
+        hook.log.record(given, hook.topical, briefed=hook.briefed)
 
 
 class _Hook:
@@ -62,10 +65,40 @@ class _Hook:
         self._began_at = workspace.clock()
         self._project = workspace.default_dataset
         self._names = [*dict.fromkeys((self._project, USER_DATASET))]
-        self._readiness = Readiness(workspace, event, WAIT_SECONDS[event])
+        self._readiness = Readiness(workspace, event, WAIT_SECONDS.get(event, 0.0))
         self._owed = OwedBriefings(workspace, occasion.conversation)
+        blank = Delivery(
+            at=self._began_at,
+            hook=event,
+            host=occasion.host,
+            project=self._project,
+            conversation=occasion.conversation,
+            subagent=occasion.subagent,
+        )
+        has_memory = any(workspace.dataset(name).store.exists() for name in self._names)
+        self.log = ConversationLog(workspace, blank, enabled=has_memory and event != "stop")
+        self.topical: Sequence[Id] = ()
+        self.briefed = False
 
-    def session_start(self) -> Iterator[list[Section]]:
+    def close(self) -> None:
+        self.log.close()
+
+    def run(self) -> Iterator[list[Section]]:
+        if self._event == "compact" or self._occasion.emptied:
+            self.log.record(reset=True)
+        match self._event:
+            case "session-start" | "subagent-start":
+                yield from self.start()
+            case "prompt":
+                yield from self.prompt()
+            case "tool":
+                yield from self.tool()
+            case "stop":
+                self.stop()
+            case _:
+                pass
+
+    def start(self) -> Iterator[list[Section]]:
         from ...commands.hints.session_start import upkeep_reminder
 
         occasion, behind = self._occasion, self._readiness.behind
@@ -77,11 +110,12 @@ class _Hook:
             if behind:  # the exchange may hold the locks that the next step needs
                 yield head + self._defer_briefings(behind) + body
             known = self._standing(names)
-            body = self._offline(names) + sections.briefing(known)
+            body = self._offline(names) + sections.briefing(known, self.log.news)
             yield head + self._defer_briefings(behind) + body
-        for each in known:
+        self.briefed = True
+        for each in known if self._event == "session-start" else ():
             self._owed.remove(each.dataset)
-        if not (occasion.resumed or behind):
+        if not (occasion.resumed or behind or self._event == "subagent-start"):
             due = self._attempt(lambda call: upkeep_reminder(call, occasion.conversation))
             yield head + ([sections.reminder(due)] if due else []) + body
 
@@ -97,18 +131,51 @@ class _Hook:
         yield waiting
         for _ in self._readiness.rounds():
             names = self._readiness.usable(self._names, since)
-            known = self._standing([name for name in names if name in owed])
-            position = None
+            known, body = self._overdue_briefing(names, owed)
             if id and self._project in names:
                 position = self._attempt(lambda call: position_of(call, id))
-            body = ([sections.guidance(position)] if position else []) + sections.briefing(known)
+                body[:0] = (
+                    sections.guidance(position, self._project, self.log.news) if position else []
+                )
             yield ([sections.HINTS_DEFERRED] if behind else waiting) + body
             if found := prompt and self._hints(prompt, names):
-                body.insert(0, sections.hinted(found))
+                self.topical = found.topical
+                body[:0] = sections.hinted(self._beside(body, found.hints), "prompt")
             waiting = [sections.HINTS_DEFERRED] if behind else []
             yield waiting + (body and self._offline(names) + body)
             for each in known if not behind else ():
                 self._owed.remove(each.dataset)
+
+    def tool(self) -> Iterator[list[Section]]:
+        """It never waits for a dataset: the agent's next step would wait too."""
+        from ...commands.hints.tool_hints import hints_by_words, tool_hints
+
+        tool, stale = self._occasion.tool, self._began_at - REFRESH_AGE_MAX
+        names = self._readiness.usable(self._names, lambda dataset: stale)
+        _, briefing = self._overdue_briefing(names, ())
+        found = list[Hint]()
+        for find in (partial(tool_hints, topical=self.log.topical), hints_by_words):
+            for name in names:
+                found += self._attempt(partial(find, tool=tool, dataset=name)) or ()
+            fresh = self._beside(briefing, sorted(found, key=lambda hint: -hint.rank))
+            changed = [hint for hint in fresh if hint.outdated and hint.trigger.startswith("edit")]
+            others = [*self.log.within_share(hint for hint in fresh if hint not in changed)]
+            yield sections.outdated(changed) + sections.hinted(others, "tool call") + briefing
+
+    def _overdue_briefing(
+        self, names: list[str], owed: Container[str]
+    ) -> tuple["list[Standing]", list[Section]]:
+        """For a conversation that was compacted, or that began before a dataset was ready."""
+        self.briefed = self.log.lacks_briefing and names == self._names
+        known = self._standing([name for name in names if name in owed or self.log.lacks_briefing])
+        return known, sections.briefing(known, self.log.news)
+
+    def _beside(self, body: list[Section], hints: Iterable[Hint]) -> list[Hint]:
+        """Those that are news to the conversation and to this reply, each once."""
+        fresh: dict[tuple[str, str], Hint] = {}
+        for hint in (*(hint for each in body for hint in each.hints), *self.log.news(hints)):
+            fresh.setdefault((hint.dataset, hint.id), hint)
+        return [*fresh.values()][sum(len(each.hints) for each in body) :]
 
     def stop(self) -> None:
         for name in self._names:
@@ -147,10 +214,10 @@ class _Hook:
         found = (self._attempt(lambda call, name=name: standing(call, name)) for name in names)
         return [each for each in found if each]
 
-    def _hints(self, prompt: str, names: list[str]) -> "list[Hint] | None":
-        from ...commands.hints.selection import hints
+    def _hints(self, prompt: str, names: list[str]) -> "PromptHints | None":
+        from ...commands.hints.prompt_hints import prompt_hints
 
-        found = self._attempt(lambda call: hints(call, prompt, names, limit=None))
+        found = self._attempt(lambda call: prompt_hints(call, prompt, names))
         others = [name for name in names if name not in self._readiness.behind]
         return self._hints(prompt, others) if found is None and others != names else found
 
@@ -159,7 +226,7 @@ class _Hook:
         return {name for name in self._names if is_running(self._workspace.dataset(name))}
 
     def _defer_briefings(self, names: set[str]) -> list[Section]:
-        for name in names:
+        for name in names if self._event == "session-start" else ():
             self._owed.add(name, self._began_at)
         return [sections.BRIEFING_DEFERRED] if names else []
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 EVENTS = {
     "session-start": "Give the standing rules, preferences and lessons.",
     "prompt": "Give hints and guidance for the prompt on stdin.",
+    "tool": "Give what is known of the file, command or error on stdin.",
+    "subagent-start": "Give a subagent the standing rules.",
+    "compact": "Note that a conversation is being compacted.",
     "stop": "Sync the conversation's transcript.",
 }
 """Our hooks, each with its help. `hosts/catalog.py` says at which event a host runs each."""
 
-_FOR_PEOPLE = ("on", "off", "status", "clear")
+_FOR_PEOPLE = ("on", "off", "status", "clear", "log")
 _VALUED = ("--host", "--dataset", "-d", "--max-inline")
 
 

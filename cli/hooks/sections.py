@@ -1,16 +1,17 @@
 """What the hooks say, as sections. Stored text goes in the items, and never in a heading."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from ...commands.graph.flags import entry_flags, flagged
+from ...commands.hints.hint import POSITION, Hint, HintKind, version_of
+from ...commands.hints.hint_log import HINTS_MAX
 from ...commands.runtime.omissions import Omissions
 from ...commands.runtime.workspace import USER_DATASET
 from .context import Section
 
 if TYPE_CHECKING:
-    from ...commands.hints.selection import Hint
     from ...commands.hints.session_start import Upkeep
     from ...commands.sessions.position import Position
     from ...commands.sessions.procedures import TransitionRow
@@ -28,6 +29,9 @@ _BRIEFING: "dict[ContextSection, tuple[str, int]]" = {
 """Each section's heading and share."""
 WAYS_SHARE = 6
 
+News = Callable[[Iterable[Hint]], list[Hint]]
+"""Keeps the hints that the conversation does not have yet."""
+
 BRIEFING_DEFERRED = Section(
     "Memory is being brought up to date, so standing rules may be missing here. They follow with "
     "a later prompt; `mnemolog session start` waits for them."
@@ -43,7 +47,7 @@ def naming(conversation: str) -> Section:
     return Section(f"Use this conversation's id as the Mnemolog session id: {conversation}")
 
 
-def briefing(datasets: Sequence["Standing"]) -> list[Section]:
+def briefing(datasets: Sequence["Standing"], news: News) -> list[Section]:
     """The datasets take turns in each section, so that neither crowds the other out."""
     if not datasets:
         return []
@@ -53,19 +57,25 @@ def briefing(datasets: Sequence["Standing"]) -> list[Section]:
     for each in datasets:
         unread.add(each.omissions)
     for name, (heading, share) in _BRIEFING.items():
-        tiers = zip_longest(*(_texts(each, name) for each in datasets))
-        if items := [text for tier in tiers for text in tier if text]:
-            sections.append(
-                Section(heading, items, noun_of(name), share, None if sections else unread)
-            )
+        tiers = zip_longest(*(news(_standing(each, name)) for each in datasets))
+        if hints := [hint for tier in tiers for hint in tier if hint]:
+            items = [_mark(hint.dataset) + _flagged(hint.text, hint.flags) for hint in hints]
+            left_out = None if sections else unread
+            sections.append(Section(heading, items, noun_of(name), share, left_out, hints))
     return sections
 
 
-def _texts(standing: "Standing", section: "ContextSection") -> list[str]:
-    lessons = standing.lessons if section == "lessons_learned" else ()
-    texts = [_flagged(f"{row.title}: {row.text}", row.flags) for row in lessons]
-    texts += (_flagged(r.content, entry_flags(r.confidence)) for r in standing.entries[section])
-    return [_mark(standing.dataset) + text for text in texts]
+def _standing(standing: "Standing", section: "ContextSection") -> Iterator[Hint]:
+    def hint(kind: HintKind, id: object, title: str, text: str, flags: list[str]) -> Hint:
+        line, version = f"{title}: {text}" if title else text, version_of(title, text, flags)
+        return Hint(
+            kind, standing.dataset, str(id), line, (*flags,), why="it stands", version=version
+        )
+
+    for lesson in standing.lessons if section == "lessons_learned" else ():
+        yield hint("lesson", lesson.id, lesson.title, lesson.text, lesson.flags)
+    for entry in standing.entries[section]:
+        yield hint("rule", entry.id, "", entry.content, entry_flags(entry.confidence))
 
 
 def reminder(due: "Upkeep") -> Section:
@@ -81,20 +91,41 @@ def reminder(due: "Upkeep") -> Section:
     )
 
 
-def hinted(hints: Sequence["Hint"]) -> Section:
-    from ...commands.hints.selection import HINTS_MAX
-
+def hinted(hints: Sequence[Hint], occasion: str) -> list[Section]:
     unread = Omissions()
     given = unread.take("hints", hints, HINTS_MAX)
-    items = [f"{_mark(hint.dataset)}{hint.kind}: {hint.text}" for hint in given]
-    heading = "Perhaps relevant to this prompt; `mnemolog recall` has more:"
-    return Section(heading, items, "hints", unread=unread)
+    heading = f"Perhaps relevant to this {occasion}; `mnemolog recall` has more:"
+    return (
+        [Section(heading, [*map(_hint_line, given)], "hints", None, unread, given)] if given else []
+    )
 
 
-def guidance(position: "Position") -> Section:
+def outdated(hints: Sequence[Hint]) -> list[Section]:
+    heading = (
+        "The evidence of these no longer matches the edited file. If one still holds, confirm it "
+        "with `mnemolog remember --id ID -e PATH:LINE`; if not, correct or forget it:"
+    )
+    unread = Omissions()
+    given = unread.take("memories whose evidence has changed", hints, HINTS_MAX)
+    return (
+        [Section(heading, [*map(_hint_line, given)], "hints", None, unread, given)] if given else []
+    )
+
+
+def _hint_line(hint: Hint) -> str:
+    return f"{_mark(hint.dataset)}{hint.kind} {hint.id}: {_flagged(hint.text, hint.flags)}"
+
+
+def guidance(position: "Position", dataset: str, news: News) -> list[Section]:
     heading = "This session's position in a procedure, and the ways on that earlier ones recorded:"
     items = [f"now at: {position.step}", *map(_way, position.transitions)]
-    return Section(heading, items, "transitions", 1 + WAYS_SHARE, position.omissions)
+    version, why = version_of("", "\n".join(items), ()), "the session is at a step"
+    hints = news([Hint("step", dataset, POSITION, "", why=why, version=version)])
+    return (
+        [Section(heading, items, "transitions", 1 + WAYS_SHARE, position.omissions, hints)]
+        if hints
+        else []
+    )
 
 
 def _way(row: "TransitionRow") -> str:

@@ -13,7 +13,11 @@ from typing import NoReturn
 
 from .request import EVENTS, Request
 
-DEADLINE_SECONDS = {"session-start": 5.0, "prompt": 2.0, "stop": 8.0}
+DEADLINE_SECONDS = dict.fromkeys(EVENTS, 2.0) | {
+    "session-start": 5.0,
+    "subagent-start": 5.0,
+    "stop": 8.0,
+}
 SWITCH = "MNEMOLOG_HOOKS"
 
 _CHUNK_BYTES = 1 << 16
@@ -90,9 +94,10 @@ def _work(request: Request, pipe: int, seconds: float) -> NoReturn:
         nowhere = os.open(os.devnull, os.O_WRONLY)
         for stream in (1, 2):  # a host would show, or obey, what a library prints
             os.dup2(nowhere, stream)
+        from .formats import read_stdin
         from .handlers import answers
 
-        for answer in answers(request):
+        for answer in answers(request, read_stdin()):
             os.write(pipe, answer + b"\n")
     except BaseException as error:  # a panic in Rust is no `Exception`
         _note(request, error)

@@ -1,17 +1,20 @@
 """The `hook` verbs are for people. `entry.py` takes a host's call before click is loaded."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import groupby
 
 import click
 
+from ...commands.hints.list_hints import GivenHints, ListHints
 from ...ledger.errors import StorageFailed
 from ..hooks.failures import clear_failure, last_failure
 from ..hooks.request import EVENTS, Request
 from ..hooks.supervisor import SWITCH, all_off, supervise
 from ..hooks.switches import switch, switched_off
 from ..hosts.catalog import HOSTS
-from ..invocation import Verbs, cli_workspace, invocation, show
+from ..invocation import Verbs, cli_workspace, invocation, limit_option, run, show
+from ..text import one_line, render, when
 
 _host = click.option("--host", type=click.Choice(sorted(HOSTS)), help="Default: judged from stdin.")
 _events = click.argument("events", metavar="[EVENT]...", nargs=-1, type=click.Choice(EVENTS))
@@ -19,7 +22,7 @@ _events = click.argument("events", metavar="[EVENT]...", nargs=-1, type=click.Ch
 
 @click.group(cls=Verbs)
 def hook() -> None:
-    """What a host runs at a start, a prompt and a stop."""
+    """What a host runs at a start, a prompt, a tool call and a stop."""
 
 
 def _run_hook(event: str, host: str | None) -> None:
@@ -35,7 +38,7 @@ for _event, _help in EVENTS.items():
 def off(events: tuple[str, ...]) -> None:
     """Switch hooks off for this project.
 
-    Name any of session-start, prompt and stop; by default, all.
+    Name any that `hook status` lists; by default, all.
     """
     _show(events or EVENTS, on=False)
 
@@ -57,6 +60,27 @@ def status() -> None:
 def clear() -> None:
     """Forget the last failure."""
     _show(clearing=True)
+
+
+@hook.command()
+@click.option("--conversation", metavar="ID", help="Only this one; the start of its id will do.")
+@limit_option("Default: 50.")
+def log(**arguments: object) -> None:
+    """Show what the hooks gave, to which conversation and why."""
+    run(ListHints, arguments)
+
+
+@render.register
+def given_lines(result: GivenHints) -> Iterator[str]:
+    for _, group in groupby(result.hints, lambda row: (row.at, row.conversation, row.subagent)):
+        first, *_ = rows = [*group]
+        reader = " ".join(filter(None, (first.host, first.conversation, first.subagent)))
+        yield f"{when(first.at)}  {first.hook}  {reader}"
+        for row in rows:
+            yield f"  {row.kind}  {one_line(row.text or '(no longer remembered)')}  [{row.id}]"
+            yield f"    {': '.join(filter(None, (row.trigger, row.why)))}"
+    if result.more or not result.hints:
+        yield "A higher --limit gives more." if result.more else "The hooks have given nothing yet."
 
 
 def _show(switched: Collection[str] = (), *, on: bool = True, clearing: bool = False) -> None:

@@ -7,6 +7,7 @@ import click
 
 from ...commands.graph.rows import ChunkRow, EntityRow, TurnRow
 from ...commands.recall.modes import Mode
+from ...commands.recall.nearest import NearRow
 from ...commands.recall.recall import Recall
 from ...commands.recall.render import Recalled
 from ...commands.runtime.results import Scored
@@ -58,7 +59,8 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
         for row in rows or ():
             yield f"  {origin(row.dataset, row.host)}{line(row)}"
             for each in row.observations if isinstance(row, EntityRow) else ():
-                yield f"    - {one_line(each.text)}  [{each.id}]"
+                seen = noted(one_line(each.text), each.evidence, *each.cues, *each.flags)
+                yield f"    - {seen}  [{each.id}]"
             if row.explain:
                 legs = " + ".join(f"{leg} {share:.2f}" for leg, share in row.explain.items())
                 yield f"    {row.score:.2f} = {legs}"
@@ -83,6 +85,7 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
     if not lines and unasked:
         lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
     yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
+    yield from section("Nearest, but weak matches", result.nearest, _near_line)
     if result.more:
         titles = {"chunks": "notes", "session_turns": "turns", "global_context": "overview"}
         yield f"A higher --limit gives more {', '.join(titles.get(n, n) for n in result.more)}."
@@ -91,8 +94,13 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
 
 
 def _chunk_line(row: ChunkRow) -> str:
-    line = noted(one_line(row.text), "stale" if row.stale else None, row.source)
+    stale = "stale" if row.stale else None
+    line = noted(one_line(row.text), stale, row.source, row.evidence, *row.cues, *row.flags)
     return f"{line}  [{row.key or row.note_id}]"
+
+
+def _near_line(row: NearRow) -> str:
+    return f"{noted(one_line(row.text), *row.flags)}  [{row.id}]"
 
 
 def _turn_line(row: TurnRow) -> str:

@@ -12,8 +12,8 @@ from ..text import count, one_line, render
 from .rows import supersession_lines
 
 _FACT_OPTIONS = (
-    *("description", "replace_description", "evidence", "valid_from", "valid_to"),
-    *("condition", "advice", "pitfall", "confidence", "strength"),
+    *("description", "replace_description", "valid_from", "valid_to"),
+    *("advice", "pitfall", "confidence", "strength"),
 )
 
 
@@ -30,7 +30,11 @@ _FACT_OPTIONS = (
 @click.option("-e", "--evidence", help="Where it can be checked: repo://path#L1-L9, a URL.")
 @click.option("--valid-from", metavar="T", help="When it became true.")
 @click.option("--valid-to", metavar="T", help="The last year, month or day on which it is true.")
-@click.option("--when", "condition", help="Between two Procedures: when to take this step.")
+@click.option("--on-file", multiple=True, metavar="GLOB", help="Hint it at such a file.")
+@click.option("--on-command", multiple=True, metavar="TEXT", help="Hint it at such a command.")
+@click.option("--on-error", multiple=True, metavar="TEXT", help="Hint it at such an error.")
+@click.option("--when", multiple=True, metavar="TEXT", help="When it applies, in a sentence.")
+@click.option("--replace-cues", is_flag=True, default=None, help="Drop its earlier cues.")
 @click.option("--do", "advice", help="Between two Procedures: how to take it.")
 @click.option("--avoid", "pitfall", help="Between two Procedures: what has gone wrong there.")
 @click.option(
@@ -41,6 +45,7 @@ _FACT_OPTIONS = (
 @click.option("--summary", help="The text in one line.")
 @click.option("--source", help="Where the text came from.")
 @click.option("--key", "note_key", help="A name for the note; use it again to revise the note.")
+@click.option("--id", metavar="ID", help="A known memory, to give it evidence or cues.")
 @click.option("--entity", "lone", multiple=True, metavar="NAME:Type", help="An entity alone.")
 @click.option("--observe", multiple=True, metavar="TEXT", help="An observation on each --entity.")
 @click.option("--retype", is_flag=True, default=None, help="Let known entities change type.")
@@ -57,7 +62,8 @@ def remember(
 
     Write a fact as 'source:Type --relation--> target:Type'. A known entity needs no type.
     Either end may be a list, as in 'A:Type, B:Type'; put a name with a comma in double quotes.
-    Each option applies to every fact in the call.
+    Each option applies to every fact in the call. Evidence and cues also apply to a note alone,
+    and to observations.
     """
     details = {name: options.pop(name) for name in _FACT_OPTIONS}
     if stdin and (facts or lone):
@@ -75,7 +81,7 @@ def remember(
         raise click.UsageError(f"The {stray[0]} belongs to a fact, and none was given.")
     options["source_text"] = text_or_stdin(options["source_text"])
     arguments |= json_object(stdin_text(), "stdin") if stdin else {}
-    arguments |= {name: value for name, value in options.items() if value is not None}
+    arguments |= {name: value for name, value in options.items() if value not in (None, ())}
     run(Remember, arguments)
 
 

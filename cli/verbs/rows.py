@@ -27,6 +27,7 @@ def fact_line(row: FactRow) -> str:
         "contested" if row.contested else None,
         _confidence(row),
         row.evidence,
+        *row.cues,
         *(flag for flag in row.flags if flag not in ("contested", LOW_CONFIDENCE)),  # said above
     )
     return f"{line}{tally(row.outcomes)}  [{row.id}]"

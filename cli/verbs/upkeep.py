@@ -32,6 +32,7 @@ from ...commands.upkeep.worklist import (
     CandidateKind,
     Candidates,
     ChangedEvidence,
+    ChangedNote,
     Maintain,
     MemifyCandidates,
     Worklist,
@@ -70,6 +71,10 @@ def worklist_lines(result: Worklist) -> Iterator[str]:
     yield from _section(
         "The code has changed: `remember` with fresh evidence, or `supersede`",
         map(_evidence, result.changed_evidence),
+    )
+    yield from _section(
+        "The code behind a note has changed: `remember --id ID` with fresh evidence, or `forget`",
+        map(_evidence, result.changed_notes),
     )
     yield from _section(
         "Sessions to draw lessons from: `session timeline ID`, then `session lessons ID`",
@@ -254,8 +259,9 @@ def _transcript(row: UndistilledTranscript) -> list[str]:
     return [f"{about}  [{row.key}]", f"{row.pointer}  {one_line(row.title or '')}".rstrip()]
 
 
-def _evidence(row: ChangedEvidence) -> list[str]:
+def _evidence(row: ChangedEvidence | ChangedNote) -> list[str]:
+    text, id = (row.text, row.id) if isinstance(row, ChangedNote) else (row.fact, row.relation_id)
     return [
         f"{row.evidence}  ({row.evidence_status})  [{row.key}]",
-        f"{one_line(row.fact)}  [{row.relation_id}]",
+        f"{one_line(text)}  [{id}]",
     ]

@@ -39,6 +39,7 @@ def entity_target(state: State, name: str) -> Target:
     subjects = {*family, *facts, *linked(own, family)}
     subjects |= linked([rows.CONTRADICTIONS_BY_FACT], facts)
     subjects |= {note for fact in facts for note in _notes_ever(graph, fact, facts)}
+    subjects |= linked([rows.EVIDENCE_BY_MEMORY, rows.CUES_BY_MEMORY], subjects)
     for _, id in graph.links(rows.ALL_SUMMARIES):
         versions = (graph.row_at(id, rows.Summary, seq) for seq in graph.changes(id))
         if any(each and not subjects.isdisjoint(each.inputs) for each in versions):
@@ -57,7 +58,7 @@ def entity_target(state: State, name: str) -> Target:
 
 def _notes_ever(graph: Graph, fact: Id, own: set[Id]) -> Iterator[Id]:
     """Even of a statement that was undone, but not those lent by a merge that was undone."""
-    lent_at = {seq + 1 for seq, id in graph.links(rows.FACTS_FOLDED_INTO, fact) if id not in own}
+    lent_at = {seq + 1 for seq, id in graph.links(rows.FOLDED_INTO, fact) if id not in own}
     first_seen: dict[Id, int] = {}
     for seq in graph.changes(fact):
         if row := graph.row_at(fact, Fact, seq):

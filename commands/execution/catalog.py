@@ -22,6 +22,7 @@ from ..graph.ontology.rdf_import import ImportOntology
 from ..graph.ontology.types import AddEntityType
 from ..graph.remember import CrossConnect, Remember
 from ..graph.supersede import Supersede
+from ..hints.list_hints import ListHints
 from ..history.commits import ListCommits, ListErasures
 from ..history.diff import Diff
 from ..history.event_log import History, ReadLog
@@ -136,6 +137,7 @@ class Operations:
     export = _method(Export)
     import_ = _method(Import)
     health = _method(Health)
+    list_hints = _method(ListHints)
     list_remotes = _method(ListRemotes)
     share = _method(Share)
     join = _method(Join)

@@ -155,6 +155,19 @@ def state_fact(draft: Draft, statement: FactAsserted, *, replace: bool = False) 
     return Stated(id, new=id == statement.id, changed=draft.seq > before, redated=bool(widened))
 
 
+def add_evidence(draft: Draft, fact: Fact, evidence: str) -> None:
+    digests = (draft.digests[evidence],) if evidence in draft.digests else ()
+    statement = FactAsserted(
+        id=fact.id,
+        source=fact.source,
+        relation=fact.relation,
+        target=fact.target,
+        evidence=(evidence,),
+        digests=digests,
+    )
+    _reinforce(draft, fact, statement, replace=False)
+
+
 def _reinforce(draft: Draft, fact: Fact, statement: FactAsserted, *, replace: bool) -> None:
     latest, description = fact.page.items, statement.description
     adds = bool(description and fact.description and not replace)

@@ -1,11 +1,12 @@
-"""The reasons to doubt a fact or a lesson. Every channel that shows one takes them from here."""
+"""The reasons to doubt a memory. Every channel that shows one takes them from here."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...projections.graph import rows
-from ...projections.graph.rows import Dismissal, Fact
+from ...projections.graph.reads import Graph
+from ...projections.graph.rows import Dismissal, Fact, Statement
 from ..runtime.dataset_view import DatasetView
 from .open_contradictions import is_contested
 
@@ -19,25 +20,44 @@ LESSON_LINKS_MAX = 8
 _WORST_FIRST = ("changed", "missing", "moved", "intact")
 
 
-def evidence_checks(view: DatasetView, fact: Fact) -> "list[Check]":
+def evidence_checks(view: DatasetView, memory: Statement) -> "list[Check]":
     """The worst comes first. An earlier pointer counts no longer once its change is dismissed."""
-    if not fact.page.items.digests or view.checkout is None:
+    has_any = (
+        memory.page.items.digests if isinstance(memory, Fact) else view.graph.evidence(memory.id)
+    )
+    if not has_any or view.checkout is None:
         return []
     from ..project.evidence import digests_of
 
-    checks = view.checkout.checks(digests_of(view.graph, fact))
-    kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(view, fact, each)]
+    checks = view.checkout.checks(digests_of(view.graph, memory))
+    kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(view, memory, each)]
     return sorted(kept, key=lambda each: _WORST_FIRST.index(each.status))
 
 
-def evidence_key(fact: Fact, check: "Check") -> str:
+def evidence_key(memory: Statement, check: "Check") -> str:
     """Fresh lines are a fresh question for upkeep, and so is the file's going."""
-    return f"evidence:{fact.id}:{check.digest.hash[-8:]}" + ":missing" * (check.status == "missing")
+    gone = ":missing" * (check.status == "missing")
+    return f"evidence:{memory.id}:{check.digest.hash[-8:]}{gone}"
 
 
-def _is_dismissed(view: DatasetView, fact: Fact, check: "Check") -> bool:
-    key = evidence_key(fact, check)
+def _is_dismissed(view: DatasetView, memory: Statement, check: "Check") -> bool:
+    key = evidence_key(memory, check)
     return check.broken and any(view.graph.rows(Dismissal, rows.DISMISSALS_BY_KEY, key))
+
+
+def latest_evidence(graph: Graph, memory: Statement) -> str | None:
+    if isinstance(memory, Fact):
+        return memory.latest_evidence
+    return next((each.text for each in graph.evidence(memory.id)), None)
+
+
+def statement_flags(
+    view: DatasetView, memory: Statement, checks: "Sequence[Check] | None" = None
+) -> list[str]:
+    checks = evidence_checks(view, memory) if checks is None else checks
+    if isinstance(memory, Fact):
+        return fact_flags(view, memory, checks)
+    return [*_evidence_flags(view, memory, checks)]
 
 
 def fact_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
@@ -49,19 +69,24 @@ def fact_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check] | None" =
     return [*flags, *_evidence_flags(view, fact, checks)]
 
 
-def _evidence_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check]") -> Iterator[str]:
+def _evidence_flags(
+    view: DatasetView, memory: Statement, checks: "Sequence[Check]"
+) -> Iterator[str]:
     if not checks:
         return
     from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
 
     worst, digest = checks[0], checks[0].digest
-    which = "evidence" if digest.evidence == fact.latest_evidence else "earlier evidence"
+    which = (
+        "evidence" if digest.evidence == latest_evidence(view.graph, memory) else "earlier evidence"
+    )
     if worst.status == "moved":
         yield f"{which} moved to {worst.place}"
     elif worst.broken:
         plain = which == "evidence" and len(checks) == 1 and worst.place == digest.pointer
         yield f"{which} {worst.status}" + ("" if plain else f" at {worst.place}")
-    if fact.page.number and any(islice(digests_of(view.graph, fact), POINTERS_CHECKED_MAX, None)):
+    paged = isinstance(memory, Fact) and memory.page.number
+    if paged and any(islice(digests_of(view.graph, memory), POINTERS_CHECKED_MAX, None)):
         yield f"only the latest {POINTERS_CHECKED_MAX} pointers are checked"
 
 

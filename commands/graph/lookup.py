@@ -10,7 +10,7 @@ from ...ledger.errors import Conflict, InvalidInput, NotFound, quoted
 from ...ledger.events import ERASED, EntityCreated, Event, TypeDefined
 from ...ledger.record import random_id
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import PROCEDURE, Edge, Entity
+from ...projections.graph.rows import PROCEDURE, Edge, Entity, Lesson, Statement
 from ..runtime.arguments import nearest
 
 SUGGESTED_FROM_MAX = 20_000
@@ -86,3 +86,18 @@ def require_edge(graph: Graph, id: str) -> Edge:
         cause = "has been forgotten" if graph.fact(id) else "is not the id of a fact"
         raise NotFound(f"{quoted(id)} {cause}; `recall` gives each fact's id")
     return edge
+
+
+def find_statement(graph: Graph, id: str) -> Statement | None:
+    """Finds a fact, a note or an observation by its id, a note by its key, or a lesson's note."""
+    lesson = graph.row(id, Lesson)
+    return graph.note_keyed(id) or graph.statement(lesson.note if lesson else id.partition(".")[0])
+
+
+def require_statement(graph: Graph, id: str) -> Statement:
+    found = find_statement(graph, id)
+    if found is None:
+        raise NotFound(
+            f"there is no fact, note or observation {quoted(id)}; `recall` gives the ids"
+        )
+    return found

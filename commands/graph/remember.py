@@ -1,6 +1,6 @@
 """The `remember` operation stores entities, facts and their source text in one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Annotated, Any
 
@@ -8,7 +8,8 @@ from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import EntityMentioned, Event, FactAsserted, Id, NoteWritten
-from ...projections.graph.rows import PROCEDURE, Entity, Note
+from ...projections.cues import Cue
+from ...projections.graph.rows import PROCEDURE, Entity, Fact, Note, Observation
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Name, Share, Write
@@ -17,6 +18,7 @@ from ..times import parse_validity
 from .assertions import (
     Repeats,
     Stated,
+    add_evidence,
     check_copies,
     note_meant,
     state_entity,
@@ -26,9 +28,19 @@ from .assertions import (
     warn_if_superseded,
     warn_of_ends,
 )
+from .cues import cues_from, state_cues, state_evidence
 from .duplicates import Duplicate, near_duplicates
 from .hotspots import Hotspot, hotspots
-from .lookup import check_relation, clean_name, find_named, made_up, require_edge, unknown_entity
+from .lookup import (
+    check_relation,
+    clean_name,
+    find_named,
+    made_up,
+    require_edge,
+    require_entity,
+    require_statement,
+    unknown_entity,
+)
 from .rows import EntityBrief, entity_brief, fact_text, metadata_text
 from .terms import Supersession, take_turns
 
@@ -107,10 +119,17 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
     metadata: dict[str, Any] | None = None
     session_id: Name | None = None
     retype: Annotated[bool, Meta(description="Let known entities change type")] = False
+    evidence: Annotated[str, Meta(description="For all of it: path:line")] | None = None
+    on_file: Annotated[Sequence[Name], Meta(description="Hint it at these globs")] = ()
+    on_command: Sequence[Name] = ()
+    on_error: Sequence[Name] = ()
+    when: Annotated[Sequence[Name], Meta(description="When it applies, in a sentence")] = ()
+    replace_cues: bool = False
+    id: Annotated[Name, Meta(description="A known memory to give evidence or cues")] | None = None
 
     def evidence_pointers(self) -> list[str]:
-        given = dict.fromkeys(relation.evidence or self.source for relation in self.relations)
-        return [each.strip() for each in given if each]
+        of_facts = (each.evidence or self.evidence or self.source for each in self.relations)
+        return [each.strip() for each in dict.fromkeys((*of_facts, self.evidence)) if each]
 
     def stand_ins(self) -> list[Event]:
         ends = (end for each in self.relations for end in (each.source, each.target))
@@ -118,20 +137,80 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         return made_up(names, types=(each.type for each in self.entities))
 
     def decide(self, draft: Draft) -> Remembered:
+        if self.id:
+            return self._add_to_known(draft, self.id)
         entities, named = self._state_entities(draft)
         note = self._state_note(draft, named)
         if not (entities or note or self.relations):
             raise InvalidInput("there is nothing to remember; give facts, entities or a text")
-        if self.source and not note:  # it is then copied to each fact that has no evidence
-            check_copies(self.source, sum(not each.evidence for each in self.relations))
+        if copied := self.evidence or (None if note else self.source):
+            check_copies(copied, sum(not each.evidence for each in self.relations))
         repeats = Repeats()
         facts = [self._state_fact(draft, each, note, repeats) for each in self.relations]
+        self._state_cues(draft, facts, [*self._texts(draft, note)])
         said_more = note or facts or any(each.observations for each in self.entities)
         if draft.entries or not said_more:  # a mere repeat is no new mention
             for entity in entities.values():
                 if not entity.changed:
                     draft.emit(EntityMentioned(id=entity.id))
         return remembered(draft, list(entities.values()), facts, note)
+
+    def _add_to_known(self, draft: Draft, id: str) -> Remembered:
+        if self.entities or self.relations or self.source_text or self.summary:
+            raise InvalidInput("id takes only evidence and cues; store the rest in another call")
+        if not (self.evidence or self._cues() or self.replace_cues):
+            raise InvalidInput("there is nothing to add to that memory; give evidence or a cue")
+        known = require_statement(draft.graph, id)
+        stated = Stated(known.id, new=False, changed=False)
+        if not isinstance(known, Fact):
+            self._state_cues(draft, [], [known])
+            entity = known.entity if isinstance(known, Observation) else None
+            entities = [structs.replace(stated, id=entity)] if entity else []
+            return remembered(draft, entities, [], None if entity else stated)
+        if evidence := (self.evidence or "").strip():
+            add_evidence(draft, known, evidence)
+        self._state_cues(draft, [stated], [])
+        return remembered(draft, [], [stated], None)
+
+    def _texts(self, draft: Draft, note: Stated | None) -> Iterator[Note | Observation]:
+        """The call's observations, and its note unless that is only the text behind its facts."""
+        graph = draft.graph
+        if not (self.evidence or self._cues() or self.replace_cues):
+            return
+        if note and not self.relations and (row := graph.note(note.id)):
+            yield row
+        for each in (each for each in self.entities if each.observations):
+            entity = require_entity(graph, each.name)
+            for text in dict.fromkeys(map(str.strip, each.observations)):
+                yield from graph.observations_saying(entity.id, text)
+
+    def _cues(self) -> list[Cue]:
+        files, commands, errors = self.on_file, self.on_command, self.on_error
+        return [
+            *cues_from({"file": files, "command": commands, "error": errors, "when": self.when})
+        ]
+
+    def _state_cues(
+        self, draft: Draft, facts: list[Stated], texts: list[Note | Observation]
+    ) -> None:
+        cues, evidence = self._cues(), (self.evidence or "").strip()
+        if (cues or evidence) and not (facts or texts):
+            raise InvalidInput(
+                "cues and evidence belong to a fact, a note or an observation; add one"
+            )
+        if not (cues or evidence or self.replace_cues):
+            return
+        check_copies(" ".join([evidence, *(cue.text for cue in cues)]), len(facts) + len(texts))
+        for text in texts:
+            state_cues(draft, text.id, cues, replace=self.replace_cues)
+            if evidence:
+                state_evidence(draft, text, evidence)
+        for edge in (require_edge(draft.graph, fact.id) for fact in facts):
+            # Between two steps, `when` is the transition's condition.
+            own = [
+                cue for cue in cues if self.id or not (cue.kind == "when" and edge.is_transition)
+            ]
+            state_cues(draft, edge.fact.id, own, replace=self.replace_cues)
 
     def _state_entities(self, draft: Draft) -> tuple[dict[Id, Stated], tuple[Id, ...]]:
         """Each entity once, and the rows of the names that they were called by."""
@@ -180,8 +259,8 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         steps = all(isinstance(end, Entity) and end.type == PROCEDURE for end in (source, target))
         if any(guidance) and not steps:
             raise InvalidInput(
-                "condition, advice and pitfall belong between two Procedures; use description, or "
-                f"make {quoted(source.name)} and {quoted(target.name)} Procedures"
+                "condition, advice and pitfall belong between two Procedures; use description and "
+                f"when, or make {quoted(source.name)} and {quoted(target.name)} Procedures"
             )
         start, end = parse_validity(relation.valid_from, relation.valid_to, draft.occurred_at)
         repeats.count((source.id, name, target.id), f"{source.name} {name} {target.name}")
@@ -190,7 +269,9 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             holder = source if per == "source" else target  # to see what holds, all terms are read
             repeats.count((holder.id, name), f"{holder.name} {name}, from now on,")
         # With no note to hold it, the call's source is the best evidence there is.
-        evidence = (relation.evidence or (None if note else self.source) or "").strip()
+        evidence = (
+            relation.evidence or self.evidence or (None if note else self.source) or ""
+        ).strip()
         replace = relation.replace_description
         statement = FactAsserted(
             id=draft.new_id(),
@@ -205,7 +286,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             confidence=relation.confidence,
             strength=relation.strength,
             metadata=metadata_text(relation.metadata),
-            condition=relation.condition or None,
+            condition=relation.condition or ("; ".join(self.when) if steps else None) or None,
             advice=relation.advice or None,
             pitfall=relation.pitfall or None,
             session=self.session_id,

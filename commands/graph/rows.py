@@ -7,7 +7,7 @@ import msgspec
 from ...ledger.clock import localised
 from ...ledger.events import ERASED
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Edge, Entity, Fact, Note
+from ...projections.graph.rows import Edge, Entity, Fact, Note, Observation, StatedCue
 from ...projections.graph.support import Support
 from ...projections.graph.terms import Span, Status
 from ...projections.sessions import Session, Turn
@@ -16,6 +16,7 @@ from ..project.evidence import EvidenceStatus
 from ..runtime.dataset_view import DatasetView
 from ..runtime.results import Item, Scored
 from ..times import spelled_as_end
+from .flags import latest_evidence
 from .open_contradictions import is_contested
 from .step_outcomes import Outcomes, outcomes_from, outcomes_to
 
@@ -33,6 +34,10 @@ class MachineRow(Item, kw_only=True):
 class ObservationRow(Item, kw_only=True):
     id: str
     text: str
+    evidence: str | None = None
+    cues: list[str] = []  # noqa: RUF012
+    flags: list[str] = []  # noqa: RUF012
+    """In recall only: the reasons to doubt it, in words."""
 
     def remembered(self, state: State) -> bool:
         return state.graph.observation(self.id) is not None
@@ -88,6 +93,8 @@ class FactRow(Scored, kw_only=True):
     condition: str | None = None
     advice: str | None = None
     pitfall: str | None = None
+    cues: list[str] = []  # noqa: RUF012
+    """Those that were stated, such as `on file *.sql`."""
     outcomes: Outcomes | None = None
     """For a transition between two steps."""
     evidence_status: EvidenceStatus | msgspec.UnsetType | None = msgspec.UNSET
@@ -118,6 +125,10 @@ class ChunkRow(Scored, kw_only=True):
     stale: bool
     key: str | None = None
     metadata: dict[str, Any] | None = None
+    evidence: str | None = None
+    cues: list[str] = []  # noqa: RUF012
+    flags: list[str] = []  # noqa: RUF012
+    """In recall only: the reasons to doubt it, in words."""
 
     def remembered(self, state: State) -> bool:
         return state.graph.note(self.note_id) is not None
@@ -151,8 +162,21 @@ def entity_row(view: DatasetView, entity: Entity) -> EntityRow:
         **msgspec.structs.asdict(entity_brief(graph, entity)),
         dataset=view.dataset,
         aliases=[row.name for row in graph.absorbed(entity.id)],
-        observations=[ObservationRow(id=o.id, text=o.text) for o in graph.observations(entity.id)],
+        observations=[_observation_row(graph, each) for each in graph.observations(entity.id)],
     )
+
+
+def _observation_row(graph: Graph, observation: Observation) -> ObservationRow:
+    id, evidence = observation.id, latest_evidence(graph, observation)
+    return ObservationRow(id=id, text=observation.text, evidence=evidence, cues=_cues(graph, id))
+
+
+def cue_text(cue: StatedCue) -> str:
+    return f"when {cue.text}" if cue.kind == "when" else f"on {cue.kind} {cue.text}"
+
+
+def _cues(graph: Graph, id: str) -> list[str]:
+    return [*dict.fromkeys(map(cue_text, reversed(graph.cues(id))))]
 
 
 def typed(name: str, type: str) -> str:
@@ -218,6 +242,7 @@ def fact_row(view: DatasetView, edge: Edge) -> FactRow:
         condition=fact.condition,
         advice=fact.advice,
         pitfall=fact.pitfall,
+        cues=_cues(graph, fact.id),
         outcomes=None if counted is None else outcomes_to(counted, edge.target.id),
     )
 
@@ -233,6 +258,8 @@ def chunk_row(view: DatasetView, note: Note, part: int) -> ChunkRow:
         stale=view.graph.stale(note.id, view.valid),
         key=note.key,
         metadata=metadata_of(note.metadata),
+        evidence=latest_evidence(view.graph, note),
+        cues=_cues(view.graph, note.id),
     )
 
 

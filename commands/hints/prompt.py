@@ -50,6 +50,7 @@ class Prompt:
         pieces = text.split("```")
         typed = _ends("\n".join(pieces[::2]), TYPED_CHARS_MAX)
         pasted = _ends("\n".join(pieces[1::2]), PASTED_CHARS_MAX)
+        self.typed, self.text = typed, f"{typed}\n{pasted}"
         words = [(word, 1.0) for word in stemmed_words(typed)]
         words += [(word, PASTED_SHARE) for word in stemmed_words(pasted)]
         step = PASSAGE_WORDS // 2

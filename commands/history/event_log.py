@@ -111,6 +111,8 @@ def _about(graph: Graph, subjects: list[Entity | Note | Fact]) -> Iterator[int]:
             rows.OBSERVATIONS_BY_ENTITY,
             rows.LESSONS_BY_ENTITY,
             rows.CONTRADICTIONS_BY_FACT,
+            rows.EVIDENCE_BY_MEMORY,
+            rows.CUES_BY_MEMORY,
         )
         streams.extend(linked(index, id) for index in indexes)
     return (seq for seq, _ in groupby(merge(*streams, reverse=True)))

@@ -10,12 +10,14 @@ from ...ledger.codec import tag_of
 from ...ledger.errors import with_article
 from ...ledger.events import Event, Id, Moment
 from ...ledger.record import Record
-from ...projections.graph.rows import Entity, Fact, Note, Observation
+from ...projections.graph.rows import Entity, Evidence, Fact, Note, Observation, StatedCue
 from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript
-from ..graph.rows import arrow, typed
 from ..runtime.results import Item, excerpt
+from ..graph.rows import arrow, cue_text, typed
+from ..runtime.results import Item
+from ..runtime.results import excerpt
 
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.LedgerCreated: ("create", "dataset"),
@@ -53,6 +55,9 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.NoteWritten: ("create", "note"),
     events.NoteRevised: ("revise", "note"),
     events.NoteForgotten: ("forget", "note"),
+    events.EvidenceAdded: ("add_evidence", "evidence"),
+    events.CueAdded: ("add_cue", "cue"),
+    events.CueRemoved: ("remove_cue", "cue"),
     events.FactAsserted: ("assert", "relation"),
     events.FactReinforced: ("reassert", "relation"),
     events.FactElaborated: ("reassert", "relation"),
@@ -219,6 +224,10 @@ class _Narrator:
                 return arrow(self._name(fact.source), fact.relation, self._name(fact.target))
             case Observation() as observation:
                 return _with(self._name(observation.entity), observation.text)
+            case Evidence() as evidence:
+                return _with(self._name(evidence.memory), f"evidence {evidence.text}")
+            case StatedCue() as cue:
+                return _with(self._name(cue.memory), cue_text(cue))
             case ContextEntry() as entry:
                 return _with(self._name(entry.session), f"{entry.section}: {entry.content}")
             case Transcript() as transcript:

@@ -18,7 +18,7 @@ from urllib.parse import quote, unquote
 from zlib import crc32
 
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Fact
+from ...projections.graph.rows import Fact, Statement
 from .pointers import SCHEME, Pointer, readings
 from .renames import Repository
 
@@ -67,18 +67,21 @@ class Check(NamedTuple):
         return self.status in ("changed", "missing")
 
 
-def digests_of(graph: Graph, fact: Fact) -> Iterator[Digest]:
-    """The latest digest of each place that a fact points at, newest first."""
+def digests_of(graph: Graph, memory: Statement) -> Iterator[Digest]:
+    """The latest digest of each place that a memory points at, newest first."""
     places, retired = set[Pointer](), set[str]()
-    for page in islice(graph.pages(fact), PAGES_READ_MAX):
-        for text in reversed(page.items.digests):
-            if text.startswith("-"):
-                retired.add(text)
-            for digest in _parsed(text):
-                if digest.pointer not in places:
-                    places.add(digest.pointer)
-                    if not (retired and digest.retirement in retired):
-                        yield digest
+    if isinstance(memory, Fact):
+        lists = (page.items.digests for page in islice(graph.pages(memory), PAGES_READ_MAX))
+    else:
+        lists = (each.digests for each in graph.evidence(memory.id))
+    for text in (text for texts in lists for text in reversed(texts)):
+        if text.startswith("-"):
+            retired.add(text)
+        for digest in _parsed(text):
+            if digest.pointer not in places:
+                places.add(digest.pointer)
+                if not (retired and digest.retirement in retired):
+                    yield digest
 
 
 def _parsed(text: str) -> Iterator[Digest]:
@@ -183,6 +186,29 @@ class Checkout:
                     raise Unreadable(f"{len(alike)} files have that name; give its folder too")
             raise Unreadable(_FORM if "#" in pointer.path else _NO_FILE)
         raise Unreadable("the file cannot be read")
+
+    def relative(self, path: str) -> str:
+        """The path from the top of the checkout, or the whole path of a file outside it."""
+        whole = os.path.normpath(self._folder / os.path.expanduser(path))  # noqa: PTH111
+        with suppress(OSError, ValueError):
+            for spelling in (whole, os.path.realpath(whole)):
+                if spelling.startswith(top := os.path.join(self._root, "")):  # noqa: PTH118
+                    return spelling.removeprefix(top)
+        return whole
+
+    def has_file(self, relative: str) -> bool:
+        return os.path.isfile(self._root / relative)  # noqa: PTH113 - it raises nothing
+
+    def files_meant(self, path: str) -> list[str]:
+        """The files that a typed path may stand for, since people leave out its first folders."""
+        for relative in (self.relative(path), os.path.normpath(path)):
+            if os.path.lexists(self._root / relative):
+                return [relative]
+        return self._repository.ending_in(path)
+
+    def count_named(self, name: str) -> int:
+        """How many tracked files in subfolders have this name."""
+        return len(self._repository.ending_in(name))
 
     def checks(self, digests: Iterable[Digest]) -> list[Check]:
         """Of the first digests, as far as their files can be read."""

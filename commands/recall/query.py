@@ -1,9 +1,12 @@
 """A `Question` is a query that has been read once, for all the datasets that it is put to."""
 
+import re
+
 from msgspec import Struct
 
 from ...projections.documents import Kind
 from ..times.mentions import Dates
+from ..project.pointers import PATH_CHARS_MAX, Pointer, pointer_in
 from .modes import Mode
 
 
@@ -19,6 +22,18 @@ class Question(Struct, frozen=True, kw_only=True):
     every_term: bool
     """Also facts that do not hold at `valid_at`."""
     hops: int
+
+    @property
+    def path(self) -> Pointer | None:
+        """The file, with any lines, if the whole query may be a path."""
+        text = self.text.strip()
+        if (
+            len(text) > PATH_CHARS_MAX
+            or len(text.split()) > 1
+            or not re.search(r"[./]\w|file\b", text)
+        ):
+            return None
+        return pointer_in(text)
 
 
 def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:

@@ -1,15 +1,20 @@
 """This module ranks one dataset's entities, facts, chunks, turns and rules for a question."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from ...ledger.events import Id
 from ...projections.documents import Address, Kind, documents
 from ...projections.fulltext.tokens import stands_in
+from ...projections.graph.rows import Fact, Note, Observation
+from ..hints.cue_matches import cue_matches, file_triggers
+from ..hints.triggers import FileTrigger
 from ..runtime.call import Reading
 from ..search import weights
 from ..search.fusion import RankedHit, best
 from ..search.hybrid_search import HybridSearch
 from .facts import FactRanker
+from .nearest import NEAREST_KINDS
 from .query import Question
 
 SEEDS = 3
@@ -39,8 +44,47 @@ class Ranker:
             "turn": self._turns(),
             "rule": self._rules(),
         }
+        if citing := [*self._citing()]:
+            found = {kind: self._with_citing(kind, hits, citing) for kind, hits in found.items()}
         self.more = [kind for kind, hits in found.items() if 0 < wanted[kind] < len(hits)]
         return [hit for kind, hits in found.items() for hit in best(hits, wanted[kind])]
+
+    def nearest(self) -> list[RankedHit]:
+        """The weak hits are memories that hold now, so a query about other times gets none."""
+        question = self._question
+        if question.mode == "lexical" or question.dates or question.every_term or question.path:
+            return []
+        kinds = filter(question.wanted.get, NEAREST_KINDS)
+        return best(hit for kind in kinds for hit in self._search.nearest(kind, self._seqs))
+
+    def _citing(self) -> Iterator[RankedHit]:
+        """For a query that is a path, the memories that cite the file or have it as a cue."""
+        if not (pointer := self._question.path):
+            return
+        files = self._reading.checkout
+        for trigger in file_triggers(files, pointer.path) if files else [FileTrigger(pointer.path)]:
+            trigger.lines = range(pointer.first, pointer.last + 1) if pointer.first else None
+            for match in cue_matches(self._reading, trigger):
+                legs = {"text": 0.0, "vector": 0.0, "graph": 0.0}
+                legs["cue"] = weights.CITATION + weights.CITATION_STRENGTH * match.strength
+                match match.candidate.row:
+                    case Note() as note:
+                        parts = (n for n in range(len(note.cuts)) if match.cue in note.chunk(n))
+                        yield RankedHit("chunk", (note.id, next(parts, 0)), legs)
+                    case Observation() as seen if entity := self._graph.entity(seen.entity):
+                        yield RankedHit("entity", (entity.id, 0), legs)
+                    case row:
+                        kind = "fact" if isinstance(row, Fact) else "rule"
+                        yield RankedHit(kind, (row.id, 0), legs)
+
+    def _with_citing(
+        self, kind: Kind, hits: list[RankedHit], citing: list[RankedHit]
+    ) -> list[RankedHit]:
+        """Another row stays only if it has the path, and not just a folder's name or `py`."""
+        path = self._question.path.path if self._question.path else ""
+        having = [hit for hit in hits if self._has(path, kind, hit.address)]
+        own = [hit for hit in reversed(citing) if hit.kind == kind]
+        return [*{hit.address: hit for hit in (*having, *own)}.values()]
 
     def _found(self, kind: Kind, wanted: int) -> list[RankedHit]:
         count = wanted and wanted + SPARE_HITS
@@ -49,8 +93,9 @@ class Ranker:
 
     def _has_phrase(self, kind: Kind, address: Address) -> bool:
         phrase = self._question.phrase
-        if phrase is None:
-            return True
+        return phrase is None or self._has(phrase, kind, address)
+
+    def _has(self, phrase: str, kind: Kind, address: Address) -> bool:
         turn = self._reading.sessions.turn_at(*address) if kind == "turn" else None
         found = documents(self._reading.state, turn.id if turn else address[0])
         texts = (f"{each.text}\n{each.keywords}" for each in found if each.address == address)

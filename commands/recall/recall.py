@@ -18,6 +18,7 @@ from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from ..search.fusion import RankedHit
 from ..times.mentions import dates_in
 from .modes import Mode, asks_about_other_times, route
+from .nearest import NEAREST_MAX, is_little
 from .query import Question, wanted_rows
 from .render import Answer, Kept, Recalled
 
@@ -33,6 +34,7 @@ class Ranking(Struct):
 
     mode: Mode
     hits: dict[str, list[RankedHit]] = {}
+    nearest: dict[str, list[RankedHit]] = {}
     embedder: str = NO_MODEL
     pending: int = 0
     warnings: list[str] = []
@@ -101,6 +103,8 @@ class Recall(WideRead[Recalled], frozen=True):
         temporal = ranking.mode == "temporal" and self._travels(ranking.mode)
         by_date = temporal and bool(self.mode or not answer.question.dates)
         kept = _share_out(ranking.hits, answer.question)
+        if is_little([hit for hits in ranking.hits.values() for hit in hits]):
+            result.nearest = answer.nearest(min(NEAREST_MAX, self.limit))
         return answer.finish(result, kept, ranking.more, by_date=by_date)
 
     def clocks(self, call: Call) -> dict[str, Clocks]:
@@ -162,9 +166,11 @@ class Recall(WideRead[Recalled], frozen=True):
                     ranker = Ranker(reading, search, question)
                     ranking.hits[name] = ranker.rank()
                     ranking.more += ranker.more
+                    if is_little(ranking.hits[name]):
+                        ranking.nearest[name] = ranker.nearest()
                 if search:
                     ranking.note(search)
-                answer.add(reading, ranking.hits[name])
+                answer.add(reading, ranking.hits[name], ranking.nearest.get(name, []))
         return answer
 
 

@@ -9,7 +9,8 @@ from ...projections.documents import RULE_SECTIONS, Address, Kind
 from ...projections.graph import rows as indexes
 from ...projections.graph.rows import Entity, Lesson
 from ...projections.state import State
-from ..graph.flags import evidence_checks, fact_flags
+from ..graph.flags import evidence_checks, fact_flags, statement_flags
+from ..graph.lookup import require_statement
 from ..graph.rows import (
     ChunkRow,
     EntityRow,
@@ -28,6 +29,7 @@ from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons,
 from ..times.mentions import dates_in
 from ..upkeep.summaries import BucketRow, bucket_rows
 from .modes import Mode, Route
+from .nearest import NearRow, near_rows
 from .query import Question
 
 _DATES_ECHOED_MAX = 20
@@ -74,6 +76,8 @@ class Recalled(Result, kw_only=True):
     global_context: list[BucketRow] | None = None
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
+    nearest: list[NearRow] = field(default=[])
+    """Weak matches, given when little else was found."""
     query_dates: list[str] | None = None
     more: list[str] = field(default=[])
     """The lists that a higher `limit` would lengthen."""
@@ -94,11 +98,16 @@ class Answer:
         self._more_buckets = False
         self._starts: dict[str, int] = {}
 
-    def add(self, reading: Reading, hits: list[RankedHit]) -> None:
+    def add(self, reading: Reading, hits: list[RankedHit], near: list[RankedHit]) -> None:
         self.seqs.append(reading.seq)
         for hit in hits:
             rows = [self._scored(row, hit.legs) for row in self._render(reading, hit)]
             self._found[reading.dataset, hit.kind, hit.address] = rows
+        if near:
+            entities = (hit.address[0] for hit in hits if hit.kind == "entity")
+            shown = {each.id for id in entities for each in reading.graph.observations(id)}
+            shown.update(hit.address[0] for hit in hits)
+            self._rows += near_rows(reading, near, shown, self.question.text)
         if self.question.mode == "neighbourhood":
             self._add_neighbours(reading, hits)
         elif self.question.mode == "rules":
@@ -108,6 +117,9 @@ class Answer:
             buckets = iter(bucket_rows(reading))
             self._buckets += islice(buckets, self.question.wanted["chunk"])
             self._more_buckets |= next(buckets, None) is not None
+
+    def nearest(self, count: int) -> list[NearRow]:
+        return self._best(NearRow)[:count]
 
     def finish(
         self, result: Recalled, kept: set[Kept], cut: list[Kind], *, by_date: bool
@@ -142,7 +154,10 @@ class Answer:
     def _render(self, reading: Reading, hit: RankedHit) -> list[Scored]:
         graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
         if hit.kind == "entity" and (entity := graph.entity(id)):
-            return [entity_row(reading, entity)]
+            described = entity_row(reading, entity)
+            for seen in (each for each in described.observations if each.evidence):
+                seen.flags = statement_flags(reading, require_statement(graph, seen.id))
+            return [described]
         if hit.kind == "fact" and (edge := graph.edge(id)):
             row = fact_row(reading, edge)
             checks = evidence_checks(reading, edge.fact)
@@ -152,7 +167,9 @@ class Answer:
                 self._date(row, graph.term(edge.fact).start)
             return [row]
         if hit.kind == "chunk" and (note := graph.note(id)):
-            rows: list[Scored] = [chunk_row(reading, note, part)]
+            chunk = chunk_row(reading, note, part)
+            chunk.flags = statement_flags(reading, note) if chunk.evidence else []
+            rows: list[Scored] = [chunk]
             if note.summary:
                 rows.append(
                     SummaryRow(dataset=dataset, id=id, summary=note.summary, source=note.source)

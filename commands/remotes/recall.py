@@ -98,6 +98,8 @@ def _rows_of(report: MachineReport, result: Recalled, name: str) -> list[Scored]
     given: list[Scored] = getattr(result, name) or []
     rows: list[Scored] = []
     for row in given[: 2 * RESULTS_MAX]:
+        if isinstance(row, ChunkRow):
+            row.flags = []
         if isinstance(row, FactRow):
             row.evidence_status, row.flags = None, []  # not checked against this project's files
             if row.condition or row.advice or row.pitfall:

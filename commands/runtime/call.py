@@ -159,10 +159,10 @@ class Call:
     def checkout(self, dataset: str) -> "Checkout | None":
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
         foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
-        return None if foreign else self._checkout
+        return None if foreign else self.project_files
 
     @cached_property
-    def _checkout(self) -> "Checkout":
+    def project_files(self) -> "Checkout":
         from ..project.evidence import Checkout
 
         return Checkout(self.workspace.working_tree, self.workspace.project_dir, self.git_seconds)

@@ -32,9 +32,7 @@ class HookWorkspace(Workspace):
     def __init__(
         self, services: Services, project_dir: str | None, dataset: str | None, events_max: int
     ) -> None:
-        super().__init__(
-            services, None, project_dir, "none", default_dataset=dataset, channel="cli"
-        )
+        super().__init__(services, None, project_dir, None, default_dataset=dataset, channel="cli")
         self._events_max = events_max
 
     def dataset(self, name: str) -> Dataset:

@@ -63,5 +63,5 @@ class Absent(Scored, kw_only=True):
 
 
 def excerpt(text: str, chars_max: int = _EXCERPT_CHARS_MAX) -> str:
-    line = " ".join(text[: chars_max * 4].split())
+    line = " ".join(text.split(maxsplit=chars_max)[:chars_max])
     return line if len(line) <= chars_max else line[: chars_max - 1] + "…"

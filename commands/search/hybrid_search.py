@@ -68,6 +68,16 @@ class HybridSearch:
             seen |= related
         self.cuts.append(f"only the best {depth:,} {kind} matches were read; add a word")
 
+    def nearest(self, kind: Kind, seqs: range) -> list[RankedHit]:
+        """Return the best hits, related or not, unless the query is nonsense."""
+        if not self.text.holds(kind) or self._is_nonsense(seqs):
+            return []
+        bm25, _, cosines = self.candidates(kind, seqs, DEPTH_MIN)
+        best_min = weights.TEXT_BEST_MIN * self.full_coverage(seqs)
+        fusion = Fusion(weights.DOCUMENTS, bm25, cosines, best_min)
+        near = (a for a, cosine in cosines.items() if cosine >= weights.NEAREST_COSINE_MIN)
+        return [RankedHit.of(kind, address, fusion) for address in near]
+
     def by_words(self, kind: Kind, seqs: range, depth: int) -> Scores:
         return self.text.search(self.words, kind, seqs, depth, every=self._every)
 
@@ -94,7 +104,8 @@ class HybridSearch:
             for a, c in cosines.items()
         }
         rows = len(self.meaning.vectors.shelves[kind].matrix) if self.meaning.vectors else 0
-        needed = weights.BEST_RELATED_MIN + weights.CHANCE_MARGIN * log10(rows or 1)
+        needed = weights.BEST_TURN_RELATED_MIN if kind == "turn" else weights.BEST_RELATED_MIN
+        needed += weights.CHANCE_MARGIN * log10(rows or 1)
         needed += weights.NAME_MARGIN * (kind == "entity")
         top = max(rated.values(), default=0.0)
         if top >= weights.NONSENSE_RELATED_MIN or (top >= needed and not self._is_nonsense(seqs)):

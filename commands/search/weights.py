@@ -24,6 +24,10 @@ TEXT_BEST_MIN = 0.5
 """The best BM25 counts as at least this coverage, so that a stray word does not get full marks."""
 STALE_PENALTY = 0.3
 """A note loses this share of its score if a fact that it stated has been superseded."""
+CITATION = 1.2
+"""A memory that cites the file which a query names gets this score, above any other."""
+CITATION_STRENGTH = 0.1
+"""It gains this for each step from a mere mention to a stated cue."""
 MEMORY_LINK_SHARE = 0.3
 """A mnestic memory gets this share of a best hit's score, halved for each link past the first."""
 
@@ -32,14 +36,20 @@ MEMORY_LINK_SHARE = 0.3
 
 COVERAGE = 1.0
 """A row that has every word of the query gains this rating."""
-BEST_RELATED_MIN = 0.22
-"""A list is empty unless its best row has this rating."""
+BEST_RELATED_MIN = 0.25
+"""A list is empty unless its best row has this rating. What falls short may go under `nearest`."""
+BEST_TURN_RELATED_MIN = 0.22
+"""Turns need less, since they are never given as weak rows."""
 CHANCE_MARGIN = 0.028
 """The best row needs this much more for each tenfold of rows, as one may be alike by chance."""
 NAME_MARGIN = 0.1
 """The best entity needs this much more, because a short name is a little like many things."""
 NONSENSE_RELATED_MIN = 0.6
 """The best row needs this rating for gibberish, whose fragments a model finds in any name."""
+STRONG_HIT_MIN = 0.65
+"""With a hit of this score, a reply needs no weak rows."""
+NEAREST_COSINE_MIN = 0.05
+"""Even a weak row needs this cosine."""
 ROW_RELATED_MIN = 0.15
 """Each other row needs this rating."""
 ROW_SHARE_OF_BEST_MIN = 0.3

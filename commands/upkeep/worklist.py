@@ -7,19 +7,20 @@ from typing import Any, Literal, TypeVar, cast
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id
 from ...projections.graph import rows
-from ...projections.graph.rows import Entity, Fact
+from ...projections.graph.rows import Entity, Fact, Statement
 from ...projections.state import State
 from ..graph.dismissals import DismissalRow, dismissals, is_dismissed
 from ..graph.duplicates import Duplicate, duplicates
 from ..graph.flags import evidence_checks, evidence_key
 from ..graph.hotspots import Hotspot, Slot, hotspots
 from ..graph.rows import fact_text
-from ..project.evidence import EvidenceStatus
+from ..project.evidence import Check, EvidenceStatus
 from ..runtime.call import Call
 from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Limit, WideRead
 from ..runtime.results import DatasetResult, Item
+from ..runtime.results import excerpt
 from ..sessions.rows import SessionRow, is_distilled, session_row
 from ..transcripts.undistilled import UndistilledTranscript, undistilled_transcripts
 from .contradictions import ContradictionRow, open_contradictions
@@ -39,6 +40,7 @@ _HOW = {
     "cross_connect": "call cross_connect only if the context states how the two are related",
     "stale_summaries": "write each from the facts given, and store it with set_bucket_summary",
     "changed_evidence": "read the code, then restate the fact with a fresh pointer or supersede it",
+    "changed_notes": "read the code, then remember its id with a fresh pointer, or forget it",
     "undistilled_sessions": "read session_timeline, then call publish_lessons, even with none",
     "undistilled_transcripts": "read get_session, then call publish_lessons with its session_id",
 }
@@ -57,6 +59,36 @@ class ChangedEvidence(Item, kw_only=True):
 
     def remembered(self, state: State) -> bool:
         return state.graph.edge(self.relation_id) is not None
+
+
+class ChangedNote(Item, kw_only=True):
+    """A note or an observation whose evidence has changed or gone."""
+
+    key: str
+    id: str
+    text: str
+    evidence: str
+    evidence_status: EvidenceStatus
+
+    def remembered(self, state: State) -> bool:
+        return state.graph.statement(self.id) is not None
+
+
+def _broken(view: DatasetView, memory: Statement) -> tuple[str, Check | None]:
+    """Returns the memory's worst pointer that has not been dismissed, with its key."""
+    keys = ((evidence_key(memory, c), c) for c in evidence_checks(view, memory) if c.broken)
+    return next((each for each in keys if not is_dismissed(view.state, each[0])), ("", None))
+
+
+def changed_notes(view: DatasetView) -> Iterator[ChangedNote]:
+    linked = (view.graph.statement(id) for _, id in view.graph.links(rows.ALL_EVIDENCE))
+    for memory in {each.id: each for each in linked if each}.values():
+        key, check = _broken(view, memory)
+        if check and not isinstance(memory, Fact):
+            text, place = excerpt(memory.text), str(check.place)
+            yield ChangedNote(
+                key=key, id=memory.id, text=text, evidence=place, evidence_status=check.status
+            )
 
 
 class FactSurvey:
@@ -94,8 +126,7 @@ class FactSurvey:
         view = self._view
         # In the order of their files, so that each is read once.
         for fact in sorted(self._with_digests, key=lambda fact: fact.page.items.digests[-1][32:]):
-            keys = ((evidence_key(fact, c), c) for c in evidence_checks(view, fact) if c.broken)
-            key, check = next((e for e in keys if not is_dismissed(view.state, e[0])), ("", None))
+            key, check = _broken(view, fact)
             if check and (edge := view.graph.edge(fact.id)) and view.holds(edge):
                 yield ChangedEvidence(
                     key=key,
@@ -127,6 +158,7 @@ class Worklist(DatasetResult, kw_only=True):
     cross_connect: list[MissingLink]
     stale_summaries: list[StaleSummary]
     changed_evidence: list[ChangedEvidence]
+    changed_notes: list[ChangedNote]
     undistilled_sessions: list[SessionRow]
     undistilled_transcripts: list[UndistilledTranscript]
     dismissed: list[DismissalRow]
@@ -161,6 +193,7 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
                 cross_connect=first("cross_connect", links),
                 stale_summaries=first("stale_summaries", wrong_summaries(reading)),
                 changed_evidence=first("changed_evidence", survey.changed_evidence()),
+                changed_notes=first("changed_notes", changed_notes(reading)),
                 undistilled_sessions=first("undistilled_sessions", undistilled_sessions(state)),
                 undistilled_transcripts=[],
                 dismissed=first("dismissed", dismissals(state)),

@@ -7,6 +7,7 @@ from msgspec import structs
 from ...ledger import events
 from ...ledger.events import ERASED
 from ...ledger.record import Entry
+from ..cues import Cue, link_cue, link_implied_cues
 from ..tables.row import Row, born, with_texts
 from ..tables.versioned_view import View
 from . import rows
@@ -46,16 +47,28 @@ def project(view: View, entry: Entry) -> None:
         case events.ObservationAdded():
             _set(view, entry, Observation, rows.OBSERVATIONS_BY_ENTITY, event.entity)
             view.link(event.id, rows.OBSERVATIONS_BY_TEXT, event.entity, event.text)
+            link_implied_cues(view, event.id, event.text, _name(view, event.entity))
         case events.ObservationForgotten() | events.ObservationFolded():
             into = event.into if isinstance(event, events.ObservationFolded) else None
             observation = view.revise(entry, Observation, forgotten=True, folded_into=into)
             view.link(event.id, rows.LATER_EVENTS_BY_NODE, observation.entity)
+            if into:
+                view.link(event.id, rows.FOLDED_INTO, into)
         case events.NoteWritten():
             _write_note(view, entry, event)
         case events.NoteRevised():
             _revise_note(view, entry, event)
         case events.NoteForgotten():
             view.revise(entry, Note, forgotten=True)
+        case events.EvidenceAdded():
+            _set(view, entry, rows.Evidence, rows.EVIDENCE_BY_MEMORY, event.memory)
+            view.link(event.memory, rows.ALL_EVIDENCE)
+            link_implied_cues(view, event.memory, event.text, *event.digests)
+        case events.CueAdded():
+            _set(view, entry, rows.StatedCue, rows.CUES_BY_MEMORY, event.memory)
+            link_cue(view, event.memory, Cue(event.kind, event.text))
+        case events.CueRemoved():
+            view.revise(entry, rows.StatedCue, forgotten=True)
         case events.FactAsserted():
             _assert_fact(view, entry, event)
         case events.FactReinforced():
@@ -80,7 +93,7 @@ def project(view: View, entry: Entry) -> None:
         case events.FactFolded():
             _revise_fact(view, entry, folded=True, folded_into=event.into)
             if event.into:
-                view.link(event.id, rows.FACTS_FOLDED_INTO, event.into)
+                view.link(event.id, rows.FOLDED_INTO, event.into)
         case events.FactForgotten():
             _revise_fact(view, entry, forgotten=True)
         case events.ContradictionMarked():
@@ -95,6 +108,7 @@ def project(view: View, entry: Entry) -> None:
         case events.LessonPublished():
             _set(view, entry, rows.Lesson, rows.ALL_LESSONS)
             view.link(event.id, rows.LESSONS_BY_ENTITY, event.entity)
+            link_implied_cues(view, event.note, event.evidence)
         case events.CommitUndone():
             _set(view, entry, rows.Undoing, rows.COMMITS_UNDONE, str(event.commit))
         case events.ItemsImported():
@@ -152,6 +166,7 @@ def _mask(view: View, row: Row, event: events.TextsMasked) -> None:
         case _:
             pass
     view.save(row)
+    link_implied_cues(view, row.id, *event.texts)
 
 
 def _create_entity(view: View, entry: Entry, event: events.EntityCreated) -> None:
@@ -208,6 +223,7 @@ def _link_note(view: View, event: events.NoteWritten | events.NoteRevised) -> No
         view.link(event.id, rows.NOTES_BY_TEXT, event.text)
     for entity in event.entities:
         view.link(event.id, rows.NOTES_BY_ENTITY, entity)
+    link_implied_cues(view, event.id, event.text, event.summary, event.source)
 
 
 def _assert_fact(view: View, entry: Entry, event: events.FactAsserted) -> None:
@@ -231,8 +247,7 @@ def _assert_fact(view: View, entry: Entry, event: events.FactAsserted) -> None:
     view.link(event.id, rows.FACTS_BY_RELATION, event.relation)
     for node in (event.source, event.target):
         view.link(event.id, rows.FACTS_BY_NODE, node)
-    for note in event.notes:
-        view.link(event.id, rows.FACTS_BY_NOTE, note)
+    _link_statement(view, event, _name(view, event.source), _name(view, event.target))
 
 
 def _reinforce_fact(view: View, entry: Entry, event: events.FactReinforced) -> None:
@@ -251,8 +266,19 @@ def _reinforce_fact(view: View, entry: Entry, event: events.FactReinforced) -> N
         **_details(event),
         stated_at=entry.occurred_at,
     )
+    _link_statement(view, event)
+
+
+def _link_statement(view: View, event: events.FactStated, *names: str | None) -> None:
     for note in event.notes:
         view.link(event.id, rows.FACTS_BY_NOTE, note)
+    said = (event.description, event.condition, event.advice, event.pitfall)
+    link_implied_cues(view, event.id, *names, *said, *event.evidence, *event.digests)
+
+
+def _name(view: View, id: events.Id) -> str | None:
+    entity = view.row(id, Entity)
+    return entity.name if entity else None
 
 
 def _details(event: events.FactStated) -> dict[str, Any]:

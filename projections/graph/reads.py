@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from heapq import merge
+from itertools import islice
+from typing import TypeVar
 
 import msgspec
 from msgspec import structs
@@ -24,14 +26,30 @@ from ..tables.versioned_view import ROWS_CACHED_MAX, View
 from . import rows, terms
 from .name_keys import fold
 from .projector import link_reversal, project
-from .rows import Declaration, Edge, Entity, Fact, GraphRow, Node, Note, Observation, Override
+from .rows import (
+    Declaration,
+    Edge,
+    Entity,
+    Evidence,
+    Fact,
+    GraphRow,
+    Node,
+    Note,
+    Observation,
+    Override,
+    StatedCue,
+)
 from .support import Page, Support, distinct, joined, union
 from .terms import Span, Standing, Term
+
+A = TypeVar("A", StatedCue, Evidence)
+
+ATTACHMENTS_READ_MAX = 200
 
 
 class Graph(View):
     name = "graph"
-    version = 2
+    version = 3
     decoder = msgspec.msgpack.Decoder(GraphRow)
 
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
@@ -145,11 +163,33 @@ class Graph(View):
         return Edge(fact, source, target) if source and target else None
 
     def fact_family(self, id: Id) -> list[Id]:
-        """Every id that stands for this fact."""
-        twins = (
-            row for row in self.rows(Fact, rows.FACTS_FOLDED_INTO, id) if row.folded_into == id
+        """Every id that stands for this fact, or for this observation."""
+        linked = (self.row(each, Row) for _, each in self.links(rows.FOLDED_INTO, id))
+        twins = dict.fromkeys(
+            row.id
+            for row in linked
+            if isinstance(row, Fact | Observation) and row.folded_into == id
         )
-        return [id, *(each for twin in twins for each in self.fact_family(twin.id))]
+        return [id, *(each for twin in twins for each in self.fact_family(twin))]
+
+    def statement(self, id: Id) -> rows.Statement | None:
+        """The fact, note or observation that `id` stands for now, unless it is forgotten."""
+        row = self.row(id, Observation)
+        if row and row.folded_into:
+            return self.statement(row.folded_into)
+        return edge.fact if (edge := self.edge(id)) else self.note(id) or self.observation(id)
+
+    def cues(self, id: Id) -> list[StatedCue]:
+        """The cues that were stated for a fact, note or observation, newest first."""
+        return self._attached(StatedCue, rows.CUES_BY_MEMORY, id)
+
+    def evidence(self, id: Id) -> list[Evidence]:
+        """The latest evidence of a note or an observation, newest first."""
+        return self._attached(Evidence, rows.EVIDENCE_BY_MEMORY, id)
+
+    def _attached(self, kind: type[A], index: bytes, id: Id) -> list[A]:
+        found = (row for each in self.fact_family(id) for row in self.rows(kind, index, each))
+        return [*islice((row for row in found if row.text != ERASED), ATTACHMENTS_READ_MAX)]
 
     def pages(self, fact: Fact) -> Iterator[Page]:
         """Newest first, and without the descriptions that have been replaced."""

@@ -7,7 +7,7 @@ forgetting an entity with 50,000 facts writes one row.
 
 from msgspec import Struct
 
-from ...ledger.events import Id, Micros, Moment, OntologyFormat, Side
+from ...ledger.events import CueKind, Id, Micros, Moment, OntologyFormat, Side
 from ..tables.row import Row
 from .support import NotePage, Page
 
@@ -43,12 +43,15 @@ FACTS_BY_TRIPLE = b"3"  # source, relation, target
 FACTS_BY_SIDE: dict[Side, bytes] = {"source": b"s", "target": b"t"}  # endpoint, relation
 FACTS_BY_RELATION = b"l"  # relation
 FACTS_BY_NOTE = b"o"  # note
-FACTS_FOLDED_INTO = b"d"  # fact
+FOLDED_INTO = b"d"  # fact or observation
 FACTS_BY_SUCCESSOR = b"a"  # the fact that superseded it by hand
 KEPT_TERMS_BY_SIDE: dict[Side, bytes] = {"source": b"S", "target": b"G"}  # endpoint, relation
 NOTES_BY_KEY = b"k"  # the caller's key
 NOTES_BY_TEXT = b"x"  # text
 NOTES_BY_ENTITY = b"y"  # entity
+EVIDENCE_BY_MEMORY = b"Y"  # note or observation
+ALL_EVIDENCE = b"W"
+CUES_BY_MEMORY = b"U"  # fact, note or observation
 LATER_EVENTS_BY_NODE = b"h"  # each event but the first about its facts and observations
 
 
@@ -181,6 +184,18 @@ class ImportReceipt(Row, frozen=True, kw_only=True, tag=13):
     """A receipt marks items as imported. Undoing its commit lets them be imported again."""
 
 
+class Evidence(Row, frozen=True, kw_only=True, tag=14):
+    memory: Id
+    text: str
+    digests: tuple[str, ...]
+
+
+class StatedCue(Row, frozen=True, kw_only=True, tag=15):
+    memory: Id
+    kind: CueKind
+    text: str
+
+
 GraphRow = (
     Entity
     | Note
@@ -195,7 +210,11 @@ GraphRow = (
     | Lesson
     | Undoing
     | ImportReceipt
+    | Evidence
+    | StatedCue
 )
+Statement = Fact | Note | Observation
+"""The memories that can have evidence and cues."""
 Node = Entity | Note
 
 

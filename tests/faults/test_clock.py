@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from mnemolog.commands.hints.selection import hints
 from mnemolog.commands.runtime.call import Call
 from support.clock import at
 from support.facts import tell, triples
+from support.hints import hints
 from support.ledgers import records_of, workspace_of
 
 TODAY, AHEAD = "2026-06-20T12:00:00", "2036-06-20T12:00:00"

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from mnemolog.cli.syntax import parse_facts
 from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.graph.typed_names import Endpoint
-from mnemolog.commands.hints.selection import hints
 from mnemolog.commands.recall.modes import Mode
 from mnemolog.commands.runtime.as_of import Seq, parse_mark
 from mnemolog.commands.runtime.call import Call
@@ -24,6 +23,7 @@ from mnemolog.projections.fulltext.search import stems
 from support.agent_logs import claude_session
 from support.facts import parse_fact, tell
 from support.fuzzing import fuzz, phrases
+from support.hints import hints
 
 NOW = micros_of(datetime(2026, 3, 31, 12, tzinfo=UTC))
 YEARS = st.sampled_from(["0000", "0001", "0999", "1969", "2024", "9999"])

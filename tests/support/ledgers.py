@@ -99,6 +99,10 @@ def _change_ones_mind(memory):
     memory.remember(entities=[{"name": name, **seen} for name in ("csv", "tsv")])
     memory.merge_entities(keep="csv", drop="tsv")
     tell(memory, "billing --reads--> tsv", evidence="billing's manual")
+    note = memory.remember(
+        source_text="billing locks", evidence="billing.sql", on_file=["billing/"]
+    )
+    memory.remember(id=note.note_id, on_error=["billing deadlock"], replace_cues=True)
 
 
 def _keep_up(memory):

@@ -91,8 +91,8 @@ def with_hints(body):
     """The command of a prompt hook whose choosing of hints does that instead."""
     script = (
         "import os, signal; from mnemolog.cli.entry import main;"
-        "from mnemolog.commands.hints import selection;"
-        f"selection.hints = lambda *arguments, **options: {body}; main()"
+        "from mnemolog.commands.hints import prompt_hints;"
+        f"prompt_hints.prompt_hints = lambda *arguments, **options: {body}; main()"
     )
     return [sys.executable, "-c", script, "hook", "prompt"]
 

@@ -9,11 +9,12 @@ import pytest
 
 from mnemolog.commands import LessonInput
 from mnemolog.commands.bootstrap import open_workspace
-from mnemolog.commands.hints.index import UNINDEXED_EVENTS_MAX
-from mnemolog.commands.hints.items import TEXT_CHARS_MAX
-from mnemolog.commands.hints.selection import HINTS_MAX, Hint, hints
+from mnemolog.commands.hints.hint_log import HINTS_MAX
+from mnemolog.commands.hints.passages import PASSAGE_CHARS_MAX
+from mnemolog.commands.hints.word_index import UNINDEXED_EVENTS_MAX
 from mnemolog.commands.runtime.call import Call
 from support.facts import arguments_for, tell
+from support.hints import hints
 
 STORAGE = "billing:System --stores_data_in--> Postgres:Technology"
 ASKED = "Why does billing keep its invoices in Postgres?"
@@ -49,7 +50,7 @@ def rule(memory, content, **more):
 def test_a_fact_comes_with_its_description_and_evidence(memory, ask):
     id = tell(memory, STORAGE, description="Invoices\nand plans", evidence="https://wiki/db")
     text = "billing stores data in Postgres: Invoices and plans [https://wiki/db]"
-    assert ask(ASKED) == [Hint("fact", open_workspace().default_dataset, id, text)]
+    assert [(hint.kind, hint.id, hint.text) for hint in ask(ASKED)] == [("fact", id, text)]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_a_fact_may_end_at_a_note(memory, shown):
 
 def test_a_name_alone_does_not_bring_a_crowd(memory, shown):
     memory.remember(**arguments_for(*(f"billing:System --calls--> s{n}:System" for n in range(6))))
-    assert len(shown("look at billing")) == 1
+    assert shown("look at billing") == []
 
 
 def test_no_memory_gives_no_hint_and_leaves_no_file(shown, data_dir):
@@ -205,17 +206,19 @@ def test_many_former_values_do_not_hide_the_present_one(memory, shown):
     assert shown("who owns billing?") == ["billing owned by crew2025"]
 
 
-def test_both_sides_of_a_contradiction_are_marked(memory, shown):
+def test_both_sides_of_a_contradiction_are_marked(memory, ask):
     ids = [tell(memory, f"billing:System --owned_by--> {name}:Person") for name in ("Ana", "Bo")]
     memory.mark_contradiction(first_relation_id=ids[0], second_relation_id=ids[1], reason="one")
-    marked = [f"billing owned by {name} (contested)" for name in ("Ana", "Bo")]
-    assert sorted(shown("who owns billing?")) == marked
+    marked = [(f"billing owned by {name}", ("contested",)) for name in ("Ana", "Bo")]
+    assert sorted((hint.text, hint.flags) for hint in ask("who owns billing?")) == marked
 
 
 def test_hints_are_few_and_short(memory, shown):
     facts = [f"billing:System --stores_data_in--> Postgres {n}:System" for n in range(9)]
     memory.remember(**arguments_for(*facts, description="Invoices. " * 150))
-    assert [len(text) for text in shown(ASKED)] == [pytest.approx(TEXT_CHARS_MAX, 0.01)] * HINTS_MAX
+    assert [len(text) for text in shown(ASKED)] == [
+        pytest.approx(PASSAGE_CHARS_MAX, 0.1)
+    ] * HINTS_MAX
 
 
 def test_the_named_entity_is_found_among_many_like_it(memory, shown):
@@ -255,13 +258,15 @@ def test_a_lost_index_is_built_again(small, shown, data_dir):
     assert shown(ASKED) == before != []
 
 
-def test_no_model_is_loaded(small, monkeypatch):
+def test_with_no_vectors_no_model_is_loaded(small, monkeypatch):
     monkeypatch.delenv("MNEMOLOG_MODEL")
-    program = (
-        "import sys; from mnemolog.commands import bootstrap;"
-        "from mnemolog.commands.hints import selection; from mnemolog.commands.runtime import call;"
-        f"print(len(selection.hints(call.Call(bootstrap.open_workspace()), {ASKED!r})),"
-        "{'numpy', 'onnxruntime', 'hnswlib', 'tokenizers', 'pydantic'} & set(sys.modules))"
-    )
+    program = f"""if True:
+        import sys
+        from mnemolog.commands.bootstrap import open_workspace
+        from mnemolog.commands.hints.prompt_hints import Call, prompt_hints
+        call, heavy = Call(open_workspace()), "numpy onnxruntime hnswlib tokenizers pydantic"
+        found = prompt_hints(call, {ASKED!r}, [call.dataset().name])
+        print(len(found.hints), set(heavy.split()) & set(sys.modules))
+    """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert run.stdout == "1 set()\n", run.stderr

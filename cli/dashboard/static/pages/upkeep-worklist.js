@@ -15,6 +15,7 @@ const KINDS = [
   ["consolidate", "Duplicates", "Do both names mean the very same thing?", duplicate],
   ["cross_connect", "Missing links", "Do the notes say how the two are related?", connection],
   ["changed_evidence", "Changed code", "Is the fact still true?", evidence],
+  ["changed_notes", "Changed code behind notes", "Is the note still true?", note],
   ["undistilled_sessions", "Sessions", "What did they teach?", session],
   ["undistilled_transcripts", "Conversations", "What did they teach?", conversation],
   ["stale_summaries", "Summaries", "Each is out of date.", summary],
@@ -133,6 +134,15 @@ function evidence(row, line) {
       ["Replaced", line("supersede", [row.relation_id, "NEW_ID"])],
       ["Forget", line("forget", [], { "--relation-id": row.relation_id })],
     ],
+  };
+}
+
+function note(row, line) {
+  return {
+    key: row.key,
+    title: row.text,
+    details: [[h("code", {}, row.evidence), " ", badge(row.evidence_status, "warn")]],
+    commands: [["Still true", line("remember", [], { "--id": row.id, "-e": row.evidence })]],
   };
 }
 

@@ -9,9 +9,8 @@ from contextlib import suppress
 
 from tantivy import Searcher
 
-from ...ledger.events import Id
 from ...ledger.record import Record
-from ...projections.documents import Document, Kind, changes
+from ...projections.documents import Address, Document, Kind, changes
 from ...projections.fulltext.schema import WORDS, stemmed
 from ...projections.fulltext.search import TextSearch
 from ...projections.runner import Checkpoint, Unusable
@@ -23,7 +22,7 @@ UNINDEXED_COST_MAX = 500
 """In short events. Every prompt stems the unindexed text again."""
 
 
-class Index:
+class WordIndex:
     def __init__(self, dataset: Dataset) -> None:
         checkpoint, self._searcher, records = _opened(dataset)
         self._text = TextSearch(checkpoint, self._searcher)
@@ -38,15 +37,17 @@ class Index:
     def having(self, stem: str) -> int:
         return self._searcher.doc_freq(WORDS, stem) + self._counts[stem]
 
-    def search(self, stems: Sequence[str], kind: Kind, seqs: range, limit: int) -> Iterator[Id]:
+    def search(
+        self, stems: Sequence[str], kind: Kind, seqs: range, limit: int
+    ) -> Iterator[Address]:
         """The best of what is indexed. Some may have been replaced or forgotten since."""
         if self._text.holds(kind):
-            yield from (id for id, _ in self._text.search([(s,) for s in stems], kind, seqs, limit))
+            yield from self._text.search([(stem,) for stem in stems], kind, seqs, limit)
 
-    def unindexed(self, stems: Sequence[str], kind: Kind) -> Iterator[Id]:
+    def unindexed(self, stems: Sequence[str], kind: Kind) -> Iterator[Address]:
         for document, own in self._unindexed.items():
             if document.kind == kind and not own.isdisjoint(stems):
-                yield document.address[0]
+                yield document.address
 
 
 def _opened(dataset: Dataset) -> tuple[Checkpoint, Searcher, Sequence[Record]]:

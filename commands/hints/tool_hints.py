@@ -1,0 +1,118 @@
+"""Chooses the hints for a tool call: what is known of its files, its command and its error."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from msgspec import structs
+
+from ...ledger.events import Id
+from ...projections.fulltext.tokens import uncoloured
+from ..runtime.call import Call
+from ..runtime.results import excerpt
+from .cue_matches import CueMatch, Strength, cue_matches
+from .hint import Hint
+from .tool_call import ToolCall
+from .triggers import CommandTrigger, ErrorTrigger, FileTrigger, Trigger
+
+FILES_MAX = 12
+OUTPUT_CHARS_MAX = 12_000
+ERROR_CHARS_MAX = 1_000
+ERROR_MARGIN = 3.0
+"""Nobody chose the words of an error, so they must match better than a prompt's."""
+BY_WORDS_MAX = 2
+MATCHES_MAX = 24
+"""Of one trigger. After an edit, the evidence of all its matches is checked."""
+
+_SHOWING = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+_SCRIPT = r"(?:^|[;&|] *|\b(?:(?:ba|z)?sh|python3?|node) +)([\w.-]*+[/.][\w./-]*+)"
+_FAILURE = r"(?m)^(?:\S*(?:Error|Exception)\b|(?i:error|fatal)[:\[ ]|FAILED|E {3})"
+_ALARM = r"(?i)error|fail|exception|fatal|denied|refused|cannot|can't|not found|no such|warn|panic"
+
+
+def tool_hints(call: Call, tool: ToolCall, dataset: str, topical: Sequence[Id]) -> list[Hint]:
+    """`topical` has the memories that came nearest to the conversation's latest prompts."""
+    hints = list[Hint]()
+    if not (call.dataset(dataset).store.exists() and (triggers := [*_triggers(call, tool)])):
+        return hints
+    with call.reading(dataset) as view:
+        for trigger in triggers:
+            edited = isinstance(trigger, FileTrigger) and trigger.edited
+            matches = sorted(cue_matches(view, trigger), key=lambda m: -_worth(m, topical))
+            for match in matches if edited else matches[:MATCHES_MAX]:
+                if (worth := _worth(match, topical)) > Strength.FAINT:
+                    hint = match.candidate.hint(view, match.passage(), match.why, _name(trigger))
+                    hints.append(structs.replace(hint, rank=worth))
+    return hints
+
+
+def _worth(match: CueMatch, topical: Sequence[Id]) -> float:
+    id = match.candidate.id
+    near = 2 * (1 - topical.index(id) / len(topical)) + 0.5 if id in topical else 0.0
+    return match.strength + near + (not isinstance(match.trigger, FileTrigger))
+
+
+def _name(trigger: Trigger) -> str:
+    """An error has no name, as no two are quite the same."""
+    if isinstance(trigger, FileTrigger):
+        return f"{'edited' if trigger.edited else 'read'} {trigger.text}"
+    if isinstance(trigger, CommandTrigger):  # its arguments may hold anything, and are not logged
+        return excerpt("ran " + ", ".join(words[0] for words in trigger.commands))
+    return ""
+
+
+def _triggers(call: Call, tool: ToolCall) -> Iterator[Trigger]:
+    if error := error_in(tool):
+        yield ErrorTrigger(error)
+    if tool.command:
+        yield (command := CommandTrigger(tool.command))
+        yield from islice(_files_in(call, command), FILES_MAX)
+    if not tool.failed:
+        for path in tool.read[:FILES_MAX]:
+            yield FileTrigger(call.project_files.relative(path), lines=tool.lines)
+        for path in tool.edited[:FILES_MAX]:
+            yield FileTrigger(call.project_files.relative(path), edited=True)
+
+
+def _files_in(call: Call, command: CommandTrigger) -> Iterator[FileTrigger]:
+    """Some agents read and edit through the shell. To search or test a file is not to open it."""
+    named = [FileTrigger(script) for script in re.findall(_SCRIPT, command.text)]
+    for program, *words in command.commands:
+        in_place = program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in words)
+        span = next(filter(None, (re.fullmatch(r"(\d{1,9}),(\d{1,9})p", w) for w in words)), None)
+        lines = span and range(int(span[1]), int(span[2]) + 1)
+        for before, word in pairwise(["", *words]):
+            edited = in_place or before in (">", ">>") or word.startswith(">") or program == "tee"
+            if (edited or program in _SHOWING) and not word.startswith("-"):
+                named.append(FileTrigger(word.lstrip(">"), edited=edited, lines=lines))
+    for each in named[: 4 * FILES_MAX]:
+        path = call.project_files.relative(each.text)
+        if not path.startswith("/") and call.project_files.has_file(path):
+            yield FileTrigger(path, edited=each.edited, lines=each.lines)
+
+
+def _alarms(text: str) -> list[str]:
+    return [line for line in text.splitlines() if re.search(_ALARM, line)]
+
+
+def error_in(tool: ToolCall) -> str:
+    """The lines of the output that may tell of an error, since a pipe hides a command's failure."""
+    if not tool.failed and (not tool.command or CommandTrigger(tool.command).only_reads):
+        return ""
+    half, text = OUTPUT_CHARS_MAX // 2, tool.output
+    text = uncoloured(text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}")
+    return text if tool.failed else "\n".join(_alarms(text))
+
+
+def hints_by_words(call: Call, tool: ToolCall, dataset: str) -> list[Hint]:
+    """For a failed command, the memories that share enough words with its error."""
+    error = error_in(tool) if tool.command else ""
+    if not (error.strip() and (tool.failed or re.search(_FAILURE, error))):
+        return []
+    from .prompt_hints import prompt_hints  # which opens the text index
+
+    gist = "\n".join(_alarms(error) or error.splitlines()[-3:])[-ERROR_CHARS_MAX:]
+    found = prompt_hints(call, gist, [dataset], by_meaning=False, margin=ERROR_MARGIN)
+    return [
+        structs.replace(hint, rank=Strength.EVIDENCE + 1.0) for hint in found.hints[:BY_WORDS_MAX]
+    ]

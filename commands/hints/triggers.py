@@ -1,0 +1,140 @@
+"""A trigger is a file, a command or an error that an agent has met. It is matched against cues."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from typing import ClassVar, Protocol
+
+from ...ledger.events import CueKind
+from ...projections.cues import ANY_FILE, READING_COMMANDS, command_words, error_words, path_parts
+
+COMMAND_CHARS_MAX = 4_000
+SIMPLE_COMMANDS_MAX = 12
+ERROR_KEYS_MAX = 600
+ALTERNATIVES_MAX = 64
+
+_SHELL = r"""^\s*(?:\S*/)?(?:ba|z|da)?sh\s+-\w*c\s+"""
+_HERE_DOCUMENT = r"""(?s)<<-?\s*["']?(\w+)["']?([^\n]*)\n.*?(?:\n\s*\1\b|$)"""
+_SIMPLE_COMMAND = r"""(?:"[^"]*+"|'[^']*+'|\\\n|[<>]&|[^;|&\n()])++"""
+
+
+class Trigger(Protocol):
+    kind: ClassVar[CueKind]
+
+    @property
+    def text(self) -> str: ...
+
+    def keys(self) -> Iterator[str]:
+        """Every key under which a matching cue could be indexed."""
+        ...
+
+    def matches(self, cue: str, *, stated: bool) -> bool:
+        """A cue that an author stated is taken more widely than one that a text implies."""
+        ...
+
+
+class FileTrigger:
+    kind: ClassVar[CueKind] = "file"
+
+    def __init__(self, path: str, *, edited: bool = False, lines: range | None = None) -> None:
+        """`path` starts at the top of the checkout, if the file lies in it."""
+        self.text, self.edited, self.lines = path, edited, lines
+        self._parts = path_parts(path) or [""]
+
+    def keys(self) -> Iterator[str]:
+        yield from (*self._parts, *map("/".join, pairwise(self._parts)), ANY_FILE)
+        yield from re.findall(r"\.\w+$", self._parts[-1])
+
+    def matches(self, cue: str, *, stated: bool) -> bool:
+        """As in `.gitignore`, a folder stands for all in it, and a leading slash for the top."""
+        starts = {0} if cue.startswith(("/", "./")) and stated else {*range(len(self._parts))}
+        ends = {end for each in _expanded(cue) for end in self._ends(path_parts(each), starts)}
+        return bool(ends) and (stated or self.edited or self.is_named_by(cue))
+
+    def is_named_by(self, cue: str) -> bool:
+        """Whether the cue is this file's own path or the end of it, and no folder or pattern."""
+        parts = path_parts(cue)
+        return bool(parts) and self._parts[-len(parts) :] == parts
+
+    def _ends(self, pattern: Sequence[str], places: set[int]) -> set[int]:
+        """Where in the path the pattern can end, if it starts at any of the places."""
+        parts = self._parts
+        for each in pattern:
+            if each == "**":
+                places = {*range(min(places, default=len(parts) + 1), len(parts) + 1)}
+            else:
+                fitting = (n for n in places if n < len(parts))
+                places = {n + 1 for n in fitting if parts[n] == each or fnmatchcase(parts[n], each)}
+        return places if pattern else set()
+
+
+class CommandTrigger:
+    kind: ClassVar[CueKind] = "command"
+
+    def __init__(self, line: str) -> None:
+        self.text = line = line[:COMMAND_CHARS_MAX]
+        if shell := re.match(_SHELL, line):
+            line = line[shell.end() :].strip().strip("\"'")
+        found = re.findall(_SIMPLE_COMMAND, re.sub(_HERE_DOCUMENT, r"\2\n", line))
+        self.commands = [*filter(None, map(command_words, found[:SIMPLE_COMMANDS_MAX]))]
+
+    @property
+    def only_reads(self) -> bool:
+        """If so, an error in the output is a file's content, and was not met."""
+        reading = (each[0] in READING_COMMANDS or _reads_git(each) for each in self.commands)
+        return all(reading)
+
+    def keys(self) -> Iterator[str]:
+        return (word for words in self.commands for word in words)
+
+    def matches(self, cue: str, *, stated: bool) -> bool:
+        """The cue's words must stand in one command in their order, with any others between."""
+        wanted = command_words(cue)
+        for words in self.commands:
+            anywhere = stated and words[0] not in READING_COMMANDS
+            if (anywhere or words[:1] == wanted[:1]) and _in_order(wanted, words):
+                return True
+        return False
+
+
+class ErrorTrigger:
+    kind: ClassVar[CueKind] = "error"
+
+    def __init__(self, output: str) -> None:
+        self.text = output
+        self._numbers = re.findall(r"\b\d{3,6}\b", output)
+        self._lines = [*filter(None, map(error_words, output.splitlines()))]
+
+    def keys(self) -> Iterator[str]:
+        """The end of an output has the error more often than its start."""
+        words = dict.fromkeys(word for line in reversed(self._lines) for word in line)
+        return iter([*words][:ERROR_KEYS_MAX] + self._numbers[-ERROR_KEYS_MAX:])
+
+    def matches(self, cue: str, *, stated: bool) -> bool:
+        """Letter case, punctuation and numbers do not count. A stated cue may leave words out."""
+        wanted = error_words(cue)
+        if all(map(str.isdigit, wanted)):  # a status or an error's number
+            return bool(wanted) and {*wanted} <= {*self._numbers}
+        if stated and any(_in_order(wanted, line) for line in self._lines):
+            return True
+        whole = " ".join(word for line in self._lines for word in line)
+        return f" {' '.join(wanted)} " in f" {whole} "
+
+
+def _reads_git(words: list[str]) -> bool:
+    return words[0] == "git" and not {"diff", "log", "show", "grep", "blame"}.isdisjoint(words[1:3])
+
+
+def _in_order(wanted: Sequence[str], words: Sequence[str]) -> bool:
+    rest = iter(words)
+    return bool(wanted) and all(word in rest for word in wanted)
+
+
+def _expanded(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    found = [""]
+    for n, piece in enumerate(re.split(r"\{([^{}]*)\}", pattern)):
+        choices = piece.split(",") if n % 2 else [piece]
+        found = [head + choice for head in found for choice in choices][:ALTERNATIVES_MAX]
+    return found
