@@ -5,8 +5,7 @@ from heapq import nlargest
 from ...ledger.clock import iso_of
 from ..runtime.call import Call
 from ..runtime.operation import Limit, Name, Read
-from ..runtime.results import Item, Result
-from ..runtime.results import excerpt
+from ..runtime.results import Item, Result, excerpt
 from .candidates import candidate
 from .hint import POSITION, Hint, HintKind
 from .hint_log import deliveries

@@ -14,10 +14,8 @@ from ...projections.graph.rows import Entity, Evidence, Fact, Note, Observation,
 from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript
-from ..runtime.results import Item, excerpt
 from ..graph.rows import arrow, cue_text, typed
-from ..runtime.results import Item
-from ..runtime.results import excerpt
+from ..runtime.results import Item, excerpt
 
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.LedgerCreated: ("create", "dataset"),

@@ -8,8 +8,7 @@ from ..hints.candidates import candidate
 from ..hints.hint import HintKind
 from ..hints.passages import best_passage
 from ..runtime.call import Reading
-from ..runtime.results import Scored
-from ..runtime.results import excerpt
+from ..runtime.results import Scored, excerpt
 from ..search import weights
 from ..search.fusion import RankedHit
 

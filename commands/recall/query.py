@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from ...projections.documents import Kind
-from ..times.mentions import Dates
 from ..project.pointers import PATH_CHARS_MAX, Pointer, pointer_in
+from ..times.mentions import Dates
 from .modes import Mode
 
 

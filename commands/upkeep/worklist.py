@@ -19,8 +19,7 @@ from ..runtime.call import Call
 from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Limit, WideRead
-from ..runtime.results import DatasetResult, Item
-from ..runtime.results import excerpt
+from ..runtime.results import DatasetResult, Item, excerpt
 from ..sessions.rows import SessionRow, is_distilled, session_row
 from ..transcripts.undistilled import UndistilledTranscript, undistilled_transcripts
 from .contradictions import ContradictionRow, open_contradictions
