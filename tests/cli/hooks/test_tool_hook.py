@@ -106,7 +106,7 @@ def test_a_much_cited_file_has_its_share_and_the_prompt_decides_it(memory):
     assert (
         told(
             "prompt",
-            prompt="my workers hang on for ages, is it the timeout or the queue or a signal handler?",
+            prompt="workers hang for ages, is it the timeout, the queue or a signal handler?",
         )
         == ""
     )
