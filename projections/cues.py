@@ -6,23 +6,36 @@ cue under one key, so a hook finds the candidates with a few seeks and opens no 
 """
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ..ledger.events import CueKind, Id
 from .tables.versioned_view import View
 
-MEMORIES_BY_CUE = b"c"  # kind, key
+MEMORIES_BY_CUE = b"c"  # an implied cue's kind and key
+STATED_CUES_BY_KEY = b"K"  # kind, key
+MEMORIES_BY_CITED_PATH = b"P"  # the path of checked evidence
+MEMORIES_BY_CITED_NAME = b"M"  # its last part
 ANY_FILE = "*"
 IMPLIED_CUES_MAX = 100
 """In one text. A pasted listing would otherwise apply to everything."""
 TEXT_CHARS_MAX = 20_000
+SIMPLE_COMMANDS_MAX = 12
+CHOICES = r"\{([^{},]*,[^{}]*)\}"
+"""Braces with no comma are part of a name, as in a template's folder."""
 
-_WILDCARDS = frozenset("*?[{}")
+_WILDCARDS = frozenset("*?[")
 _PATH = (
-    r"(?<![\w./@*~:-])(?:repo://|\./)?((?:[\w.@*+-]++/)++[\w.@*+-]*+"
+    r"(?<![\w./@*~:-])(?:repo://|\./)?((?<!\+)(?:[\w.@*+-]++/)++[\w.@*+-]*+"
     r"|[\w*-]*+(?:\.[\w-]+)*\.[a-z][a-z\d]{0,9}+(?![\w(]|\.\w)|[A-Z][a-z]{2,12}file\b)"
 )
+_CITED = r"(?m)^[0-9a-f]{32} repo://([^#\n]+)"
+_SHELL = r"""^\s*(?:\S*/)?(?:ba|z|da)?sh\s+-\w*c\s+"""
+_HERE_DOCUMENT = r"""(?s)<<-?\s*+["']?(\w++)["']?([^\n]*+)\n.*?(?:\n[ \t]*+\1\b|$)"""
+_SIMPLE_COMMAND = r"""(?:"[^"]*+"|'[^']*+'|\\\n|[<>]&|[^;|&\n()])++"""
+_ASSIGNMENTS = r"""^\s*(?:env\s+)?(?:[A-Za-z_]\w*=(?:"[^"]*+"|'[^']*+'|\S)*+\s*)+"""
 _WRAPPERS = (
     *("sudo", "time", "env", "nice", "timeout", "exec", "npx", "bunx", "uvx"),
     *("uv run", "poetry run", "pdm run", "pipenv run", "python -m", "pnpm exec", "bundle exec"),
@@ -52,6 +65,8 @@ _EVERYDAY_ERRORS = (
 )
 _QUOTED = r"""(?<!\w)(?:`([^`\n]{3,200})`|"([^"\n]{8,200})"|'([^'\n]{8,200})'|“([^”\n]{8,200})”)"""
 _ERROR_WORDS_MIN = 3
+_ERROR_TOKEN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
+"""Chinese and Japanese have no spaces, so each of their characters counts as a word."""
 
 
 class Cue(NamedTuple):
@@ -63,13 +78,24 @@ class Cue(NamedTuple):
         """A part that everything which matches the cue must have."""
         if self.kind == "file":
             return _file_key(self.text)
-        words = command_words(self.text) if self.kind == "command" else error_words(self.text)
+        if self.kind == "command":
+            words = [word for each in simple_commands(self.text) for word in command_words(each)]
+        else:
+            words = error_words(self.text)
         return max(words, key=len, default="")
 
 
-def link_cue(view: View, memory: Id, cue: Cue) -> None:
+def link_stated_cue(view: View, id: Id, cue: Cue) -> None:
+    """These have an index of their own, so that no number of mentions can crowd one out."""
     if cue.kind != "when":
-        view.link(memory, MEMORIES_BY_CUE, cue.kind, cue.key)
+        view.link(id, STATED_CUES_BY_KEY, cue.kind, cue.key)
+
+
+def link_cited_files(view: View, memory: Id, digests: Iterable[str]) -> None:
+    """A digest has the exact path, even one that no text would be taken to name."""
+    for path in {unquote(path) for digest in digests for path in re.findall(_CITED, digest)}:
+        view.link(memory, MEMORIES_BY_CITED_PATH, path)
+        view.link(memory, MEMORIES_BY_CITED_NAME, path.rpartition("/")[2])
 
 
 def link_implied_cues(view: View, memory: Id, *texts: str | None) -> None:
@@ -100,10 +126,8 @@ def _implied(text: str) -> Iterator[Cue]:
         if re.match(r"[a-z][\w-]*(?: [\w./-]|$)", code) and (command := _command(code)):
             yield command
         quoted = code or "".join(prose)
-        if (
-            min(quoted.count(" ") + 1, len(error_words(quoted))) >= _ERROR_WORDS_MIN
-            and " -" not in code
-        ):
+        words = sum(not word.isdigit() for word in error_tokens(quoted))
+        if min(quoted.count(" ") + 1, words) >= _ERROR_WORDS_MIN and " -" not in code:
             yield Cue("error", quoted)
 
 
@@ -117,9 +141,22 @@ def _command(text: str) -> Cue | None:
     return None if bare or everyday else Cue("command", head)
 
 
+def simple_commands(line: str) -> list[str]:
+    """The commands of a shell's line, without any here-document."""
+    if shell := re.match(_SHELL, line):
+        line = line[shell.end() :].strip().strip("\"'")
+    found = re.findall(_SIMPLE_COMMAND, re.sub(_HERE_DOCUMENT, r"\2\n", line))
+    return [*filter(typed_words, found[:SIMPLE_COMMANDS_MAX])]
+
+
+def typed_words(command: str) -> list[str]:
+    """The words of one simple command, after any variables that are set for it."""
+    return re.findall(r"""[^\s"'`=]+""", re.sub(_ASSIGNMENTS, "", command))
+
+
 def command_words(command: str) -> list[str]:
     """The words of one simple command, from the program on, whatever wraps or locates it."""
-    words = re.findall(r"""[^\s"'`=]+""", re.sub(r"^\s*(?:[A-Z_]\w*=\S*\s+)+", "", command))
+    words = typed_words(command)
     while words:
         words[0] = re.sub(r"^.*/|(?<=python)[\d.]+$|(?<=pip)3$", "", words[0])
         if " ".join(words[:2]) in _WRAPPERS and len(words) > 2:
@@ -134,18 +171,24 @@ def command_words(command: str) -> list[str]:
 
 
 def error_words(text: str) -> list[str]:
-    """The words of an error, without the bare numbers that differ from one run to the next."""
-    words = re.findall(r"\w+", text.casefold())
-    return [word for word in words if not word.isdigit()] or words
+    """A message's numbers differ from run to run, but that of `exit code 137` is all it says."""
+    tokens = error_tokens(text)
+    words = [word for word in tokens if not word.isdigit()]
+    return words if len(words) >= _ERROR_WORDS_MIN else tokens
+
+
+def error_tokens(text: str) -> list[str]:
+    return re.findall(_ERROR_TOKEN, text.casefold())
 
 
 def path_parts(path: str) -> list[str]:
-    return [part for part in path.casefold().replace("\\", "/").split("/") if part.strip(".")]
+    folded = unicodedata.normalize("NFC", path.casefold())
+    return [part for part in folded.replace("\\", "/").split("/") if part.strip(".")]
 
 
 def _file_key(pattern: str) -> str:
     """The last one or two parts with no wildcard, or else the extension."""
-    parts = path_parts(pattern)
+    parts = path_parts(pattern := re.sub(CHOICES, "*", pattern))
     literal = [_WILDCARDS.isdisjoint(part) for part in parts]
     for end in reversed(range(len(parts))):
         if literal[end]:

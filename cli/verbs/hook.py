@@ -78,7 +78,7 @@ def given_lines(result: GivenHints) -> Iterator[str]:
         yield f"{when(first.at)}  {first.hook}  {reader}"
         for row in rows:
             yield f"  {row.kind}  {one_line(row.text or '(no longer remembered)')}  [{row.id}]"
-            yield f"    {': '.join(filter(None, (row.trigger, row.why)))}"
+            yield f"    {one_line(': '.join(filter(None, (row.trigger, row.why))))}"
     if result.more or not result.hints:
         yield "A higher --limit gives more." if result.more else "The hooks have given nothing yet."
 

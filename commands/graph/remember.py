@@ -10,6 +10,7 @@ from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import EntityMentioned, Event, FactAsserted, Id, NoteWritten
 from ...projections.cues import Cue
 from ...projections.graph.rows import PROCEDURE, Entity, Fact, Note, Observation
+from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.omissions import Omissions
 from ..runtime.operation import Name, Share, Write
@@ -135,6 +136,16 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         ends = (end for each in self.relations for end in (each.source, each.target))
         names = [*(each.name for each in self.entities), *ends]
         return made_up(names, types=(each.type for each in self.entities))
+
+    def run(self, call: Call) -> Remembered:
+        typed = self if call.authorship.at else self._anchored(call)  # a queued one is already
+        return call.write(self.dataset, typed.decide, self.evidence_pointers())
+
+    def postponed(self, call: Call) -> "tuple[Remember, None]":
+        return self._anchored(call), None
+
+    def _anchored(self, call: Call) -> "Remember":
+        return structs.replace(self, on_file=[call.project_files.anchored(g) for g in self.on_file])
 
     def decide(self, draft: Draft) -> Remembered:
         if self.id:

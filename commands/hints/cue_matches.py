@@ -9,9 +9,18 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...ledger.events import Id
-from ...projections.cues import MEMORIES_BY_CUE, implied_cues, path_parts
+from ...projections.cues import (
+    MEMORIES_BY_CITED_NAME,
+    MEMORIES_BY_CITED_PATH,
+    MEMORIES_BY_CUE,
+    STATED_CUES_BY_KEY,
+    implied_cues,
+    path_parts,
+)
+from ...projections.graph.rows import StatedCue, Statement
 from ...projections.sessions import ContextEntry
 from ..runtime.dataset_view import DatasetView
+from ..runtime.workspace import USER_DATASET
 from .candidates import Candidate, candidate, texts_of
 from .passages import best_passage
 from .triggers import FileTrigger, Trigger
@@ -80,19 +89,32 @@ def _strength(match: CueMatch) -> Strength:
 
 
 def _linked(view: DatasetView, trigger: Trigger) -> Iterator[Id]:
+    graph = view.graph
     for key in dict.fromkeys(trigger.keys()):
-        for table in (view.graph, view.sessions):
-            links = islice(table.links(MEMORIES_BY_CUE, trigger.kind, key), LINKS_READ_MAX)
-            yield from islice(dict.fromkeys(id for _, id in links), MEMORIES_PER_KEY_MAX)
+        cues = islice(graph.rows(StatedCue, STATED_CUES_BY_KEY, trigger.kind, key), LINKS_READ_MAX)
+        fitting = (cue.memory for cue in cues if trigger.matches(cue.text, stated=True))
+        yield from islice(fitting, MEMORIES_PER_KEY_MAX)
+        for table in (graph, view.sessions):
+            yield from _latest(table.links(MEMORIES_BY_CUE, trigger.kind, key))
+    if isinstance(trigger, FileTrigger):
+        yield from _latest(graph.links(MEMORIES_BY_CITED_PATH, trigger.text))
+        # A file that has gone to another folder is found by its name. Only then is git asked.
+        for id in _latest(graph.links(MEMORIES_BY_CITED_NAME, trigger.text.rpartition("/")[2])):
+            places = _checked_places(view, graph.statement(id), trigger)
+            yield from [id] * any(path == trigger.text for path, _ in places)
+
+
+def _latest(links: Iterator[tuple[int, Id]]) -> list[Id]:
+    return [*dict.fromkeys(id for _, id in islice(links, LINKS_READ_MAX))][:MEMORIES_PER_KEY_MAX]
 
 
 def _matches(view: DatasetView, memory: Candidate, trigger: Trigger) -> Iterator[CueMatch]:
     """Indexes only grow, so each cue is worked out again from what the memory says now."""
     for cue in view.graph.cues(memory.row.id):
-        if cue.kind == trigger.kind and trigger.matches(cue.text, stated=True):
+        if cue.kind == trigger.kind and _applies(view, cue.text, trigger, stated=True):
             yield CueMatch(memory, trigger, cue.text, Strength.STATED)
     cited = list[FileTrigger]()
-    for path, lines in _checked_places(view, memory) if isinstance(trigger, FileTrigger) else ():
+    for path, lines in _checked_places(view, memory.row, trigger):
         cited.append(FileTrigger(path))
         if isinstance(trigger, FileTrigger) and path == trigger.text:
             read = trigger.lines
@@ -100,11 +122,13 @@ def _matches(view: DatasetView, memory: Candidate, trigger: Trigger) -> Iterator
             strength = Strength.FAINT if apart else Strength.EVIDENCE
             yield CueMatch(memory, trigger, path, strength)
     sources = {Strength.EVIDENCE: memory.evidence, Strength.MENTION: texts_of(memory)}
+    if view.dataset == USER_DATASET and trigger.kind == "file" and not _is_outside(trigger):
+        del sources[Strength.EVIDENCE]  # which is of whatever project it was learned in
     for strength, texts in sources.items():
         for kind, cue in {cue: None for text in texts for cue in implied_cues(text)}:
             # Where checked evidence says which `index.ts` is meant, it alone decides.
             settled = any(each.is_named_by(cue) for each in cited)
-            fits = kind == trigger.kind and not settled and trigger.matches(cue, stated=False)
+            fits = kind == trigger.kind and not settled and _applies(view, cue, trigger)
             if fits and not _is_ambiguous(view, cue, trigger):
                 # "Never edit `generated/`" is about each file in it, and most notes are not.
                 wide = isinstance(trigger, FileTrigger) and not trigger.is_named_by(cue)
@@ -112,13 +136,32 @@ def _matches(view: DatasetView, memory: Candidate, trigger: Trigger) -> Iterator
                 yield CueMatch(memory, trigger, cue, Strength.FAINT if faint else strength)
 
 
-def _checked_places(view: DatasetView, memory: Candidate) -> Iterator[tuple[str, range]]:
-    if memory.evidence and not isinstance(memory.row, ContextEntry):
-        from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
+def _applies(view: DatasetView, cue: str, trigger: Trigger, *, stated: bool = False) -> bool:
+    """A project's `tests/` or `utils.py` is not that of a library or of another project."""
+    if not trigger.matches(cue, stated=stated):
+        return False
+    if isinstance(trigger, FileTrigger) and _is_outside(trigger) and (files := view.checkout):
+        return cue.startswith("/") or (trigger.is_named_by(cue) and not files.files_meant(cue))
+    return True
 
-        for digest in islice(digests_of(view.graph, memory.row), POINTERS_CHECKED_MAX):
-            path, first, last = digest.pointer
-            yield path, range(first, last + 1 if first else 0)
+
+def _is_outside(trigger: Trigger) -> bool:
+    return trigger.text.startswith("/")
+
+
+def _checked_places(
+    view: DatasetView, memory: Statement | ContextEntry | None, trigger: Trigger
+) -> Iterator[tuple[str, range]]:
+    if not (trigger.kind == "file" and isinstance(memory, Statement) and (files := view.checkout)):
+        return
+    from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
+
+    name = trigger.text.rpartition("/")[2]
+    for digest in islice(digests_of(view.graph, memory), POINTERS_CHECKED_MAX):
+        path, first, last = digest.pointer
+        if path != trigger.text and path.rpartition("/")[2] == name and not files.has_file(path):
+            path, first, last = next((c.place for c in files.checks([digest])), digest.pointer)
+        yield path, range(first, last + 1 if first else 0)
 
 
 def _is_ambiguous(view: DatasetView, cue: str, trigger: Trigger) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from textwrap import wrap
 
 PASSAGE_CHARS_MAX = 400
+STARTS_TRIED_MAX = 400
 
 Weigh = Callable[[str], Mapping[str, float]]
 """Gives the telling words that a sentence has, each with its weight."""
@@ -17,7 +18,7 @@ def best_passage(text: str, weigh: Weigh) -> str:
     if len(line := " ".join(text.split())) <= PASSAGE_CHARS_MAX:
         return line
     parts = (" ".join(part.split()) for part in re.split(_SENTENCE_END, text))
-    sentences = [piece for part in parts for piece in wrap(part, PASSAGE_CHARS_MAX)]
+    sentences = [piece for part in parts if part for piece in _pieces(part)]
     weights = [*map(weigh, sentences)]
 
     def end_of(start: int) -> int:
@@ -33,6 +34,11 @@ def best_passage(text: str, weigh: Weigh) -> str:
             {k: v for each in weights[start : end_of(start)] for k, v in each.items()}.values()
         )
 
-    start = max((n for n, each in enumerate(weights) if each), key=worth, default=0)
+    starts = [n for n, each in enumerate(weights) if each][:STARTS_TRIED_MAX]
+    start = max(starts, key=worth, default=0)
     end = end_of(start)
     return "… " * (start > 0) + " ".join(sentences[start:end]) + " …" * (end < len(sentences))
+
+
+def _pieces(sentence: str) -> list[str]:
+    return wrap(sentence, PASSAGE_CHARS_MAX) if len(sentence) > PASSAGE_CHARS_MAX else [sentence]

@@ -1,5 +1,6 @@
 """Chooses the hints for a tool call: what is known of its files, its command and its error."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
@@ -7,9 +8,9 @@ from itertools import islice, pairwise
 from msgspec import structs
 
 from ...ledger.events import Id
+from ...projections.cues import command_words
 from ...projections.fulltext.tokens import uncoloured
 from ..runtime.call import Call
-from ..runtime.results import excerpt
 from .cue_matches import CueMatch, Strength, cue_matches
 from .hint import Hint
 from .tool_call import ToolCall
@@ -33,6 +34,8 @@ _ALARM = r"(?i)error|fail|exception|fatal|denied|refused|cannot|can't|not found|
 def tool_hints(call: Call, tool: ToolCall, dataset: str, topical: Sequence[Id]) -> list[Hint]:
     """`topical` has the memories that came nearest to the conversation's latest prompts."""
     hints = list[Hint]()
+    for path in (*tool.edited, *tool.read)[:1]:
+        call.project_files = call.project_files.worktree_of(path)
     if not (call.dataset(dataset).store.exists() and (triggers := [*_triggers(call, tool)])):
         return hints
     with call.reading(dataset) as view:
@@ -41,7 +44,7 @@ def tool_hints(call: Call, tool: ToolCall, dataset: str, topical: Sequence[Id]) 
             matches = sorted(cue_matches(view, trigger), key=lambda m: -_worth(m, topical))
             for match in matches if edited else matches[:MATCHES_MAX]:
                 if (worth := _worth(match, topical)) > Strength.FAINT:
-                    hint = match.candidate.hint(view, match.passage(), match.why, _name(trigger))
+                    hint = match.candidate.hint(view, match.passage(), match.why, _name(match))
                     hints.append(structs.replace(hint, rank=worth))
     return hints
 
@@ -52,12 +55,12 @@ def _worth(match: CueMatch, topical: Sequence[Id]) -> float:
     return match.strength + near + (not isinstance(match.trigger, FileTrigger))
 
 
-def _name(trigger: Trigger) -> str:
+def _name(match: CueMatch) -> str:
     """An error has no name, as no two are quite the same."""
-    if isinstance(trigger, FileTrigger):
+    if isinstance(trigger := match.trigger, FileTrigger):
         return f"{'edited' if trigger.edited else 'read'} {trigger.text}"
-    if isinstance(trigger, CommandTrigger):  # its arguments may hold anything, and are not logged
-        return excerpt("ran " + ", ".join(words[0] for words in trigger.commands))
+    if isinstance(trigger, CommandTrigger):  # any word of it may be a secret, so none is logged
+        return f"ran {command_words(match.cue)[0]}"
     return ""
 
 
@@ -76,19 +79,29 @@ def _triggers(call: Call, tool: ToolCall) -> Iterator[Trigger]:
 
 def _files_in(call: Call, command: CommandTrigger) -> Iterator[FileTrigger]:
     """Some agents read and edit through the shell. To search or test a file is not to open it."""
-    named = [FileTrigger(script) for script in re.findall(_SCRIPT, command.text)]
+    named, folder = list[FileTrigger](), ""
     for program, *words in command.commands:
+        # The host may already give the folder in which the command ended.
+        if program == "cd" and call.project_files.has_folder(into := _within(folder, *words[:1])):
+            folder = into
         in_place = program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in words)
         span = next(filter(None, (re.fullmatch(r"(\d{1,9}),(\d{1,9})p", w) for w in words)), None)
         lines = span and range(int(span[1]), int(span[2]) + 1)
         for before, word in pairwise(["", *words]):
             edited = in_place or before in (">", ">>") or word.startswith(">") or program == "tee"
             if (edited or program in _SHOWING) and not word.startswith("-"):
-                named.append(FileTrigger(word.lstrip(">"), edited=edited, lines=lines))
-    for each in named[: 4 * FILES_MAX]:
+                named.append(
+                    FileTrigger(_within(folder, word.lstrip(">")), edited=edited, lines=lines)
+                )
+    scripts = [FileTrigger(_within(folder, each)) for each in re.findall(_SCRIPT, command.text)]
+    for each in (scripts + named)[: 4 * FILES_MAX]:
         path = call.project_files.relative(each.text)
         if not path.startswith("/") and call.project_files.has_file(path):
             yield FileTrigger(path, edited=each.edited, lines=each.lines)
+
+
+def _within(folder: str, path: str = "~") -> str:
+    return os.path.join(folder, os.path.expanduser(path))  # noqa: PTH111, PTH118
 
 
 def _alarms(text: str) -> list[str]:

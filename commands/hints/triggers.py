@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import pairwise
+from itertools import filterfalse, islice, pairwise
 from typing import ClassVar, Protocol
 
 from ...ledger.events import CueKind
-from ...projections.cues import ANY_FILE, READING_COMMANDS, command_words, error_words, path_parts
+from ...projections.cues import (
+    ANY_FILE,
+    CHOICES,
+    READING_COMMANDS,
+    command_words,
+    error_tokens,
+    error_words,
+    path_parts,
+    simple_commands,
+    typed_words,
+)
 
 COMMAND_CHARS_MAX = 4_000
-SIMPLE_COMMANDS_MAX = 12
 ERROR_KEYS_MAX = 600
 ALTERNATIVES_MAX = 64
 
-_SHELL = r"""^\s*(?:\S*/)?(?:ba|z|da)?sh\s+-\w*c\s+"""
-_HERE_DOCUMENT = r"""(?s)<<-?\s*["']?(\w+)["']?([^\n]*)\n.*?(?:\n\s*\1\b|$)"""
-_SIMPLE_COMMAND = r"""(?:"[^"]*+"|'[^']*+'|\\\n|[<>]&|[^;|&\n()])++"""
+_SCRIPT_FOLDER = r"\b((?:(?:ba|z)?sh|python[\d.]*|node) +)\S*/"
 
 
 class Trigger(Protocol):
@@ -44,7 +51,7 @@ class FileTrigger:
 
     def keys(self) -> Iterator[str]:
         yield from (*self._parts, *map("/".join, pairwise(self._parts)), ANY_FILE)
-        yield from re.findall(r"\.\w+$", self._parts[-1])
+        yield from re.findall(r"\.\w+(?=/|$)", "/".join(self._parts))
 
     def matches(self, cue: str, *, stated: bool) -> bool:
         """As in `.gitignore`, a folder stands for all in it, and a leading slash for the top."""
@@ -73,11 +80,10 @@ class CommandTrigger:
     kind: ClassVar[CueKind] = "command"
 
     def __init__(self, line: str) -> None:
-        self.text = line = line[:COMMAND_CHARS_MAX]
-        if shell := re.match(_SHELL, line):
-            line = line[shell.end() :].strip().strip("\"'")
-        found = re.findall(_SIMPLE_COMMAND, re.sub(_HERE_DOCUMENT, r"\2\n", line))
-        self.commands = [*filter(None, map(command_words, found[:SIMPLE_COMMANDS_MAX]))]
+        self.text = line[:COMMAND_CHARS_MAX]
+        found = simple_commands(self.text)
+        self.commands = [*map(command_words, found)]
+        self._as_typed = [typed_words(re.sub(_SCRIPT_FOLDER, r"\1", each)) for each in found]
 
     @property
     def only_reads(self) -> bool:
@@ -86,14 +92,19 @@ class CommandTrigger:
         return all(reading)
 
     def keys(self) -> Iterator[str]:
-        return (word for words in self.commands for word in words)
+        return (word for words in (*self.commands, *self._as_typed) for word in words)
 
     def matches(self, cue: str, *, stated: bool) -> bool:
-        """The cue's words must stand in one command in their order, with any others between."""
-        wanted = command_words(cue)
-        for words in self.commands:
+        """Each command of the cue must have its words in one of ours, in their order."""
+        wanted = [*map(command_words, simple_commands(cue))]
+        return bool(wanted) and all(self._has(each, stated=stated) for each in wanted)
+
+    def _has(self, wanted: list[str], *, stated: bool) -> bool:
+        for words, typed in zip(self.commands, self._as_typed, strict=True):
             anywhere = stated and words[0] not in READING_COMMANDS
-            if (anywhere or words[:1] == wanted[:1]) and _in_order(wanted, words):
+            if (anywhere or words[0] == wanted[0]) and _in_order(wanted, words):
+                return True
+            if stated and (anywhere or typed[0] == wanted[0]) and _in_order(wanted, typed):
                 return True
         return False
 
@@ -103,23 +114,23 @@ class ErrorTrigger:
 
     def __init__(self, output: str) -> None:
         self.text = output
-        self._numbers = re.findall(r"\b\d{3,6}\b", output)
-        self._lines = [*filter(None, map(error_words, output.splitlines()))]
+        self._lines = [*filter(None, map(error_tokens, output.splitlines()))]
+        tokens = [token for line in self._lines for token in line]
+        words = (token for token in tokens if not token.isdigit())
+        self._wholes = f" {' '.join(tokens)} ", f" {' '.join(words)} "
 
     def keys(self) -> Iterator[str]:
         """The end of an output has the error more often than its start."""
-        words = dict.fromkeys(word for line in reversed(self._lines) for word in line)
-        return iter([*words][:ERROR_KEYS_MAX] + self._numbers[-ERROR_KEYS_MAX:])
+        tokens = dict.fromkeys(token for line in reversed(self._lines) for token in line)
+        yield from islice(filter(str.isdigit, tokens), ERROR_KEYS_MAX)
+        yield from islice(filterfalse(str.isdigit, tokens), ERROR_KEYS_MAX)
 
     def matches(self, cue: str, *, stated: bool) -> bool:
-        """Letter case, punctuation and numbers do not count. A stated cue may leave words out."""
+        """Letter case and punctuation do not count. A stated cue may leave words out."""
         wanted = error_words(cue)
-        if all(map(str.isdigit, wanted)):  # a status or an error's number
-            return bool(wanted) and {*wanted} <= {*self._numbers}
         if stated and any(_in_order(wanted, line) for line in self._lines):
             return True
-        whole = " ".join(word for line in self._lines for word in line)
-        return f" {' '.join(wanted)} " in f" {whole} "
+        return any(f" {' '.join(wanted)} " in whole for whole in self._wholes)
 
 
 def _reads_git(words: list[str]) -> bool:
@@ -134,7 +145,7 @@ def _in_order(wanted: Sequence[str], words: Sequence[str]) -> bool:
 def _expanded(pattern: str) -> list[str]:
     """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
     found = [""]
-    for n, piece in enumerate(re.split(r"\{([^{}]*)\}", pattern)):
+    for n, piece in enumerate(re.split(CHOICES, pattern)):
         choices = piece.split(",") if n % 2 else [piece]
         found = [head + choice for head in found for choice in choices][:ALTERNATIVES_MAX]
     return found

@@ -19,6 +19,7 @@ from zlib import crc32
 
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Fact, Statement
+from .identity import git_folder, working_tree
 from .pointers import SCHEME, Pointer, readings
 from .renames import Repository
 
@@ -125,6 +126,7 @@ class Checkout:
     def __init__(self, root: Path, folder: Path, git_seconds: float) -> None:
         """A path that was typed may start at `folder`, where the caller works."""
         self._root, self._folder = root.resolve(), folder.resolve()
+        self._git_seconds = git_seconds
         self._repository = Repository(self._root, git_seconds)
         self._files: dict[str, _File] = {}
 
@@ -195,6 +197,25 @@ class Checkout:
                 if spelling.startswith(top := os.path.join(self._root, "")):  # noqa: PTH118
                     return spelling.removeprefix(top)
         return whole
+
+    def anchored(self, glob: str) -> str:
+        """Ties a glob that starts at the working folder, or at the disk's root, to the top."""
+        glob = re.sub(f"^{SCHEME}", "/", glob.strip())
+        from_top = glob.startswith("/") and self.has_file(glob.lstrip("/"))
+        if from_top or not glob.startswith(("/", "./", "../", "~/")):
+            return glob
+        return f"/{self.relative(glob).strip('/')}" + "/" * glob.endswith("/")
+
+    def worktree_of(self, path: str) -> "Checkout":
+        """The worktree of this repository that holds the file, or else this checkout."""
+        with suppress(OSError, ValueError):
+            top = working_tree((self._root / self.relative(path)).parent).resolve()
+            if top != self._root and (git := git_folder(top)) and git == git_folder(self._root):
+                return Checkout(top, self._folder, self._git_seconds)
+        return self
+
+    def has_folder(self, path: str) -> bool:
+        return os.path.isdir(self._folder / path)  # noqa: PTH112 - it raises nothing
 
     def has_file(self, relative: str) -> bool:
         return os.path.isfile(self._root / relative)  # noqa: PTH113 - it raises nothing

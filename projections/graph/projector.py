@@ -7,7 +7,7 @@ from msgspec import structs
 from ...ledger import events
 from ...ledger.events import ERASED
 from ...ledger.record import Entry
-from ..cues import Cue, link_cue, link_implied_cues
+from ..cues import Cue, link_cited_files, link_implied_cues, link_stated_cue
 from ..tables.row import Row, born, with_texts
 from ..tables.versioned_view import View
 from . import rows
@@ -63,10 +63,11 @@ def project(view: View, entry: Entry) -> None:
         case events.EvidenceAdded():
             _set(view, entry, rows.Evidence, rows.EVIDENCE_BY_MEMORY, event.memory)
             view.link(event.memory, rows.ALL_EVIDENCE)
-            link_implied_cues(view, event.memory, event.text, *event.digests)
+            link_implied_cues(view, event.memory, event.text)
+            link_cited_files(view, event.memory, event.digests)
         case events.CueAdded():
             _set(view, entry, rows.StatedCue, rows.CUES_BY_MEMORY, event.memory)
-            link_cue(view, event.memory, Cue(event.kind, event.text))
+            link_stated_cue(view, event.id, Cue(event.kind, event.text))
         case events.CueRemoved():
             view.revise(entry, rows.StatedCue, forgotten=True)
         case events.FactAsserted():
@@ -273,7 +274,8 @@ def _link_statement(view: View, event: events.FactStated, *names: str | None) ->
     for note in event.notes:
         view.link(event.id, rows.FACTS_BY_NOTE, note)
     said = (event.description, event.condition, event.advice, event.pitfall)
-    link_implied_cues(view, event.id, *names, *said, *event.evidence, *event.digests)
+    link_implied_cues(view, event.id, *names, *said, *event.evidence)
+    link_cited_files(view, event.id, event.digests)
 
 
 def _name(view: View, id: events.Id) -> str | None:

@@ -12,6 +12,7 @@ from mnemolog.commands import Memory
 from mnemolog.commands.hints import hint_log
 from support.cli import output_of
 from support.hooks import context, items
+from support.repositories import git, repository
 from support.traces import traces
 
 WARNING = "Take the lock before the pool is resized."
@@ -127,6 +128,58 @@ def test_commands_errors_and_reads_through_the_shell(memory):
     assert "dev server" in ran("npm start | tail", "Error: listen EADDRINUSE :::3000")
     assert "cast it" in ran("./load", error="Exit code 1\npsycopg: cannot adapt numpy float32")
     assert WARNING in ran("sed -n '1,20p' db/pool.py")
+
+
+@pytest.mark.parametrize("name", ["LICENSE", "db/my notes.md", "app/[id]/(a)/#1 100%.C"])
+def test_evidence_is_a_cue_whatever_its_file_is_called(memory, name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("text\n")
+    memory.remember(source_text=WARNING, evidence=f"{name}:1")
+    assert WARNING in after("Read", name)
+
+
+@pytest.mark.parametrize("glob", ["./pool.py", "../db/p*.py", "{}/db/pool.py", "repo://db/pool.py"])
+def test_a_glob_means_the_place_from_which_it_was_typed(memory, glob):
+    top = repository(Path.cwd())
+    Memory(project_dir=top / "db").remember(source_text=WARNING, on_file=[glob.format(top)])
+    assert after("Read", "pool.py") == "" and WARNING in after("Read")
+
+
+def test_evidence_is_found_in_another_worktree_folder_or_shell(memory, tmp_path):
+    top = repository(Path.cwd())
+    git(top, "add", "db")
+    git(top, "commit", "-m", "db")
+    memory.remember(source_text=WARNING, evidence="db/pool.py:3")
+    assert WARNING in ran("cd db && cat pool.py")
+    for number, other in enumerate((top / ".claude/worktrees/inner", tmp_path / "beside")):
+        git(top, "worktree", "add", other)
+        (other / "db/pool.py").write_text("rewritten\n")
+        assert "(evidence changed)" in after("Edit", other / "db/pool.py", f"w{number}")
+    git(top, "mv", "db", "store")
+    assert "moved to repo://store/pool.py" in after("Read", "store/pool.py", "c2")
+
+
+def test_one_projects_files_are_not_taken_for_anothers(memory, tmp_path):
+    memory.remember(source_text="Keep db/pool.py small.", on_file=["*.py"])
+    memory.remember(source_text="I like tabs.", evidence="README.md:3", dataset="user")
+    memory.remember(source_text=WARNING, on_file=[f"{tmp_path}/etc/"])
+    assert after("Read", tmp_path / "library/db/pool.py") == after("Read", "README.md") == ""
+    assert WARNING in after("Read", tmp_path / "etc/hosts")
+
+
+def test_later_mentions_do_not_crowd_out_a_stated_cue_or_evidence(memory):
+    memory.remember(source_text=WARNING, on_file=["db/pool.py"])
+    memory.remember(source_text="It leaks.", evidence="db/pool.py")
+    remarks = [f"db/pool.py has remark {number}" for number in range(110)]
+    memory.remember(entities=[{"name": "pool", "type": "Component", "observations": remarks}])
+    first, second, *_ = items(after("Read"))
+    assert WARNING in first and "It leaks." in second
+
+
+def test_no_word_of_a_command_is_logged(memory, data_dir):
+    memory.remember(source_text=WARNING, on_command=["make"])
+    assert WARNING in ran('PASS="one zq7secret" make; echo "a \\"; zq7secret"')
+    assert traces(data_dir, "zq7secret") == []
 
 
 @pytest.mark.parametrize("hide", ["forget", "undo", "replace"])
