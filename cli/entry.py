@@ -13,14 +13,14 @@ YOUNG_OBJECTS_MAX = 100_000
 
 def main() -> NoReturn:
     _open_closed_streams()
+    # Our products of a matrix and a vector wait for memory, and a pool of threads is slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if request := request_in(sys.argv[1:]):
         gc.disable()  # the process is too brief to need it
         from .hooks.supervisor import supervise
 
         supervise(request)
     gc.set_threshold(YOUNG_OBJECTS_MAX)
-    # Our products of a matrix and a vector wait for memory, and a pool of threads is slow to start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .main import main as run_verb
 
     run_verb()

@@ -1,18 +1,19 @@
 """A read brings a dataset's search indexes up to date. A write never waits for them."""
 
 import resource
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from ..ledger.database import growth_bytes
-from ..ledger.errors import Conflict, ModelUnavailable
+from ..ledger.errors import Conflict, MnemologError, ModelUnavailable
 from ..ledger.log import Head
 from ..ledger.read_only import ReadOnly, raising_read_only
 from . import headroom
 from .embedding.model_name import is_endpoint
 from .embedding.models import DEFAULT_MODEL, NO_MODEL, Models
 from .file_checks import Watch
-from .runner import Checkpoint
+from .runner import Checkpoint, Unusable
 from .store import Store
 from .vectors.model_pin import Pin
 
@@ -88,15 +89,18 @@ class Indexes:
                 "gets no text unless you say so; set MNEMOLOG_MODEL to it, or run "
                 f"{self._switch_command(model)}"
             )
-        return (self._models.load if self._vectors else self._load)(model, insist=insist)
+        with nullcontext() if self._vectors else self._leaving_room(model):
+            return self._models.load(model, insist=insist)
 
-    def _load(self, model: str, *, insist: bool) -> "Embedder":
+    @contextmanager
+    def _leaving_room(self, model: str) -> Generator[None]:
         """A model stays loaded, so it must leave room to map the dataset's files and to write."""
         if not headroom.is_limited():
-            return self._models.load(model, insist=insist)
+            yield
+            return
         try:
             with headroom.reserved(max(_TEXT_WRITER_BYTES, self._mapped_bytes())):
-                return self._models.load(model, insist=insist)
+                yield
         except MemoryError:
             raise ModelUnavailable(
                 f"the memory limit (`ulimit -v` or `-d`) leaves no room for the model {model}; "
@@ -135,15 +139,42 @@ class Indexes:
         return vectors
 
     def ready_vectors(self) -> "tuple[VectorSearch, Embedder] | None":
-        """The vectors as they lie on disk, for a caller that cannot wait. Nothing is fetched."""
-        index = self.vectors() if self.has_vectors() else None
-        return index and (index.search(self._store.head()), index.embedder)
+        """The vectors as they lie on disk, with their model, for a caller that cannot wait.
+
+        Nothing is fetched, embedded or mended. Whatever stands in the way gives `None`.
+        """
+        model = self.model()
+        if model != self._pinned():
+            return None
+        with suppress(MnemologError, Unusable, OSError):
+            with self._leaving_room(model):
+                embedder = self._models.ready(model)
+            if embedder:
+                from .vectors.index import stored_vectors
+
+                return stored_vectors(self._store, embedder), embedder
+        return None
+
+    def can_embed_more(self) -> bool:
+        """Whether texts may lack their vectors, and the model is on this machine."""
+        model = self.model()
+        if self._pinned() not in (None, model) or not self._models.is_at_hand(model):
+            return False
+        from .vectors.projector import VectorRows
+
+        rows = VectorRows(self._store)
+        folder = self._store.runner.folder(rows)
+        with suppress(Unusable), rows.lock.shared():
+            behind = rows.checkpoint(folder) != Checkpoint.at(self._store.head())
+            return behind or rows.pending(folder) > 0
+        return True
 
     def has_vectors(self) -> bool:
         return self._pinned() is not None
 
     def switch_model(self, model: str) -> None:
-        self._load(model, insist=True)
+        with self._leaving_room(model):
+            self._models.load(model, insist=True)
         self._pin.write(model + _CHOSEN if is_endpoint(model) else model)
         self._setting = self._setting and model
 

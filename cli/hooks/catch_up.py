@@ -1,13 +1,17 @@
-"""A detached process does what a hook has no time for, one at a time for each dataset.
+"""A detached process does what a hook has no time for, and exits.
 
-It takes in a shared dataset's commits, finishes an erasure, brings the projections up to date, and
-exits. Nothing is lost if it is killed: the next hook starts another.
+One kind, one at a time for each dataset, takes in a shared dataset's commits, finishes an erasure
+and brings the projections up to date. The other embeds new texts, which no hook waits for.
+Nothing is lost if either is killed: a later hook starts another.
 """
 
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -15,9 +19,10 @@ from msgspec import Struct
 
 from ...commands.bootstrap import open_workspace
 from ...commands.runtime.call import Call
+from ...commands.runtime.repair import repairing
 from ...commands.runtime.workspace import Dataset, Workspace
 from ...ledger.clock import system_clock
-from ...ledger.errors import Busy
+from ...ledger.errors import Busy, MnemologError
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
@@ -31,6 +36,8 @@ _LOCK = "locks/catch-up"
 _LOCK_WAIT_SECONDS = 0.5
 """A hook holds the lock for a moment when it looks whether a process is running."""
 _REFRESH = "hook-refresh"
+_EMBEDDING_LOCK = "locks/embedding"
+_EMBEDDING_NICENESS = 10
 
 
 class Refresh(Struct, frozen=True):
@@ -49,26 +56,59 @@ def last_refresh(dataset: Dataset) -> Refresh:
 
 
 def is_running(dataset: Dataset) -> bool:
-    path = dataset.store.folder / _LOCK
-    if not path.exists():
+    return _is_held(dataset.store.folder / _LOCK)
+
+
+def start(workspace: Workspace, dataset: Dataset, event: str) -> "Popen[bytes]":
+    return _detach("catch-up", event, workspace.data_dir, dataset.name)
+
+
+def start_embedding(workspace: Workspace, names: Iterable[str]) -> None:
+    """Only with a model that is on this machine, and only one process for the data folder."""
+    if not _is_held(workspace.data_dir / _EMBEDDING_LOCK):
+        with suppress(MnemologError, OSError):  # the next recall says what is wrong
+            if wanting := [name for name in names if _wants_embedding(workspace.dataset(name))]:
+                _detach("embed", "stop", workspace.data_dir, *wanting)
+
+
+def _wants_embedding(dataset: Dataset) -> bool:
+    return dataset.store.exists() and dataset.wants_vectors() and dataset.indexes.can_embed_more()
+
+
+def _is_held(lock: Path) -> bool:
+    if not lock.exists():
         return False
-    with suppress(Busy), Lock(path, 0).exclusive():
+    with suppress(Busy), Lock(lock, 0).exclusive():
         return False
     return True
 
 
-def start(workspace: Workspace, dataset: Dataset, event: str) -> "Popen[bytes]":
+def _detach(job: str, event: str, data_dir: Path, *names: str) -> "Popen[bytes]":
     """In a session of its own and with none of the hook's pipes, so that no host waits for it."""
     from subprocess import DEVNULL, Popen
 
     # -P keeps the working folder, which may be anybody's project, off the module path.
-    command = [sys.executable, "-P", "-m", __name__, workspace.data_dir, dataset.name, event]
+    command = [sys.executable, "-P", "-m", __name__, job, event, data_dir, *names]
     return Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
-def _catch_up(data_dir: str, name: str) -> None:
-    from ...commands.runtime.repair import repairing
+def _embed(data_dir: str, *names: str) -> None:
+    os.nice(_EMBEDDING_NICENESS)
+    workspace = open_workspace(data_dir, "/", channel="cli")
+    call = Call(workspace, current=[*names])
 
+    def drain(name: str) -> None:
+        dataset = call.dataset(name)
+        if _wants_embedding(dataset) and (vectors := dataset.indexes.vectors()):
+            vectors.drain(workspace.progress)
+
+    alone = Lock(workspace.data_dir / _EMBEDDING_LOCK, _LOCK_WAIT_SECONDS)
+    with suppress(Busy), alone.exclusive():
+        for name in names:
+            repairing(call, partial(drain, name))
+
+
+def _catch_up(data_dir: str, name: str) -> None:
     workspace = open_workspace(data_dir, "/", "none", default_dataset=name, channel="cli")
     dataset, call = workspace.dataset(name), Call(workspace, current=[name])
     with ExitStack() as held:
@@ -104,9 +144,9 @@ def _project(call: Call) -> None:
 if __name__ == "__main__":
     signal.alarm(LIFE_SECONDS_MAX)
     try:
-        _catch_up(*sys.argv[1:3])
+        {"catch-up": _catch_up, "embed": _embed}[sys.argv[1]](*sys.argv[3:])
     except BaseException as error:  # a panic in Rust is no `Exception`
         from .failures import note_failure
 
-        note_failure(sys.argv[3], error)
+        note_failure(sys.argv[2], error)
     os._exit(0)

@@ -17,7 +17,7 @@ from ...commands.sessions.position import position_of
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id, Micros
 from . import sections
-from .catch_up import is_running
+from .catch_up import is_running, start_embedding
 from .context import Section, framed
 from .formats import Occasion, occasion_of, reply
 from .readiness import REFRESH_AGE_MAX, OwedBriefings, Readiness, is_offline
@@ -188,6 +188,7 @@ class _Hook:
                 synced = not self._readiness.behind
             for name in self._names:  # so that the next prompt does not have to
                 self._attempt(lambda call, name=name: self._index(call, name))
+        start_embedding(self._workspace, self._names)
 
     def _sync(self, call: Call) -> None:
         from ...commands.transcripts.readers.catalog import AGENTS

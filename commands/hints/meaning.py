@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ...ledger.errors import MnemologError
+from ...ledger.errors import ModelUnavailable
 from ...ledger.events import Id
 from ...projections.documents import Address, Kind
-from ...projections.embedding.embedder import Embedding
+from ...projections.embedding.embedder import Embedder, Embedding
 from ...projections.graph.rows import Fact, Note, Observation
-from ...projections.runner import Unusable
 from ...projections.tables.row import Row
 from ..runtime.workspace import Dataset
 
@@ -28,9 +28,9 @@ class Meaning:
     def __init__(self, dataset: Dataset, text: str, weight_of: Callable[[str], float]) -> None:
         """`weight_of` says how much a word tells, so that the project's name does not drown all."""
         self._ready: tuple[VectorSearch, Floats] | None = None
-        with suppress(MnemologError, Unusable):  # the next recall mends it, or says what is wrong
+        with suppress(ModelUnavailable):  # the next recall mends it, or says what is wrong
             if text.strip() and (ready := dataset.indexes.ready_vectors()):
-                embedding = ready[1].embed_query(text)
+                embedding = _embedded(ready[1], text)
                 if embedding.legible:
                     self._ready = ready[0], _weighted(embedding, text, weight_of)
 
@@ -57,6 +57,12 @@ class Meaning:
             for (id, _), cosine in shelf.cosines(query, shelf.slots(seqs, addresses)).items():
                 found[id] = max(cosine, found.get(id, cosine))
         return found
+
+
+@lru_cache(maxsize=1)
+def _embedded(embedder: Embedder, text: str) -> Embedding:
+    """The project's dataset and the user's mostly have one model."""
+    return embedder.embed_query(text)
 
 
 def _weighted(embedding: Embedding, text: str, weight_of: Callable[[str], float]) -> "Floats":

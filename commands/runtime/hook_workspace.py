@@ -27,7 +27,7 @@ class Postponed(MnemologError):
 
 
 class HookWorkspace(Workspace):
-    """This workspace uses no model or network, and takes in no backlog of over `events_max`."""
+    """This workspace uses no network, and takes in no backlog of over `events_max`."""
 
     def __init__(
         self, services: Services, project_dir: str | None, dataset: str | None, events_max: int

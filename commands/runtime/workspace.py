@@ -134,7 +134,9 @@ class Workspace:
         self._project_dir = FollowedFolder(project_dir)
         model = model or setting("MNEMOLOG_MODEL")
         self.model = model_name(model) if model else None
-        self.models = Models(self.data_dir, fetch_in_background=channel == "mcp")
+        self.models = Models(
+            self.data_dir, fetch_in_background=channel == "mcp", brief=channel == "cli"
+        )
         self.datasets_dir = self.data_dir / "datasets"
         self.channel = channel
         self.clock = clock

@@ -7,6 +7,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,13 @@ class ModelFiles(Struct, frozen=True):
     """The folder of the config files."""
     choice: str | None
     """The weights' file, unless the model's name implies it."""
+    in_numpy: bool
+    """Whether the model can run without ONNX Runtime."""
+
+
+def has_onnx_runtime() -> bool:
+    """Some platforms have no wheel of it, and there it is not installed."""
+    return find_spec("onnxruntime") is not None
 
 
 def find(model: str) -> ModelFiles | None:
@@ -142,4 +150,5 @@ def _files(spec: Spec, folder: Path, weights: str) -> ModelFiles:
         tokenizer=folder / _TOKENIZER,
         config=folder if _configs(spec) else None,
         choice=spec.settings.file if implied else weights,
+        in_numpy=(spec.source, weights) == (DEFAULT_REPOSITORY, _WEIGHTS[0]),
     )

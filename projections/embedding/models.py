@@ -26,6 +26,9 @@ RETRY_ENDPOINT_SECONDS = 30
 _NUMPY_BYTES = 144 << 20
 _RUNTIME_BYTES = 80 << 20
 
+_QUICK_ONNX_BYTES_MAX = 128 << 20
+"""ONNX Runtime loads a model of this size in about half a second."""
+
 
 def model_name(setting: str) -> str:
     """The name in its one spelling, with a folder as its absolute path. Raises `InvalidInput`."""
@@ -38,7 +41,11 @@ def model_name(setting: str) -> str:
 
 
 class Models:
-    def __init__(self, data_dir: Path, *, fetch_in_background: bool = False) -> None:
+    def __init__(
+        self, data_dir: Path, *, fetch_in_background: bool = False, brief: bool = False
+    ) -> None:
+        """A `brief` process embeds a query or two, so its models are to start fast."""
+        self._brief = brief
         self._download_failure = LastFailure(data_dir / "download-failed", RETRY_DOWNLOAD_SECONDS)
         self._endpoint_failure = LastFailure(
             data_dir / Disposable.ENDPOINT_FAILURE, RETRY_ENDPOINT_SECONDS
@@ -56,7 +63,7 @@ class Models:
     def load(self, name: str, *, insist: bool = False) -> Embedder:
         """Raises `ModelUnavailable`. To `insist` is to wait for a download or a slow endpoint."""
         try:
-            return self._endpoint(name, insist) if is_endpoint(name) else self._onnx(name, insist)
+            return self._endpoint(name, insist) if is_endpoint(name) else self._local(name, insist)
         except InvalidInput as error:  # a setting was checked long before, so this is a pin
             raise ModelUnavailable(f"{error}; `mnemolog rebuild --model` pins another") from None
 
@@ -71,15 +78,38 @@ class Models:
             self._endpoints.setdefault((name, insist), embedder)
         return self._endpoints[name, insist]
 
-    def _onnx(self, name: str, insist: bool) -> Embedder:
-        if name not in self._loaded:
-            files = self.recorded(name) or self._find_or_fetch(name, insist)
-            with self._mutex:
-                if name not in self._loaded:
-                    headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES + _loaded_bytes(files))
-                    from .onnx import OnnxEmbedder
+    def ready(self, name: str) -> Embedder | None:
+        """The model, for queries alone, if it is on this machine and starts fast."""
+        if name in self._loaded:
+            return self._loaded[name]
+        files = None if is_endpoint(name) else self.recorded(name)
+        if files is None or not (files.in_numpy or _weights_bytes(files) <= _QUICK_ONNX_BYTES_MAX):
+            return None
+        return self._start(name, files, brief=True, whole=False)
 
-                    self._loaded[name] = OnnxEmbedder(name, files)
+    def is_at_hand(self, name: str) -> bool:
+        """Whether the model can be loaded with no network."""
+        if name == NO_MODEL or is_endpoint(name):
+            return False
+        return bool(self.recorded(name) or self._find(name))
+
+    def _local(self, name: str, insist: bool) -> Embedder:
+        if name in self._loaded:
+            return self._loaded[name]
+        files = self.recorded(name) or self._find_or_fetch(name, insist)
+        # Under a limit, the room that is tried now might be gone by the first document.
+        return self._start(name, files, brief=self._brief, whole=insist or headroom.is_limited())
+
+    def _start(self, name: str, files: hub.ModelFiles, *, brief: bool, whole: bool) -> Embedder:
+        with self._mutex:
+            if name not in self._loaded:
+                headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES + _loaded_bytes(files))
+                from .local import LocalEmbedder
+
+                embedder = LocalEmbedder(name, files, brief=brief)
+                if whole:
+                    embedder.load_whole()
+                self._loaded[name] = embedder
         return self._loaded[name]
 
     def recorded(self, name: str) -> hub.ModelFiles | None:
@@ -99,12 +129,16 @@ class Models:
     def _record_of(self, name: str) -> Path:
         return self._data_dir / "models" / parse(name).source.replace("/", "--")
 
+    def _find(self, name: str) -> hub.ModelFiles | None:
+        files = hub.find(name)
+        return files and self._record(name, files)
+
     def _find_or_fetch(self, name: str, insist: bool) -> hub.ModelFiles:
         if not insist:
             self._download_failure.raise_if_recent(name)  # before the client's slow import
         headroom.require(_NUMPY_BYTES + _RUNTIME_BYTES)
-        if files := hub.find(name):
-            return self._record(name, files)
+        if files := self._find(name):
+            return files
         if insist or not self._fetch_in_background or is_folder(name):
             return self._fetch(name)
         with self._mutex:
@@ -129,5 +163,8 @@ class Models:
 
 def _loaded_bytes(files: hub.ModelFiles) -> int:
     """Weights are copied while they load, and a vocabulary is much larger than its file."""
-    weights = files.weights.parent.glob(f"{files.weights.name}*")
-    return 2 * sum(path.stat().st_size for path in weights) + 16 * files.tokenizer.stat().st_size
+    return 2 * _weights_bytes(files) + 16 * files.tokenizer.stat().st_size
+
+
+def _weights_bytes(files: hub.ModelFiles) -> int:
+    return sum(path.stat().st_size for path in files.weights.parent.glob(f"{files.weights.name}*"))

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from ...ledger import database
 from ...ledger.database import Access, Transaction
-from ...ledger.lock import Lock
+from ...ledger.lock import WAIT_SECONDS_MAX, Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
 from ..embedding.embedder import Embedder, Embedding, Floats
@@ -78,9 +78,9 @@ class Mapped(Struct, frozen=True):
 class VectorFiles:
     """These files are one model's folder in the cache."""
 
-    def __init__(self, dataset: Path, folder: Path) -> None:
+    def __init__(self, dataset: Path, folder: Path, wait_seconds: float = WAIT_SECONDS_MAX) -> None:
         self.folder = folder
-        self._lock = Lock(dataset / "locks" / "embeddings")
+        self._lock = Lock(dataset / "locks" / "embeddings", wait_seconds)
 
     def start(self, dimensions: int, cosine_floor: float) -> str:
         """Empty it, with the lock held. Returns its new id."""
@@ -217,9 +217,11 @@ class VectorFiles:
 
 
 class VectorCache(VectorFiles):
-    def __init__(self, dataset: Path, embedder: Embedder) -> None:
+    def __init__(
+        self, dataset: Path, embedder: Embedder, wait_seconds: float = WAIT_SECONDS_MAX
+    ) -> None:
         name = blake2b(embedder.name.encode(), digest_size=8).hexdigest()
-        super().__init__(dataset, dataset / "embeddings" / name)
+        super().__init__(dataset, dataset / "embeddings" / name, wait_seconds)
         self._embedder = embedder
 
     def repair(self) -> str:

@@ -12,6 +12,7 @@ from ..file_checks import Watch
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress
 from ..store import Store
 from . import hnsw
+from .cache import Mapped
 from .projector import Vectors
 from .search import Shelf, VectorSearch
 
@@ -22,6 +23,22 @@ DRAIN_BATCH = 256
 
 _SEARCHES_BEFORE_GRAPHS = 1
 """Loading a graph costs more than the one scan of a one-shot run."""
+
+_HURRIED_WAIT_SECONDS = 0.1
+
+
+def stored_vectors(store: Store, embedder: Embedder) -> VectorSearch:
+    """The index as it lies on disk, which may be behind. Raises `Unusable` or `Busy`."""
+    projection = Vectors(store, embedder, _HURRIED_WAIT_SECONDS)
+    checkpoint, rows, mapped, refusals = projection.load(store.runner.folder(projection))
+    return VectorSearch(checkpoint, _shelves(rows, mapped), mapped.signs, refusals)
+
+
+def _shelves(rows: dict[Kind, bytes], mapped: Mapped) -> dict[Kind, Shelf]:
+    return {
+        kind: Shelf(rows.pop(kind), matrix, mapped.cosine_floor)
+        for kind, matrix in mapped.matrices.items()
+    }
 
 
 class VectorIndex:
@@ -87,9 +104,8 @@ class VectorIndex:
 
     def _load(self) -> VectorSearch:
         checkpoint, rows, mapped, refusals = self.projection.load(self._folder)
-        shelves: dict[Kind, Shelf] = {}
+        shelves = _shelves(rows, mapped)
         for kind, matrix in mapped.matrices.items():
-            shelves[kind] = Shelf(rows.pop(kind), matrix, mapped.cosine_floor)
             if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.TAIL_SLOTS_MAX:
                 graph = hnsw.load(mapped.graphs, kind, matrix.shape[1], self._graphs.get(kind))
                 shelves[kind].graph = self._graphs[kind] = graph

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...ledger.database import Transaction
-from ...ledger.lock import Lock
+from ...ledger.lock import WAIT_SECONDS_MAX, Lock
 from ...ledger.record import Record
 from ..documents import (
     KINDS,
@@ -69,8 +69,8 @@ class VectorRows(LmdbProjection):
     name = "vectors"
     version = 2
 
-    def __init__(self, store: Store) -> None:
-        self.lock = Lock(store.folder / "locks" / self.name)
+    def __init__(self, store: Store, wait_seconds: float = WAIT_SECONDS_MAX) -> None:
+        self.lock = Lock(store.folder / "locks" / self.name, wait_seconds)
 
     def apply(self, folder: Path, records: Sequence[Record]) -> None:
         raise NotImplementedError
@@ -96,10 +96,12 @@ class VectorRows(LmdbProjection):
 
 
 class Vectors(VectorRows):
-    def __init__(self, store: Store, embedder: Embedder) -> None:
-        super().__init__(store)
+    def __init__(
+        self, store: Store, embedder: Embedder, wait_seconds: float = WAIT_SECONDS_MAX
+    ) -> None:
+        super().__init__(store, wait_seconds)
         self._store = store
-        self.cache = VectorCache(store.folder, embedder)
+        self.cache = VectorCache(store.folder, embedder, wait_seconds)
 
     def create(self, folder: Path) -> None:
         super().create(folder)

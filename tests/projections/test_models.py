@@ -175,10 +175,10 @@ def test_download_needs_a_model(memory):
         memory.index(download=True)
 
 
-def test_once_its_folder_is_recorded_the_default_loads_no_http_client(real_model):
+def test_once_its_folder_is_recorded_the_default_loads_no_http_client_or_runtime(real_model):
     Memory().remember(source_text=TEXT)
     assert TEXT in spawned("recall kitten", HF_HUB_OFFLINE="1", MNEMOLOG_MODEL=DEFAULT_MODEL).out
     outcome = spawned("recall kitten", PYTHONPROFILEIMPORTTIME="1", MNEMOLOG_MODEL=DEFAULT_MODEL)
     assert TEXT in outcome.out
     modules = imported(outcome.err)
-    assert "onnxruntime" in modules and not {"httpx2", "huggingface_hub"} & modules
+    assert "tokenizers" in modules and not {"httpx2", "huggingface_hub", "onnxruntime"} & modules

@@ -1,0 +1,61 @@
+"""What starts fast must give what the libraries give."""
+
+import random
+import sys
+
+import numpy as np
+import pytest
+import tokenizers
+
+from mnemolog.commands import Memory
+from mnemolog.ledger.errors import ModelUnavailable
+from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
+from mnemolog.projections.embedding.tokenizer import Tokenizer
+from mnemolog.projections.embedding.weights import quantized_onnx
+
+TEXTS = [
+    "who owns billing?",
+    "",
+    "RetryScheduler throws ECONNRESET in src/jobs/retry_v2.py:41 since 2025-07-14",
+    "Größe, cafe\u0301 ﬁne ①, 数据库在哪里, база данных, 🦩\t\n  [SEP] <s> [MASK] <mask>",
+    "x" * 150 + " tail",
+    "The ferry leaves the harbour at dawn, and the kernel is compiled. " * 40,
+]
+
+
+def test_numpy_gives_the_vectors_of_the_onnx_model(real_model, data_dir):
+    quick, usual = (Models(data_dir, brief=brief).load(DEFAULT_MODEL) for brief in (True, False))
+    assert (quick.name, quick.dimensions) == (usual.name, usual.dimensions)
+    for text in TEXTS:
+        ours, theirs = quick.embed_query(text), usual.embed_query(text)
+        assert (ours.spans, ours.legible) == (theirs.spans, theirs.legible)
+        # ONNX Runtime also rounds what passes between the layers to eight bits.
+        assert 0.98 < ours.vector @ theirs.vector < 0.9999
+        lengths = np.linalg.norm(ours.tokens, axis=1) * np.linalg.norm(theirs.tokens, axis=1)
+        assert ((ours.tokens * theirs.tokens).sum(axis=1) > 0.95 * lengths).all()
+        assert np.array_equal(quick.embed([text])[0].vector, theirs.vector)
+
+
+def test_an_excerpt_of_the_vocabulary_gives_the_same_tokens(real_model):
+    whole = tokenizers.Tokenizer.from_file(str(real_model.tokenizer))
+    whole.no_padding()
+    whole.enable_truncation(64)
+    chance, letters = random.Random(0), "".join(TEXTS[:4])
+    for text in TEXTS + ["".join(chance.choices(letters, k=40)) for _ in range(20)]:
+        ours, theirs = Tokenizer(real_model.tokenizer, 64).encode(text), whole.encode(text)
+        assert (ours.ids, ours.pieces, ours.spans) == (theirs.ids, theirs.tokens, theirs.offsets)
+
+
+def test_weights_that_are_cut_short_are_not_mapped(real_model, tmp_path):
+    (tmp_path / "short.onnx").write_bytes(real_model.weights.read_bytes()[:9_000_000])
+    with pytest.raises(ValueError, match="cut short"):
+        quantized_onnx(tmp_path / "short.onnx")
+
+
+def test_without_onnx_runtime_the_default_model_still_works(tiny, data_dir, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    memory = Memory()
+    memory.remember(source_text="The cat sleeps on the sofa.")
+    assert len(memory.recall("kitten napping").chunks) == 1
+    with pytest.raises(ModelUnavailable, match="needs the package onnxruntime"):
+        Models(data_dir).load(str(tiny))
