@@ -1,14 +1,17 @@
 """This module lays out what a hook injects. A stored text gets one line, and cannot leave it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...commands.hints.hint import Hint
 from ...commands.runtime.omissions import Omissions
 
 CONTEXT_CHARS_MAX = 7_800
-"""As JSON, in UTF-16 units. With the host's envelope, that stays under 8,000."""
+"""As JSON, in UTF-16 units. With the host's envelope, that stays under 8,000.
+
+It counts bytes of UTF-8 instead for a host whose limit does.
+"""
 
 ITEM_CHARS_MAX = 700
 """Applies only when the whole would not fit otherwise."""
@@ -40,24 +43,27 @@ _COUNT_CHARS_MAX = 320
 _JOINERS = "\u200c\u200d"
 
 
-def framed(sections: Iterable[Section]) -> tuple[str, list[Hint]]:
+def framed(sections: Iterable[Section], *, in_bytes: bool = False) -> tuple[str, list[Hint]]:
     """The most important comes first: what does not fit is cut from the end, and counted.
 
     Returns the context, and the memories that found room in it.
     """
     given = [Section(*each) for each in sections]
-    lines, hints, left_out = _fitted(given, CONTEXT_CHARS_MAX)
+    size = _bytes if in_bytes else _units
+    lines, hints, left_out = _fitted(given, CONTEXT_CHARS_MAX, size)
     if left_out.counts:
-        lines, hints, left_out = _fitted(given, ITEM_CHARS_MAX)
+        lines, hints, left_out = _fitted(given, ITEM_CHARS_MAX, size)
     for unread in filter(None, (section.unread for section in given)):
         left_out.add(unread)
     lines += [_COUNT.format(left_out)] if left_out.counts.total() else []
     return "\n".join([*_OPENING, *lines, _CLOSING]) if lines else "", hints
 
 
-def _fitted(sections: list[Section], item_chars: int) -> tuple[list[str], list[Hint], Omissions]:
+def _fitted(
+    sections: list[Section], item_chars: int, size: Callable[[list[str]], int]
+) -> tuple[list[str], list[Hint], Omissions]:
     """The lines and memories that fit, and how many items of each noun do not."""
-    room = CONTEXT_CHARS_MAX - _size([*_OPENING, _CLOSING]) - _COUNT_CHARS_MAX
+    room = CONTEXT_CHARS_MAX - size([*_OPENING, _CLOSING]) - _COUNT_CHARS_MAX
     places = sorted(
         (section.share is not None and index >= section.share, number, index)
         for number, section in enumerate(sections)
@@ -72,7 +78,7 @@ def _fitted(sections: list[Section], item_chars: int) -> tuple[list[str], list[H
             entry += (
                 f"- {_clipped(item, item_chars)}" for item in section.items[index : index + 1]
             )
-            room -= _size(entry)
+            room -= size(entry)
         if room >= 0:
             kept[number] += entry
             hints += section.hints[index : index + 1]
@@ -94,5 +100,9 @@ def _line(text: str) -> str:
     return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in line)
 
 
-def _size(lines: list[str]) -> int:
+def _units(lines: list[str]) -> int:
     return sum(len(json.dumps(line, ensure_ascii=False).encode("utf-16-le")) // 2 for line in lines)
+
+
+def _bytes(lines: list[str]) -> int:
+    return sum(len(json.dumps(line, ensure_ascii=False).encode()) for line in lines)

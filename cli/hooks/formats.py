@@ -4,26 +4,32 @@ import json
 import os
 import select
 from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
 from msgspec import Struct
 
 from ...commands.hints.tool_call import ToolCall
+from ...commands.project.identity import working_tree
 from ...commands.runtime.limits import NAME_CHARS_MAX
 from ...ledger.errors import InvalidInput
-from ..hosts.catalog import HOSTS
-from .tool_calls import tool_call_in
+from ..hosts.catalog import HOSTS, Host, Json
+from .request import Request
+from .tool_calls import encodable, text_in, tool_call_in
 
 STDIN_BYTES_MAX = 16 << 20
 STDIN_WAIT_SECONDS = 1.0
 
 _CHUNK_BYTES = 1 << 20
+_SILENT_HOOKS = ("compact", "stop")
 
 
 class Occasion(Struct, frozen=True):
     """An occasion is what a host has told a hook, in the same terms for every host."""
 
     host: str
+    event: str
+    """The host's name for it, if it sent one."""
     conversation: str | None
     folder: str | None
     prompt: str
@@ -35,57 +41,88 @@ class Occasion(Struct, frozen=True):
     subagent: str | None
     """A subagent shares its parent's conversation id, and none of its context."""
     tool: ToolCall
+    sent: Json
+
+    @property
+    def traits(self) -> Host:
+        return HOSTS[self.host]
 
 
-def read_stdin() -> dict[str, object]:
+def read_stdin(*, skip_oversized: bool = False) -> Json:
     """Returns as soon as the object is whole, since a host may never close the pipe."""
     content = bytearray()
-    while not os.isatty(0) and select.select([0], [], [], STDIN_WAIT_SECONDS)[0]:
-        if not (chunk := os.read(0, _CHUNK_BYTES)):
-            break
+    while chunk := _chunk():
         content += chunk
         if len(content) > STDIN_BYTES_MAX:
-            raise InvalidInput(f"the host sent over {STDIN_BYTES_MAX >> 20} MiB")
+            if not skip_oversized:
+                raise InvalidInput(f"the host sent over {STDIN_BYTES_MAX >> 20} MiB")
+            while _chunk():  # or the host would report a broken pipe
+                pass
+            return {}
         if chunk.rstrip().endswith(b"}"):
             with suppress(ValueError, RecursionError):
-                sent = json.loads(content.decode("utf-8-sig", "replace"))
-                return cast("dict[str, object]", sent)
+                return cast("Json", json.loads(content.decode("utf-8-sig", "replace")))
     if content.strip():
         raise InvalidInput("what the host sent is not a JSON object")
     return {}
 
 
-def occasion_of(sent: dict[str, object], host: str | None) -> Occasion:
+def _chunk() -> bytes:
+    ready = not os.isatty(0) and select.select([0], [], [], STDIN_WAIT_SECONDS)[0]
+    return os.read(0, _CHUNK_BYTES) if ready else b""
+
+
+def occasion_of(sent: Json, given_host: str | None) -> Occasion:
+    host, prompt = _host(sent, given_host), sent.get("prompt")
     roots = sent.get("workspace_roots")
     folders = [sent.get("cwd"), *(cast("list[object]", roots) if isinstance(roots, list) else ())]
-    id = _text(sent.get("conversation_id")) or _text(sent.get("session_id"))
+    id = text_in(sent, "conversation_id", "session_id", "sessionId")
     return Occasion(
-        host=_host(sent, host),
+        host=host,
+        event=text_in(sent, "hook_event_name"),
         conversation=id if 0 < len(id) <= NAME_CHARS_MAX else None,
         folder=next((each for each in folders if isinstance(each, str) and each), None),
-        prompt=_text(sent.get("prompt")),
-        transcript=_text(sent.get("transcript_path")) or None,
+        prompt=encodable(prompt) if isinstance(prompt, str) else "",
+        transcript=text_in(sent, "transcript_path", "transcriptPath") or None,
         resumed=sent.get("source") in ("resume", "compact", "fork"),
         emptied=sent.get("source") in ("compact", "clear"),
-        subagent=_text(sent.get("agent_id"))[:NAME_CHARS_MAX] or None,
-        tool=tool_call_in(sent),
+        subagent=_subagent(sent)[:NAME_CHARS_MAX] or None,
+        tool=tool_call_in(sent, host),
+        sent=sent,
     )
 
 
-def _host(sent: dict[str, object], given: str | None) -> str:
+def _host(sent: Json, given: str | None) -> str:
     if given in HOSTS and given != "claude":
         return given
     senders = [name for name, host in HOSTS.items() if host.is_sender(sent)]
-    borrowers = [name for name in senders if HOSTS[name].runs_claude_hooks]
+    borrowers = [name for name in senders if HOSTS[name].hooks_file]
     return [*borrowers, *(() if given == "claude" else senders), "claude"][0]
 
 
-def _text(value: object) -> str:
-    """JSON can hold half of a surrogate pair, which nothing of ours can."""
-    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+def _subagent(sent: Json) -> str:
+    """Copilot names only the kind of a subagent that starts, so the time tells two apart."""
+    kind = text_in(sent, "agentName")
+    return text_in(sent, "agent_id") or (kind and encodable(f"{kind} {sent.get('timestamp')}"))
 
 
-def reply(occasion: Occasion, event: str, context: str) -> bytes:
-    host = HOSTS[occasion.host]
-    shape = host.reply(host.events.get(event, event), context)
-    return json.dumps(shape, ensure_ascii=False).encode()
+def is_answerable(occasion: Occasion, request: Request) -> bool:
+    """False where the host would drop the reply, or where its own entry runs the same hook."""
+    host, hook = occasion.traits, request.event
+    heard = not occasion.event or occasion.event.lower() in map(str.lower, host.events)
+    if not (heard or hook in _SILENT_HOOKS):
+        return False
+    if request.host == "claude" and host.hooks_file:
+        for project in (None, working_tree(Path(occasion.folder or "."))):
+            with suppress(OSError, ValueError):
+                own = host.hooks_file(project).read_bytes()
+                if f" hook {hook} --host {occasion.host}".encode() in own:
+                    return False
+    return True
+
+
+def reply(occasion: Occasion, hook: str, context: str) -> bytes:
+    host = occasion.traits
+    usual = next((event for event, ours in host.events.items() if ours == hook), hook)
+    shape = host.reply(occasion.event or usual, context, occasion.sent)
+    return json.dumps(shape, ensure_ascii=False).encode(errors="backslashreplace")

@@ -19,7 +19,7 @@ from ...ledger.events import Id, Micros
 from . import sections
 from .catch_up import is_running, start_embedding
 from .context import Section, framed
-from .formats import Occasion, occasion_of, reply
+from .formats import Occasion, is_answerable, occasion_of, reply
 from .readiness import REFRESH_AGE_MAX, OwedBriefings, Readiness, is_offline
 from .request import EVENTS, Request
 from .switches import switched_off
@@ -47,12 +47,12 @@ def answers(request: Request, sent: dict[str, object]) -> Iterator[bytes]:
         request.dataset,
         BACKLOG_EVENTS_MAX[request.event],
     )
-    if request.event in switched_off(workspace):
+    if request.event in switched_off(workspace) or not is_answerable(occasion, request):
         return
     with closing(_Hook(request.event, workspace, occasion)) as hook:
         given = list[Hint]()
         for reply_sections in hook.run():
-            context, given = framed(reply_sections)
+            context, given = framed(reply_sections, in_bytes=occasion.traits.counts_bytes)
             yield reply(occasion, request.event, context) if context else b""
         hook.log.record(given, hook.topical, briefed=hook.briefed)
 
@@ -110,7 +110,8 @@ class _Hook:
             if behind:  # the exchange may hold the locks that the next step needs
                 yield head + self._defer_briefings(behind) + body
             known = self._standing(names)
-            body = self._offline(names) + sections.briefing(known, self.log.news)
+            news = self.log.news if occasion.traits.keeps_briefing else list[Hint]
+            body = self._offline(names) + sections.briefing(known, news)
             yield head + self._defer_briefings(behind) + body
         self.briefed = True
         for each in known if self._event == "session-start" else ():

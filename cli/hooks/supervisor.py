@@ -97,7 +97,7 @@ def _work(request: Request, pipe: int, seconds: float) -> NoReturn:
         from .formats import read_stdin
         from .handlers import answers
 
-        for answer in answers(request, read_stdin()):
+        for answer in answers(request, read_stdin(skip_oversized=request.event == "tool")):
             os.write(pipe, answer + b"\n")
     except BaseException as error:  # a panic in Rust is no `Exception`
         _note(request, error)

@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from .catalog import HOSTS
 from .entries import HOOK_TIMEOUT_SECONDS
 
 PLUGIN = Path(__file__).parents[1] / "plugin"
@@ -73,7 +74,12 @@ def codex_keeper() -> str:
 
 def script(host: str, program: str) -> str:
     """One file, since a host loads every file in the folder as a plugin."""
-    settings = {"PROGRAM": program, "HOST": host, "TIMEOUT_MS": HOOK_TIMEOUT_SECONDS * 1000}
+    settings = {
+        "PROGRAM": program,
+        "HOST": host,
+        "TIMEOUT_MS": HOOK_TIMEOUT_SECONDS * 1000,
+        "TOOLS": HOSTS[host].tools,
+    }
     head = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in settings.items())
     return "\n".join([head, _read(_SCRIPTS / "hook.js"), _read(_SCRIPTS / f"{host}.js")])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .catalog import HOSTS
 from .config_files.document import Document, Keys, Malformed, lookup
@@ -46,6 +46,10 @@ class Hooks(Struct, frozen=True):
     host: str
     grouped: bool = True
     """Whether handlers sit in groups that share a matcher, as in Claude Code."""
+    handler: Mapping[str, object] = field(default_factory=lambda: {"timeout": HOOK_TIMEOUT_SECONDS})
+    """What a handler has besides its command."""
+    matchers: Mapping[str, str] = {}
+    """For the events that should not always start a process."""
     required: Mapping[str, object] = {}
     """Keys without which the host refuses the file."""
     strict: bool | None = None
@@ -58,28 +62,31 @@ class Hooks(Struct, frozen=True):
     def containers(self, document: Document) -> list[Keys]:
         """What holds our entries, outermost first. Refuses a file of another shape."""
         _expect(document, ("hooks",), dict)
-        for event in self.events.values():
+        for event in self.events:
             _expect(document, ("hooks", event), list)
-        return [("hooks",), *(("hooks", event) for event in self.events.values())]
+        return [("hooks",), *(("hooks", event) for event in self.events)]
 
     def found(self, document: Document) -> list[FoundEntry]:
-        calls = (call for hook in self.events for call in self._calls(document, hook))
+        calls = (call for event in self.events for call in self._calls(document, event))
         return [call for call in calls if _is_ours(call.program)]
 
     def missing(self, document: Document) -> list[str]:
-        return [hook for hook in self.events if not self._calls(document, hook)]
+        absent = (hook for event, hook in self.events.items() if not self._calls(document, event))
+        return [*dict.fromkeys(absent)]
 
     def add(self, document: Document, launch: Launch) -> Iterator[str]:
         """Yields warnings."""
         for key, value in self.required.items():
             if key not in document.value:
                 document.put((key,), value)
-        for hook, event in self.events.items():
+        for event, hook in self.events.items():
             command = shlex.join([launch.program, "hook", hook, "--host", self.host])
-            calls = self._calls(document, hook)
+            calls = self._calls(document, event)
             if not calls:
-                handler = {"command": command, "timeout": HOOK_TIMEOUT_SECONDS}
-                entry = {"hooks": [{"type": "command", **handler}]} if self.grouped else handler
+                matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}
+                handler = {"command": command, **self.handler}
+                group = {"hooks": [{"type": "command", **handler}]}
+                entry = matcher | (group if self.grouped else handler)
                 position = len(lookup(document.value, ("hooks", event)) or ())
                 document.put(("hooks", event, position), entry)
             for keys, program in calls:
@@ -93,10 +100,10 @@ class Hooks(Struct, frozen=True):
             alone = self.grouped and len(lookup(document.value, keys[:-1])) == 1
             document.remove(keys[:-2] if alone else keys)
 
-    def _calls(self, document: Document, hook: str) -> list[FoundEntry]:
-        """Every handler that runs this hook, whoever wrote it."""
-        calls: list[FoundEntry] = []
-        for keys in self._handlers(document, ("hooks", self.events[hook])):
+    def _calls(self, document: Document, event: str) -> list[FoundEntry]:
+        """Every handler that runs this event's hook, whoever wrote it."""
+        calls, hook = list[FoundEntry](), self.events[event]
+        for keys in self._handlers(document, ("hooks", event)):
             words = _words(lookup(document.value, (*keys, "command")))
             if words[1:] == ["hook", hook, "--host", self.host] and _is_ours(words[0]):
                 calls.append(FoundEntry(keys, words[0]))
@@ -132,10 +139,7 @@ class Server(Struct, frozen=True):
     dialect: Literal["common", "opencode"] = "common"
     extra: Mapping[str, object] = {}
     required: Mapping[str, object] = {}
-
-    @property
-    def strict(self) -> bool | None:
-        return False if self.dialect == "opencode" else None
+    strict: bool | None = None
 
     def containers(self, document: Document) -> list[Keys]:
         _expect(document, (self.table,), dict)

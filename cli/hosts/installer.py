@@ -18,7 +18,15 @@ from .content import as_text, author
 from .entries import NAME, Entries, Launch, check_syntax, left_alone
 from .layouts import HostLayout, layout_of
 from .plan import Action, InstallPlan, absent_folders, real
-from .receipts import Original, Receipt, original, read_receipt, receipt_path, restored
+from .receipts import (
+    Original,
+    Receipt,
+    original,
+    read_receipt,
+    receipt_path,
+    restored,
+    with_containers,
+)
 from .status import (
     holding_ours,
     installed_here,
@@ -43,7 +51,7 @@ class HostReport(Struct):
     """Why `setup` has left this host as it was."""
 
     def note(self, path: Path, action: Action | None) -> None:
-        if action:
+        if action and all(change.path != str(path) for change in self.changes):
             self.changes.append(FileChange(str(path), action))
 
 
@@ -109,7 +117,7 @@ class _Installer:
         for path in sorted(set(map(Path, receipt.files)) - files.keys()):  # an earlier release's
             self._put_file(path, None, report)
         for entries in self._wanted(host, receipt, mcp):
-            self._add(entries, launch, receipt, report)
+            self._add(entries, host, launch, receipt, report)
         if report.changes:
             report.next_step = host.next_step
             receipt.files = set(map(str, files))
@@ -122,14 +130,9 @@ class _Installer:
     def uninstall(self, host: HostLayout) -> HostReport:
         report = HostReport(host.name)
         receipt = self._receipt(host, report)
-        for entries in holding_ours(self.plan, [host.hooks, *_ours(host, receipt)]):
-            before = receipt.originals.get(str(entries.path))
-            with self.plan.document(entries.path) as document:
-                text = restored(document, entries, before or Original())
-            if text is None and not before and entries.path.is_symlink():
-                text = document.text  # the user made the link, so most likely the file too
-            content = None if text is None else text.encode()
-            report.note(entries.path, self.plan.write(entries.path, content))
+        held = holding_ours(self.plan, [host.hooks, *_ours(host, receipt)])
+        for path in dict.fromkeys(entries.path for entries in held):
+            self._restore(path, [each for each in held if each.path == path], receipt, report)
         shared = self._files_of_others(host)
         for path in sorted({*host.files(""), *map(Path, receipt.files)}):
             if real(path) not in shared:
@@ -156,16 +159,37 @@ class _Installer:
         if mcp and not holding_ours(self.plan, host.servers):
             yield next((each for each in host.servers if each.path.exists()), host.servers[-1])
 
-    def _add(self, entries: Entries, launch: Launch, receipt: Receipt, report: HostReport) -> None:
+    def _add(
+        self,
+        entries: Entries,
+        host: HostLayout,
+        launch: Launch,
+        receipt: Receipt,
+        report: HostReport,
+    ) -> None:
         path = entries.path
+        neighbours = (each for each in [host.hooks, *_ours(host, receipt)] if each)
         with self.plan.document(path) as document:
             entries.containers(document)
             report.warnings += check_syntax(entries, document)
-            if not entries.found(document):
+            before = receipt.originals.get(str(path))
+            if not any(each.found(document) for each in neighbours if each.path == path):
                 text = None if self.plan.read(path) is None else self.plan.text(path)
-                receipt.originals[str(path)] = original(text, document, entries)
+                before = original(text, document)
+            if before:
+                receipt.originals[str(path)] = with_containers(before, document, entries)
             report.warnings.extend(entries.add(document, launch))
         report.note(path, self.plan.write(path, document.text.encode()))
+
+    def _restore(
+        self, path: Path, held: list[Entries], receipt: Receipt, report: HostReport
+    ) -> None:
+        before = receipt.originals.get(str(path))
+        with self.plan.document(path) as document:
+            text = restored(document, held, before or Original())
+        if text is None and not before and path.is_symlink():
+            text = document.text  # the user made the link, so most likely the file too
+        report.note(path, self.plan.write(path, None if text is None else text.encode()))
 
     def _put_file(self, path: Path, text: str | None, report: HostReport) -> None:
         """None removes the file."""

@@ -1,6 +1,5 @@
 """This module declares each host's files, in a function that has the host's name."""
 
-import os
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from . import content
+from .catalog import HOSTS, copilot_folder, copilot_hooks, cursor_folder, cursor_hooks, variable
 from .content import KEEPER
-from .entries import NAME, Hooks, Server
+from .entries import HOOK_TIMEOUT_SECONDS, NAME, Hooks, Server
 
 
 class HostLayout(Struct, frozen=True, kw_only=True):
@@ -45,9 +45,8 @@ def layout_of(name: str, project: Path | None) -> HostLayout:
     return structs.replace(globals()[name](project), name=name, project=project)
 
 
-def _variable(name: str) -> Path | None:
-    value = os.environ.get(name)
-    return Path(value).expanduser().absolute() if value else None
+def _tools(host: str) -> str:
+    return "|".join(HOSTS[host].tools)
 
 
 def _shared_skills(project: Path | None) -> Path:
@@ -55,7 +54,7 @@ def _shared_skills(project: Path | None) -> Path:
 
 
 def claude(project: Path | None) -> HostLayout:
-    moved = _variable("CLAUDE_CONFIG_DIR")
+    moved = variable("CLAUDE_CONFIG_DIR")
     folder = project / ".claude" if project else moved or Path.home() / ".claude"
     servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
     return HostLayout(
@@ -63,30 +62,35 @@ def claude(project: Path | None) -> HostLayout:
         programs=("claude",),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": content.claude_keeper},
-        hooks=Hooks(folder / "settings.json", "claude", strict=True),
+        hooks=Hooks(
+            folder / "settings.json",
+            "claude",
+            matchers={"PostToolUse": _tools("claude")},
+            strict=True,
+        ),
         servers=(Server(servers, extra={"type": "stdio"}),),
     )
 
 
 def codex(project: Path | None) -> HostLayout:
-    folder = project / ".codex" if project else _variable("CODEX_HOME") or Path.home() / ".codex"
+    folder = project / ".codex" if project else variable("CODEX_HOME") or Path.home() / ".codex"
     return HostLayout(
         folder=folder,
         programs=("codex",),
         skills=_shared_skills(project),
         keeper={folder / "agents" / f"{KEEPER}.toml": content.codex_keeper},
-        hooks=Hooks(folder / "hooks.json", "codex"),
+        hooks=Hooks(folder / "hooks.json", "codex", matchers={"PostToolUse": _tools("codex")}),
         servers=(Server(folder / "config.toml", "mcp_servers"),),
-        next_step="In Codex, open /hooks and trust the three hooks: until then it skips them.",
+        next_step="In Codex, open /hooks and trust the new hooks: until then it skips them.",
     )
 
 
 def opencode(project: Path | None) -> HostLayout:
-    usual = (_variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-    folder = project / ".opencode" if project else _variable("OPENCODE_CONFIG_DIR") or usual
+    usual = (variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+    folder = project / ".opencode" if project else variable("OPENCODE_CONFIG_DIR") or usual
     configs = [(project or folder) / name for name in ("opencode.jsonc", "opencode.json")]
     if not project:
-        named = _variable("OPENCODE_CONFIG")
+        named = variable("OPENCODE_CONFIG")
         configs = [named] if named else [*configs, folder / "config.json", configs[-1]]
     keeper = folder / "agents" / f"{KEEPER}.md"
     return HostLayout(
@@ -95,24 +99,30 @@ def opencode(project: Path | None) -> HostLayout:
         skills=_shared_skills(project),
         keeper={keeper: lambda: content.markdown_keeper(mode="subagent")},
         script=folder / "plugins" / f"{NAME}.js",
-        servers=tuple(Server(path, "mcp", "opencode") for path in configs),
+        servers=tuple(Server(path, "mcp", "opencode", strict=False) for path in configs),
     )
 
 
 def cursor(project: Path | None) -> HostLayout:
-    folder = (project or Path.home()) / ".cursor"
+    folder = cursor_folder(project)
     return HostLayout(
         folder=folder,
         programs=("cursor", "cursor-agent"),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": lambda: content.markdown_keeper(name=KEEPER)},
-        hooks=Hooks(folder / "hooks.json", "cursor", grouped=False, required={"version": 1}),
+        hooks=Hooks(
+            cursor_hooks(project),
+            "cursor",
+            grouped=False,
+            matchers={"postToolUse": f"^({_tools('cursor')})$"},
+            required={"version": 1},
+        ),
         servers=(Server(folder / "mcp.json"),),
     )
 
 
 def pi(project: Path | None) -> HostLayout:
-    usual = _variable("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
+    usual = variable("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
     folder = project / ".pi" if project else usual
     return HostLayout(
         folder=folder,
@@ -121,4 +131,44 @@ def pi(project: Path | None) -> HostLayout:
         script=folder / "extensions" / f"{NAME}.ts",
         servers=(Server(folder / "mcp.json", extra={"exposure": "direct"}),),
         next_step="Pi reads a project's .pi folder only once you trust it." if project else "",
+    )
+
+
+def gemini(project: Path | None) -> HostLayout:
+    top = project or variable("GEMINI_CLI_HOME") or Path.home()
+    folder = top / ".gemini"
+    # It announces a compression before every request, whether or not one follows.
+    matchers = {"AfterTool": f"^({_tools('gemini')})$", "PreCompress": "manual"}
+    handler = {"timeout": HOOK_TIMEOUT_SECONDS * 1000}
+    settings = folder / "settings.json"
+    return HostLayout(
+        folder=folder,
+        programs=("gemini",),
+        skills=_shared_skills(top),
+        keeper={folder / "agents" / f"{KEEPER}.md": lambda: content.markdown_keeper(name=KEEPER)},
+        hooks=Hooks(settings, "gemini", handler=handler, matchers=matchers, strict=False),
+        servers=(Server(settings, strict=False),),
+        next_step="Gemini CLI runs hooks only in folders that you trust.",
+    )
+
+
+def copilot(project: Path | None) -> HostLayout:
+    folder = copilot_folder(project)
+    keeper = folder / "agents" / f"{KEEPER}.agent.md"
+    servers = folder / ("mcp.json" if project else "mcp-config.json")
+    return HostLayout(
+        folder=folder,
+        programs=("copilot",),
+        skills=folder / "skills",
+        keeper={keeper: lambda: content.markdown_keeper(name=KEEPER)},
+        hooks=Hooks(
+            copilot_hooks(project),
+            "copilot",
+            grouped=False,
+            handler={"type": "command", "timeoutSec": HOOK_TIMEOUT_SECONDS},
+            matchers={"postToolUse": _tools("copilot")},
+            required={"version": 1},
+        ),
+        servers=(Server(servers, extra={"type": "local", "tools": ["*"]}),),
+        next_step="Copilot CLI reads a project's hooks only once you trust it." if project else "",
     )

@@ -4,10 +4,11 @@ A receipt holds no setting of the user's, since those may be secrets. Without on
 whatever it leaves empty to be ours.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
@@ -47,28 +48,35 @@ def read_receipt(plan: InstallPlan, path: Path) -> Receipt | None:
         return None
 
 
-def original(text: str | None, document: Document, entries: Entries) -> Original:
+def original(text: str | None, document: Document) -> Original:
     if text is None:
         return Original()
-    values = {keys: lookup(document.value, keys) for keys in entries.containers(document)}
+    return Original(digest(text), None if document.value else text)
+
+
+def with_containers(before: Original, document: Document, entries: Entries) -> Original:
+    """Notes the containers that hold nothing of ours yet, since an upgrade may need more."""
+    ours = [found.keys for found in entries.found(document)]
     containers = {
         _name(keys): "" if value else document.source(keys)
-        for keys, value in values.items()
-        if value is not None
+        for keys in entries.containers(document)
+        if (value := lookup(document.value, keys)) is not None
+        and not any(each[: len(keys)] == keys for each in ours)
     }
-    return Original(digest(text), None if document.value else text, containers)
+    return structs.replace(before, containers=before.containers | containers)
 
 
-def restored(document: Document, entries: Entries, before: Original) -> str | None:
+def restored(document: Document, held: Sequence[Entries], before: Original) -> str | None:
     """The text without our entries, or None if the file was ours alone."""
-    entries.remove(document)
-    for keys in reversed(entries.containers(document)):
-        if lookup(document.value, keys) in ({}, []):
-            document.tidy(keys, before.containers.get(_name(keys)))
+    for entries in reversed(held):
+        entries.remove(document)
+        for keys in reversed(entries.containers(document)):
+            if lookup(document.value, keys) in ({}, []):
+                document.tidy(keys, before.containers.get(_name(keys)))
     text = document.text
     if digest(text) == before.digest:
         return text
-    for key in entries.required.keys() & document.value.keys():
+    for key in {key for entries in held for key in entries.required} & document.value.keys():
         document.remove((key,))
     if digest(document.text) == before.digest:
         return document.text

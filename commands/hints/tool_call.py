@@ -13,6 +13,8 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     """Those that were read, if not all were."""
     edited: Sequence[str] = ()
     command: str = ""
+    folder: str = ""
+    """Where the command ran, if the host says."""
     output: str = ""
     """What a command printed, or the error of any tool."""
     failed: bool | None = None

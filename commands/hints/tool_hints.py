@@ -69,7 +69,7 @@ def _triggers(call: Call, tool: ToolCall) -> Iterator[Trigger]:
         yield ErrorTrigger(error)
     if tool.command:
         yield (command := CommandTrigger(tool.command))
-        yield from islice(_files_in(call, command), FILES_MAX)
+        yield from islice(_files_in(call, command, tool.folder), FILES_MAX)
     if not tool.failed:
         for path in tool.read[:FILES_MAX]:
             yield FileTrigger(call.project_files.relative(path), lines=tool.lines)
@@ -77,9 +77,9 @@ def _triggers(call: Call, tool: ToolCall) -> Iterator[Trigger]:
             yield FileTrigger(call.project_files.relative(path), edited=True)
 
 
-def _files_in(call: Call, command: CommandTrigger) -> Iterator[FileTrigger]:
+def _files_in(call: Call, command: CommandTrigger, folder: str) -> Iterator[FileTrigger]:
     """Some agents read and edit through the shell. To search or test a file is not to open it."""
-    named, folder = list[FileTrigger](), ""
+    named = list[FileTrigger]()
     for program, *words in command.commands:
         # The host may already give the folder in which the command ended.
         if program == "cd" and call.project_files.has_folder(into := _within(folder, *words[:1])):

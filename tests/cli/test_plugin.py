@@ -51,13 +51,14 @@ def test_the_marketplace_leads_to_the_plugin_at_the_projects_version():
     assert (plugin["version"], plugin["license"]) == (project["version"], project["license"])
 
 
-def test_each_event_has_one_command_with_a_time_limit():
-    verbs = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "Stop": "stop"}
-    assert HOOKS.keys() == verbs.keys()
-    for event, [group] in HOOKS.items():
-        [handler] = group["hooks"]
-        assert (handler["type"], handler["timeout"]) == ("command", 10)
-        assert f"mnemolog hook {verbs[event]} --host claude" in handler["command"]
+def test_the_plugin_has_the_hooks_of_an_install(scratch_home):
+    output_of("install claude")
+    installed = json.loads((scratch_home / ".claude/settings.json").read_text())["hooks"]
+    assert HOOKS.keys() == installed.keys()
+    for event, [group] in installed.items():
+        [handler], [ours] = group["hooks"], HOOKS[event][0]["hooks"]
+        assert f"mnemolog {handler['command'].partition('mnemolog ')[2]};" in ours["command"]
+        assert HOOKS[event] == [group | {"hooks": [handler | {"command": ours["command"]}]}]
 
 
 def test_the_hooks_give_rules_and_hints_and_sync(scratch_home):

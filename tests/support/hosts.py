@@ -4,9 +4,23 @@ import json
 import sys
 from pathlib import Path
 
+from mnemolog.commands import Memory
 from support.cli import mnemolog
 
 PROGRAM = str(Path(sys.executable).parent / "mnemolog")
+RULE = "Never push to main."
+WARNING = "Take the lock before a resize."
+ERROR = "Kill the old dev server."
+
+
+def remember_for_hooks():
+    """One memory for each hook that speaks."""
+    write(Path("db/pool.py"), "size = 1\n")
+    memory = Memory()
+    memory.session_set_context(session_id="old", section="rules", content=RULE)
+    mnemolog("remember 'billing service:System --owned_by--> Ines:Person'")
+    memory.remember(source_text=WARNING, on_file=["/db/pool.py"])
+    memory.remember(source_text=ERROR, on_error=["no port is free"])
 
 
 def tree(folder):

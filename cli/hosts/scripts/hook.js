@@ -28,3 +28,14 @@ function guarded(handler) {
     }
   };
 }
+
+// Tells the `tool` hook of a call. Only a command's output is sent: a file's content is no error.
+function toolFields(name, input, output, exitCode) {
+  const response = TOOLS[name] === "shell" ? { output, exit_code: exitCode } : {};
+  return { tool_name: name, tool_input: input, tool_response: response };
+}
+
+const isWatched = (name) => Object.hasOwn(TOOLS, name);
+const textPart = (text) => ({ type: "text", text });
+const textOf = (parts) => parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+const joined = (...texts) => texts.filter(Boolean).join("\n\n");

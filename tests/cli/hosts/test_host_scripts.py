@@ -1,16 +1,16 @@
-"""What was installed is run as its host would run it: commands by a shell, scripts by Node."""
+"""The installed scripts are run by Node as their hosts would run them, and so is completion."""
 
 import json
 import os
 import shutil
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
-from mnemolog.commands import Memory
 from support.cli import output_of
-from support.hosts import PROGRAM, read_json, started_as
+from support.hosts import ERROR, PROGRAM, RULE, WARNING, remember_for_hooks, started_as
 from support.prerequisites import TESTS, missing
 
 MOCK_HOST = TESTS / "support" / "mock_host.mjs"
@@ -20,7 +20,8 @@ SCRIPTS = {
     "pi": ("pi", ".pi/agent/extensions/mnemolog.ts"),
 }
 PROMPT = "Who owns the billing service? $(touch x) 'é'"
-RULE = "Never push to main."
+SHELL = {"opencode1": "bash", "opencode2": "shell", "pi": "bash"}
+PATH = {"opencode1": "filePath", "opencode2": "path", "pi": "path"}
 
 every_script = pytest.mark.parametrize("kind", SCRIPTS)
 
@@ -30,33 +31,43 @@ def install_script(kind):
     return Path.home() / SCRIPTS[kind][1]
 
 
-def turn(kind, script, *more):
+def play(kind, script, *steps):
+    """The request that the model gets after each step."""
     node = shutil.which("node") or missing("Node is not installed")
-    command = [node, MOCK_HOST, kind, script, PROMPT, *more]
+    command = [node, MOCK_HOST, kind, script, json.dumps(steps)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)
 
 
-@pytest.fixture
-def stored():
-    output_of("remember 'billing service:System --owned_by--> Ines:Person'")
-    Memory().session_set_context(session_id="old", section="rules", content=RULE)
+def whole(request):
+    return "\n".join(request["system"] + request["messages"])
 
 
 @every_script
-def test_a_script_calls_each_hook_once_with_the_hosts_facts(kind, monkeypatch, tmp_path):
-    answer = 'cat >> "$2.$3.$4"; echo "{\\"context\\": \\"from $2\\"}"'
-    started_as(monkeypatch, tmp_path / 'it\'s "here"' / "mnemolog", answer)
-    assert turn(kind, install_script(kind)) == "from session-start\n\nfrom prompt"
-    host = SCRIPTS[kind][0]
+def test_a_script_starts_a_hook_only_for_what_we_look_at(kind, monkeypatch, tmp_path):
+    record = '{ echo "$2 $3 $4"; cat; echo; } >> calls'
+    started_as(monkeypatch, tmp_path / 'it\'s "here"' / "mnemolog", record)
+    play(
+        kind,
+        install_script(kind),
+        ["start", "reload"],
+        ["prompt", PROMPT],
+        ["tool", "grep", {"path": "a.py"}, "found"],
+        ["tool", "toString", {}, ""],
+        ["tool", "read", {"path": "a.py"}, "the file's content"],
+        ["stop"],
+    )
+    host, lines = SCRIPTS[kind][0], Path("calls").read_text().splitlines()
     sent = {"session_id": "c1", "cwd": str(Path.cwd())}
     sent |= {"transcript_path": "/log.jsonl"} if host == "pi" else {}
-    assert {path.name: read_json(path) for path in Path.cwd().iterdir()} == {
-        f"session-start.--host.{host}": sent,
-        f"prompt.--host.{host}": sent | {"prompt": PROMPT},
-        f"stop.--host.{host}": sent,
-    }
+    read = {"tool_name": "read", "tool_input": {"path": "a.py"}, "tool_response": {}}
+    assert [*zip(lines[::2], map(json.loads, lines[1::2]), strict=True)] == [
+        (f"session-start --host {host}", sent | ({"source": "resume"} if host == "pi" else {})),
+        (f"prompt --host {host}", sent | {"prompt": PROMPT}),
+        (f"tool --host {host}", sent | read),
+        (f"stop --host {host}", sent),
+    ]
 
 
 @every_script
@@ -69,54 +80,40 @@ def test_no_failure_reaches_the_host(kind, behaviour, monkeypatch, tmp_path):
     script.write_text(script.read_text().replace("TIMEOUT_MS = 10000", "TIMEOUT_MS = 50"))
     if behaviour is None:
         program.unlink()
-    assert turn(kind, script, "garbled") == ""
+    steps = [["start"], ["prompt", "hi"], ["tool", "read", {}, "text"], ["garble"], ["stop"]]
+    said = whole(play(kind, script, *steps)[-1])
+    assert said.replace("A file.\n", "") == "You are an agent.\nhi\ntext"
 
 
 @every_script
-def test_memory_reaches_the_model_through_a_script(kind, stored):
-    context = turn(kind, install_script(kind))
-    assert RULE in context and "Ines" in context
-
-
-def run_hook(handler, sent):
-    done = subprocess.run(
-        handler["command"],
-        shell=True,
-        cwd="/",
-        input=json.dumps(sent).encode(),
-        capture_output=True,
-        timeout=60,
+def test_each_thing_is_in_the_conversation_once_and_earlier_text_never_changes(kind):
+    remember_for_hooks()
+    read = ["tool", "read", {PATH[kind]: "db/pool.py"}, "content"]
+    *requests, _, compacted = play(
+        kind,
+        install_script(kind),
+        ["start"],
+        ["prompt", PROMPT],
+        read,
+        ["tool", SHELL[kind], {"command": "./serve"}, "no port is free", 1],
+        ["start", "resume"],
+        ["prompt", PROMPT],
+        ["compact"],
+        read,
     )
-    assert (done.returncode, done.stderr) == (0, b"")
-    return json.loads(done.stdout) if done.stdout else None
+    for earlier, later in pairwise(requests):
+        assert later["system"] == earlier["system"] and len(later["system"]) == 1
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+    assert [whole(requests[-1]).count(text) for text in (RULE, "Ines", WARNING, ERROR)] == [1] * 4
+    assert [whole(compacted).count(text) for text in (RULE, WARNING)] == [1, 1]
 
 
-@pytest.mark.parametrize(
-    ("host", "file"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")]
-)
-def test_memory_reaches_the_model_through_grouped_hooks(host, file, stored):
-    output_of(f"install {host}")
-    sent = {"session_id": "c1", "cwd": str(Path.cwd()), "transcript_path": None, "prompt": PROMPT}
-    replies = {
-        event: run_hook(group["hooks"][0], sent | {"hook_event_name": event})
-        for event, [group] in read_json(Path.home() / file)["hooks"].items()
-    }
-    assert replies["Stop"] is None
-    for event, text in {"SessionStart": RULE, "UserPromptSubmit": "Ines"}.items():
-        output = replies[event]["hookSpecificOutput"]
-        assert output["hookEventName"] == event and text in output["additionalContext"]
-
-
-def test_memory_reaches_the_model_through_cursors_hooks(stored):
-    output_of("install cursor")
-    sent = {"conversation_id": "c1", "workspace_roots": [str(Path.cwd())], "prompt": PROMPT}
-    replies = {
-        event: run_hook(handler, sent | {"hook_event_name": event})
-        for event, [handler] in read_json(Path.home() / ".cursor/hooks.json")["hooks"].items()
-    }
-    assert RULE in replies["sessionStart"]["additional_context"]
-    assert "Ines" in replies["beforeSubmitPrompt"]["additional_context"]
-    assert replies["stop"] is None
+def test_pi_is_told_nothing_where_the_model_would_not_see_it():
+    remember_for_hooks()
+    read = ["tool", "read", {"path": "db/pool.py"}, "content", 0]
+    steps = [["start"], ["start", "reload"], [*read, "a script's call"], read]
+    said = whole(play("pi", install_script("pi"), *steps)[-1])
+    assert RULE in said and WARNING in said
 
 
 def test_bash_completes_verbs_and_hosts():
@@ -130,7 +127,7 @@ def test_bash_completes_verbs_and_hosts():
     bash = shutil.which("bash") or missing("bash is not installed")
     path = {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
     output = subprocess.check_output([bash, "-c", script], env=os.environ | path, text=True)
-    assert output == "uninstall\nclaude codex cursor\n"
+    assert output == "uninstall\nclaude codex cursor copilot\n"
 
 
 @pytest.mark.parametrize(("shell", "word"), [("zsh", "2"), ("fish", "op")])

@@ -14,7 +14,6 @@ from support.cli import mnemolog, output_of
 from support.hosts import PROGRAM, read_json, started_as, status_of, tree, write
 
 SKILLS = ("mnemolog", "mnemolog-session", "mnemolog-upkeep", "mnemolog-onboard")
-EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "Stop": "stop"}
 KEEPER = "agents/memory-keeper"
 
 every_host = pytest.mark.parametrize("host", HOSTS)
@@ -48,6 +47,8 @@ def expected(skills, folder, names, *others):
 
 CODEX = expected(".agents", ".codex", f"hooks.json config.toml {KEEPER}.toml")
 CURSOR = expected(".cursor", ".cursor", f"hooks.json mcp.json {KEEPER}.md")
+GEMINI = expected(".agents", ".gemini", f"settings.json {KEEPER}.md")
+COPILOT = f"hooks/mnemolog.json {KEEPER}.agent.md"
 FOR_USER = {
     "claude": expected(".claude", ".claude", f"settings.json {KEEPER}.md", ".claude.json"),
     "codex": CODEX,
@@ -56,6 +57,8 @@ FOR_USER = {
     ),
     "cursor": CURSOR,
     "pi": expected(".agents", ".pi/agent", "mcp.json extensions/mnemolog.ts"),
+    "gemini": GEMINI,
+    "copilot": expected(".copilot", ".copilot", f"mcp-config.json {COPILOT}"),
 }
 FOR_PROJECT = {
     "claude": expected(".claude", ".claude", f"settings.json {KEEPER}.md", ".mcp.json"),
@@ -65,6 +68,8 @@ FOR_PROJECT = {
     ),
     "cursor": CURSOR,
     "pi": expected(".agents", ".pi", "mcp.json extensions/mnemolog.ts"),
+    "gemini": GEMINI,
+    "copilot": expected(".github", ".github", f"mcp.json {COPILOT}"),
 }
 
 
@@ -100,6 +105,8 @@ def test_a_project_install_stays_in_the_project(host, home):
         ("opencode", "OPENCODE_CONFIG_DIR", "moved/plugins/mnemolog.js"),
         ("opencode", "OPENCODE_CONFIG", "moved"),
         ("pi", "PI_CODING_AGENT_DIR", "moved/extensions/mnemolog.ts"),
+        ("gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json"),
+        ("copilot", "COPILOT_HOME", "moved/hooks/mnemolog.json"),
     ],
 )
 def test_a_hosts_variables_move_its_files(host, variable, file, home, monkeypatch):
@@ -109,26 +116,26 @@ def test_a_hosts_variables_move_its_files(host, variable, file, home, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("host", "file"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")]
+    ("host", "file", "event", "entry"),
+    [
+        ("claude", ".claude/settings.json", "Stop", {"type": "command", "timeout": 10}),
+        ("codex", ".codex/hooks.json", "Stop", {"type": "command", "timeout": 10}),
+        ("cursor", ".cursor/hooks.json", "stop", {"timeout": 10}),
+        ("gemini", ".gemini/settings.json", "AfterAgent", {"type": "command", "timeout": 10_000}),
+        (
+            "copilot",
+            ".copilot/hooks/mnemolog.json",
+            "agentStop",
+            {"type": "command", "timeoutSec": 10},
+        ),
+    ],
 )
-def test_grouped_hooks(host, file, home):
+def test_a_hook_is_written_in_the_hosts_form(host, file, event, entry, home):
     output_of(f"install {host}")
-    handler = {"type": "command", "timeout": 10}
-    assert read_json(home / file)["hooks"] == {
-        event: [{"hooks": [handler | {"command": f"{PROGRAM} hook {hook} --host {host}"}]}]
-        for event, hook in EVENTS.items()
-    }
-    assert not status_of(host)["mcp"]
-
-
-def test_cursors_flat_hooks(home):
-    output_of("install cursor")
-    events = {"sessionStart": "session-start", "beforeSubmitPrompt": "prompt", "stop": "stop"}
-    hooks = {
-        event: [{"command": f"{PROGRAM} hook {hook} --host cursor", "timeout": 10}]
-        for event, hook in events.items()
-    }
-    assert read_json(home / ".cursor/hooks.json") == {"version": 1, "hooks": hooks}
+    settings, flat = read_json(home / file), host in ("cursor", "copilot")
+    handler = entry | {"command": f"{PROGRAM} hook stop --host {host}"}
+    assert settings["hooks"][event] == [handler if flat else {"hooks": [handler]}]
+    assert settings.get("version") == (1 if flat else None) and not status_of(host)["mcp"]
 
 
 def test_server_entries(home, env):
@@ -139,8 +146,10 @@ def test_server_entries(home, env):
         ".claude.json": {"type": "stdio"},
         ".cursor/mcp.json": {},
         ".pi/agent/mcp.json": {"exposure": "direct"},
+        ".gemini/settings.json": {},
+        ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]},
     }.items():
-        assert read_json(home / file) == {"mcpServers": {"mnemolog": common | extra}}
+        assert read_json(home / file)["mcpServers"] == {"mnemolog": common | extra}
     codex = tomllib.loads((home / ".codex/config.toml").read_text())
     assert codex == {"mcp_servers": {"mnemolog": common}}
     local = {"type": "local", "command": [PROGRAM, "serve"], "enabled": True, "environment": env}

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from msgspec import structs
 
 from mnemolog.cli.hosts.catalog import HOSTS
 from mnemolog.cli.hosts.plan import InstallPlan
@@ -17,6 +18,8 @@ CONFIGS = {
     "opencode": (".config/opencode/opencode.jsonc",),
     "cursor": (".cursor/hooks.json", ".cursor/mcp.json"),
     "pi": (".pi/agent/mcp.json",),
+    "gemini": (".gemini/settings.json",),
+    "copilot": (".copilot/hooks/mnemolog.json", ".copilot/mcp-config.json"),
 }
 LIVED_IN = [
     '{"model":"x"}',
@@ -254,3 +257,22 @@ def test_a_full_disk_changes_nothing(home, monkeypatch):
     with pytest.raises(StorageFailed, match="No space left"):
         plan.carry_out()
     assert tree(home) == {"first": b"old"}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "cursor"])
+def test_an_install_of_the_first_release_gains_the_later_hooks(host, home, monkeypatch, tmp_path):
+    text = '{"hooks": {"PostToolUse": [ ], "postToolUse": [], "SubagentStart": [{"hooks": []}]}}'
+    file = write(home / CONFIGS[host][0], text)
+    before, first = tree(tmp_path), ("session-start", "prompt", "stop")
+    events = {event: hook for event, hook in HOSTS[host].events.items() if hook in first}
+    with monkeypatch.context() as patch:
+        patch.setitem(HOSTS, host, structs.replace(HOSTS[host], events=events))
+        output_of(f"install {host}")
+    old = read_json(file)["hooks"]
+    assert f"{host}: the tool hook is missing" in mnemolog("doctor").out
+
+    output_of("setup")
+    assert status_of(host)["problems"] == []
+    assert all(read_json(file)["hooks"][event] == old[event] for event in events)
+    output_of(f"uninstall {host}")
+    assert tree(tmp_path) == before
