@@ -103,7 +103,7 @@ class HybridSearch:
             a: max(0.0, c) + weights.COVERAGE * min(1.0, coverages.get(a, 0.0)) ** 2
             for a, c in cosines.items()
         }
-        rows = len(self.meaning.vectors.shelves[kind].matrix) if self.meaning.vectors else 0
+        rows = self.meaning.vectors.shelves[kind].count(seqs) if self.meaning.vectors else 0
         needed = weights.BEST_TURN_RELATED_MIN if kind == "turn" else weights.BEST_RELATED_MIN
         needed += weights.CHANCE_MARGIN * log10(rows or 1)
         needed += weights.NAME_MARGIN * (kind == "entity")

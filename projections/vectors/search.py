@@ -69,6 +69,9 @@ class Shelf:
         best = np.argpartition(-cosines, limit)[:limit] if len(rows) > limit else slice(None)
         return dict(zip(self._addresses(rows[best]), cosines[best].tolist(), strict=True))
 
+    def count(self, seqs: range) -> int:
+        return len(self._current(seqs).rows)
+
     def slots(self, seqs: range, addresses: Collection[Address]) -> dict[Address, int]:
         """For documents that another leg found. One that is not embedded yet is left out."""
         if not addresses:

@@ -95,8 +95,8 @@ def test_undo_knows_each_type_that_hides_other_things():
         return hidden and any(dependents(after, each.event.id))
 
     unknown = (each for each in history() if not isinstance(each.event, undo_conflicts._HIDING))
-    # A session's turns and entries have no name that an undo could give back twice.
-    assert names(filter(hides_others, unknown)) == {"SessionForgotten"}, (
+    # A cue, and a session's turns and entries, have no name that an undo could give back twice.
+    assert names(filter(hides_others, unknown)) == {"CueRemoved", "SessionForgotten"}, (
         "add it to _HIDING in commands/history/undo_conflicts.py"
     )
 

@@ -75,7 +75,7 @@ def test_so_are_a_lessons_and_a_rules(memory):
     ):
         assert "evidence missing" in shown
         assert "confidence 0.40" in shown
-    assert "evidence missing" in context("prompt", prompt="should I drain the kafka queue?")
+    assert "evidence missing" in context("prompt", session_id="c2", prompt="drain the kafka queue?")
 
 
 def test_a_hint_owns_up_to_a_low_confidence(memory):

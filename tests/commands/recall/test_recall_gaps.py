@@ -71,7 +71,7 @@ def not_yet_stored(memory):
 def test_a_word_that_is_gone_is_like_one_never_stored(request, history, with_model):
     if with_model:
         request.getfixturevalue("real_model")
-    memory, queries = Memory(), ("Kafka", "Kafka Redis", "who uses Kafka")
+    memory, queries = Memory(), ("Kafka", "Kafka Redis", "does billing use Kafka")
     memory.remember(**arguments_for(*OTHERS))
     expected = [found(memory.recall(query)) for query in queries]
     assert expected[0] == []

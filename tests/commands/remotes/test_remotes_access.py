@@ -2,7 +2,6 @@
 
 import json
 import os
-import site
 import subprocess
 import sys
 import time
@@ -193,14 +192,14 @@ def test_install_puts_this_code_in_a_venv_of_its_own(dev):
     venv = dev.data_dir / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     (packages,) = venv.glob("lib/*/site-packages")
-    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    (packages / "dependencies.pth").write_text("\n".join(p for p in sys.path if "-packages" in p))
     dev.program.unlink()
     python = os.path.dirname(sys.executable)  # noqa: PTH120
     dev.log_in(f"export PATH={python}:$PATH PIP_NO_INDEX=1 PIP_NO_COMPILE=0")
     assert output_of("remote add dev --install").startswith("Added dev")
     (remote,) = json.loads((open_workspace().data_dir / "remotes.json").read_text())["remotes"]
     assert remote["command"] == str(venv / "bin" / "mnemolog")
-    assert (packages / "mnemolog" / "commands" / "remotes" / "answering.py").exists()
+    assert (packages / "mnemolog" / "commands" / "remotes" / "server.py").exists()
 
 
 @pytest.mark.parametrize(
