@@ -1,4 +1,4 @@
-"""Whether `hook prompt` shows the right things, and what its process costs.
+"""Whether `hook prompt` shows the right things, and what the prompt and tool hooks cost.
 
     python benchmarks/hints.py [PROJECT ...] [speed] [--show] [--quick] [--keep DIR]
 
@@ -12,6 +12,7 @@ import argparse
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import time
@@ -22,6 +23,7 @@ from statistics import median
 
 import contenders
 import corpus
+import synthetic
 from fact_quality import FOLDER as FACTS
 from fact_quality import read_project, read_rows
 from scratch import scratch_home
@@ -46,7 +48,8 @@ NOW = 1_790_000_000_000_000
 PADDING_PROMPTS = 6
 
 BASELINE = [sys.executable, "-c", "import click, lmdb, msgspec, tantivy"]
-RATIO_MAX = 2
+RATIOS_MAX = {"tool": 1.2, "prompt": 2.5}
+CITED_FILE, OTHER_FILE = "schema.py", "main.py"
 ROUNDS = 21
 BATCH_FACTS = 2_000
 
@@ -148,35 +151,43 @@ def large_store(folder: Path, facts: list[corpus.Fact]) -> Memory:
             memory.call("remember", corpus.remember_arguments(batch, known))
         rule = {"session_id": "earlier", "section": "rules", "content": "Deploy before noon."}
         memory.call("session_set_context", rule | {"dataset": "user"})
+        for path in (CITED_FILE, OTHER_FILE):
+            (project / path).write_text("pass\n")
+        for reason in ("is generated", "must stay importable", "runs in one transaction"):
+            memory.remember(source_text=f"{CITED_FILE} {reason}.")
         done.touch()
     memory.recall("deploy")  # brings the text indexes up to date
+    workspace = open_workspace()
+    for name in (workspace.default_dataset, "user"):
+        synthetic.embed_as_default(workspace.data_dir, name)
     return memory
 
 
-def timed(command: list[str], stdin: str = "") -> tuple[float, str]:
-    start = time.perf_counter()
+def timed(command: list[str], stdin: str = "") -> tuple[float, float, str]:
+    """The seconds on the clock, those of processor time, and the output."""
+    start, used = time.perf_counter(), _children_seconds()
     run = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, run.stdout
+    return time.perf_counter() - start, _children_seconds() - used, run.stdout
 
 
-def compare(label: str, prompt_for: Callable[[int], tuple[str, str]]) -> None:
-    """`prompt_for` gives a round's prompt, and what the hook must then show."""
-    hook, seconds = [*contenders.mnemolog().command, "hook", "prompt"], list[tuple[float, float]]()
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def compare(label: str, event: str, case: Callable[[int], tuple[dict[str, object], str]]) -> None:
+    """`case` gives a round's input, and what the hook must then show."""
+    hook, rounds = [*contenders.mnemolog().command, "hook", event], list[tuple[float, ...]]()
     for number in range(ROUNDS):
-        prompt, expected = prompt_for(number)
-        event = {
-            "hook_event_name": "UserPromptSubmit",
-            "session_id": f"benchmark-{time.time_ns()}",
-            "cwd": os.environ["MNEMOLOG_PROJECT_DIR"],
-            "prompt": prompt,
-        }
-        base, (took, shown) = timed(BASELINE)[0], timed(hook, json.dumps(event))
+        sent, expected = case(number)
+        sent |= {"session_id": f"c{time.time_ns()}", "cwd": os.environ["MNEMOLOG_PROJECT_DIR"]}
+        (*base, _), (*took, shown) = timed(BASELINE), timed(hook, json.dumps(sent))
         if expected not in shown:
-            sys.exit(f"the hook did not show {expected!r} for {prompt[:200]!r}, but {shown!r}")
-        seconds.append((base, took))
-    base, took = (1000 * median(each) for each in zip(*seconds, strict=True))
-    verdict = f"<= {RATIO_MAX}" + "  missed" * (took / base > RATIO_MAX)
-    print(f"{label:58}{f'{base:.0f} ms, {took:.0f} ms':>20}{took / base:8.2f}  {verdict}")
+            sys.exit(f"the hook did not show {expected!r} for {str(sent)[:200]}, but {shown!r}")
+        rounds.append((took[0] / base[0], took[1] / base[1], 1000 * took[1]))
+    clock, processor, milliseconds = map(median, zip(*rounds, strict=True))
+    verdict = f"<= {RATIOS_MAX[event]}" + "  missed" * (processor > RATIOS_MAX[event])
+    print(f"{f'{event}: {label}':54}{clock:8.2f}{processor:8.2f}{milliseconds:8.0f}  {verdict}")
 
 
 def print_silence() -> None:
@@ -193,26 +204,29 @@ def print_speed(folder: Path, count: int) -> None:
     memory = large_store(folder / str(count), facts)
     chatter = [row[0] for row in read_rows(FOLDER / "payments" / "prompts.tsv")]
 
-    def about(fact: corpus.Fact) -> tuple[str, str]:
+    def about(fact: corpus.Fact, after: str = "") -> tuple[dict[str, object], str]:
         thing = fact.description.split()[1]
         asked = f"The {thing} look wrong since Friday. Can you see what {fact.source} does to them?"
-        return asked, fact.source
+        return {"prompt": asked + after}, fact.source
 
-    def with_a_paste(number: int) -> tuple[str, str]:
-        asked, expected = about(facts[number])
-        paste = "\n".join(chatter * 20).replace("```", "")[:100_000]
-        return f"{asked}\n```\n{paste}\n```", expected
-
-    def after_a_write(number: int) -> tuple[str, str]:
+    def after_a_write(number: int) -> tuple[dict[str, object], str]:
         fact = replace(facts[number], source=f"probe{time.time_ns()}")
         memory.call("remember", corpus.remember_arguments([fact], {fact.target}))
         return about(fact)
 
-    print(f"hook prompt at {count:,} facts, against importing its libraries")
-    compare("a prompt about a stored entity", lambda number: about(facts[number]))
-    compare("the prompts of `payments`", lambda number: (chatter[number * 4], ""))
-    compare("a prompt with 100 KB pasted in", with_a_paste)
-    compare("one write is waiting to be indexed", after_a_write)
+    def reading(path: str) -> dict[str, object]:
+        return {"tool_name": "Read", "tool_input": {"file_path": path}, "tool_response": {}}
+
+    talk = "\n".join(chatter * 20).replace("```", "")
+    paste = f"\n```\n{talk[:100_000]}\n```"
+    print(f"{f'At {count:,} facts, against importing the libraries':54}   clock     CPU  CPU ms")
+    compare("a file with no hints", "tool", lambda n: (reading(OTHER_FILE), ""))
+    compare("a file with three", "tool", lambda n: (reading(CITED_FILE), "is generated"))
+    compare("about a stored entity", "prompt", lambda n: about(facts[n]))
+    compare("those of `payments`", "prompt", lambda n: ({"prompt": chatter[n * 4]}, ""))
+    compare("with 100 KB pasted in", "prompt", lambda n: about(facts[n], paste))
+    compare("of 3,000 typed characters", "prompt", lambda n: ({"prompt": talk[:3_000]}, ""))
+    compare("one write is waiting to be indexed", "prompt", after_a_write)
     print_silence()
 
 

@@ -20,16 +20,17 @@ from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.runner import Progress, no_progress
 from mnemolog.projections.vectors.cache import UNRELATED
 
+NAME = "synthetic/word-sums"
 DIGITS_MAX = 3
+BATCH_TEXTS = 10_000
 
 Run = Callable[..., Any]
 """A tool's name and arguments, to its result."""
 
 
 class WordSums:
-    name = "synthetic/word-sums"
-
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, name: str = NAME) -> None:
+        self.name = name
         self._real = Models(data_dir).load(DEFAULT_MODEL, insist=True)
         self._words: dict[str, Floats] = {}
         self.dimensions = self._real.dimensions
@@ -51,10 +52,22 @@ class WordSums:
         return self._words[word]
 
 
+def embed_as_default(data_dir: Path, name: str) -> None:
+    """File a dataset's synthetic vectors under the real model's name, for other processes to find.
+
+    They get no HNSW graph, which only a server would load.
+    """
+    workspace = open_workspace(data_dir, model=DEFAULT_MODEL)
+    workspace.models.add(WordSums(data_dir, DEFAULT_MODEL))
+    dataset = workspace.dataset(name)
+    projection = dataset.indexes.vectors().projection
+    dataset.store.runner.catch_up(projection)
+    while projection.drain(dataset.store.runner.folder(projection), BATCH_TEXTS)[0]:
+        pass
+
+
 def opened(data_dir: Path, progress: Progress = no_progress) -> tuple[Run, Workspace]:
     """What `Memory` does, with the synthetic model put in."""
-    workspace = open_workspace(
-        data_dir, model=WordSums.name, default_dataset="scale", progress=progress
-    )
+    workspace = open_workspace(data_dir, model=NAME, default_dataset="scale", progress=progress)
     workspace.models.add(WordSums(data_dir))
     return lambda tool, **arguments: execute(workspace, OPERATIONS[tool], arguments), workspace
