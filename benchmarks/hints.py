@@ -200,8 +200,11 @@ def print_silence() -> None:
 
 
 def print_speed(folder: Path, count: int) -> None:
-    facts = corpus.facts(count)
-    memory = large_store(folder / str(count), facts)
+    memory = large_store(folder / str(count), corpus.facts(count))
+    # A synthetic vector lies further from a question than a real one, so these get real ones.
+    facts = corpus.facts(count, seed=2)[:ROUNDS]
+    memory.call("remember", corpus.remember_arguments(facts, set()))
+    Memory().recall("deploy")
     chatter = [row[0] for row in read_rows(FOLDER / "payments" / "prompts.tsv")]
 
     def about(fact: corpus.Fact, after: str = "") -> tuple[dict[str, object], str]:

@@ -1,6 +1,5 @@
 """Records that were sealed elsewhere are appended byte for byte, so their chain stays the same."""
 
-import shutil
 from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
@@ -12,7 +11,7 @@ from .audit import blanks_in, check_blanks, successor
 from .erasure import Receipts
 from .errors import NewerFormat
 from .events import FORMAT, FieldsErased, LedgerCreated
-from .files import sync, write_atomically
+from .files import remove_folder, sync, write_atomically
 from .log import READ_CHARS_MAX, DamagedRecord, Head, Log, publish_log
 from .record import Envelope, Record, Stored
 
@@ -83,7 +82,7 @@ def restore_log(folder: Path, checked: Chain, records: Iterable[Stored], mark: s
     """A new ledger, which appears whole or not at all. If it holds a receipt, it appears with a
     file named `mark` in it."""
     partial, rest = folder.with_suffix(".new"), iter(records)
-    shutil.rmtree(partial, ignore_errors=True)
+    remove_folder(partial, ignore_errors=True)
     try:
         database.create(partial)
         for first in rest:
@@ -101,5 +100,5 @@ def restore_log(folder: Path, checked: Chain, records: Iterable[Stored], mark: s
         sync(partial / "data.mdb")
         publish_log(partial, folder)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        remove_folder(partial, ignore_errors=True)
     return checked.head

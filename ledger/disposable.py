@@ -4,9 +4,10 @@ Every erasure deletes them all. A writer of such a file takes its name from here
 `data_dir / Disposable.HOOK_FAILURE`.
 """
 
-import shutil
 from enum import StrEnum
 from pathlib import Path
+
+from .files import remove_folder
 
 
 class Disposable(StrEnum):
@@ -20,6 +21,6 @@ def discard_disposable(data_dir: Path) -> None:
     for name in Disposable:
         for path in [data_dir / name, *data_dir.glob(f".{name}.*")]:  # or left half written
             if path.is_dir():
-                shutil.rmtree(path, ignore_errors=True)
+                remove_folder(path, ignore_errors=True)
             else:
                 path.unlink(missing_ok=True)

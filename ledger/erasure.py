@@ -4,7 +4,6 @@ A receipt is appended first, and the fields are blanked after it. So the receipt
 must be blank, and the work can be done again from the start after a kill.
 """
 
-import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from . import database
 from .codec import tag_of
 from .compression import is_packed, packed
 from .events import FieldsErased
-from .files import sync
+from .files import remove_folder, sync
 from .log import READ_CHARS_MAX, DamagedRecord, Log
 from .record import Stored, digest
 
@@ -79,7 +78,7 @@ def copy_without_erased(
 ) -> Receipts:
     """Into a new file. LMDB keeps old values in free pages, and in the gaps within a page."""
     receipts = Receipts.read(read_log, length)
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_folder(folder, ignore_errors=True)
     database.create(folder)
     done = 0
     while done < length:

@@ -18,6 +18,12 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
+def remove_folder(folder: Path, *, ignore_errors: bool = False) -> None:
+    import shutil  # which loads three compression libraries, and every hook imports this module
+
+    shutil.rmtree(folder, ignore_errors=ignore_errors)
+
+
 def sync(path: Path) -> None:
     """Flush a file, or the names in a folder, to disk."""
     descriptor = os.open(path, os.O_RDONLY)

@@ -1,6 +1,5 @@
 """The log keeps records by `seq` in LMDB, and takes a whole commit at a time."""
 
-import shutil
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from . import database
 from .compression import packed, unpacked
 from .errors import Damaged, InvalidInput, NewerFormat
 from .events import FORMAT, LedgerCreated, MessageColumns, Micros
-from .files import sync
+from .files import remove_folder, sync
 from .record import (
     GENESIS,
     Entry,
@@ -166,7 +165,7 @@ def check_commit_size(events: int, size_bytes: int = 0) -> None:
 def create_log(folder: Path, now: Micros, origin: Origin) -> None:
     """Start a ledger. It appears with its first event or not at all."""
     partial = folder.with_suffix(".new")
-    shutil.rmtree(partial, ignore_errors=True)
+    remove_folder(partial, ignore_errors=True)
     database.create(partial)
     with database.transaction(partial, "write") as txn:
         Log(txn).append([Entry(1, now, now, LedgerCreated(id=random_id(), format=FORMAT))], origin)

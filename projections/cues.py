@@ -178,7 +178,8 @@ def error_words(text: str) -> list[str]:
 
 
 def error_tokens(text: str) -> list[str]:
-    return re.findall(_ERROR_TOKEN, text.casefold())
+    # The ranges take 3 ms to compile.
+    return re.findall(r"\w+" if text.isascii() else _ERROR_TOKEN, text.casefold())
 
 
 def path_parts(path: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Every projection follows the protocol here, and one runner keeps them all current."""
 
-import shutil
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -9,7 +8,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from ..ledger.files import sync
+from ..ledger.files import remove_folder, sync
 from ..ledger.lock import Lock, about_to_wait
 from ..ledger.log import Head, Log
 from ..ledger.read_only import ReadOnly, raising_read_only
@@ -169,7 +168,7 @@ class Runner:
             projection.create(new)
             self._advance(projection, new, nullcontext)
         except Exception:  # it may be the disk that is full
-            shutil.rmtree(new, ignore_errors=True)
+            remove_folder(new, ignore_errors=True)
             raise
         _sync_files(new)  # most of it, before anybody has to wait
         with projection.lock.exclusive():
@@ -208,6 +207,6 @@ def _sync_files(folder: Path) -> None:
 
 def _remove(path: Path) -> None:
     if path.is_dir():
-        shutil.rmtree(path)
+        remove_folder(path)
     else:
         path.unlink(missing_ok=True)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ...projections.vectors.search import VectorSearch
 
 _KINDS: dict[type[Row], Kind] = {Fact: "fact", Note: "chunk", Observation: "entity"}
+SCANNED_MAX = 20_000
+"""Of each kind, the latest. An older memory is weighed by its meaning once its words find it."""
 CHUNKS_COMPARED_MAX = 64
 WORD_WEIGHT_MIN = 0.5
 MARK_WEIGHT = 0.2
@@ -35,9 +37,10 @@ class Meaning:
                     self._ready = ready[0], _weighted(embedding, text, weight_of)
 
     def nearest(self, kind: Kind, seqs: range, limit: int) -> list[Address]:
-        found = (
-            self._ready[0].shelves[kind].nearest(self._ready[1], seqs, limit) if self._ready else {}
-        )
+        if self._ready is None:
+            return []
+        search, query = self._ready
+        found = search.shelves[kind].nearest(query, seqs, limit, among_latest=SCANNED_MAX)
         return sorted(found, key=lambda address: -found[address])
 
     def cosines(self, seqs: range, memories: Sequence[Row]) -> dict[Id, float]:

@@ -13,22 +13,21 @@ from ...ledger.errors import InvalidInput, NotFound, Offline
 from ...ledger.events import Micros
 from ...ledger.log import Head, Log, sealing
 from ...ledger.record import Entry, Origin, Stored, random_id
-from ...ledger.secrets import Masker
 from ...projections.state import State
 from ...projections.store import ErasureUnfinished, Snapshot
 from ..project.lineage import Lineage
 from ..times.zones import Zone, in_zone
 from .allowed_events import belongs
 from .as_of import Clocks, Point, writing_time
-from .clock_correction import restamp
 from .confidence import Decay
 from .dataset_view import DatasetView
-from .draft import Draft
 from .results import Result
 from .workspace import USER_DATASET, Dataset, Workspace
 
 if TYPE_CHECKING:
+    from ...ledger.secrets import Masker
     from ..project.evidence import Checkout
+    from .draft import Draft
 
 R = TypeVar("R", bound=Result)
 S = TypeVar("S", bound=Struct)
@@ -92,7 +91,6 @@ class Call:
         """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
         self.pins = pins or ReadPins(workspace.clock())
-        self.masker = Masker()
         self.last_used: Dataset | None = None
         self.authorship = authorship or Authorship()
         self.offline: dict[str, Offline] = {}
@@ -100,6 +98,12 @@ class Call:
         self.in_doubt: Stored | None = None
         """The first record of a commit that was sent, with no word of what became of it."""
         self._settled = set(current)
+
+    @cached_property
+    def masker(self) -> "Masker":
+        from ...ledger.secrets import Masker  # like a draft, it is of no use to a hook
+
+        return Masker()
 
     @property
     def now(self) -> Micros:
@@ -174,7 +178,7 @@ class Call:
         return head, clocks.locate(log, head, self.now)
 
     def write(
-        self, name: str | None, decide: Callable[[Draft], R], evidence: Sequence[str] = ()
+        self, name: str | None, decide: Callable[["Draft"], R], evidence: Sequence[str] = ()
     ) -> R:
         """Lock, catch up, decide, append, project, unlock."""
         workspace, dataset = self.workspace, self.dataset(name)
@@ -185,6 +189,8 @@ class Call:
             digests, warnings = checkout.digests(evidence)
         if not dataset.store.exists():
             # A call that is refused, or changes nothing, must not leave an empty dataset behind.
+            from .draft import Draft
+
             trial = Draft(dataset.name, State.empty(), self.now)
             result = decide(trial)
             _check_belonging(trial)
@@ -199,9 +205,12 @@ class Call:
                 return self._with_warnings(result, told + warnings)
 
     def _decide(
-        self, dataset: Dataset, decide: Callable[[Draft], R], digests: dict[str, str]
+        self, dataset: Dataset, decide: Callable[["Draft"], R], digests: dict[str, str]
     ) -> tuple[R, list[str], list[Stored]]:
         """A dataset's own ledger takes the commit at once. For a shared one it is returned."""
+        from .clock_correction import restamp
+        from .draft import Draft
+
         origin = self.authorship.origin or self.workspace.origin
         with self._writing(dataset) as snapshot:
             head, clock = snapshot.head, self.workspace.clock()
@@ -260,7 +269,7 @@ def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:
     return [structs.replace(entry, recorded_at=head.recorded_at) for entry in entries]
 
 
-def _check_belonging(draft: Draft) -> None:
+def _check_belonging(draft: "Draft") -> None:
     if not all(belongs(entry.event, draft.dataset) for entry in draft.entries):
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
 

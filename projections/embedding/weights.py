@@ -80,8 +80,10 @@ def _fields(message: memoryview) -> Iterator[tuple[int, Any]]:
     """Each field of a Protocol Buffers message. The library's parser would copy all the weights."""
     at = 0
     while at < len(message):
-        key, at = _varint(message, at)
-        value, at = _varint(message, at)
+        key, value, at = message[at], message[at + 1], at + 2
+        if (key | value) > 127:  # few take more than a byte
+            key, at = _varint(message, at - 2)
+            value, at = _varint(message, at)
         if key & 7 == 0:
             yield key >> 3, value
         elif key & 7 == 2 and at + value <= len(message):

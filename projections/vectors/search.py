@@ -54,10 +54,12 @@ class Shelf:
         self.pending = int(np.count_nonzero(self._slot == NO_SLOT))
         self._last_seen: _Current | None = None
 
-    def nearest(self, query: Floats, seqs: range, limit: int) -> dict[Address, float]:
-        """The closest documents made within `seqs` and current at its end."""
+    def nearest(
+        self, query: Floats, seqs: range, limit: int, among_latest: int = 0
+    ) -> dict[Address, float]:
+        """The closest documents made within `seqs` and current at its end, or of the latest."""
         current = self._current(seqs)
-        rows, slots = current.rows, current.slots
+        rows, slots = current.rows[-among_latest:], current.slots[-among_latest:]
         if not len(rows):
             return {}
         if (
@@ -117,8 +119,11 @@ class Shelf:
         return chosen if np.count_nonzero(slots[chosen] < size) >= limit else None
 
     def _cosines(self, query: Floats, slots: Numbers) -> Floats:
-        scattered = len(slots) * _GATHER_COST < len(self.matrix)
-        found = self.matrix[slots] @ query if scattered else (self.matrix @ query)[slots]
+        first, last = (slots.min(), slots.max()) if len(slots) else (0, 0)
+        if len(slots) * _GATHER_COST <= last - first:
+            found = self.matrix[slots] @ query
+        else:
+            found = (self.matrix[first : last + 1] @ query)[slots - first]
         return (found - self._floor) / (1 - self._floor) if self._floor else found
 
     def _addresses(self, rows: Numbers) -> list[Address]:
