@@ -150,7 +150,7 @@ def _touched(before: State, after: State, event: Event) -> Iterator[Id]:
             yield from dependents(after, event.id)
         case events.FactForgotten() | events.SessionForgotten():
             yield from dependents(after, event.id)
-        case events.TextsMasked() if isinstance(after.row(event.id), Entity | Note):
+        case events.TextsMasked() if not isinstance(after.row(event.id), Fact | Session):
             yield from dependents(after, event.id)
         case events.EvidenceAdded() | events.CueAdded() | events.CueRemoved():
             yield from dependents(after, event.id)

@@ -61,6 +61,8 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
             for each in row.observations if isinstance(row, EntityRow) else ():
                 seen = noted(one_line(each.text), each.evidence, *each.cues, *each.flags)
                 yield f"    - {seen}  [{each.id}]"
+            if isinstance(row, EntityRow) and row.more_observations:
+                yield f"    and {count(row.more_observations, 'more observation')}"
             if row.explain:
                 legs = " + ".join(f"{leg} {share:.2f}" for leg, share in row.explain.items())
                 yield f"    {row.score:.2f} = {legs}"

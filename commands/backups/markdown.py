@@ -3,12 +3,13 @@ shown, so two datasets that know the same give the same page."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ...ledger.events import ERASED
 from ...projections.documents import RULE_SECTIONS
-from ...projections.graph.rows import Edge, Entity, Node, Note
-from ..graph.flags import entry_flags, fact_flags, flagged, lesson_flags
-from ..graph.rows import held_until, typed
+from ...projections.graph.rows import Edge, Entity, Fact, Node, Note, Statement
+from ..graph.flags import entry_flags, flagged, lesson_flags, statement_flags
+from ..graph.rows import cue_texts, held_until, typed
 from ..runtime.dataset_view import DatasetView
 from ..sessions.rows import LessonRow, lessons
 
@@ -56,8 +57,11 @@ def _entity(view: DatasetView, entity: Entity) -> Block:
     graph = view.graph
     line = f"- {typed(_inline(entity.name), entity.type and _inline(entity.type))}"
     aliases = _details("also called", (row.name for row in graph.absorbed(entity.id)))
-    seen = _details("observed", (row.text for row in graph.observations(entity.id)))
-    return (_described(line, graph.description(entity)), *aliases, *seen)
+    seen = sorted(
+        (*_details("observed", [row.text]), *_attached(view, row, indent="    "))
+        for row in graph.observations(entity.id)
+    )
+    return (_described(line, graph.description(entity)), *aliases, *chain.from_iterable(seen))
 
 
 def _fact(view: DatasetView, edge: Edge) -> Block:
@@ -72,21 +76,37 @@ def _fact(view: DatasetView, edge: Edge) -> Block:
         *_details("when", [fact.condition]),
         *_details("do", [fact.advice]),
         *_details("avoid", [fact.pitfall]),
-        *_details("evidence", support.evidence),
-        *(f"  - {_inline(flag)}" for flag in fact_flags(view, fact)),
+        *_attached(view, fact, indent="  "),
     )
+
+
+def _attached(view: DatasetView, memory: Statement, indent: str) -> list[str]:
+    """A memory's evidence, cues and flags."""
+    graph = view.graph
+    if isinstance(memory, Fact):
+        evidence = graph.support(memory).evidence
+    else:
+        evidence = (each.text for each in graph.evidence(memory.id))
+    return [
+        *_details("evidence", evidence, indent),
+        *_details("cue", cue_texts(graph, memory.id), indent),
+        *(f"{indent}- {_inline(flag)}" for flag in statement_flags(view, memory)),
+    ]
 
 
 def _lesson(view: DatasetView, lesson: LessonRow) -> Block:
     evidence = _details("evidence", [lesson.evidence], indent="")
     flags = [f"- {_inline(flag)}" for flag in lesson_flags(view, lesson.entity_id)]
-    return _titled(lesson.title, evidence + flags, lesson.text)
+    note = view.graph.note(lesson.chunk_id.partition(".")[0])
+    attached = _attached(view, note, indent="") if note else []
+    return _titled(lesson.title, [*dict.fromkeys(evidence + attached + flags)], lesson.text)
 
 
 def _note(view: DatasetView, note: Note) -> Block:
     details = [
         *_details("summary", [note.summary], indent=""),
         *_details("source", [note.source], indent=""),
+        *_attached(view, note, indent=""),
         *(["- outdated in part"] if view.graph.stale(note.id, view.valid) else []),
     ]
     return _titled(_name(note), details, note.text)

@@ -27,6 +27,7 @@ def execute(
     call = Call(workspace, sessions=sessions)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
+    operation = operation.anchored(call) if isinstance(operation, Write) else operation
 
     def run() -> R:
         try:

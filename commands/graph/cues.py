@@ -24,7 +24,8 @@ def cues_from(given: dict[CueKind, Sequence[str]]) -> Iterator[Cue]:
 def state_cues(draft: Draft, memory: Id, cues: Sequence[Cue], *, replace: bool) -> None:
     """Adds the cues to the memory's own, unless they are to `replace` those."""
     known = {row.id: Cue(row.kind, row.text) for row in draft.graph.cues(memory)}
-    if len({*cues, *(() if replace else known.values())}) > CUES_MAX:
+    # A merge may have brought more together, and then only adding to them is refused.
+    if len({*cues, *(() if replace else known.values())}) > max(CUES_MAX, len({*known.values()})):
         raise InvalidInput(f"a memory has {CUES_MAX} cues at most; use a glob, or replace_cues")
     for id in (id for id, cue in known.items() if replace and cue not in cues):
         draft.emit(CueRemoved(id=id))

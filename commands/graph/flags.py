@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Dismissal, Fact, Statement
+from ...projections.graph.rows import Dismissal, Edge, Fact, Lesson, Note, Statement
 from ..runtime.dataset_view import DatasetView
 from .open_contradictions import is_contested
 
@@ -14,10 +14,11 @@ if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to 
     from ..project.evidence import Check
 
 LOW_CONFIDENCE = "low confidence"
+UNCHECKED = "moved or missing"
 CONFIDENCE_LOW_BELOW = 0.5
 LESSON_LINKS_MAX = 8
 
-_WORST_FIRST = ("changed", "missing", "moved", "intact")
+_WORST_FIRST = ("changed", "missing", "unchecked", "moved", "intact")
 
 
 def evidence_checks(view: DatasetView, memory: Statement) -> "list[Check]":
@@ -82,6 +83,8 @@ def _evidence_flags(
     )
     if worst.status == "moved":
         yield f"{which} moved to {worst.place}"
+    elif worst.status == "unchecked":
+        yield f"{which} {UNCHECKED}"
     elif worst.broken:
         plain = which == "evidence" and len(checks) == 1 and worst.place == digest.pointer
         yield f"{which} {worst.status}" + ("" if plain else f" at {worst.place}")
@@ -91,10 +94,26 @@ def _evidence_flags(
 
 
 def lesson_flags(view: DatasetView, entity: str) -> list[str]:
-    """A lesson's evidence is kept on its links to what it applies to."""
-    links = islice(view.graph.edges_sharing("source", entity, "applies_to"), LESSON_LINKS_MAX)
-    found = (flag for link in links if view.holds(link) for flag in fact_flags(view, link.fact))
-    return list(dict.fromkeys(found))
+    """A lesson's evidence is kept on its links to what it applies to, or on its note."""
+    lesson = view.graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
+    note = lesson and view.graph.note(lesson.note)
+    memories = [*filter(None, [note]), *(link.fact for link in _applications(view, entity))]
+    return list(dict.fromkeys(flag for each in memories for flag in statement_flags(view, each)))
+
+
+def lesson_links(view: DatasetView, memory: Statement) -> list[Edge]:
+    """Lists what a lesson applies to, given its note. Any other memory has no such links."""
+    graph = view.graph
+    for id in memory.page.entities[:1] if isinstance(memory, Note) else ():
+        lesson, entity = graph.first(Lesson, rows.LESSONS_BY_ENTITY, id), graph.entity(id)
+        if lesson and entity and lesson.note == memory.id:
+            return _applications(view, entity.id)
+    return []
+
+
+def _applications(view: DatasetView, entity: str) -> list[Edge]:
+    links = view.graph.edges_sharing("source", entity, "applies_to")
+    return [*filter(view.holds, islice(links, LESSON_LINKS_MAX))]
 
 
 def entry_flags(confidence: float) -> list[str]:

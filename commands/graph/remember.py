@@ -31,6 +31,7 @@ from .assertions import (
 )
 from .cues import cues_from, state_cues, state_evidence
 from .duplicates import Duplicate, near_duplicates
+from .flags import lesson_links
 from .hotspots import Hotspot, hotspots
 from .lookup import (
     check_relation,
@@ -137,14 +138,7 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         names = [*(each.name for each in self.entities), *ends]
         return made_up(names, types=(each.type for each in self.entities))
 
-    def run(self, call: Call) -> Remembered:
-        typed = self if call.authorship.at else self._anchored(call)  # a queued one is already
-        return call.write(self.dataset, typed.decide, self.evidence_pointers())
-
-    def postponed(self, call: Call) -> "tuple[Remember, None]":
-        return self._anchored(call), None
-
-    def _anchored(self, call: Call) -> "Remember":
+    def anchored(self, call: Call) -> "Remember":
         return structs.replace(self, on_file=[call.project_files.anchored(g) for g in self.on_file])
 
     def decide(self, draft: Draft) -> Remembered:
@@ -167,18 +161,22 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
         return remembered(draft, list(entities.values()), facts, note)
 
     def _add_to_known(self, draft: Draft, id: str) -> Remembered:
-        if self.entities or self.relations or self.source_text or self.summary:
+        of_a_note = (self.source_text, self.summary, self.source, self.note_key, self.metadata)
+        if self.entities or self.relations or any(of_a_note):
             raise InvalidInput("id takes only evidence and cues; store the rest in another call")
-        if not (self.evidence or self._cues() or self.replace_cues):
+        evidence = (self.evidence or "").strip()
+        if not (self._cues() or evidence or self.replace_cues):
             raise InvalidInput("there is nothing to add to that memory; give evidence or a cue")
         known = require_statement(draft.graph, id)
         stated = Stated(known.id, new=False, changed=False)
         if not isinstance(known, Fact):
             self._state_cues(draft, [], [known])
+            for link in lesson_links(draft, known) if evidence else ():
+                add_evidence(draft, link.fact, evidence)
             entity = known.entity if isinstance(known, Observation) else None
             entities = [structs.replace(stated, id=entity)] if entity else []
             return remembered(draft, entities, [], None if entity else stated)
-        if evidence := (self.evidence or "").strip():
+        if evidence:
             add_evidence(draft, known, evidence)
         self._state_cues(draft, [stated], [])
         return remembered(draft, [], [stated], None)
@@ -216,12 +214,11 @@ class Remember(Write[Remembered], frozen=True, kw_only=True):
             state_cues(draft, text.id, cues, replace=self.replace_cues)
             if evidence:
                 state_evidence(draft, text, evidence)
-        for edge in (require_edge(draft.graph, fact.id) for fact in facts):
-            # Between two steps, `when` is the transition's condition.
-            own = [
-                cue for cue in cues if self.id or not (cue.kind == "when" and edge.is_transition)
-            ]
-            state_cues(draft, edge.fact.id, own, replace=self.replace_cues)
+        for fact in (require_edge(draft.graph, each.id).fact for each in facts):
+            # Between two steps, `when` may have become the transition's condition.
+            taken = fact.condition == "; ".join(self.when)
+            own = [cue for cue in cues if not (cue.kind == "when" and taken)]
+            state_cues(draft, fact.id, own, replace=self.replace_cues)
 
     def _state_entities(self, draft: Draft) -> tuple[dict[Id, Stated], tuple[Id, ...]]:
         """Each entity once, and the rows of the names that they were called by."""

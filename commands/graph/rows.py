@@ -1,5 +1,6 @@
 """Results show entities, facts, chunks and turns as these rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -62,6 +63,8 @@ class EntityRow(Scored, kw_only=True):
     mentions: int
     aliases: list[str] = []  # noqa: RUF012
     observations: list[ObservationRow] = []  # noqa: RUF012
+    more_observations: int = 0
+    """In recall only: how many are left out."""
 
     def remembered(self, state: State) -> bool:
         return state.graph.entity(self.id) is not None
@@ -156,26 +159,36 @@ def entity_brief(graph: Graph, entity: Entity) -> EntityBrief:
     )
 
 
-def entity_row(view: DatasetView, entity: Entity) -> EntityRow:
+def entity_row(
+    view: DatasetView, entity: Entity, best: Sequence[str] = (), most: int | None = None
+) -> EntityRow:
+    """With more than `most` observations, it has those that are `best`, and then the latest."""
     graph = view.graph
+    every = shown = graph.observations(entity.id)
+    if most is not None and len(every) > most:
+        places = {id: place for place, id in enumerate(best)}
+        shown = sorted(every, key=lambda each: (places.get(each.id, len(best)), -each.seq))[:most]
     return EntityRow(
         **msgspec.structs.asdict(entity_brief(graph, entity)),
         dataset=view.dataset,
         aliases=[row.name for row in graph.absorbed(entity.id)],
-        observations=[_observation_row(graph, each) for each in graph.observations(entity.id)],
+        observations=[_observation_row(graph, each) for each in shown],
+        more_observations=len(every) - len(shown),
     )
 
 
 def _observation_row(graph: Graph, observation: Observation) -> ObservationRow:
     id, evidence = observation.id, latest_evidence(graph, observation)
-    return ObservationRow(id=id, text=observation.text, evidence=evidence, cues=_cues(graph, id))
+    return ObservationRow(
+        id=id, text=observation.text, evidence=evidence, cues=cue_texts(graph, id)
+    )
 
 
 def cue_text(cue: StatedCue) -> str:
     return f"when {cue.text}" if cue.kind == "when" else f"on {cue.kind} {cue.text}"
 
 
-def _cues(graph: Graph, id: str) -> list[str]:
+def cue_texts(graph: Graph, id: str) -> list[str]:
     return [*dict.fromkeys(map(cue_text, reversed(graph.cues(id))))]
 
 
@@ -242,7 +255,7 @@ def fact_row(view: DatasetView, edge: Edge) -> FactRow:
         condition=fact.condition,
         advice=fact.advice,
         pitfall=fact.pitfall,
-        cues=_cues(graph, fact.id),
+        cues=cue_texts(graph, fact.id),
         outcomes=None if counted is None else outcomes_to(counted, edge.target.id),
     )
 
@@ -259,7 +272,7 @@ def chunk_row(view: DatasetView, note: Note, part: int) -> ChunkRow:
         key=note.key,
         metadata=metadata_of(note.metadata),
         evidence=latest_evidence(view.graph, note),
-        cues=_cues(view.graph, note.id),
+        cues=cue_texts(view.graph, note.id),
     )
 
 

@@ -14,6 +14,7 @@ from msgspec import structs
 
 from ...ledger.clock import localised
 from ...ledger.events import (
+    CueAdded,
     Event,
     FactAsserted,
     FactElaborated,
@@ -166,6 +167,8 @@ def _split(draft: Draft, fact: Fact, start: Moment) -> Id:
     made = draft.graph.fact(draft.emit(term, fact.stated_at))
     assert made is not None
     _take_over(draft, made, fact, fact.valid_to)
+    for cue in reversed(draft.graph.cues(fact.id)):
+        draft.emit(CueAdded(id=draft.new_id(), memory=made.id, kind=cue.kind, text=cue.text))
     if rest := fact.later_starts[place + 1 :]:
         draft.emit(structs.replace(dates, id=made.id, valid_from=start, later_starts=rest))
     if fact.override:

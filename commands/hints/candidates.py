@@ -1,7 +1,6 @@
 """A candidate is a memory that holds now, in the one shape from which any hint is made."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from ...projections.documents import RULE_SECTIONS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Fact, Lesson, Note, Observation, Statement
 from ...projections.sessions import ContextEntry
-from ..graph.flags import entry_flags, evidence_checks, lesson_flags, statement_flags
+from ..graph.flags import entry_flags, evidence_checks, lesson_flags, lesson_links, statement_flags
 from ..graph.open_contradictions import is_settled_link
 from ..runtime.dataset_view import DatasetView
 from ..runtime.results import excerpt
@@ -19,7 +18,6 @@ from .hint import Hint, HintKind, version_of
 
 NAME_CHARS_MAX = 100
 EVIDENCE_CHARS_MAX = 120
-LESSON_TARGETS_MAX = 8
 FLAGS_MAX = 4
 QUESTION_BY_TYPE = {"Person": "who", "Organization": "who", "Place": "where", "Date": "when"}
 
@@ -52,7 +50,9 @@ class Candidate(Struct, frozen=True):
             checks = evidence_checks(view, row)
             flags, outdated = statement_flags(view, row, checks), any(c.broken for c in checks)
         if self.lesson:
-            flags += lesson_flags(view, self.lesson.entity)
+            flags = lesson_flags(view, self.lesson.entity)
+            links = lesson_links(view, row) if isinstance(row, Note) else ()
+            outdated |= any(c.broken for link in links for c in evidence_checks(view, link.fact))
         if isinstance(row, Note) and view.graph.stale(row.id, view.valid):
             flags.append("stale")
         text = _joined(": ", self.heading, passage)
@@ -135,9 +135,9 @@ def _lesson(view: DatasetView, id: Id) -> Candidate | None:
     entity, note = graph.entity(id), lesson and graph.note(lesson.note)
     if not (lesson and entity and note and note.text != ERASED):
         return None
-    links = islice(graph.edges_sharing("source", entity.id, "applies_to"), LESSON_TARGETS_MAX)
-    names = tuple(link.target.name for link in links if view.holds(link))
-    evidence = (lesson.evidence,) if lesson.evidence and lesson.evidence != ERASED else ()
+    names = tuple(link.target.name for link in lesson_links(view, note))
+    published = (lesson.evidence,) if lesson.evidence and lesson.evidence != ERASED else ()
+    evidence = tuple(dict.fromkeys((*_evidence(view, note), *published)))
     return Candidate("lesson", note, entity.name, note.text, names, evidence, lesson=lesson)
 
 

@@ -31,5 +31,5 @@ class Hint(Struct, frozen=True, omit_defaults=True):
 
 
 def version_of(heading: str, text: str, flags: Sequence[str]) -> str:
-    doubts = (flag for flag in flags if " moved to " not in flag)  # each edit moves lines
+    doubts = (flag for flag in flags if "evidence moved " not in flag)  # each edit moves lines
     return f"{crc32(' '.join((heading, text, *doubts)).encode()):08x}"

@@ -6,7 +6,8 @@ import msgspec
 from msgspec import Meta
 
 from ...ledger.clock import Period
-from ..graph.rows import entity_row, fact_row, metadata_of, typed
+from ..graph.flags import latest_evidence
+from ..graph.rows import cue_texts, entity_row, fact_row, metadata_of, typed
 from ..runtime.call import Call, Reading
 from ..runtime.operation import AsOf, Name, WideRead
 from ..runtime.results import DatasetResult, Item, excerpt
@@ -85,9 +86,9 @@ def _contents(reading: Reading) -> dict[str, _Held]:
     graph, found = reading.graph, dict[str, _Held]()
     for note in graph.notes():
         row = {"text": note.text, "summary": note.summary, "source": note.source, "key": note.key}
-        found[note.id] = _Held(
-            "note", excerpt(note.text), row | {"metadata": metadata_of(note.metadata)}
-        )
+        attached = {"evidence": latest_evidence(graph, note), "cues": cue_texts(graph, note.id)}
+        more = {"metadata": metadata_of(note.metadata)} | {k: v for k, v in attached.items() if v}
+        found[note.id] = _Held("note", excerpt(note.text), row | more)
     for edge in graph.edges():
         fact = fact_row(reading, edge)
         fact.decayed_confidence = None  # the mere passing of time is no change

@@ -21,9 +21,9 @@ from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Fact, Statement
 from .identity import git_folder, working_tree
 from .pointers import SCHEME, Pointer, readings
-from .renames import Repository
+from .renames import OutOfTime, Repository
 
-EvidenceStatus = Literal["intact", "moved", "changed", "missing"]
+EvidenceStatus = Literal["intact", "moved", "changed", "missing", "unchecked"]
 
 FILE_BYTES_MAX = 4 << 20
 FILES_CACHED_MAX = 256
@@ -147,6 +147,10 @@ class Checkout:
                 try:
                     place, hash = self._digest(pointer, from_top=evidence.startswith(SCHEME))
                     lines[place] = f"{hash} {place}"
+                except OutOfTime:
+                    causes[pointer] = Unreadable(
+                        "git took too long to find the file; give its folder"
+                    )
                 except Unreadable as error:
                     causes[pointer] = error
             if lines and not number:  # the whole text is one pointer
@@ -225,11 +229,16 @@ class Checkout:
         for relative in (self.relative(path), os.path.normpath(path)):
             if os.path.lexists(self._root / relative):
                 return [relative]
-        return self._repository.ending_in(path)
+        return self._ending_in(path)
 
     def count_named(self, name: str) -> int:
         """How many tracked files in subfolders have this name."""
-        return len(self._repository.ending_in(name))
+        return len(self._ending_in(name))
+
+    def _ending_in(self, path: str) -> list[str]:
+        with suppress(OutOfTime):
+            return self._repository.ending_in(path)
+        return []
 
     def checks(self, digests: Iterable[Digest]) -> list[Check]:
         """Of the first digests, as far as their files can be read."""
@@ -258,7 +267,11 @@ class Checkout:
         try:
             file = self._file(path)
         except Missing:
-            if not (path := self._moved_to(digest)):
+            try:
+                path = self._moved_to(digest)
+            except OutOfTime:
+                return Check(digest, "unchecked", digest.pointer)
+            if not path:
                 return Check(digest, "missing", digest.pointer)
             file = self._file(path)
         if span := file.find(digest):

@@ -2,13 +2,16 @@
 
 import os
 import time
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 RENAMES_FOLLOWED_MAX = 8
 
 _CHANGES = ("-M", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
+
+
+class OutOfTime(Exception):
+    """Git has had its time, so the answer is not known."""
 
 
 class Repository:
@@ -49,13 +52,15 @@ class Repository:
         return self._committed[path]
 
     def _git(self, *arguments: str) -> list[str]:
-        if self._seconds <= 0 or not (self._root / ".git").exists():
+        if not (self._root / ".git").exists():
             return []
+        if self._seconds <= 0:
+            raise OutOfTime
         import subprocess
 
         settings = ("-c", "core.fsmonitor=false", "-c", "log.follow=false")
         output, began = b"", time.monotonic()
-        with suppress(OSError, ValueError, subprocess.SubprocessError):
+        try:
             output = subprocess.run(
                 ["git", "--literal-pathspecs", "--no-optional-locks", *settings, *arguments],
                 cwd=self._root,
@@ -65,7 +70,12 @@ class Repository:
                 timeout=self._seconds,
                 check=True,
             ).stdout
-        self._seconds -= time.monotonic() - began
+        except subprocess.TimeoutExpired:
+            raise OutOfTime from None
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            pass  # with no git, or no commit, nothing has been renamed
+        finally:
+            self._seconds -= time.monotonic() - began
         return os.fsdecode(output).split("\0")[:-1]
 
 

@@ -22,6 +22,8 @@ class Question(Struct, frozen=True, kw_only=True):
     every_term: bool
     """Also facts that do not hold at `valid_at`."""
     hops: int
+    observations_max: int
+    """Of one entity."""
 
     @property
     def path(self) -> Pointer | None:

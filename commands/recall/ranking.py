@@ -72,7 +72,7 @@ class Ranker:
                         parts = (n for n in range(len(note.cuts)) if match.cue in note.chunk(n))
                         yield RankedHit("chunk", (note.id, next(parts, 0)), legs)
                     case Observation() as seen if entity := self._graph.entity(seen.entity):
-                        yield RankedHit("entity", (entity.id, 0), legs)
+                        yield RankedHit("entity", (entity.id, 0), legs, [seen.id])
                     case row:
                         kind = "fact" if isinstance(row, Fact) else "rule"
                         yield RankedHit(kind, (row.id, 0), legs)
@@ -83,8 +83,11 @@ class Ranker:
         """Another row stays only if it has the path, and not just a folder's name or `py`."""
         path = self._question.path.path if self._question.path else ""
         having = [hit for hit in hits if self._has(path, kind, hit.address)]
-        own = [hit for hit in reversed(citing) if hit.kind == kind]
-        return [*{hit.address: hit for hit in (*having, *own)}.values()]
+        own: dict[Address, RankedHit] = {}
+        for hit in (hit for hit in citing if hit.kind == kind):
+            if (first := own.setdefault(hit.address, hit)) is not hit:
+                first.observations.extend(hit.observations)
+        return [*({hit.address: hit for hit in having} | dict(reversed(own.items()))).values()]
 
     def _found(self, kind: Kind, wanted: int) -> list[RankedHit]:
         count = wanted and wanted + SPARE_HITS
@@ -107,11 +110,17 @@ class Ranker:
         for hit in self._search.ranked("entity", self._seqs, wanted):
             observation = self._graph.observation(hit.address[0])
             entity = self._graph.entity(observation.entity if observation else hit.address[0])
-            if entity and entity.id not in found and self._has_phrase("entity", hit.address):
+            known = entity and found.get(entity.id)
+            full = known and len(known.observations) >= self._question.observations_max
+            if not entity or full or not self._has_phrase("entity", hit.address):
+                continue
+            if not known:
                 hit.weigh("feedback", entity.weight)
-                found[entity.id] = RankedHit("entity", (entity.id, 0), hit.legs)
-                if len(found) == wanted + SPARE_HITS:
-                    break
+                known = found[entity.id] = RankedHit("entity", (entity.id, 0), hit.legs)
+            if observation:
+                known.observations.append(observation.id)
+            if len(found) == wanted + SPARE_HITS:
+                break
         return list(found.values())
 
     def _chunks(self) -> list[RankedHit]:

@@ -132,6 +132,7 @@ class Recall(WideRead[Recalled], frozen=True):
             dates=None if self.valid_at or phrase else dates_in(self.query, call.now),
             every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
             hops=self.hops,
+            observations_max=self.limit,
         )
 
     def _travels(self, mode: Mode) -> bool:

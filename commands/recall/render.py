@@ -104,8 +104,8 @@ class Answer:
             rows = [self._scored(row, hit.legs) for row in self._render(reading, hit)]
             self._found[reading.dataset, hit.kind, hit.address] = rows
         if near:
-            entities = (hit.address[0] for hit in hits if hit.kind == "entity")
-            shown = {each.id for id in entities for each in reading.graph.observations(id)}
+            rows = (row for found in self._found.values() for row in found)
+            shown = {e.id for row in rows if isinstance(row, EntityRow) for e in row.observations}
             shown.update(hit.address[0] for hit in hits)
             self._rows += near_rows(reading, near, shown, self.question.text)
         if self.question.mode == "neighbourhood":
@@ -154,7 +154,8 @@ class Answer:
     def _render(self, reading: Reading, hit: RankedHit) -> list[Scored]:
         graph, dataset, (id, part) = reading.graph, reading.dataset, hit.address
         if hit.kind == "entity" and (entity := graph.entity(id)):
-            described = entity_row(reading, entity)
+            most = self.question.observations_max
+            described = entity_row(reading, entity, hit.observations, most)
             for seen in (each for each in described.observations if each.evidence):
                 seen.flags = statement_flags(reading, require_statement(graph, seen.id))
             return [described]
@@ -192,7 +193,7 @@ class Answer:
         for end in (end for edge in edges for end in (edge.source, edge.target)):
             if isinstance(end, Entity) and end.id not in listed:
                 listed.add(end.id)
-                row = entity_row(reading, end)
+                row = entity_row(reading, end, most=self.question.observations_max)
                 self._rows.append(self._scored(row, {"graph": 0.0}))
 
     def _add_standing(self, reading: Reading, hits: list[RankedHit]) -> None:

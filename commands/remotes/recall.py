@@ -8,6 +8,7 @@ from msgspec import structs
 from ...ledger.clock import iso_of
 from ...projections.documents import Kind
 from ..graph.rows import ChunkRow, EntityRow, FactRow, GuidedFactRow, TurnRow
+from ..recall.nearest import NEAREST_MAX, NearRow
 from ..recall.query import wanted_rows
 from ..recall.recall import Recall
 from ..recall.render import Recalled, SummaryRow
@@ -41,6 +42,7 @@ _LISTS: dict[str, Kind] = {
     "summaries": "chunk",
     "rules": "rule",
     "lessons": "rule",
+    "nearest": "chunk",
 }
 
 
@@ -64,11 +66,13 @@ def recall(operation: Recall, call: Call) -> Recalled:
     merged: dict[str, tuple[Keyed[Scored], int | None]] = {}
     for name, kind in _LISTS.items():
         lists = [getattr(result, name), *(_rows_of(*each, name) for each in results)]
-        rows = by_rank([_ranked(each or []) for each in lists], _place)
+        rows = by_rank([_ranked(each or [], operation.limit) for each in lists], _place)
         # A mode that lists more than was asked for, as `neighbourhood` does, still may.
         limit = max(wanted[kind], *(len(each or ()) for each in lists))
         cut = len(rows) > limit or any(name in each.more for _, each in results)
-        if cut and name not in result.more:
+        if name == "nearest":
+            limit = min(NEAREST_MAX, operation.limit)
+        elif cut and name not in result.more:
             result.more.append(name)
         if result.mode == "temporal" and name == "facts" and not continued:
             rows = _by_date(rows, limit) if operation.mode or not result.query_dates else rows
@@ -98,8 +102,10 @@ def _rows_of(report: MachineReport, result: Recalled, name: str) -> list[Scored]
     given: list[Scored] = getattr(result, name) or []
     rows: list[Scored] = []
     for row in given[: 2 * RESULTS_MAX]:
-        if isinstance(row, ChunkRow):
+        if isinstance(row, ChunkRow | NearRow):
             row.flags = []
+        for seen in row.observations if isinstance(row, EntityRow) else ():
+            seen.flags = []
         if isinstance(row, FactRow):
             row.evidence_status, row.flags = None, []  # not checked against this project's files
             if row.condition or row.advice or row.pitfall:
@@ -110,8 +116,8 @@ def _rows_of(report: MachineReport, result: Recalled, name: str) -> list[Scored]
     return rows
 
 
-def _ranked(rows: list[Scored]) -> Keyed[Scored]:
-    return keyed(sorted(rows, key=lambda row: -(row.score or 0)), _same)
+def _ranked(rows: list[Scored], limit: int) -> Keyed[Scored]:
+    return keyed(sorted(rows, key=lambda row: -(row.score or 0)), lambda row: _same(row, limit))
 
 
 def _place(place: int, row: Scored) -> tuple[int, float]:
@@ -123,16 +129,19 @@ def _by_date(rows: Keyed[Scored], limit: int) -> Keyed[Scored]:
     return {key: rows[key] for key in sorted(dates, key=lambda k: (not dates[k], dates[k] or ""))}
 
 
-def _same(row: Scored) -> object:
+def _same(row: Scored, limit: int) -> object:
     """By what it says, so that it holds for replicas and for a thing that was told to both."""
     match row:
         case FactRow():
             return row.fact.casefold(), row.valid_from, row.status
         case EntityRow():
-            return row.name.casefold(), row.description, [each.text for each in row.observations]
+            # A later page asks with a higher limit, and so gets more of a long list.
+            count, texts = len(row.observations) + row.more_observations, row.observations
+            seen = count if count > limit else [each.text for each in texts]
+            return row.name.casefold(), row.description, seen
         case TurnRow():
             return row.session_id, row.turn_id, row.text
-        case ChunkRow() | LessonRow():
+        case ChunkRow() | LessonRow() | NearRow():
             return row.text
         case SummaryRow():
             return row.summary

@@ -67,6 +67,10 @@ class Write(Operation[R], frozen=True, kw_only=True):
         """Evidence whose files are read beforehand, since `decide` reads none."""
         return []
 
+    def anchored(self, call: Call) -> "Write[R]":
+        """The same write with no path that depends on the working folder, as it may be queued."""
+        return self
+
     def validate(self, now: Micros) -> None:
         """Refuses a call that no dataset would take, so that it is not queued for an offline one.
 

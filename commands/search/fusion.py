@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from ...ledger.events import Id
 from ...projections.documents import Address, Kind
 from .weights import LegWeights
 
@@ -47,6 +48,8 @@ class RankedHit(Struct, frozen=True, array_like=True):
     kind: Kind
     address: Address
     legs: dict[str, float]
+    observations: list[Id] = []
+    """Of an entity: those that matched, the best first."""
 
     @classmethod
     def of(cls, kind: Kind, address: Address, fusion: Fusion[Address]) -> "RankedHit":

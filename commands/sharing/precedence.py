@@ -111,8 +111,11 @@ class LateDraft(Draft):
         elif isinstance(event, events.FactFolded) and event.into is None:
             for later in filter(self._later.is_statement, self._later.about(event.id)):
                 yield later, "stated a fact between the two"
+        elif isinstance(event, events.CueRemoved):
+            ids = [event.id]
         elif changes & _ENDINGS:
             ids = [*self.graph.family(event.id), *dependents(self.state, event.id)]
+        ids += [row.id for id in ids for row in (*self.graph.cues(id), *self.graph.evidence(id))]
         for id in filter(self._is_shown, dict.fromkeys(ids)):
             for later in filter(self._later.is_statement, self._later.about(id)):
                 yield later, "stated something that this would hide"
@@ -283,6 +286,9 @@ def _namesakes(state: State, row: Row) -> list[Row]:
             return linked(rows.FACTS_BY_TRIPLE, *triples)
         case rows.Observation():
             return alike(linked(rows.OBSERVATIONS_BY_ENTITY, *zip(family(row.entity))), "text")
+        case rows.StatedCue():
+            cues = linked(rows.CUES_BY_MEMORY, *zip(graph.fact_family(row.memory)))
+            return alike(alike(cues, "kind"), "text")
         case rows.Declaration():
             return alike(linked(rows.ALL_DECLARATIONS, ()), "name")
         case sessions.Session():

@@ -113,6 +113,11 @@ def redacted(workspace: Workspace, waiting: Waiting, notice: Notice) -> Waiting 
         return None if notice.is_in(msgspec.json.encode(waiting.arguments).decode()) else waiting
     if waiting.refusal and notice.is_in(waiting.refusal):
         waiting = structs.replace(waiting, refusal=ERASED)
+    digests = waiting.authorship.digests or {}
+    if any(map(notice.is_in, digests.values())):  # each has a whole path, which was not typed
+        digests = {pointer: each for pointer, each in digests.items() if not notice.is_in(each)}
+        authorship = structs.replace(waiting.authorship, digests=digests)
+        waiting = structs.replace(waiting, authorship=authorship)
     if (rest := _without(whole, notice)) == whole:
         return waiting
     if not isinstance(rest, Write):
@@ -120,7 +125,7 @@ def redacted(workspace: Workspace, waiting: Waiting, notice: Notice) -> Waiting 
     rest = _without_its_note(cast("Write[Result]", rest), whole)
     if not _says_something(rest, waiting.at):
         return None
-    digests, pointers = waiting.authorship.digests or {}, set(rest.evidence_pointers())
+    pointers = set(rest.evidence_pointers())
     digests = {pointer: digest for pointer, digest in digests.items() if pointer in pointers}
     return structs.replace(
         waiting,

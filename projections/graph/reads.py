@@ -188,7 +188,8 @@ class Graph(View):
         return self._attached(Evidence, rows.EVIDENCE_BY_MEMORY, id)
 
     def _attached(self, kind: type[A], index: bytes, id: Id) -> list[A]:
-        found = (row for each in self.fact_family(id) for row in self.rows(kind, index, each))
+        each = (self.rows(kind, index, twin) for twin in self.fact_family(id))
+        found = merge(*each, key=lambda row: -row.seq)
         return [*islice((row for row in found if row.text != ERASED), ATTACHMENTS_READ_MAX)]
 
     def pages(self, fact: Fact) -> Iterator[Page]:

@@ -3,6 +3,7 @@
 import pytest
 
 from mnemolog.ledger.errors import InvalidInput, NotFound
+from support.cli import output_of
 
 
 def observe(memory, name, *texts):
@@ -63,3 +64,14 @@ def test_they_follow_a_merge_and_go_with_their_entity(memory):
 def test_repeating_an_observation_appends_nothing(memory):
     entities = [{"name": "cache", "type": "System", "observations": ["Listens on 6379"]}]
     assert memory.remember(entities=entities).seq == memory.remember(entities=entities).seq
+
+
+def test_recall_gives_the_best_of_many_and_counts_the_rest(memory):
+    fillers = [f"remark {number}" for number in range(200)]
+    observe(memory, "api", *fillers[:100], "times out in jobs/sync.py", *fillers[100:])
+    for query in ("api times out", "jobs/sync.py"):
+        [row] = memory.recall(query, limit=4).entities
+        assert row.observations[0].text == "times out in jobs/sync.py"
+        assert (len(row.observations), row.more_observations) == (4, 197)
+    assert "    and 191 more observations\n" in output_of("recall api")
+    assert len(observed(memory)["api"]) == 201

@@ -8,6 +8,7 @@ import pytest
 
 from mnemolog.commands import Memory
 from mnemolog.commands.project.evidence import FILE_BYTES_MAX
+from mnemolog.commands.runtime.call import Call
 from support.facts import arguments_for, tell
 
 FACT = "api:System --uses--> Redis:Technology"
@@ -289,3 +290,16 @@ def test_erasing_typed_evidence_leaves_no_pointer_behind(memory):
     memory.erase(text="cache.py:4", yes=True)
     change("cache.py")
     assert (status(memory), listed(memory)) == (None, [])
+
+
+@pytest.mark.parametrize("seconds", [0, 1e-6])
+def test_a_file_that_git_had_no_time_to_find_is_not_missing(repository, monkeypatch, seconds):
+    id = tell(repository, FACT, evidence="src/a.py:4")
+    git("mv", "src/a.py", "src/b.py")
+    with monkeypatch.context() as patch:
+        patch.setattr(Call, "git_seconds", seconds)
+        [fact] = repository.recall("Redis").facts
+        assert (fact.evidence_status, fact.flags) == ("unchecked", ["evidence moved or missing"])
+        assert listed(repository) == []
+        repository.remember(id=id, evidence="cache.py:1")  # which settles only a real loss
+    assert status(repository) == "moved"

@@ -223,6 +223,18 @@ def test_recall_finds_the_project_by_its_first_commit_and_counts_a_fact_once(net
     assert "no dataset there stands for third" in mnemolog("recall x -d third --host dev").err
 
 
+def test_another_machines_weak_rows_are_given_too(network, data_dir, real_model):
+    dev = network.machine("dev")
+    dev.log_in(f"unset MNEMOLOG_MODEL; export HF_HOME={os.environ['HF_HOME']} HF_HUB_OFFLINE=1")
+    theirs = Memory(dev.data_dir)
+    tell(theirs, "billing:System --stores_data_in--> Postgres:Technology", dataset="shop")
+    query = {"query": "which volcano charges a fee", "datasets": ["shop"]}
+    link(data_dir, dev)
+    [weak] = theirs.recall(**query).nearest
+    found = Memory().recall(**query, host="dev").nearest
+    assert [(row.id, row.host) for row in found] == [(weak.id, "dev")]
+
+
 def test_without_remotes_none_of_their_code_is_imported():
     for line in ("transcripts search backoff", "recall backoff"):
         outcome = spawned(line, PYTHONPROFILEIMPORTTIME="1")

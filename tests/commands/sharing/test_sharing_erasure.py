@@ -1,6 +1,7 @@
 """A write that was queued before an erasure does not bring back what was erased."""
 
 import hashlib
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from mnemolog.ledger.sharing.messages import SharedLog
 from support import nats
 from support.facts import arguments_for, tell, triples
 from support.replicas import pair
+from support.repositories import git, repository
 from support.traces import traces
 
 NAME = "Quillon"
@@ -64,6 +66,18 @@ def test_an_erased_session_or_dataset_does_not_go_on(machines, tmp_path, choice)
     a.erase(**choice, yes=True)
     assert len(b.sync().refused) == 1 and a.list_sessions().sessions == []
     assert_gone(tmp_path)
+
+
+def test_a_waiting_write_loses_a_path_that_only_its_digest_has(machines):
+    (folder := Path("zq7secret").resolve()).mkdir()
+    (folder / "a.py").write_text("one\n")
+    b = machines[1]
+    git(repository(Path.cwd()), "add", ".")
+    with b.offline():
+        assert b.remember(source_text="Mind it.", evidence="a.py:1").queued
+        assert traces(b.folder, "zq7secret")
+        b.erase(text="zq7secret", yes=True)
+        assert traces(b.folder, "zq7secret") == []
 
 
 def test_a_refused_write_is_redacted_by_any_call(machines, tmp_path):

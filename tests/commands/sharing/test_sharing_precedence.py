@@ -28,6 +28,7 @@ def known(machines):
         rule=a.session_set_context(session_id="s", section="rules", content="be brief").entry_id,
     )
     a.remember(entities=[{"name": "Valkey", "description": "a fork", "observations": ["fast"]}])
+    a.remember(id=ids.uses, when=["a"])
     ids.observation = a.get_graph().entities[2].observations[0].id
     b.sync()
     return ids
@@ -43,6 +44,10 @@ def entity(name, **fields):
 
 def fact(text="api --uses--> Redis", **details):
     return "remember", arguments_for(text, **details)
+
+
+def attach(id, **what):
+    return "remember", {"id": id, **what}
 
 
 def forget(**target):
@@ -87,6 +92,9 @@ CONFLICTS = {
     "forget fact": lambda ids: (forget(relation_id=ids.uses), fact(evidence="README")),
     "fact forgotten": lambda ids: (fact(evidence="README"), forget(relation_id=ids.uses)),
     "forget note": lambda _: (forget(note="plan"), note("newer")),
+    "forget confirmed note": lambda _: (forget(note="plan"), attach("plan", evidence="README")),
+    "replace cues": lambda ids: (attach(ids.uses, replace_cues=True), attach(ids.uses, when=["b"])),
+    "cue replaced": lambda ids: (attach(ids.uses, when=["a"]), attach(ids.uses, replace_cues=True)),
     "note forgotten": lambda _: (note("older"), forget(note="plan")),
     "observation forgotten": lambda ids: (
         entity("Valkey", observations=["fast"]),
@@ -161,6 +169,15 @@ def test_a_waiting_write_that_was_authored_later_stands(machines, known):
     assert b.sync().refused == []
     assert [each.text for each in a.recall("older newer").chunks] == ["newer"]
     assert "Redis" not in str(triples(a.get_graph().facts))
+
+
+def test_cues_are_replaced_although_their_fact_was_stated_since(machines, known):
+    a, b = machines
+    with b.offline():
+        b.call(*attach(known.uses, on_file=["./api/"], replace_cues=True))
+    a.call(*fact(evidence="README"))
+    assert b.sync().refused == []
+    assert [row.cues for row in a.get_graph().facts if row.cues] == [["on file /api/"]]
 
 
 def test_only_the_contested_field_is_left_out_and_a_retry_sets_it(machines, known, monkeypatch):
