@@ -66,6 +66,9 @@ def _copy_to_stdout(file: IO[bytes]) -> None:
     type=click.Choice(ORDERS),
     help="How to read a date such as 03/06/2025 in a CSV: dmy is 3 June.",
 )
+@click.option(
+    "--unrelated", is_flag=True, help="Vouch that none of it was imported before an erasure."
+)
 def import_(**arguments: object) -> int:
     """Take in an export, another server's store or a CSV of facts; - is stdin."""
     result = run(Import, arguments)

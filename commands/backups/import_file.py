@@ -24,6 +24,7 @@ class Import(Operation[Imported], frozen=True):
     dry_run: bool = False
     dates: Annotated[Order, Meta(description="How to read 03/06/2025 in a CSV")] | None = None
     dataset: str | None = None
+    unrelated: Annotated[bool, Meta(description="None of it was imported before")] = False
 
     def run(self, call: Call) -> Imported:
         dataset = call.dataset(self.dataset)
@@ -34,4 +35,4 @@ class Import(Operation[Imported], frozen=True):
             from ..imports.execute import run_plan
 
             plan = plan_for(source, call.now, self.dates)
-        return run_plan(call, dataset, plan, dry_run=self.dry_run)
+        return run_plan(call, dataset, plan, dry_run=self.dry_run, unrelated=self.unrelated)

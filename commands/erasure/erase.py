@@ -27,12 +27,11 @@ from ..runtime.results import DatasetResult, Item, Result, excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
 from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets
-from .fields import Field, ImportDigests, field_name, fields_in
+from .fields import Field, ImportDigests, emit_receipts, field_name, fields_in
 from .purge import discard_unborn_ledgers, purge_remains, recording
 from .targets import entity_target, session_target
 
 FIELDS_LISTED_MAX = 50
-RECEIPT_FIELDS_MAX = 10_000
 
 _CONTEXT_CHARS = 40
 
@@ -274,10 +273,7 @@ def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list
         draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind))
         draft.emit(DatasetForgotten(id=draft.new_id()))
         return
-    for start in range(0, len(fields), RECEIPT_FIELDS_MAX):
-        named = fields[start : start + RECEIPT_FIELDS_MAX]
-        seqs, slots = tuple(each.seq for each in named), tuple(each.slot for each in named)
-        draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind, seqs=seqs, slots=slots))
+    emit_receipts(draft, kind, fields)
     if target.secrets:
         assert draft.log is not None
         for event in [*secrets.copies(draft.state, draft.log, fields)]:

@@ -6,10 +6,13 @@ from msgspec import Struct
 
 from ...ledger.codec import stored_type, tag_of, text_fields
 from ...ledger.erasure import is_receipt
-from ...ledger.events import FactFolded, FieldsErased, Id, ItemsImported, MergeUsed
+from ...ledger.events import ErasureKind, FactFolded, FieldsErased, Id, ItemsImported, MergeUsed
 from ...ledger.log import Log
+from ..runtime.draft import Draft
 from ..runtime.erasure_target import Target
 from ..transcripts.erased_messages import arguments_holding
+
+RECEIPT_FIELDS_MAX = 10_000
 
 _IMPORT = tag_of(ItemsImported)
 
@@ -23,13 +26,13 @@ class Field(Struct, frozen=True, array_like=True, gc=False, order=True):
 
 def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
     """Those of this event, and of any event that it shows to be about the target."""
-    texts = _texts(log, seq)
+    texts = texts_of(log, seq)
     if not texts:
         copies = _said_through_a_merge(log, seq, target) if target.names else ()
         return [
             Field(each, slot, log.envelope(each).body["id"])
             for each in copies
-            for slot in _texts(log, each)
+            for slot in texts_of(log, each)
         ]
     slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
     if slots and target.names:
@@ -51,6 +54,13 @@ def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
     return [Field(seq, slot, body["id"]) for slot in sorted(slots)]
 
 
+def emit_receipts(draft: Draft, kind: ErasureKind, fields: list[Field]) -> None:
+    for start in range(0, len(fields), RECEIPT_FIELDS_MAX):
+        named = fields[start : start + RECEIPT_FIELDS_MAX]
+        seqs, slots = tuple(each.seq for each in named), tuple(each.slot for each in named)
+        draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind, seqs=seqs, slots=slots))
+
+
 def field_name(log: Log, seq: int, slot: int) -> str:
     envelope = log.envelope(seq)
 
@@ -61,7 +71,7 @@ def field_name(log: Log, seq: int, slot: int) -> str:
     return next((name for name in names if holds(envelope.body.get(name))), "text")
 
 
-def _texts(log: Log, seq: int) -> dict[int, str]:
+def texts_of(log: Log, seq: int) -> dict[int, str]:
     """By slot, without those that are erased already."""
     stored = enumerate(log.stored(seq).texts)
     return {slot: field[1] for slot, field in stored if not isinstance(field, bytes)}

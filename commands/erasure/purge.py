@@ -23,8 +23,11 @@ from ...projections.documents import Document, changes, message_changes
 from ...projections.registry import PROJECTIONS
 from ...projections.runner import BATCH_EVENTS, Progress
 from ...projections.store import Store
+from ..runtime.call import Call
 from ..runtime.workspace import Dataset, Workspace
+from ..sharing.sent_writes import discard_sent
 from ..transcripts import bookmarks
+from .set_aside import erase_in_copy, left_in_copies
 from .suppressions import keep_suppressions
 
 
@@ -103,9 +106,14 @@ def _purge(workspace: Workspace, dataset: Dataset) -> None:
     for each in PROJECTIONS:
         store.runner.discard(each.name, each.lock)
     bookmarks.discard(store)
+    discard_sent(store)
     discard_disposable(workspace.data_dir)
     shutil.rmtree(views_folder(workspace), ignore_errors=True)
     _sift_vectors(store, workspace.progress)
+    for old, fields in left_in_copies(workspace, store):
+        with recording(workspace, old):
+            Call(workspace).write(old.name, partial(erase_in_copy, fields))
+        workspace.settle(old)
     for folder in (store.folder, workspace.data_dir):
         sync(folder)
     store.erasing.unlink()

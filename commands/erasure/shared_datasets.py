@@ -14,6 +14,7 @@ from ..runtime.erasure_target import Target
 from ..runtime.workspace import Dataset
 from ..sharing.outbox import Outbox, Waiting
 from ..sharing.redaction import Notice, redacted, scraps_holding
+from ..sharing.sent_writes import discard_sent
 
 _WRITES = "all or part of the writes that are waiting or refused in"
 
@@ -53,6 +54,7 @@ def preview(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
 def see_through(call: Call, dataset: Dataset, target: Target) -> Iterator[str]:
     """Yields what the caller must know."""
     outbox, found = Outbox(dataset.store), waiting(call, dataset, target)
+    discard_sent(dataset.store)  # a call may hold a text that none of its events has
     for each in found:
         if isinstance(each, Path):
             each.unlink(missing_ok=True)

@@ -13,11 +13,11 @@ import msgspec
 from msgspec import Struct
 
 from ...ledger.erasure import Receipts
-from ...ledger.events import ERASED, Id, ItemsImported
+from ...ledger.events import ERASED, FileKind, Id, ItemsImported
 from ...ledger.files import write_atomically
 from ...ledger.log import DamagedRecord
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import ImportReceipt
+from ...projections.graph.rows import ERASED_IMPORTS_BY_KIND, ImportReceipt
 from ...projections.store import Store
 
 _FILE = "imported-items"
@@ -51,6 +51,13 @@ class Suppressions:
         self._by_digest.clear()
         for item in sorted(self._saved.items, reverse=True):
             self._by_digest[item.salted_digest].append(item)
+
+    def cover(self, graph: Graph, kind: FileKind) -> bool:
+        """Whether they stand in for every digest of such a file that the ledger has lost. They do
+        not in a dataset that was restored or joined after the erasure."""
+        known = {item.receipt for item in self._saved.items}
+        erased = graph.rows(ImportReceipt, ERASED_IMPORTS_BY_KIND, kind)
+        return all(receipt.id in known for receipt in erased)
 
     def subject(self, graph: Graph, digest: str) -> Id | None:
         """What the item became, in the latest import of it that has not been taken back."""

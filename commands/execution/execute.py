@@ -40,6 +40,10 @@ def execute(
             from ..sharing.sync import queue
 
             return cast("R", queue(call, operation, cause))
+        if call.published and isinstance(operation, Write):
+            from ..sharing.sync import note_sent
+
+            note_sent(call, operation)
         result.warnings += call.offline_warnings()
         if _may_miss_a_memory(call, declared.tool, result):
             from ..admin.orphaned_datasets import left_behind_warnings

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 
-from ...ledger.errors import InvalidInput
+from ...ledger.errors import Conflict, InvalidInput
 from ..erasure.suppressions import Suppressions
 from ..runtime.call import Call
 from ..runtime.draft import Draft
@@ -22,7 +22,9 @@ class _Commit(Result, kw_only=True):
 _Writer = Callable[[Callable[[Draft], _Commit]], _Commit]
 
 
-def run_plan(call: Call, dataset: Dataset, plan: ImportPlan, *, dry_run: bool) -> Imported:
+def run_plan(
+    call: Call, dataset: Dataset, plan: ImportPlan, *, dry_run: bool, unrelated: bool = False
+) -> Imported:
     if dataset.name == TRANSCRIPTS_DATASET:
         raise InvalidInput("`transcripts` holds only the agents' logs; name another dataset")
     total, warnings, store = Tally(), dict.fromkeys(plan.warnings), dataset.store
@@ -38,6 +40,12 @@ def run_plan(call: Call, dataset: Dataset, plan: ImportPlan, *, dry_run: bool) -
         # A file is stated at once, so that it does not matter where its commits end.
         draft.began_at, draft.occurred_at = began[0], min(began[1], draft.occurred_at)
         suppressions.refresh()  # an erasure may come between two commits
+        if not (total.steps or unrelated or suppressions.cover(draft.graph, plan.kind)):
+            raise Conflict(
+                f"{dataset.name} took in a {plan.kind} file before an erasure, and this copy "
+                f"cannot tell its items, so {plan.file} might bring erased text back. Import it on "
+                "the machine that erased or, if none of it was imported before, pass --unrelated"
+            )
         return _Commit(tally=Stage(plan, draft, suppressions).run(total.steps), seq=draft.seq)
 
     with _writer(call, dataset, dry_run) as write:

@@ -97,6 +97,8 @@ class Call:
         """Why each shared dataset that could not catch up could not."""
         self.in_doubt: Stored | None = None
         """The first record of a commit that was sent, with no word of what became of it."""
+        self.published: tuple[Dataset, Stored, dict[str, str]] | None = None
+        """The last commit that a stream took: its dataset, its first record and its digests."""
         self._settled = set(current)
 
     @cached_property
@@ -201,6 +203,8 @@ class Call:
         while True:
             result, told, unpublished = self._decide(dataset, decide, digests)
             if not unpublished or self._publish(dataset, unpublished, next(races)):
+                if unpublished:
+                    self.published = dataset, unpublished[0], digests
                 workspace.note_write(dataset)
                 return self._with_warnings(result, told + warnings)
 

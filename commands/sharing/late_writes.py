@@ -18,6 +18,7 @@ from ..runtime.results import Result
 from ..runtime.workspace import Dataset, Workspace
 from .outbox import Outbox, Waiting, write_named
 from .precedence import LateDraft, Overruled
+from .sent_writes import keep_sent
 
 if TYPE_CHECKING:
     from .replica import Replica
@@ -127,6 +128,7 @@ def _send(call: _LateCall) -> None:
         refusal = f"{'; '.join(waiting.omissions)}; anything else in it has been stored"
         call.outbox.update(structs.replace(waiting, refusal=refusal, overruled=True))
     else:
+        keep_sent(call.home.store, waiting)
         call.outbox.remove(waiting.id)
 
 

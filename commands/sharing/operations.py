@@ -9,6 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
+from ...ledger.erasure import Receipts
 from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, Offline, quoted
 from ...ledger.events import FieldsErased
 from ...ledger.files import make_private_folder
@@ -19,8 +20,10 @@ from ..runtime.call import Call
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
+from .forks import commits_after, fork_of
 from .health import WaitingRow, waiting_row
 from .outbox import Outbox
+from .sent_writes import sent_writes
 from .share_file import Diverged, address_of, enrol, share_lock, withdraw
 from .sync import exchange, replica_of
 
@@ -81,7 +84,7 @@ class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
             known = replica.meet()
             with dataset.store.lock.exclusive():  # so that no write slips in after the check
                 if known and not _is_member(dataset, address):
-                    self.check_private(dataset, address, _commits_after(dataset, known))
+                    self.check_private(dataset, address, _openings_after(dataset, known))
                 enrol(dataset.store, address)
             result = _exchanged(call, dataset)
         call.workspace.note_write(dataset)
@@ -129,7 +132,7 @@ class Share(_Enrolling, frozen=True, kw_only=True):
 class Join(_Enrolling, frozen=True, kw_only=True):
     """Clone a shared dataset, and write to it from now on. With `set_aside` it becomes the
     project's, and the memory that the project had stays as a dataset apart. If that was a replica
-    of this stream, it is shared no longer, and its waiting writes are decided here."""
+    of this stream, it is shared no longer, and its waiting and lost writes are decided here."""
 
     tool = "join"
 
@@ -165,11 +168,15 @@ class Join(_Enrolling, frozen=True, kw_only=True):
             except Offline as error:
                 result.warnings.append(f"{error}; the waiting writes are in {dataset.name} now")
         result.set_aside = old.name if old.store.exists() else None
-        if was_shared and not old.store.share.exists():
-            result.warnings.append(
-                f"{old.name} is no longer shared, so other machines' later erasures do not reach "
-                f"it; `mnemolog -d {old.name} erase --all` empties it"
-            )
+        if result.set_aside and not old.store.share.exists() and fork_of(old.store, dataset.store):
+            _pass_erasures_on(call, dataset)
+            if was_shared and (lost := _only_in(old, dataset)):
+                first = min(seqs.start for seqs in lost.values())
+                result.warnings.append(
+                    f"the stream has lost commits that cannot be sent again from here: {len(lost)},"
+                    f" from @{first} on; `mnemolog -d {old.name} log` shows them, so repeat those "
+                    "that matter, and any erasure"
+                )
         return result
 
     def _joined(self, call: Call, dataset: Dataset, address: Address) -> Exchanged:
@@ -258,23 +265,43 @@ class Unshare(Operation[DatasetResult], frozen=True, kw_only=True):
 
 
 def _retire(call: Call, old: Dataset, new: Dataset, address: Address) -> int:
-    """Stop sharing `old`, and give `new` its waiting writes. Returns how many they were."""
+    """Stop sharing `old`, and give `new` its waiting and lost writes. Returns their number."""
     if not old.store.exists() or not _of_one_stream(old, new, address):
         return 0  # what waits for another stream is not for this one's readers
     refusal = f"it names an event of {old.name} by its number, which may be another's here"
     with share_lock(old.store).exclusive():
+        lost = _only_in(old, new)
+        for each in (each for each in sent_writes(old.store) if each.id in lost):
+            Outbox(old.store).add(each)
         with suppress(Offline):  # its mail, which only its key opens
             replica_of(call.workspace, old, address).heed_notices()
         withdraw(old.store)
         return Outbox(old.store).move_to(Outbox(new.store), refusal)
 
 
+def _pass_erasures_on(call: Call, new: Dataset) -> None:
+    """Purging a replica also takes from the copies that were set aside what it has lost."""
+    receipts = Receipts.read(new.store.read_log, new.store.head().seq)
+    if receipts.all_before or receipts.seqs():
+        with new.store.erasure_lock().exclusive(), new.store.lock.exclusive():
+            new.store.mark_erasing()
+        call.workspace.settle(new)
+        new.catch_up("table", "index")
+
+
 def _of_one_stream(old: Dataset, new: Dataset, address: Address) -> bool:
     """A name alone does not say, since another server may have a stream of that name too."""
     if _is_readable(old) and address_of(old.store).name != address.name:
         return False
-    with old.store.read_log() as ours, new.store.read_log() as theirs:
-        return ours.head(1) == theirs.head(1)
+    return fork_of(old.store, new.store) > 0
+
+
+def _only_in(old: Dataset, new: Dataset) -> dict[str, range]:
+    """The commits of `old` that `new` lacks, and that wait in no outbox."""
+    fork = fork_of(old.store, new.store)
+    waiting = (each.id for dataset in (old, new) for each in Outbox(dataset.store).all())
+    known = {*commits_after(new.store, fork), *waiting}
+    return {id: seqs for id, seqs in commits_after(old.store, fork).items() if id not in known}
 
 
 def _is_member(dataset: Dataset, address: Address) -> bool:
@@ -284,14 +311,11 @@ def _is_member(dataset: Dataset, address: Address) -> bool:
     return not set(address_of(dataset.store).public_servers).isdisjoint(address.public_servers)
 
 
-def _commits_after(dataset: Dataset, seq: int) -> list[Record]:
+def _openings_after(dataset: Dataset, seq: int) -> list[Record]:
     """The first event of each."""
-    found: list[Record] = []
+    later = commits_after(dataset.store, seq)
     with dataset.store.read_log() as log:
-        while seq < log.length:
-            found.append(log.record(seq + 1))
-            seq = found[-1].envelope.last
-    return found
+        return [log.record(seqs.start) for seqs in later.values()]
 
 
 def _erases_a_part(record: Record) -> bool:

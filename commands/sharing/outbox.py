@@ -87,7 +87,7 @@ class Outbox:
     def move_to(self, other: "Outbox", refusal: str) -> int:
         """To that of another ledger, with `refusal` for a write that only this one can decide. One
         that a kill leaves in both is known by its id. Returns how many they were."""
-        writes = self.all()
+        writes = sorted(self.all(), key=lambda each: each.after)  # those that were lost go first
         for each in writes:
             why = refusal if each.names_an_event else each.refusal
             other.remove(each.id)

@@ -13,6 +13,7 @@ from ...ledger.lock import Lock
 from ...ledger.sharing.address import Address
 from ...projections.runner import REBUILD_WAIT_SECONDS_MAX
 from ...projections.store import Store
+from .sent_writes import discard_sent
 
 _PLACE = "share-place"
 _SECRET = "share-key"
@@ -60,6 +61,7 @@ def enrol(store: Store, address: Address) -> None:
 def withdraw(store: Store) -> None:
     for path in (store.share, store.folder / _PLACE, store.folder / _SECRET):
         path.unlink(missing_ok=True)
+    discard_sent(store)
 
 
 def secret_of(store: Store) -> bytes | None:

@@ -13,12 +13,13 @@ from msgspec import structs
 from ...ledger.errors import MnemologError, Offline
 from ...ledger.record import Stored, envelope_of
 from ...ledger.sharing.address import Address
-from ..runtime.call import Call
+from ..runtime.call import Authorship, Call
 from ..runtime.operation import Write
 from ..runtime.results import DatasetResult, Result
 from ..runtime.workspace import Dataset, Workspace
 from ..times.zones import local_zone
 from .outbox import Outbox, Waiting
+from .sent_writes import keep_sent
 from .share_file import address_of
 
 if TYPE_CHECKING:
@@ -89,21 +90,11 @@ def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
     if not call.in_doubt:  # or it has been decided already
         operation.validate(call.now)
     operation, result = structs.replace(operation, dataset=dataset.name).postponed(call)
-    checkout, authorship = call.checkout(dataset.name), call.authorship
+    checkout = call.checkout(dataset.name)
     digests = checkout.digests(operation.evidence_pointers())[0] if checkout else {}
     seq = dataset.store.head().seq
-    waiting = Waiting(
-        tool=operation.tool,
-        arguments=msgspec.to_builtins(operation),
-        authorship=structs.replace(
-            authorship,
-            origin=call.workspace.origin,
-            at=call.now,
-            digests=digests,
-            zone=local_zone(),
-        ),
-        after=envelope_of(call.in_doubt).seq - 1 if call.in_doubt else seq,
-    )
+    after = envelope_of(call.in_doubt).seq - 1 if call.in_doubt else seq
+    waiting = _as_waiting(call, operation, call.authorship.commit, digests, after)
     Outbox(dataset.store).add(waiting)
     result = result or DatasetResult(dataset=dataset.name, seq=seq)
     result.queued = True
@@ -113,6 +104,23 @@ def queue(call: Call, operation: Write[Result], cause: Offline) -> Result:
         "`mnemolog sync`"
     )
     return result
+
+
+def note_sent(call: Call, operation: Write[Result]) -> None:
+    assert call.published
+    dataset, first, digests = call.published
+    envelope = envelope_of(first)
+    keep_sent(
+        dataset.store, _as_waiting(call, operation, envelope.commit, digests, envelope.seq - 1)
+    )
+
+
+def _as_waiting(
+    call: Call, operation: Write[Result], commit: str, digests: dict[str, str], after: int
+) -> Waiting:
+    authorship = Authorship(commit, call.workspace.origin, call.now, digests, local_zone())
+    arguments = msgspec.to_builtins(operation)
+    return Waiting(tool=operation.tool, arguments=arguments, authorship=authorship, after=after)
 
 
 def _send_waiting(workspace: Workspace, dataset: Dataset, replica: "Replica") -> int:

@@ -141,6 +141,8 @@ def _set(view: View, entry: Entry, kind: type[Row], index: bytes, *key: str) -> 
 
 def _note_import(view: View, entry: Entry, event: events.ItemsImported) -> None:
     view.save(rows.ImportReceipt(**born(entry)))
+    if ERASED in event.digests:
+        view.link(event.id, rows.ERASED_IMPORTS_BY_KIND, event.kind)
     for digest, subject in zip(event.digests, event.subjects, strict=True):
         if digest != ERASED:
             view.link(event.id, rows.IMPORTS_BY_DIGEST, digest)

@@ -29,6 +29,7 @@ ALL_LESSONS = b"L"
 COMMITS_UNDONE = b"u"  # the commit's last seq
 IMPORTS_BY_DIGEST = b"g"  # an imported item's digest
 SUBJECTS_BY_DIGEST = b"w"  # the same
+ERASED_IMPORTS_BY_KIND = b"I"  # the kind of file
 TYPES_BY_NAME = b"p"  # folded name or alias
 OBSERVATIONS_BY_ENTITY = b"v"  # entity
 OBSERVATIONS_BY_TEXT = b"V"  # entity, text

@@ -262,7 +262,7 @@ def test_the_receipt_says_who_when_and_which_fields(memory):
 
 
 def test_a_long_receipt_is_split(memory, data_dir, monkeypatch):
-    monkeypatch.setattr(erase, "RECEIPT_FIELDS_MAX", 2)
+    monkeypatch.setattr("mnemolog.commands.erasure.fields.RECEIPT_FIELDS_MAX", 2)
     memory.remember(
         entities=[{"name": f"e{n}", "type": "System", "description": SECRET} for n in "12345"]
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from mnemolog.ledger.errors import Conflict
 from support.facts import triples
 from support.importing import entity, jsonl, relation, saved
 from support.ledgers import files_in
@@ -46,6 +47,18 @@ def test_no_digest_outlives_an_erasure_and_the_text_stays_out(memory, data_dir, 
     assert not any(each.encode() in on_disk or bytes.fromhex(each) in on_disk for each in before)
     seq = memory.verify().seq
     assert memory.import_(saved(FILES[kind])).seq == seq
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_restored_dataset_does_not_take_the_erased_text_again(memory, kind):
+    memory.import_(saved(FILES[kind]))
+    memory.erase(text="Mara", yes=True)
+    seq = memory.import_(memory.export("all.jsonl").path, dataset="copy").seq
+    with pytest.raises(Conflict, match="might bring erased text back"):
+        memory.import_(saved(FILES[kind]), dataset="copy")
+    assert memory.verify(dataset="copy").seq == seq
+    other = saved(FILES[kind].replace("Mara", "Ines"))
+    assert memory.import_(other, dataset="copy", unrelated=True).seq > seq
 
 
 def test_an_erasure_takes_the_digests_of_later_imports_too(memory):

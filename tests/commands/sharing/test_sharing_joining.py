@@ -94,8 +94,8 @@ def test_a_join_that_finds_no_stream_asks_for_its_name(nats_server, first, name)
 
 
 @pytest.fixture
-def diverged(nats_server, first, url, tmp_path):
-    """A replica that has a commit which the stream has lost, and written over."""
+def forgetful(nats_server, first, url, tmp_path):
+    """A replica that has a commit which the stream has acknowledged, and then lost."""
     mine = Memory()
     mine.join(url=url)
     nats_server.stop()
@@ -106,8 +106,39 @@ def diverged(nats_server, first, url, tmp_path):
     shutil.rmtree(nats_server.folder / "jetstream")
     shutil.copytree(tmp_path / "earlier", nats_server.folder / "jetstream")
     nats_server.start()
-    assert not first.remember(source_text="in its place").queued
     return mine
+
+
+@pytest.fixture
+def diverged(forgetful, first):
+    assert not first.remember(source_text="in its place").queued
+    return forgetful
+
+
+def test_a_lost_commit_is_sent_again_by_the_next_call(forgetful, first):
+    assert forgetful.get_graph().warnings == []
+    assert first.recall("lost by the stream").chunks[0].text == "lost by the stream"
+
+
+def test_a_lost_commit_whose_call_is_gone_is_reported(diverged, url):
+    diverged.erase(text="found nowhere", yes=True)
+    [warning] = diverged.join(url=url, set_aside=True).warnings
+    assert "cannot be sent again from here: 1, from @6 on" in warning
+
+
+@pytest.mark.parametrize("joined", ["before", "after"])
+def test_a_set_aside_replica_follows_erasures(diverged, first, url, data_dir, joined):
+    old = diverged.verify().dataset
+    if joined == "before":
+        diverged.join(url=url, set_aside=True)
+    first.erase(entity="Ines", yes=True)
+    if joined == "after":
+        diverged.join(url=url, set_aside=True)
+    first.erase(text="lost by", yes=True)
+    diverged.sync()
+    assert traces(data_dir, "Ines") == traces(data_dir, "lost by") == []
+    assert [row.name for row in diverged.get_graph(dataset=old).entities] == ["billing"]
+    assert diverged.recall("tea", datasets=[old]).chunks and diverged.verify(dataset=old).ok
 
 
 @pytest.mark.parametrize("name", [None, "team"])
@@ -118,11 +149,10 @@ def test_a_diverged_replica_hands_its_waiting_writes_on(first, url, diverged, da
 
     joined = diverged.join(url=url, dataset=name, set_aside=True)
 
-    assert (joined.set_aside, joined.decided) == (lost.dataset, 1)
-    assert "later erasures do not reach" in joined.warnings[0]
+    assert (joined.set_aside, joined.decided) == (lost.dataset, 2) and not joined.warnings
     [undo] = joined.refused  # or it would have undone the other machine's commit
     assert undo.tool == "undo" and lost.dataset in undo.refusal
-    for text in ("waiting oolong", "in its place"):
+    for text in ("lost by the stream", "waiting oolong", "in its place"):
         assert first.recall(text).chunks[0].text == text
     assert [row.name for row in diverged.health().datasets if row.shared] == [joined.dataset]
     assert diverged.verify(dataset=lost.dataset).head == lost.head
