@@ -63,9 +63,11 @@ def measure(name: str, home: Path, *, show: bool) -> None:
             count("hints after a tool: precision", right, len(shown))
             count("tool calls left silent", not shown)
             given |= shown
-            if not call["relevant"]:  # in a new conversation, where nothing has been said yet
+            if not call["relevant"]:
+                count("unrelated tool calls left silent, in the task", not shown)
+                # In a new conversation, nothing is held back for having been said.
                 noise = hook("tool", f"{name} {number} {step}", payload)
-                count("unrelated tool calls left silent", not noise)
+                count("unrelated tool calls left silent, alone", not noise)
                 if show and noise:
                     print(f"NOISE {sorted(noise)} at {call}")
         count("needed memories given by the end", len(given & needed), len(needed))
@@ -83,7 +85,7 @@ def measure(name: str, home: Path, *, show: bool) -> None:
             not hook("prompt", f"{name} idle {number}", {"prompt": prompt}),
         )
     for label, whole in wholes.items():
-        print(f"{name}: {label:42}{parts[label]:5} of {whole:<5}{parts[label] / (whole or 1):6.2f}")
+        print(f"{name}: {label:48}{parts[label]:5} of {whole:<5}{parts[label] / (whole or 1):6.2f}")
 
 
 def main() -> None:

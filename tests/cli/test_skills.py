@@ -41,6 +41,7 @@ SHOWS = {
     "git log": "Move to Dramatiq because",
     "mnemolog recall 'who owns billing'": "billing --owned_by--> Ines",
     "mnemolog recall 'billing' --valid-at": "billing --owned_by--> Ines",
+    "mnemolog recall README.md": "billing --owned_by--> Ines",
     "mnemolog recall 'deploy' --mode rules": "Deploy before noon",
     "mnemolog recall 'billing deploy'": "billing --",
     "mnemolog recall 'backoff test'": "backoff test runs nightly",
@@ -161,7 +162,7 @@ def shop(scratch_home, tmp_path):
     git("commit", "-m", "Move to Dramatiq because Celery lost jobs")
     claude_session(scratch_home, PAST, TALK, cwd=os.getcwd())  # noqa: PTH109
     for line in (
-        "remember 'billing:System --owned_by--> Ines:Person' --valid-from 2025-01",
+        "remember 'billing:System --owned_by--> Ines:Person' --valid-from 2025-01 -e README.md",
         "remember 'billing --written_in--> COBOL:Technology'",
         "remember 'build image:Procedure --leads_to--> deploy:Procedure'",
         "remember --text 'The backoff test runs nightly.'",
