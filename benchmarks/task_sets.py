@@ -26,12 +26,15 @@ def unrelated_prompts(name: str) -> list[str]:
 
 
 def check_out(name: str, folder: Path) -> None:
-    """Unpacks the set's project into a new git repository. Its archive is downloaded once."""
-    project, downloads = json.loads((FOLDER / name / "project.json").read_text()), CACHE / name
+    unpack(json.loads((FOLDER / name / "project.json").read_text()), CACHE / name, folder)
+
+
+def unpack(project: dict[str, str], downloads: Path, folder: Path) -> None:
+    """Unpacks a project into a new git repository. Its archive is downloaded once."""
     if not any(downloads.glob("*gz")):
         downloads.mkdir(parents=True, exist_ok=True)
         pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", ":all:"]
-        command, mark = (["npm", "pack"], "@") if project["kind"] == "npm" else (pip, "==")
+        command, mark = (["npm", "pack", "-s"], "@") if project["kind"] == "npm" else (pip, "==")
         wanted = project["name"] + mark + project["version"]
         subprocess.run([*command, wanted], cwd=downloads, check=True)
     with tarfile.open(next(downloads.glob("*gz"))) as archive:
