@@ -6,6 +6,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import ModelUnavailable
 from mnemolog.projections.embedding import hub
+from mnemolog.projections.embedding.model_name import MULTILINGUAL_MODEL
 from mnemolog.projections.embedding.models import DEFAULT_MODEL
 from support.browser import browser, dashboard, tab  # noqa: F401
 from support.clock import Clock
@@ -81,6 +82,15 @@ def real_model(scratch_home, monkeypatch):
     monkeypatch.delenv("MNEMOLOG_MODEL")
     try:
         return hub.find(DEFAULT_MODEL) or hub.fetch(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        missing(str(error))
+
+
+@pytest.fixture
+def multilingual_model(scratch_home, monkeypatch):
+    monkeypatch.setenv("MNEMOLOG_MODEL", "multilingual")
+    try:
+        return hub.find(MULTILINGUAL_MODEL) or hub.fetch(MULTILINGUAL_MODEL)
     except ModelUnavailable as error:
         missing(str(error))
 

@@ -57,6 +57,16 @@ def _installed_lines(report: "InstallReport") -> Iterator[str]:
     yield from _changes(report, "installed", "nothing to change")
     if not report.dry_run and any(host.changes for host in report.hosts):
         yield "It takes effect in the agent's next session."
+    yield from _model_advice()
+
+
+def _model_advice() -> Iterator[str]:
+    from ...commands.admin.other_languages import language_findings
+
+    for finding in language_findings(open_workspace()):
+        yield f"advice: {finding.message}"
+        if finding.fix:
+            yield f"  {finding.fix}"
 
 
 @click.command(cls=Verb)

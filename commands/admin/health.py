@@ -29,6 +29,7 @@ from ..transcripts.exclusions import exclusions
 from ..transcripts.readers.catalog import AGENTS, reader_of
 from .dataset_health import DatasetHealth, dataset_findings, dataset_health, untouched_store
 from .orphaned_datasets import left_behind_findings
+from .other_languages import language_findings
 
 FREE_BYTES_MIN = 200 << 20
 
@@ -91,6 +92,7 @@ class Health(Read[HealthReport], frozen=True, kw_only=True):
         own = next((row for row in datasets if row.name == default), None)
         if default:
             findings += left_behind_findings(workspace)
+            findings += language_findings(workspace)
         model = _model(workspace, own.model if own else None)
         if not (own and own.model) or workspace.model:
             findings += _model_findings(workspace, model, None)

@@ -10,9 +10,11 @@ from ...ledger.errors import ModelUnavailable
 from ...ledger.events import Id
 from ...projections.documents import Address, Kind
 from ...projections.embedding.embedder import Embedder, Embedding
+from ...projections.embedding.model_name import MULTILINGUAL_MODEL
 from ...projections.graph.rows import Fact, Note, Observation
 from ...projections.tables.row import Row
 from ..runtime.workspace import Dataset
+from ..search.languages import language_of
 
 if TYPE_CHECKING:
     from ...projections.embedding.embedder import Floats
@@ -30,11 +32,19 @@ class Meaning:
     def __init__(self, dataset: Dataset, text: str, weight_of: Callable[[str], float]) -> None:
         """`weight_of` says how much a word tells, so that the project's name does not drown all."""
         self._ready: tuple[VectorSearch, Floats] | None = None
+        self._language: str | None = None
+        """The prompt's, if the model reads many."""
         with suppress(ModelUnavailable):  # the next recall mends it, or says what is wrong
             if text.strip() and (ready := dataset.indexes.ready_vectors()):
                 embedding = _embedded(ready[1], text)
                 if embedding.legible:
                     self._ready = ready[0], _weighted(embedding, text, weight_of)
+                    if ready[1].name == MULTILINGUAL_MODEL:
+                        self._language = language_of(text)
+
+    def translates(self, text: str) -> bool:
+        """Whether the text is in another language than the prompt, and the model reads both."""
+        return self._language is not None and self._language != language_of(text)
 
     def nearest(self, kind: Kind, seqs: range, limit: int) -> list[Address]:
         if self._ready is None:

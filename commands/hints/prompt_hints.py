@@ -100,9 +100,10 @@ def _weighed(call: Call, name: str, prompt: Prompt, by_meaning: bool) -> list[Re
             passage = cue.passage() if cue and cue.cue in found.text else None
             passage = passage or passage_for(pool.text(found), weights)
             words = word_match(found, _wording(view, found, passage), prompt, weights)
-            cosine = cosines.get(found.row.id)
+            cosine, across = cosines.get(found.row.id), meaning.translates(passage or found.heading)
+            asked = id in pointed_at
             scored.append(
-                Relevance(name, found, passage, words, id in pointed_at, cue, cosine, margin)
+                Relevance(name, found, passage, words, asked, cue, cosine, margin, across)
             )
     return scored
 

@@ -61,6 +61,10 @@ WITH_MEANING = Model(
 WORDS_ALONE = Model(
     bias=-4.4, words=0.4, words_lag=-0.09, pointed_at=1.1, guidance=0.5, command_or_error=1.9
 )
+ACROSS_LANGUAGES = Model(
+    bias=-4.35, words=0, words_lag=0, cosine=10, cosine_lag=-30, pointed_at=0, command_or_error=0
+)
+"""No word can speak for a memory in another language, so the very nearest passes without one."""
 SHARED_COUNTED_MAX = 4
 WORDS_DISCOUNT = 2.5
 """A long prompt blurs its own meaning, so words that match this much better count alone."""
@@ -101,6 +105,8 @@ class Relevance(Struct, frozen=True):
     cue: CueMatch | None
     cosine: float | None
     margin: float
+    across_languages: bool
+    """It is in another language than the prompt, and the model reads both."""
 
     @property
     def why(self) -> str:
@@ -137,6 +143,8 @@ def ranked(found: Sequence[Relevance]) -> list[tuple[float, Relevance]]:
         odds = log_odds(each, WORDS_ALONE)
         if each.cosine is not None:
             odds = max(odds - WORDS_DISCOUNT, log_odds(each, WITH_MEANING))
+            if each.across_languages:
+                odds = max(odds, log_odds(each, ACROSS_LANGUAGES))
         if each.words.asked:
             odds += ASKED_MARGIN
         elif answered and each.words.shared <= answered:

@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct
 
 from ...ledger.errors import ModelUnavailable
-from .model_name import Spec, is_folder, parse
+from .model_name import MULTILINGUAL_MODEL, Spec, is_folder, parse
 
 DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 """Run without config: it names no pooling, and its tokenizer's limit is twice the model's."""
@@ -135,7 +135,7 @@ def _candidates(spec: Spec) -> tuple[str, ...]:
 
 
 def _configs(spec: Spec) -> tuple[str, ...]:
-    if spec.source == DEFAULT_REPOSITORY:
+    if spec.source == DEFAULT_REPOSITORY or spec.name == MULTILINGUAL_MODEL:
         return ()
     from .config import CONFIG_FILES
 
@@ -150,5 +150,6 @@ def _files(spec: Spec, folder: Path, weights: str) -> ModelFiles:
         tokenizer=folder / _TOKENIZER,
         config=folder if _configs(spec) else None,
         choice=spec.settings.file if implied else weights,
-        in_numpy=(spec.source, weights) == (DEFAULT_REPOSITORY, _WEIGHTS[0]),
+        in_numpy=spec.name == MULTILINGUAL_MODEL
+        or (spec.source, weights) == (DEFAULT_REPOSITORY, _WEIGHTS[0]),
     )

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from ...ledger.errors import ModelUnavailable
 from .. import headroom
 from . import weights
-from .bert import MINI_LM, Bert
 from .embedder import Embedding, Floats
+from .encoders import Granite, MiniLm
 from .hub import ModelFiles, has_onnx_runtime
 from .model_name import Spec, is_folder, parse
 from .onnx import OnnxSession
@@ -50,7 +50,8 @@ class LocalEmbedder:
             self._settings = completed(self._settings, files.config)
         self.name = Spec(self._spec.source, self._settings).name  # so a changed config embeds anew
         with self._loading():
-            self._tokenizer = Tokenizer(files.tokenizer, self._settings.max_tokens or TOKENS_USUAL)
+            tokens_max = self._settings.max_tokens or TOKENS_USUAL
+            self._tokenizer = Tokenizer(files.tokenizer, tokens_max, excerpts=files.in_numpy)
             self._for_queries = (brief and self._in_numpy) or self._for_documents
         self.dimensions = self._for_queries.dimensions
 
@@ -81,6 +82,8 @@ class LocalEmbedder:
 
     @cached_property
     def _for_documents(self) -> Encoder:
+        if self._files.weights.suffix == ".safetensors":
+            return Granite(weights.safetensors(self._files.weights))
         if has_onnx_runtime():
             return OnnxSession(self._files.weights)
         if self._in_numpy:
@@ -92,9 +95,9 @@ class LocalEmbedder:
 
     @cached_property
     def _in_numpy(self) -> Encoder | None:
-        if self._files.in_numpy:
+        if self._files.in_numpy and self._files.weights.suffix == ".onnx":
             with suppress(ValueError, LookupError):  # a new export may be laid out otherwise
-                return Bert(weights.quantized_onnx(self._files.weights), MINI_LM)
+                return MiniLm(weights.quantized_onnx(self._files.weights))
         return None
 
     @contextmanager

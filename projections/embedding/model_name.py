@@ -12,6 +12,12 @@ from ...ledger.errors import InvalidInput, quoted
 
 TOKENS_MIN, TOKENS_MAX = 8, 2048
 
+MULTILINGUAL_MODEL = (
+    "ibm-granite/granite-embedding-97m-multilingual-r2"
+    "?file=model.safetensors&pooling=cls&max_tokens=256"
+)
+"""It is the one model that is read from safetensors, and always runs in numpy."""
+
 Pooling = Literal["mean", "cls", "last"]
 
 
@@ -55,7 +61,7 @@ def parse(text: str) -> Spec:
     source, *query = re.split(r"\?(?![^/=]*/)", text, maxsplit=1)  # a folder may hold a `?`
     if "://" not in source:
         settings = _settings("".join(query), _ONNX_SETTINGS)
-        if settings.file is not None and not _is_weights(settings.file):
+        if not (settings.file is None or _is_onnx(settings.file) or text == MULTILINGUAL_MODEL):
             raise InvalidInput("the model's file must be a path in it, such as onnx/model.onnx")
         return Spec(source, settings)
     if "@" in text.partition("=")[0] or "@" in source:
@@ -88,7 +94,7 @@ def _settings(query: str, known: tuple[str, ...]) -> Settings:
         ) from None
 
 
-def _is_weights(file: str) -> bool:
+def _is_onnx(file: str) -> bool:
     path = Path(file)
     return path.suffix == ".onnx" and not path.is_absolute() and ".." not in path.parts
 

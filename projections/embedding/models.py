@@ -12,10 +12,11 @@ from .. import headroom
 from . import hub
 from .embedder import Embedder
 from .failures import LastFailure
-from .model_name import Spec, is_endpoint, is_folder, parse
+from .model_name import MULTILINGUAL_MODEL, Spec, is_endpoint, is_folder, parse
 
 DEFAULT_MODEL = hub.DEFAULT_REPOSITORY
 NO_MODEL = "none"
+MULTILINGUAL = "multilingual"
 
 RETRY_DOWNLOAD_SECONDS = 600
 """After a failed download, reads go without the model for this long rather than wait again."""
@@ -26,15 +27,16 @@ RETRY_ENDPOINT_SECONDS = 30
 _NUMPY_BYTES = 144 << 20
 _RUNTIME_BYTES = 80 << 20
 
-_QUICK_ONNX_BYTES_MAX = 128 << 20
-"""ONNX Runtime loads a model of this size in about half a second."""
+_QUICK_BYTES_MAX = 224 << 20
+"""A model that takes this much memory, such as one with 100 MB of weights, loads in time."""
+_QUICK_TOKENIZER_BYTES_MAX = 2 << 20
 
 
 def model_name(setting: str) -> str:
     """The name in its one spelling, with a folder as its absolute path. Raises `InvalidInput`."""
     if setting.lower() == NO_MODEL:
         return NO_MODEL
-    spec = parse(setting)
+    spec = parse(MULTILINGUAL_MODEL if setting.lower() == MULTILINGUAL else setting)
     if spec.source.startswith(("/", ".", "~")) or os.path.isdir(spec.source):  # noqa: PTH112
         return Spec(str(Path(spec.source).expanduser().resolve()), spec.settings).name
     return spec.name
@@ -83,9 +85,9 @@ class Models:
         if name in self._loaded:
             return self._loaded[name]
         files = None if is_endpoint(name) else self.recorded(name)
-        if files is None or not (files.in_numpy or _weights_bytes(files) <= _QUICK_ONNX_BYTES_MAX):
-            return None
-        return self._start(name, files, brief=True, whole=False)
+        if files and (files.in_numpy or _starts_fast(files)):
+            return self._start(name, files, brief=True, whole=False)
+        return None
 
     def is_at_hand(self, name: str) -> bool:
         """Whether the model can be loaded with no network."""
@@ -161,10 +163,12 @@ class Models:
             raise
 
 
+def _starts_fast(files: hub.ModelFiles) -> bool:
+    small_vocabulary = files.tokenizer.stat().st_size <= _QUICK_TOKENIZER_BYTES_MAX
+    return small_vocabulary and _loaded_bytes(files) <= _QUICK_BYTES_MAX
+
+
 def _loaded_bytes(files: hub.ModelFiles) -> int:
     """Weights are copied while they load, and a vocabulary is much larger than its file."""
-    return 2 * _weights_bytes(files) + 16 * files.tokenizer.stat().st_size
-
-
-def _weights_bytes(files: hub.ModelFiles) -> int:
-    return sum(path.stat().st_size for path in files.weights.parent.glob(f"{files.weights.name}*"))
+    weights = files.weights.parent.glob(f"{files.weights.name}*")
+    return 2 * sum(path.stat().st_size for path in weights) + 16 * files.tokenizer.stat().st_size

@@ -1,16 +1,16 @@
 """A tokenizer cuts a text into a model's tokens, and is quick to start.
 
 To load a whole vocabulary takes from 30 ms to over a second. Only the pieces that occur in a text
-can be its tokens, so each of the first few texts gets a vocabulary of just those.
+can be its tokens, so each of the first texts gets an excerpt: a vocabulary of just those.
 """
 
 import os
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, json
 
 _CHARS_PER_TOKEN_MAX = 16  # spares the library text that would be cut anyway
 _BYTES_PER_EXCERPT = 100_000
@@ -24,66 +24,76 @@ class Tokens(Struct, frozen=True):
 
 
 class Tokenizer:
-    def __init__(self, path: Path, tokens_max: int) -> None:
-        self._file, self._tokens_max = path.read_bytes(), tokens_max
-        self._parts = msgspec.json.decode(self._file, type=dict[str, Raw])
-        self._model = msgspec.json.decode(self._parts["model"], type=dict[str, Raw])
+    def __init__(self, path: Path, tokens_max: int, *, excerpts: bool) -> None:
+        """`excerpts` are known to be exact only for the tokenizers of our two models."""
+        self._path, self._tokens_max = path, tokens_max
+        self._excerpts = _Excerpts(path.read_bytes(), tokens_max) if excerpts else None
+        self._excerpts_left = path.stat().st_size // _BYTES_PER_EXCERPT
         self._whole: Any = None
-        self._excerpts_left = len(self._file) // _BYTES_PER_EXCERPT
-        if bytes(self._model.get("type", b"")) == b'"WordPiece"':
-            self._vocabulary = _WordPieces(self._model)
-        else:
+        if not excerpts:
             self.load_whole()
 
     def load_whole(self) -> None:
-        self._whole = self._whole or self._loaded(self._file)
+        self._whole = self._whole or _loaded(self._path.read_bytes(), self._tokens_max)
+        self._excerpts = None
 
     def encode(self, text: str) -> Tokens:
         text = text[: self._tokens_max * _CHARS_PER_TOKEN_MAX]
         self._excerpts_left -= 1
-        if self._excerpts_left < 0:
+        if (excerpts := self._excerpts) and self._excerpts_left >= 0:
+            encoded = excerpts.tokenizer_for(text).encode(text)
+        else:
             self.load_whole()
-        encoded = (self._whole or self._excerpt(text)).encode(text)
+            encoded = self._whole.encode(text)
         return Tokens(encoded.ids, encoded.tokens, encoded.offsets)
 
-    def _excerpt(self, text: str) -> Any:
-        added = msgspec.json.decode(self._parts["added_tokens"], type=list[dict[str, Any]])
-        special = [token["content"] for token in added]
-        bare = self._with([], special)
-        text = bare.normalizer.normalize_str(text) if bare.normalizer else text
-        return self._with([word for word, _ in bare.pre_tokenizer.pre_tokenize_str(text)], special)
 
-    def _with(self, words: list[str], special: list[str]) -> Any:
-        model = self._model | self._vocabulary.excerpt(words, special)
-        return self._loaded(msgspec.json.encode(self._parts | {"model": model}))
-
-    def _loaded(self, file: bytes) -> Any:
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # or each core gets an idle thread
-        tokenizer = import_module("tokenizers").Tokenizer.from_buffer(file)  # it has no types
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self._tokens_max)
-        return tokenizer
-
-
-class _WordPieces:
-    def __init__(self, model: dict[str, Raw]) -> None:
-        self._ids = msgspec.json.decode(model["vocab"], type=dict[str, int])
+class _Excerpts:
+    def __init__(self, file: bytes, tokens_max: int) -> None:
+        self._tokens_max = tokens_max
+        self._parts = json.decode(file, type=dict[str, Raw])
+        self._model = json.decode(self._parts["model"], type=dict[str, Raw])
+        self._prefix: str = json.decode(self._model["continuing_subword_prefix"]) or ""
+        self._special = {t["content"]: t["id"] for t in json.decode(self._parts["added_tokens"])}
+        self._ids = json.decode(self._model["vocab"], type=dict[str, int])
         self._longest = max(map(len, self._ids))
-        self._prefix, self._unknown = (
-            msgspec.json.decode(model[name], type=str)
-            for name in ("continuing_subword_prefix", "unk_token")
-        )
+        self._bare = self._with({})
 
-    def excerpt(self, words: list[str], special: list[str]) -> dict[str, Any]:
-        pieces = _substrings(words, self._longest)
-        pieces = {*pieces, *(self._prefix + piece for piece in pieces), *special, self._unknown}
-        return {"vocab": {piece: self._ids[piece] for piece in pieces if piece in self._ids}}
+    def tokenizer_for(self, text: str) -> Any:
+        pieces = {
+            word[start:end]
+            for word in self._words(text)
+            for start in range(len(word))
+            for end in range(start + 1, min(len(word), start + self._longest) + 1)
+        }
+        pieces |= {self._prefix + piece for piece in pieces if self._prefix}
+        return self._with({piece: self._ids[piece] for piece in pieces if piece in self._ids})
+
+    def _words(self, text: str) -> set[str]:
+        """As the vocabulary gets to see them. A special token in the text may cut one in two."""
+        bare, words = self._bare, set[str]()
+        for part in re.split("|".join(map(re.escape, self._special)), text):
+            normal = bare.normalizer.normalize_str(part) if bare.normalizer else part
+            words.update(word for word, _ in bare.pre_tokenizer.pre_tokenize_str(normal))
+        return words
+
+    def _with(self, ids: dict[str, int]) -> Any:
+        model: dict[str, object] = {**self._model, "vocab": ids | self._special}
+        if "merges" in model:
+            model["merges"] = merges_of(ids)
+        return _loaded(json.encode({**self._parts, "model": model}), self._tokens_max)
 
 
-def _substrings(words: list[str], longest: int) -> set[str]:
-    return {
-        word[start:end]
-        for word in set(words)
-        for start in range(len(word))
-        for end in range(start + 1, min(len(word), start + longest) + 1)
-    }
+def merges_of(ids: dict[str, int]) -> list[tuple[str, str]]:
+    """In a vocabulary that comes from tiktoken, they follow from the ids, and need not be read."""
+    pairs = ((piece[:at], piece[at:]) for piece in ids for at in range(1, len(piece)))
+    merges = ((left, right) for left, right in pairs if left in ids and right in ids)
+    return sorted(merges, key=lambda pair: (ids["".join(pair)], ids[pair[0]]))
+
+
+def _loaded(file: bytes, tokens_max: int) -> Any:
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # or each core gets an idle thread
+    tokenizer = import_module("tokenizers").Tokenizer.from_buffer(file)  # it has no usable types
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(tokens_max)
+    return tokenizer

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from .embedder import Floats
@@ -19,6 +19,9 @@ _DIMS, _DATA_TYPE, _FLOAT_DATA, _INT32_DATA, _NAME, _RAW_DATA = 1, 2, 4, 5, 8, 9
 _ONNX_TYPES = {1: "<f4", 2: "u1", 3: "i1", 7: "<i8"}
 _QUANTIZED = "_quantized"
 
+_BFLOAT16 = "<u2"
+"""numpy has no such type. It is the upper half of a float."""
+
 
 class Tensor(Struct, frozen=True):
     stored: NDArray[Any]
@@ -28,6 +31,8 @@ class Tensor(Struct, frozen=True):
 
     def floats(self, rows: slice | list[int] = slice(None)) -> Floats:
         stored = self.stored[rows]
+        if stored.dtype == _BFLOAT16:
+            return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
         if self.scale is None:
             return stored.astype(np.float32, copy=False)
         floats = stored.astype(np.float32)
@@ -37,11 +42,26 @@ class Tensor(Struct, frozen=True):
         return floats
 
 
+class _Entry(Struct):
+    dtype: str = ""
+    shape: tuple[int, ...] = ()
+    data_offsets: tuple[int, int] = (0, 0)
+
+
+def safetensors(path: Path) -> dict[str, Tensor]:
+    """The file's tensors of bfloat16, which the format's own library cannot give to numpy."""
+    data = _mapped(path)
+    end = 8 + int.from_bytes(data[:8], "little")
+    return {
+        name: Tensor(np.frombuffer(data[end:][slice(*t.data_offsets)], _BFLOAT16).reshape(t.shape))
+        for name, t in json.decode(data[8:end], type=dict[str, _Entry]).items()
+        if t.dtype == "BF16"
+    }
+
+
 def quantized_onnx(path: Path) -> dict[str, Tensor]:
     """The tensors of a quantized ONNX export, under the names that they had before the export."""
-    with path.open("rb") as file:
-        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    graph = [*_fields(dict(_fields(data))[_GRAPH])]
+    graph = [*_fields(dict(_fields(_mapped(path)))[_GRAPH])]
     stored = {
         bytes(dict(fields)[_NAME]).decode(): fields
         for fields in ([*_fields(value)] for number, value in graph if number == _INITIALIZER)
@@ -68,6 +88,11 @@ def quantized_onnx(path: Path) -> dict[str, Tensor]:
             place = bytes(dict(_fields(node))[_NODE_NAME]).decode().split("/")[1:-1]
             tensors[".".join([*place, "weight"])] = tensor(inputs[1])
     return tensors
+
+
+def _mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _array(fields: list[tuple[int, Any]]) -> NDArray[Any]:

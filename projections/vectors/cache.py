@@ -25,6 +25,7 @@ from ...ledger.lock import WAIT_SECONDS_MAX, Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
 from ..embedding.embedder import Embedder, Embedding, Floats
+from ..embedding.model_name import MULTILINGUAL_MODEL
 from ..file_checks import Watch, checksum, is_sealed, seal
 from ..runner import Unusable
 
@@ -40,7 +41,10 @@ UNRELATED = (
     "She planted tulips along the fence.",
     "Quarterly revenue fell by two percent.",
 )
-_UNRELATED_COSINE_USUAL = 0.1
+_UNRELATED_COSINE_USUAL = 0.02
+"""The default model gives them less, so nothing is taken off its cosines."""
+_FITTED_FLOORS = {MULTILINGUAL_MODEL: 0.71}
+"""This model finds all talk of software a little alike, which the four texts do not show."""
 
 
 class Contents(Struct):
@@ -228,12 +232,16 @@ class VectorCache(VectorFiles):
         """Start again if the cache is missing or damaged. Returns its id."""
         with suppress(Unusable):
             return self._tried()
-        probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
-        usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+        floor = _FITTED_FLOORS.get(self._embedder.name) or self._measured_floor()
         with self._lock.exclusive():
             with suppress(Unusable):  # another process may have been quicker
                 return self._tried()
-            return self.start(self._embedder.dimensions, max(0.0, usual - _UNRELATED_COSINE_USUAL))
+            return self.start(self._embedder.dimensions, floor)
+
+    def _measured_floor(self) -> float:
+        probes = np.stack([each.vector for each in self._embedder.embed(UNRELATED)])
+        usual = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+        return max(0.0, usual - _UNRELATED_COSINE_USUAL)
 
     def _tried(self) -> str:
         id = self.check()

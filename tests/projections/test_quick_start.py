@@ -1,14 +1,16 @@
 """What starts fast must give what the libraries give."""
 
 import random
+import re
 import sys
 
 import numpy as np
 import pytest
-import tokenizers
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.errors import ModelUnavailable
+from mnemolog.projections.embedding import tokenizer
+from mnemolog.projections.embedding.model_name import MULTILINGUAL_MODEL
 from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.embedding.tokenizer import Tokenizer
 from mnemolog.projections.embedding.weights import quantized_onnx
@@ -17,7 +19,7 @@ TEXTS = [
     "who owns billing?",
     "",
     "RetryScheduler throws ECONNRESET in src/jobs/retry_v2.py:41 since 2025-07-14",
-    "Größe, cafe\u0301 ﬁne ①, 数据库在哪里, база данных, 🦩\t\n  [SEP] <s> [MASK] <mask>",
+    "Größe, cafe\u0301 ﬁne ①, 数据库在哪里, база данных, 🦩\t\n  [SEP] <|return|>",
     "x" * 150 + " tail",
     "The ferry leaves the harbour at dawn, and the kernel is compiled. " * 40,
 ]
@@ -36,14 +38,23 @@ def test_numpy_gives_the_vectors_of_the_onnx_model(real_model, data_dir):
         assert np.array_equal(quick.embed([text])[0].vector, theirs.vector)
 
 
-def test_an_excerpt_of_the_vocabulary_gives_the_same_tokens(real_model):
-    whole = tokenizers.Tokenizer.from_file(str(real_model.tokenizer))
-    whole.no_padding()
-    whole.enable_truncation(64)
-    chance, letters = random.Random(0), "".join(TEXTS[:4])
-    for text in TEXTS + ["".join(chance.choices(letters, k=40)) for _ in range(20)]:
-        ours, theirs = Tokenizer(real_model.tokenizer, 64).encode(text), whole.encode(text)
-        assert (ours.ids, ours.pieces, ours.spans) == (theirs.ids, theirs.tokens, theirs.offsets)
+def test_numpy_gives_the_multilingual_models_own_vector(multilingual_model, data_dir):
+    text = "Wo haben wir ein Speicherleck? 我们哪里有内存泄漏？ " * 12  # beyond a layer's window
+    # As transformers 5.27 computes it.
+    start = [-0.03662, 0.06349, -0.01718, 0.01671, 0.02046, -0.01157, 0.01255, 0.04439]
+    vector = Models(data_dir).load(MULTILINGUAL_MODEL).embed_query(text).vector
+    assert np.allclose(vector[: len(start)], start, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["real_model", "multilingual_model"])
+def test_an_excerpt_of_the_vocabulary_gives_the_same_tokens(model, request, monkeypatch):
+    path = request.getfixturevalue(model).tokenizer
+    whole = Tokenizer(path, 64, excerpts=False)
+    monkeypatch.setattr(tokenizer, "_BYTES_PER_EXCERPT", 1)
+    quick, chance = Tokenizer(path, 64, excerpts=True), random.Random(0)
+    pieces = re.findall(r"<.*?>|\[.*?]|..?", "".join(TEXTS[:4]), re.DOTALL)
+    for text in TEXTS + ["".join(chance.choices(pieces, k=20)) for _ in range(100)]:
+        assert quick.encode(text) == whole.encode(text)
 
 
 def test_weights_that_are_cut_short_are_not_mapped(real_model, tmp_path):
