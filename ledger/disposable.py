@@ -4,10 +4,11 @@ Every erasure deletes them all. A writer of such a file takes its name from here
 `data_dir / Disposable.HOOK_FAILURE`.
 """
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
-from .files import remove_folder
+from .files import make_private_folder, remove_folder
 
 
 class Disposable(StrEnum):
@@ -15,6 +16,20 @@ class Disposable(StrEnum):
     ENDPOINT_FAILURE = "endpoint-failed"
     HOOK_FAILURE = "hook-failure.json"
     HINT_LOG = "hint-log"
+    HOST_PROCESSES = "host-processes"
+
+
+def newest_first(folder: Path) -> list[Path]:
+    with suppress(FileNotFoundError):  # another process may be pruning too
+        return sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime_ns)
+    return []
+
+
+def make_room(folder: Path, files_max: int) -> None:
+    """Makes the folder if need be, and deletes its oldest files so that one more fits."""
+    make_private_folder(folder)
+    for old in newest_first(folder)[files_max - 1 :]:
+        old.unlink(missing_ok=True)
 
 
 def discard_disposable(data_dir: Path) -> None:

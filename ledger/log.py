@@ -15,11 +15,13 @@ from .events import FORMAT, LedgerCreated, MessageColumns, Micros
 from .files import remove_folder, sync
 from .record import (
     GENESIS,
+    Author,
     Entry,
     Envelope,
     Origin,
     Record,
     Stored,
+    author_of,
     envelope_of,
     random_id,
     seal,
@@ -89,6 +91,13 @@ class Log:
         if record.seq != seq:
             raise DamagedRecord(seq, f"is out of order: it says it is event {record.seq}")
         return record
+
+    def author(self, last: int) -> Author:
+        """Says who made the commit that ends at `last`."""
+        try:
+            return author_of(self.stored(last))
+        except MALFORMED as error:
+            raise DamagedRecord(last, "cannot be decoded") from error
 
     def head(self, seq: int | None = None) -> Head:
         """The head now, or as it was when the log ended at `seq`."""

@@ -19,6 +19,30 @@ SALT_BYTES = 16
 DIGEST_BYTES = 32
 
 Channel = Literal["cli", "mcp", "python"]
+AuthorKind = Literal["person", "agent", "unknown"]
+
+
+class Author(Struct, frozen=True, omit_defaults=True):
+    """An author is whoever made a commit, with the conversation and checkout that they were in."""
+
+    by: AuthorKind = "unknown"
+    host: str | None = None
+    conversation: str | None = None
+    branch: str | None = None
+    git_head: str | None = None
+
+    def without_texts(self) -> "Author":
+        return Author(self.by, self.host, git_head=self.git_head)
+
+
+class StoredAuthor(Struct, frozen=True, array_like=True):
+    """A stored author holds its two texts as indexes, so that they can be erased."""
+
+    by: AuthorKind
+    host: str | None
+    conversation: int | None
+    branch: int | None
+    git_head: str | None
 
 
 class Origin(Struct, frozen=True):
@@ -27,6 +51,7 @@ class Origin(Struct, frozen=True):
     actor: str
     channel: str
     machine: str
+    author: Author = Author()
 
 
 class Entry(Struct, frozen=True):
@@ -38,7 +63,7 @@ class Entry(Struct, frozen=True):
     event: Event
 
 
-class Envelope(Struct, frozen=True):
+class Envelope(Struct, frozen=True, omit_defaults=True):
     """The envelope is a record's permanent part. Its stored JSON bytes are what is hashed."""
 
     seq: int
@@ -52,6 +77,15 @@ class Envelope(Struct, frozen=True):
     channel: str
     machine: str
     body: Skeleton
+    author: StoredAuthor | None = None
+    """Only the record that ends a commit has it."""
+
+    def author_slots(self) -> dict[int, str]:
+        """Names each of the record's texts that is the author's and not the event's."""
+        if not self.author:
+            return {}
+        slots = {"conversation": self.author.conversation, "branch": self.author.branch}
+        return {slot: name for name, slot in slots.items() if slot is not None}
 
 
 class Record(Entry, frozen=True):
@@ -98,6 +132,7 @@ def link(previous: bytes, envelope: bytes, texts: Iterable[TextField]) -> bytes:
 
 def seal(entry: Entry, previous: bytes, *, commit: str, last: int, origin: Origin) -> Stored:
     tag, skeleton, texts = split(entry.event)
+    author = _stored_author(origin.author, texts) if entry.seq == last else None
     envelope = msgspec.json.encode(
         Envelope(
             seq=entry.seq,
@@ -110,6 +145,7 @@ def seal(entry: Entry, previous: bytes, *, commit: str, last: int, origin: Origi
             channel=origin.channel,
             machine=origin.machine,
             body=skeleton,
+            author=author,
         )
     )
     # Without a salt, a short secret could be guessed from the digest that outlives it.
@@ -118,6 +154,33 @@ def seal(entry: Entry, previous: bytes, *, commit: str, last: int, origin: Origi
         (salts[at : at + SALT_BYTES], text) for at, text in zip(count(0, SALT_BYTES), texts)
     ]
     return Stored(envelope, salted, link(previous, envelope, salted))
+
+
+def _stored_author(author: Author, texts: list[str]) -> StoredAuthor | None:
+    def slot(text: str | None) -> int | None:
+        if text is None:
+            return None
+        texts.append(text)
+        return len(texts) - 1
+
+    if author == Author():
+        return None
+    conversation, branch = slot(author.conversation), slot(author.branch)
+    return StoredAuthor(author.by, author.host, conversation, branch, author.git_head)
+
+
+def author_of(stored: Stored) -> Author:
+    """Reads the record that ends a commit. A text that has been erased is unknown."""
+    envelope = envelope_of(stored)
+    if not (author := envelope.author):  # of format 1, where only the channel may tell
+        return Author("agent" if envelope.channel == "mcp" else "unknown")
+
+    def text(slot: int | None) -> str | None:
+        field = None if slot is None else stored.texts[slot]
+        return field[1] if isinstance(field, tuple) else None
+
+    conversation, branch = text(author.conversation), text(author.branch)
+    return Author(author.by, author.host, conversation, branch, author.git_head)
 
 
 def envelope_of(stored: Stored) -> Envelope:

@@ -14,8 +14,10 @@ from mcp.server.stdio import stdio_server
 
 from ..commands.admin.background_embedding import Backlog
 from ..commands.execution.catalog import PEER_PROFILES
+from ..commands.runtime.callers import mcp_caller
 from ..commands.runtime.workspace import Workspace
 from ..ledger.lock import WouldWait, impatiently
+from ..ledger.record import Author
 from .pipes import Pipes, are_pipes
 from .resources import Resources
 from .tools import Tools
@@ -46,13 +48,18 @@ def make_server(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        result = await run(params)
+        result = await run(params, caller(context, params))
         if not result.is_error:
             await resources.tell_of(params.name, context)
         return result
 
-    async def run(params: types.CallToolRequestParams) -> types.CallToolResult:
-        call = partial(tools.call, params.name, params.arguments or {}, params.meta)
+    def caller(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Author:
+        client = context.session.client_params
+        notes = workspace.data_dir if subscriptions else None  # over HTTP, it is not our parent
+        return mcp_caller(client.client_info.name if client else "", params.meta or {}, notes)
+
+    async def run(params: types.CallToolRequestParams, caller: Author) -> types.CallToolResult:
+        call = partial(tools.call, params.name, params.arguments or {}, params.meta, caller)
         try:
             if tools.is_bounded(params.name):  # going to a thread and back would add a tenth to it
                 with suppress(WouldWait), impatiently():

@@ -16,6 +16,7 @@ from ..commands.runtime.limits import BUDGET_BYTES_DEFAULT, NAME_CHARS_MAX, WRIT
 from ..commands.runtime.operation import Operation, Read, WideRead
 from ..commands.runtime.results import Result
 from ..commands.runtime.workspace import Workspace
+from ..ledger.record import Author
 from .toolset import Json, Toolset, json_reply
 
 _FIELDS_MAX = 32
@@ -57,12 +58,12 @@ class Tools(Toolset):
         )
 
     def _run(
-        self, tool: type[Operation[Result]], arguments: Json, meta: Json
+        self, tool: type[Operation[Result]], arguments: Json, meta: Json, caller: Author | None
     ) -> types.CallToolResult:
         reads = issubclass(tool, Read)
         if issubclass(tool, WideRead) and arguments.get("max_bytes") is None:
             arguments = {**arguments, "max_bytes": BUDGET_BYTES_DEFAULT}
-        result = execute(self._workspace, tool, arguments, [*_sessions_in(meta)])
+        result = execute(self._workspace, tool, arguments, [*_sessions_in(meta)], caller)
         return json_reply(result if reads else abridged(result))
 
 

@@ -10,6 +10,7 @@ from mcp import types
 from ..commands.runtime.arguments import nearest
 from ..commands.runtime.workspace import Workspace
 from ..ledger.errors import InvalidInput, MnemologError, NotFound, quoted
+from ..ledger.record import Author
 
 Json = Mapping[str, object]
 
@@ -30,13 +31,15 @@ class Toolset(ABC):
         """Tells whether the tool takes no longer as the store grows."""
         return name in self._offered and self._offered[name].bounded_work
 
-    def call(self, name: str, arguments: Json, meta: Json | None = None) -> types.CallToolResult:
+    def call(
+        self, name: str, arguments: Json, meta: Json | None = None, caller: Author | None = None
+    ) -> types.CallToolResult:
         """A refusal is a result with `is_error`."""
         try:
             if name not in self._offered:
                 hint = f"{nearest(name, self._offered)}see tools/list"
                 raise InvalidInput(f"there is no tool {quoted(name)}; {hint}")
-            return self._run(self._offered[name], arguments, meta or {})
+            return self._run(self._offered[name], arguments, meta or {}, caller)
         except MnemologError as error:
             return json_reply(error.as_json(), is_error=True)
 
@@ -50,7 +53,9 @@ class Toolset(ABC):
     def _describe(self, tool: Any) -> types.Tool: ...
 
     @abstractmethod
-    def _run(self, tool: Any, arguments: Json, meta: Json) -> types.CallToolResult: ...
+    def _run(
+        self, tool: Any, arguments: Json, meta: Json, caller: Author | None
+    ) -> types.CallToolResult: ...
 
 
 def json_reply(content: object, *, is_error: bool = False) -> types.CallToolResult:

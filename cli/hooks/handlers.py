@@ -11,6 +11,7 @@ from ...commands.hints.hint import Hint
 from ...commands.hints.hint_log import ConversationLog, Delivery
 from ...commands.runtime.call import Call
 from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
+from ...commands.runtime.host_processes import note_conversation
 from ...commands.runtime.repair import repairing
 from ...commands.runtime.workspace import USER_DATASET, Dataset
 from ...commands.sessions.position import position_of
@@ -47,6 +48,11 @@ def answers(request: Request, sent: dict[str, object]) -> Iterator[bytes]:
         request.dataset,
         BACKLOG_EVENTS_MAX[request.event],
     )
+    if occasion.conversation and request.event in ("session-start", "prompt"):
+        switched = occasion.resumed or occasion.emptied
+        note_conversation(
+            workspace.data_dir, occasion.host, occasion.conversation, switched=switched
+        )
     if request.event in switched_off(workspace) or not is_answerable(occasion, request):
         return
     with closing(_Hook(request.event, workspace, occasion)) as hook:

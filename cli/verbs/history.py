@@ -13,8 +13,8 @@ from ...commands.history.event_log import Events, History, ReadLog
 from ...commands.history.graph_at import GetGraph, GraphRows, Replay, Replayed
 from ...commands.transcripts.rows import POINTER
 from ..invocation import Verb, as_of_option, budget_option, limit_option, run, valid_at_option
-from ..text import count, day, noted, one_line, render, when
-from .rows import entity_line, fact_line
+from ..text import count, day, noted, one_line, render
+from .rows import commit_heading, entity_line, fact_line
 
 _limit = limit_option("The newest N. Default: 50.")
 _superseded = click.option(
@@ -43,7 +43,7 @@ def timeline_lines(result: Events) -> Iterator[str]:
         yield "… (earlier events with a larger -n)"
     for _, group in groupby(reversed(result.events), key=lambda event: event.commit):
         commit = list(group)
-        yield f"{when(commit[0].at)}  {commit[0].actor} via {commit[0].channel}"
+        yield commit_heading(commit[0])
         for event in commit:
             action = event.action.partition("_")[0] if event.kind == "ontology" else event.action
             line = f"  {'@' + str(event.seq):<6} {action.replace('_', ' '):<10} {event.text}"
@@ -109,6 +109,8 @@ def differences_lines(result: Differences) -> Iterator[str]:
 
 @click.command(cls=Verb)
 @click.option("--since", metavar="T", help="From a time on, or after @SEQ.")
+@click.option("--by", type=click.Choice(["person", "agent"]), help="Only their commits.")
+@click.option("--conversation", metavar="ID", help="Only its commits.")
 @_limit
 @as_of_option
 @budget_option

@@ -9,7 +9,22 @@ from ...commands.graph.terms import Supersession
 from ..text import noted, one_line, when
 
 if TYPE_CHECKING:  # `remember` has no use for the sessions
+    from ...commands.history.event_text import EventRow
     from ...commands.sessions.rows import EntryRow, LessonRow
+
+
+def commit_heading(event: "EventRow") -> str:
+    author = event.author
+    checkout = (
+        author.branch and f"on {author.branch}",
+        author.git_head and f"at {author.git_head[:7]}",
+    )
+    return noted(
+        f"{when(event.at)}  {event.actor} via {event.channel}",
+        None if author.by == "unknown" else " ".join(filter(None, (author.by, author.host))),
+        author.conversation and f"conversation {author.conversation}",
+        " ".join(filter(None, checkout)),
+    )
 
 
 def entity_line(row: EntityRow) -> str:

@@ -8,6 +8,7 @@ from ...ledger.codec import stored_type, tag_of, text_fields
 from ...ledger.erasure import is_receipt
 from ...ledger.events import ErasureKind, FactFolded, FieldsErased, Id, ItemsImported, MergeUsed
 from ...ledger.log import Log
+from ...ledger.record import Stored, envelope_of
 from ..runtime.draft import Draft
 from ..runtime.erasure_target import Target
 from ..transcripts.erased_messages import arguments_holding
@@ -25,14 +26,37 @@ class Field(Struct, frozen=True, array_like=True, gc=False, order=True):
 
 
 def fields_in(log: Log, seq: int, target: Target) -> list[Field]:
-    """Those of this event, and of any event that it shows to be about the target."""
-    texts = texts_of(log, seq)
+    """Those of this record, and of any event that it shows to be about the target."""
+    return _of_event(log, seq, target) + _of_author(log, seq, target)
+
+
+def _of_author(log: Log, seq: int, target: Target) -> list[Field]:
+    """These go only for what they say, and not with the subject of the record that holds them."""
+    stored = log.stored(seq)
+    return [
+        Field(seq, slot, log.envelope(seq).body["id"])
+        for slot, name in _author_slots(stored).items()
+        if isinstance(field := stored.texts[slot], tuple)
+        and (
+            target.everything
+            or target.is_in(field[1])
+            or (name == "conversation" and field[1] == target.session)
+        )
+    ]
+
+
+def _author_slots(stored: Stored) -> dict[int, str]:
+    return envelope_of(stored).author_slots() if b'"author"' in stored.envelope else {}
+
+
+def _of_event(log: Log, seq: int, target: Target) -> list[Field]:
+    texts = _event_texts(log, seq)
     if not texts:
         copies = _said_through_a_merge(log, seq, target) if target.names else ()
         return [
             Field(each, slot, log.envelope(each).body["id"])
             for each in copies
-            for slot in texts_of(log, each)
+            for slot in _event_texts(log, each)
         ]
     slots = {slot for slot, text in texts.items() if target.everything or target.is_in(text)}
     if slots and target.names:
@@ -68,13 +92,19 @@ def field_name(log: Log, seq: int, slot: int) -> str:
         return slots == slot or (isinstance(slots, list) and slot in slots)
 
     names = text_fields(stored_type(envelope.type))
-    return next((name for name in names if holds(envelope.body.get(name))), "text")
+    other = envelope.author_slots().get(slot, "text")
+    return next((name for name in names if holds(envelope.body.get(name))), other)
 
 
 def texts_of(log: Log, seq: int) -> dict[int, str]:
     """By slot, without those that are erased already."""
     stored = enumerate(log.stored(seq).texts)
     return {slot: field[1] for slot, field in stored if not isinstance(field, bytes)}
+
+
+def _event_texts(log: Log, seq: int) -> dict[int, str]:
+    of_author = _author_slots(log.stored(seq))
+    return {slot: text for slot, text in texts_of(log, seq).items() if slot not in of_author}
 
 
 def _said_through_a_merge(log: Log, seq: int, target: Target) -> Iterator[int]:
@@ -102,6 +132,6 @@ class ImportDigests:
         for seq in seqs:
             stored = log.stored(seq)
             if _IMPORT.encode() in stored.envelope and log.envelope(seq).type == _IMPORT:
-                self.fields += fields_in(log, seq, Target(everything=True))
+                self.fields += _of_event(log, seq, Target(everything=True))
             elif self.fields and is_receipt(stored):
                 self.left_over |= log.envelope(seq).type == tag_of(FieldsErased)

@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 from msgspec import Struct, structs
 
 from ...ledger.errors import MnemologError, NotFound, Offline, quoted
+from ...ledger.record import Author
 from ...projections.runner import Unusable
 from ..runtime import paging
 from ..runtime.arguments import parse_arguments
@@ -23,8 +24,9 @@ def execute(
     declared: type[Operation[R]],
     arguments: object,
     sessions: Sequence[str] = (),
+    caller: Author | None = None,
 ) -> R:
-    call = Call(workspace, sessions=sessions)
+    call = Call(workspace, sessions=sessions, caller=caller)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
     operation = operation.anchored(call) if isinstance(operation, Write) else operation

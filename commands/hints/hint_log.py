@@ -15,9 +15,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from ...ledger.disposable import Disposable
+from ...ledger.disposable import Disposable, make_room, newest_first
 from ...ledger.events import Id, Micros
-from ...ledger.files import make_private_folder
 from ..runtime.workspace import Workspace
 from .hint import Hint
 
@@ -60,9 +59,7 @@ class ConversationLog:
 
     def _open(self, path: Path) -> None:
         if not path.exists():
-            make_private_folder(path.parent)
-            for old in _newest_first(path.parent)[CONVERSATIONS_MAX - 1 :]:
-                old.unlink(missing_ok=True)
+            make_room(path.parent, CONVERSATIONS_MAX)
         self._descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         # A host runs the hooks of parallel tool calls side by side. They take turns from here.
         fcntl.flock(self._descriptor, fcntl.LOCK_EX)
@@ -125,7 +122,7 @@ class ConversationLog:
 
 
 def deliveries(workspace: Workspace) -> Iterator[Delivery]:
-    for path in _newest_first(workspace.data_dir / Disposable.HINT_LOG):
+    for path in newest_first(workspace.data_dir / Disposable.HINT_LOG):
         with suppress(OSError):
             yield from _deliveries(path.read_bytes())
 
@@ -134,9 +131,3 @@ def _deliveries(content: bytes) -> Iterator[Delivery]:
     for line in filter(None, content.split(b"\n")):
         with suppress(msgspec.DecodeError, UnicodeError):
             yield msgspec.json.decode(line, type=Delivery)
-
-
-def _newest_first(folder: Path) -> list[Path]:
-    with suppress(FileNotFoundError):  # another process may be pruning too
-        return sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime_ns)
-    return []

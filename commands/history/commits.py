@@ -6,10 +6,10 @@ from msgspec import Meta
 
 from ...ledger.codec import tag_of
 from ...ledger.events import FieldsErased
-from ..runtime.call import Call, Reading
+from ..runtime.call import Call
 from ..runtime.operation import AsOf, Read
 from ..runtime.results import DatasetResult, Item
-from .event_text import EventRow, event_row
+from .event_text import EventRow, logged_row
 
 COMMITS_MAX = 100
 EVENTS_PER_COMMIT_MAX = 1_000
@@ -49,7 +49,7 @@ class ListCommits(Read[Commits], frozen=True, kw_only=True):
             while last and len(commits) < self.limit:
                 seqs = reading.log.commit_holding(last)
                 hash = reading.log.head(last).hash.hex()
-                events = [_row(reading, seq) for seq in seqs[: self.events]]
+                events = [logged_row(reading, seq) for seq in seqs[: self.events]]
                 commits.append(CommitRow(first=seqs[0], last=last, hash=hash, events=events))
                 last = seqs[0] - 1
             return Commits(
@@ -77,14 +77,10 @@ class ListErasures(Read[Erasures], frozen=True, kw_only=True):
             newest = min(self.until or reading.seq, reading.seq)
             older, tag = max(newest - SCAN_EVENTS_MAX, 0), tag_of(FieldsErased)
             seqs = (s for s in range(newest, older, -1) if reading.log.envelope(s).type == tag)
-            receipts = [_row(reading, seq) for seq in seqs]
+            receipts = [logged_row(reading, seq) for seq in seqs]
             return Erasures(
                 dataset=reading.dataset, seq=reading.seq, receipts=receipts, older=older or None
             )
-
-
-def _row(reading: Reading, seq: int) -> EventRow:
-    return event_row(reading.state.at(reading.seq, below_floor=True), reading.log.record(seq))
 
 
 def _mark(seq: int) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import groupby, islice, takewhile
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -18,7 +18,7 @@ from ..runtime.call import Call, Reading
 from ..runtime.limits import EVENTS_MAX
 from ..runtime.operation import AsOf, Name, WideRead
 from ..runtime.results import DatasetResult
-from .event_text import EventRow, event_row
+from .event_text import EventRow, logged_row
 
 EventLimit = Annotated[int, Meta(ge=1, le=EVENTS_MAX)]
 
@@ -119,9 +119,8 @@ def _about(graph: Graph, subjects: list[Entity | Note | Fact]) -> Iterator[int]:
 
 
 def _rows(reading: Reading, seqs: Iterable[int], limit: int) -> tuple[list[EventRow], bool]:
-    state = reading.state.at(reading.seq, below_floor=True)
     newest = list(islice(seqs, limit + 1))
-    found = [event_row(state, reading.log.record(seq)) for seq in newest[:limit]]
+    found = [logged_row(reading, seq) for seq in newest[:limit]]
     return found, len(newest) > limit
 
 
@@ -131,6 +130,8 @@ class ReadLog(WideRead[Events], frozen=True, kw_only=True):
     tool = "log"
 
     since: Annotated[Name, Meta(description="From a time on, or after @seq")] | None = None
+    by: Literal["person", "agent"] | None = None
+    conversation: Name | None = None
     limit: EventLimit = 50
     as_of: AsOf | None = None
     dataset: str | None = None
@@ -144,5 +145,13 @@ class ReadLog(WideRead[Events], frozen=True, kw_only=True):
                 after = commit_end(log, length, since.seq)
             else:
                 after = seq_at(log, since.start - 1, call.now) if log else 0
-            events, more = _rows(reading, range(reading.seq, after, -1), self.limit)
+            seqs = range(reading.seq, after, -1)
+            chosen = self._authored(reading, seqs) if self.by or self.conversation else seqs
+            events, more = _rows(reading, chosen, self.limit)
             return Events(dataset=reading.dataset, seq=reading.seq, events=events, more=more)
+
+    def _authored(self, reading: Reading, seqs: range) -> Iterator[int]:
+        for last, commit in groupby(seqs, key=lambda seq: reading.log.envelope(seq).last):
+            author = reading.log.author(last)
+            if self.by in (None, author.by) and self.conversation in (None, author.conversation):
+                yield from commit

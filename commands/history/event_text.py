@@ -9,12 +9,13 @@ from ...ledger.clock import iso_of
 from ...ledger.codec import tag_of
 from ...ledger.errors import with_article
 from ...ledger.events import Event, Id, Moment
-from ...ledger.record import Record
+from ...ledger.record import Author, Record
 from ...projections.graph.rows import Entity, Evidence, Fact, Note, Observation, StatedCue
 from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript
 from ..graph.rows import arrow, cue_text, typed
+from ..runtime.call import Reading
 from ..runtime.results import Item, excerpt
 
 _ACTIONS: dict[type[Event], tuple[str, str]] = {
@@ -83,12 +84,21 @@ class EventRow(Item, kw_only=True):
     """Where it differs from `at`."""
     actor: str
     channel: str
+    author: Author = Author()
+    """Its commit's, unless nothing is known."""
     action: str
     kind: str
     ref_id: str
     text: str
     type: str
     payload: dict[str, Any]
+
+
+def logged_row(reading: Reading, seq: int) -> EventRow:
+    """Tells the event with that `seq`, and who made its commit."""
+    row = event_row(reading.state.at(reading.seq, below_floor=True), reading.log.record(seq))
+    row.author = reading.log.author(row.commit)
+    return row
 
 
 def event_row(state: State, record: Record) -> EventRow:

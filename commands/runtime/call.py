@@ -1,6 +1,6 @@
 """A `Call` runs one operation's reads and writes against the datasets."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import count
@@ -10,19 +10,21 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
 from ...ledger.errors import InvalidInput, NotFound, Offline
-from ...ledger.events import Micros
+from ...ledger.events import FieldsErased, Micros
 from ...ledger.log import Head, Log, sealing
-from ...ledger.record import Entry, Origin, Stored, random_id
+from ...ledger.record import Author, Entry, Origin, Stored, random_id
 from ...projections.state import State
 from ...projections.store import ErasureUnfinished, Snapshot
+from ..project.git_head import git_head
 from ..project.lineage import Lineage
 from ..times.zones import Zone, in_zone
 from .allowed_events import belongs
 from .as_of import Clocks, Point, writing_time
+from .callers import process_caller
 from .confidence import Decay
 from .dataset_view import DatasetView
 from .results import Result
-from .workspace import USER_DATASET, Dataset, Workspace
+from .workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset, Workspace
 
 if TYPE_CHECKING:
     from ...ledger.secrets import Masker
@@ -72,6 +74,12 @@ class Reading(DatasetView):
         assert self._snapshot, "a dataset that does not exist has no events to ask for"
         return self._snapshot.log
 
+    def commits(self, after: int = 0) -> Iterator[range]:
+        """Yields the `seq`s of each commit that follows the one ending at `after`."""
+        while after < self.seq:
+            first, after = after + 1, self.log.envelope(after + 1).last
+            yield range(first, after + 1)
+
 
 class Call:
     git_seconds = 5.0
@@ -84,6 +92,7 @@ class Call:
         sessions: Sequence[str] = (),
         *,
         authorship: Authorship | None = None,
+        caller: Author | None = None,
         current: Sequence[str] = (),
     ) -> None:
         """`current` names the datasets that have just been brought up to date."""
@@ -100,6 +109,26 @@ class Call:
         self.published: tuple[Dataset, Stored, dict[str, str]] | None = None
         """The last commit that a stream took: its dataset, its first record and its digests."""
         self._settled = set(current)
+        self._caller = caller
+
+    @property
+    def caller(self) -> Author:
+        return self._caller or process_caller(self.workspace.channel, self.workspace.data_dir)
+
+    def origin(self, dataset: str) -> Origin:
+        """Says who is writing to that dataset, and in which checkout if it is this project's."""
+        from ...ledger.secrets import Masker
+
+        if self.authorship.origin:
+            return self.authorship.origin
+        author = self.caller
+        if dataset == TRANSCRIPTS_DATASET:  # which all projects share, and hooks write
+            author = Author()
+        elif not self._is_foreign(dataset):
+            branch, head = git_head(self.workspace.working_tree)
+            branch = branch and Masker().text(branch)  # the call's own would warn at each write
+            author = structs.replace(author, branch=branch, git_head=head)
+        return structs.replace(self.workspace.origin, author=author)
 
     @cached_property
     def masker(self) -> "Masker":
@@ -164,8 +193,10 @@ class Call:
 
     def checkout(self, dataset: str) -> "Checkout | None":
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
-        foreign = dataset == USER_DATASET or self.workspace.of_another_project(dataset)
-        return None if foreign else self.project_files
+        return None if self._is_foreign(dataset) else self.project_files
+
+    def _is_foreign(self, dataset: str) -> bool:
+        return dataset == USER_DATASET or self.workspace.of_another_project(dataset)
 
     @cached_property
     def project_files(self) -> "Checkout":
@@ -198,7 +229,7 @@ class Call:
             _check_belonging(trial)
             if not trial.entries:
                 return self._with_warnings(result, trial.warnings)
-            dataset.store.create(self.now, workspace.origin)
+            dataset.store.create(self.now, _without_texts(self.origin(dataset.name)))
         races = count()
         while True:
             result, told, unpublished = self._decide(dataset, decide, digests)
@@ -215,7 +246,7 @@ class Call:
         from .clock_correction import restamp
         from .draft import Draft
 
-        origin = self.authorship.origin or self.workspace.origin
+        origin = self.origin(dataset.name)
         with self._writing(dataset) as snapshot:
             head, clock = snapshot.head, self.workspace.clock()
             now = writing_time(snapshot.log, head, clock, shared=dataset.store.share.exists())
@@ -237,6 +268,8 @@ class Call:
                 return result, draft.warnings, []
             restamp(draft, snapshot.log)
             entries = _not_before(head, draft.entries)
+            if any(isinstance(entry.event, FieldsErased) for entry in entries):
+                origin = _without_texts(origin)  # they may be the very ones that it erases
             if dataset.store.share.exists():
                 sealed = sealing(entries, head, origin, self.authorship.commit)
                 return result, draft.warnings, [stored for stored, _ in sealed]
@@ -264,6 +297,10 @@ class Call:
     def _with_warnings(self, result: R, warnings: list[str]) -> R:
         result.warnings += warnings + self.masker.warnings()
         return result
+
+
+def _without_texts(origin: Origin) -> Origin:
+    return structs.replace(origin, author=origin.author.without_texts())
 
 
 def _not_before(head: Head, entries: list[Entry]) -> list[Entry]:

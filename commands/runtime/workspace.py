@@ -138,7 +138,7 @@ class Workspace:
             self.data_dir, fetch_in_background=channel == "mcp", brief=channel == "cli"
         )
         self.datasets_dir = self.data_dir / "datasets"
-        self.channel = channel
+        self.channel: Channel = channel
         self.clock = clock
         self.decay = Decay.configured(half_life_days, confidence_floor)
         self.progress = progress

@@ -72,7 +72,7 @@ def heed(workspace: Workspace, outbox: Outbox, notice: Notice) -> None:
         if notice.commit not in waiting.heeded:
             rest = redacted(workspace, waiting, notice) if waiting.at <= notice.at else waiting
             if rest is None:
-                rest = _emptied(waiting)
+                rest = _emptied(_without_author_texts(waiting, notice))
             elif rest.arguments != waiting.arguments and _OMISSION not in rest.omissions:
                 rest = structs.replace(rest, omissions=(*rest.omissions, _OMISSION))
             heeded = rest.heeded if notice.inferred else (*rest.heeded, notice.commit)
@@ -101,6 +101,7 @@ def scraps_holding(outbox: Outbox, notice: Notice) -> list[Path]:
 
 def redacted(workspace: Workspace, waiting: Waiting, notice: Notice) -> Waiting | None:
     """The write itself if it holds nothing of what is erased; `None` if nothing is left of it."""
+    waiting = _without_author_texts(waiting, notice)
     if not waiting.arguments:
         return waiting
     if notice.target.everything:
@@ -132,6 +133,19 @@ def redacted(workspace: Workspace, waiting: Waiting, notice: Notice) -> Waiting 
         arguments=msgspec.to_builtins(rest),
         authorship=structs.replace(waiting.authorship, digests=digests),
     )
+
+
+def _without_author_texts(waiting: Waiting, notice: Notice) -> Waiting:
+    if not (origin := waiting.authorship.origin):
+        return waiting
+    texts = {"conversation": origin.author.conversation, "branch": origin.author.branch}
+    gone = [
+        k for k, text in texts.items() if text and (notice.target.everything or notice.is_in(text))
+    ]
+    if not gone:
+        return waiting
+    origin = structs.replace(origin, author=structs.replace(origin.author, **dict.fromkeys(gone)))
+    return structs.replace(waiting, authorship=structs.replace(waiting.authorship, origin=origin))
 
 
 def _without(value: object, notice: Notice) -> object:

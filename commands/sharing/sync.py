@@ -118,7 +118,8 @@ def note_sent(call: Call, operation: Write[Result]) -> None:
 def _as_waiting(
     call: Call, operation: Write[Result], commit: str, digests: dict[str, str], after: int
 ) -> Waiting:
-    authorship = Authorship(commit, call.workspace.origin, call.now, digests, local_zone())
+    origin = call.origin(call.dataset(operation.dataset).name)
+    authorship = Authorship(commit, origin, call.now, digests, local_zone())
     arguments = msgspec.to_builtins(operation)
     return Waiting(tool=operation.tool, arguments=arguments, authorship=authorship, after=after)
 

@@ -13,6 +13,7 @@ from ...commands.runtime.operation import Operation
 from ...commands.runtime.results import Result
 from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import NotFound, quoted
+from ...ledger.record import Author
 from ..toolset import Json, Toolset, json_reply
 from .arguments import Arguments, flat_schema, parse
 
@@ -35,12 +36,13 @@ class _Queued(Exception):
 class OperationRunner:
     """The runner executes the operations of one tool call, and gathers their warnings."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, caller: Author | None = None) -> None:
+        self._caller = caller
         self.workspace = workspace
         self.warnings: list[str] = []
 
     def __call__(self, operation: type[Operation[R]], /, **arguments: object) -> R:
-        result = execute(self.workspace, operation, arguments)
+        result = execute(self.workspace, operation, arguments, caller=self._caller)
         self.warnings += result.warnings
         if result.queued:
             raise _Queued
@@ -104,8 +106,10 @@ class PeerTools(Toolset):
             ),
         )
 
-    def _run(self, tool: type[PeerTool], arguments: Json, meta: Json) -> types.CallToolResult:
-        run = OperationRunner(self._workspace)
+    def _run(
+        self, tool: type[PeerTool], arguments: Json, meta: Json, caller: Author | None
+    ) -> types.CallToolResult:
+        run = OperationRunner(self._workspace, caller)
         try:
             reply = parse(tool, tool.tool, arguments).answer(run)
         except _Queued:

@@ -71,7 +71,7 @@ def test_recall_explains_and_says_when_nothing_matches(owners):
 
 def test_history_reads_as_a_timeline(owners):
     lines = output_of("history billing").splitlines()
-    assert re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC  .+ via cli", lines[0])
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC  .+ via cli  \(person\)", lines[0])
     events = [line.split()[:2] for line in lines if line.startswith("  ")]
     assert events == [["@2", "create"], ["@4", "assert"], ["@7", "assert"], ["@8", "supersede"]]
 
@@ -190,7 +190,7 @@ def test_a_verb_loads_no_other_topic(line, topic):
 
 def test_a_later_page_is_text_in_a_process_of_its_own(owners):
     token = mnemolog("log --max-bytes 1024 --json").json["continuation"]
-    assert " via cli\n" in spawned(f"continue {token}").out
+    assert " via cli  (person)\n" in spawned(f"continue {token}").out
 
 
 def test_every_verb_has_help_and_every_tool_is_listed():

@@ -41,6 +41,10 @@ async function server(host) {
       const text = await briefing(sessionID);
       if (text) system[0] = joined(system[0], text);
     }),
+    // Names the conversation to `mnemolog` in the shell tool, as 2.x does by itself.
+    "shell.env": guarded(async ({ sessionID }, { env }) => {
+      if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
+    }),
     "tool.execute.after": guarded(async ({ tool: name, sessionID, args }, result) => {
       if (!isWatched(name) || typeof result.output !== "string") return;
       const fields = toolFields(name, args, result.output, result.metadata?.exit);

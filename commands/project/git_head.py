@@ -1,0 +1,42 @@
+"""This module reads a checkout's branch and HEAD from git's files. Running git would cost more."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_BRANCHES = "refs/heads/"
+
+
+def git_head(top: Path) -> tuple[str | None, str | None]:
+    """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
+    own = top / ".git"
+    if link := _line(own):  # a worktree or a submodule
+        own = top / link.removeprefix("gitdir:").strip()
+    head = _line(own / "HEAD")
+    if not head.startswith("ref:"):
+        return None, _hash(head)
+    ref = head.removeprefix("ref:").strip()
+    if not ref.startswith(_BRANCHES) or ref.endswith("/.invalid"):  # as with a reftable
+        return None, None
+    common = own / _line(own / "commondir")
+    return ref.removeprefix(_BRANCHES), _hash(_line(common / ref) or _packed(common, ref))
+
+
+def _hash(text: str) -> str | None:
+    return text if _HASH.fullmatch(text) else None
+
+
+def _line(path: Path) -> str:
+    with suppress(OSError, ValueError), path.open("rb", buffering=0) as file:
+        return file.read(4096).decode(errors="replace").strip()
+    return ""
+
+
+def _packed(git: Path, ref: str) -> str:
+    with suppress(OSError):
+        refs = (git / "packed-refs").read_bytes()
+        if (end := refs.find(b" %b\n" % os.fsencode(ref))) > 0:
+            return refs[refs.rfind(b"\n", 0, end) + 1 : end].decode(errors="replace")
+    return ""
