@@ -9,7 +9,11 @@ from pathlib import Path
 CACHE = Path(__file__).resolve().parents[1] / ".cache"
 """Downloads that are worth keeping between runs."""
 
-OVERRIDES = ("MNEMOLOG_", "HF_HUB_CACHE", "CLAUDE_", "CODEX_", "OPENCODE_", "PI_", "GEMINI_")
+AGENTS = (
+    "CLAUDE_", "CODEX_", "OPENCODE_", "PI_", "GEMINI_", "CURSOR_", "COPILOT_", "CLINE_", "KILO_",
+    "GOOSE_", "QWEN_", "AIDER_",
+)  # fmt: skip
+OVERRIDES = ("MNEMOLOG_", "HF_HUB_CACHE", *AGENTS)
 
 
 @contextmanager

@@ -23,7 +23,10 @@ ERASED = "[erased]"
 
 Role = Literal["user", "assistant", "tool", "system"]
 Side = Literal["source", "target"]
-Agent = Literal["claude", "codex", "opencode", "pi", "gemini"]
+Agent = Literal[
+    "claude", "codex", "opencode", "pi", "gemini", "cursor", "copilot", "vscode", "cline", "roo",
+    "kilo", "goose", "qwen", "aider", "zed",
+]  # fmt: skip
 MessageKind = Literal["text", "summary", "tool_call", "tool_result", "reasoning"]
 Outcome = Literal["succeeded", "failed", "abandoned"]
 CueKind = Literal["file", "command", "error", "when"]

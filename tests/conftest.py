@@ -18,7 +18,10 @@ from support.ssh import network  # noqa: F401
 MODEL_CACHE = REPOSITORY / ".cache" / "huggingface"
 """Outlives each test's scratch home, so that the model is downloaded once."""
 
-AGENTS = ("AI_AGENT", "CLAUDE", "CODEX_", "OPENCODE", "PI_", "GEMINI_", "COPILOT_", "CURSOR_")
+AGENTS = (
+    "AI_AGENT", "CLAUDE", "CODEX_", "OPENCODE", "PI_", "GEMINI_", "COPILOT_", "CURSOR_", "CLINE_",
+    "KILO_", "GOOSE_", "QWEN_", "AIDER_",
+)  # fmt: skip
 OVERRIDES = ("MNEMOLOG_", "XDG_", "HF_HUB_CACHE", *AGENTS)
 
 

@@ -201,7 +201,7 @@ class _Hook:
         from ...commands.transcripts.readers.catalog import AGENTS
         from ...commands.transcripts.sync import Sync
 
-        if (agent := self._occasion.host) in AGENTS:  # Cursor's logs have no reader
+        if (agent := self._occasion.host) in AGENTS:
             sync = Sync(call, [agent], SYNC_SECONDS, first=self._is_this_conversation)
             sync.run(self._occasion.transcript)
 

@@ -26,7 +26,8 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
 from ..transcripts import bookmarks
 from ..transcripts.exclusions import exclusions
-from ..transcripts.readers.catalog import AGENTS, reader_of
+from ..transcripts.placing import this_machine
+from ..transcripts.readers.catalog import AGENTS, discover
 from .dataset_health import DatasetHealth, dataset_findings, dataset_health, untouched_store
 from .orphaned_datasets import left_behind_findings
 from .other_languages import language_findings
@@ -222,7 +223,7 @@ def _transcripts(
     for agent in AGENTS:
         if agent in excluded:
             continue
-        found = reader_of(agent).discover(os.environ)
+        found = discover(agent, this_machine(workspace))
         if found.stores:
             logs, unread = found.sources, sum(s.path not in marks.logs for s in found.sources)
             rows.append(AgentLogs(agent=agent, stores=found.stores, logs=len(logs), unread=unread))

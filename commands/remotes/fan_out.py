@@ -17,6 +17,7 @@ from ...ledger.errors import InvalidInput, quoted
 from ..runtime.arguments import nearest
 from ..runtime.workspace import Workspace
 from ..times.zones import local_zone
+from ..transcripts.readers.catalog import AGENTS
 from ..transcripts.rows import LOCAL
 from . import settings
 from .client import ask
@@ -70,6 +71,7 @@ class Network:
         arguments: dict[str, Any],
         hosts: list[str],
         sought: Sequence[SoughtDataset] = (),
+        agents: Sequence[str] = AGENTS,
     ) -> RemoteRequest:
         return RemoteRequest(
             PROTOCOL,
@@ -80,6 +82,7 @@ class Network:
             hops=HOPS_MAX,
             seconds=settings.seconds_allowed(),
             zone=local_zone(),
+            agents=[*agents],
         )
 
     def gather(

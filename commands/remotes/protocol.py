@@ -61,6 +61,8 @@ class RemoteRequest(Versioned, kw_only=True):
     seconds: Annotated[float, Meta(ge=0, le=SECONDS_MAX)] = 0
     zone: Zone | None = None
     """The asker's, in which its times are read."""
+    agents: list[str] | None = None
+    """Those whose conversations the asker wants, and can read."""
 
 
 class MachineReport(Struct, kw_only=True, omit_defaults=True):

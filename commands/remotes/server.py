@@ -17,9 +17,10 @@ from ..runtime.repair import repairing
 from ..runtime.results import Result
 from ..runtime.workspace import Workspace
 from ..times.zones import in_zone
-from ..transcripts.reads import GetContext, GetSession
+from ..transcripts.reads import ConversationPart, GetContext, GetSession
 from ..transcripts.rows import LOCAL
 from ..transcripts.search import SearchSessions
+from .agents import FIRST_AGENTS, UPGRADE_ASKER, search_arguments
 from .dataset_matching import counterparts
 from .fan_out import Network, next_names
 from .protocol import (
@@ -104,12 +105,20 @@ def _run(workspace: Workspace, request: RemoteRequest) -> MachineReport:
         pins = ReadPins(workspace.clock(), project=_project_in(arguments.pop(PROJECT, None)))
         if operation is Recall:
             arguments["datasets"] = counterparts(workspace, request.datasets)
+        if operation is SearchSessions:
+            arguments = search_arguments(arguments, request.agents)
         asked, call = parse_arguments(operation, request.tool, arguments), Call(workspace, pins)
         with in_zone(request.zone):
             result = repairing(call, lambda: asked.run(call))
         result.warnings += call.offline_warnings()
     except MnemologError as error:
         return failure("failed", str(error), error.code)
+    if isinstance(result, ConversationPart) and result.source not in (
+        request.agents or FIRST_AGENTS
+    ):
+        return failure("refused", f"it is a conversation of {result.source}; {UPGRADE_ASKER}")
+    if operation is SearchSessions and not (request.agents or request.arguments.get("source")):
+        result.warnings.append(f"only {', '.join(FIRST_AGENTS)} were searched; {UPGRADE_ASKER}")
     return MachineReport(status=OK, result=Raw(msgspec.json.encode(result)))
 
 

@@ -19,6 +19,7 @@ from ..transcripts.scope import settle_project
 from ..transcripts.search import HITS_MAX, MessageHit, MessageHits, SearchSessions
 from ..transcripts.sync import Coverage
 from ..transcripts.working_folders import anchored
+from .agents import wanted
 from .fan_out import Network
 from .merged_results import (
     MergedOrder,
@@ -42,8 +43,10 @@ def search(operation: SearchSessions, call: Call) -> MessageHits:
     hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
     since = operation.since and parse_time(operation.since, "since", call.now).period.start
     continued = call.pinned(MergedOrder)
+    agents, source = wanted(operation.source)
     arguments = arguments_of(
         operation,
+        source=source,
         since=iso_of(since) if isinstance(since, int) else None,  # by this machine's clock
         exclude_session_ids=excluded,
         limit=HITS_MAX if continued else limit,  # newer hits may have come first
@@ -53,7 +56,7 @@ def search(operation: SearchSessions, call: Call) -> MessageHits:
     if operation.keeps_to_project:
         arguments |= _project_argument(call, sync=operation.sync)
     here, reports = network.gather(
-        network.request(operation.tool, arguments, hosts),
+        network.request(operation.tool, arguments, hosts, agents=agents),
         lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else None,
     )
     results = results_in(_explained(reports), MessageHits)
@@ -92,6 +95,8 @@ def _explained(reports: list[MachineReport]) -> list[MachineReport]:
                 "its Mnemolog cannot keep to one project; upgrade it with `mnemolog remote add "
                 "NAME --install`, or give --all-projects"
             )
+        elif (report.problem or "").startswith("source cannot be"):
+            report.status, report.problem = "outdated", "its Mnemolog does not read those agents"
     return reports
 
 

@@ -28,6 +28,8 @@ class Bookmark(Struct, frozen=True, array_like=True):
     """Whether its reader has found a conversation in it."""
     titles_due: bool = False
     """It has summaries, which are given out once the logs that they are about have been read."""
+    folder_alias: str | None = None
+    """Of an excluded log whose folder is not known. A sync from that folder looks at it again."""
 
 
 class Bookmarks(Struct):

@@ -4,10 +4,8 @@ They lie in a file and not a variable, so that they hold for every server, hook 
 """
 
 import os
-import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
 from pathlib import Path, PurePath
 
 import msgspec
@@ -19,15 +17,10 @@ from ..runtime.call import Call
 from ..runtime.operation import Operation
 from ..runtime.results import Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
-from .readers.catalog import AGENTS, read_log
-from .readers.protocol import Conversation, Source, UnreadableLog
-from .working_folders import folder_hash
+from .readers.catalog import AGENTS
 
 _FILE = "transcripts-exclude"
 _ALIASES_FILE = "transcripts-exclude-aliases.json"
-
-SUBFOLDERS_MAX = 10_000
-ANCESTORS_MAX = 20
 
 
 def exclusions(data_dir: Path) -> list[str]:
@@ -126,73 +119,3 @@ class ExcludeTranscripts(Operation[Exclusions], frozen=True, kw_only=True):
         ExcludedFolders(data_dir).save()
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             return Exclusions(seq=reading.seq, excluded=new)
-
-
-class LogFilter:
-    """The filter tells whether a log's conversation was held in an excluded folder."""
-
-    def __init__(self, folders: ExcludedFolders, logs: Sequence[Source]) -> None:
-        self._folders, self._holding = folders, cache(folders.holding)
-        self._logs = logs
-        self._parents: dict[tuple[str, str], tuple[Source, Conversation] | None] = {}
-
-    def excludes(self, log: Source, seen: Conversation | None) -> bool:
-        return bool(self._folders.aliases and self._entry(log, seen, 0))
-
-    def _entry(self, log: Source, seen: Conversation | None, depth: int) -> str | None:
-        """The exclusion that covers it."""
-        entry = self._folders.named(map(str, (PurePath(log.path), *PurePath(log.path).parents)))
-        if entry or seen is None:
-            return entry
-        session = f"{log.agent} {seen.session_id}"
-        entry = (
-            self._folders.named((session, f"{log.agent} {seen.parent}"))
-            or (self._holding(seen.cwd) if seen.cwd else self._by_log_folder(log))
-            or (seen.parent and depth < ANCESTORS_MAX and self._by_parent(log, seen.parent, depth))
-        )
-        # Claude Code's subagents share their parent's session id, which one must not exclude.
-        if entry and seen.parent != seen.session_id:
-            self._folders.aliases[entry].add(session)
-        return entry or None
-
-    def _by_parent(self, log: Source, id: str, depth: int) -> str | None:
-        if (key := (log.agent, id)) not in self._parents:
-            self._parents[key] = next(self._sessions(*key), None)
-        parent = self._parents[key]
-        return self._entry(*parent, depth + 1) if parent else self._by_log_folder(log)
-
-    def _by_log_folder(self, log: Source) -> str | None:
-        return next(filter(None, map(self._log_folders.get, PurePath(log.path).parts)), None)
-
-    def _sessions(self, agent: str, id: str) -> Iterator[tuple[Source, Conversation]]:
-        """Read from its log, which may not be due, or may come later. Each is named by its id."""
-        for log in self._logs:
-            if id in log.path and log.agent == agent and id in log.path.rpartition("/")[2]:
-                with suppress(UnreadableLog):
-                    seen = next(filter(None, (each.conversation for each in read_log(log))), None)
-                    if seen and seen.session_id == id != seen.parent:
-                        yield log, seen
-
-    @cached_property
-    def _log_folders(self) -> dict[str, str]:
-        """The names that Gemini CLI and Claude Code give to the log folders of each exclusion."""
-        return {
-            name: entry
-            for entry, aliases in self._folders.aliases.items()
-            for folder in _with_subfolders([each for each in aliases if each.startswith("/")])
-            for name in (folder_hash(folder), re.sub("[^A-Za-z0-9]", "-", folder))
-        }
-
-
-def _with_subfolders(found: list[str]) -> list[str]:
-    for folder in found:  # which grows, the shallowest first
-        if len(found) >= SUBFOLDERS_MAX:
-            break
-        with suppress(OSError, ValueError), os.scandir(folder) as entries:
-            found += (
-                entry.path
-                for entry in entries
-                if entry.is_dir(follow_symlinks=False)
-                and entry.name not in (".git", ".venv", "node_modules")
-            )
-    return found

@@ -3,77 +3,55 @@
 A message belongs to the first log that it is read from, and not every fork says that it is one.
 """
 
-import os
-import struct
-import sys
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from pathlib import Path
 
 from ...ledger.events import Micros
+from ..project.folders import birth_of
 from .readers.protocol import Source
 
-# From Linux's `statx`, whose layout is the same on every processor.
-_AT_FDCWD = -100
-_STATX_BTIME = 0x800
-_STATX_BYTES = 256
-_MASK_AND_BIRTH = struct.Struct("=I76xqI")
+BORN_WITH_MICROS = 1_000_000
+"""A log that was made this soon after its first message has copied that from no other."""
 
 
 def begun_at(source: Source) -> tuple[Micros, Micros]:
-    """A restored file is born anew, but may have kept the time at which it was written."""
-    return min(birth_of(source.path) or source.modified, source.modified), source.modified
+    """A copied or rewritten file is born anew, so the earliest sign of it counts."""
+    signs = [source.begun, _born_at(source), source.modified]
+    if source.agent == "claude":
+        from .readers.claude import first_prompt_at
+
+        signs.append(first_prompt_at(source))
+    return min(filter(None, signs), default=0), source.modified
 
 
-def birth_of(path: str) -> Micros | None:
-    """None where the system keeps no such time, and for what is not a file."""
-    if sys.platform != "linux":
-        try:
-            return round(getattr(os.stat(path), "st_birthtime", 0) * 1e6) or None  # noqa: PTH116
-        except OSError:
-            return None
-    mask, seconds, nanoseconds = _MASK_AND_BIRTH.unpack_from(_statx()(os.fsencode(path)))
-    return seconds * 1_000_000 + nanoseconds // 1000 if mask & _STATX_BTIME else None
-
-
-@cache
-def _statx() -> Callable[[bytes], bytes]:
-    """Python's `stat` has no time of birth on Linux. A failure gives zeros."""
-    try:
-        import ctypes
-
-        statx = ctypes.CDLL(None).statx
-    except (ImportError, OSError, AttributeError):
-        return lambda path: bytes(_STATX_BYTES)
-
-    def status_of(path: bytes) -> bytes:
-        status = ctypes.create_string_buffer(_STATX_BYTES)
-        statx(_AT_FDCWD, path, 0, _STATX_BTIME, status)
-        return status.raw
-
-    return status_of
+def _born_at(source: Source) -> Micros | None:
+    birth = birth_of(Path(source.path))
+    return birth.nanos // 1000 if birth and birth.nanos else None
 
 
 class ForkOrigins:
     """The origins of a log that is read out of turn are those that it may have been copied from."""
 
     def __init__(self, oldest_first: list[Source]) -> None:
-        self._folders: dict[str, list[Source]] = {}
+        # The other agents mark their forks.
+        self._unopened = (source for source in oldest_first if source.agent == "claude")
         self._families: dict[str, list[Source]] = {}
-        for source in oldest_first:
-            if source.agent == "claude":  # the others mark their forks
-                self._folders.setdefault(source.path.rpartition("/")[0], []).append(source)
+        self._opened: set[str] = set()
 
     def of(self, source: Source) -> Iterator[Source]:
-        """The older logs of its folder that open with the same message."""
-        if len(folder := self._folders.pop(source.path.rpartition("/")[0], [])) > 1:
-            from .readers.claude import opening
+        """The older logs, of any folder, that open with the same message."""
+        if source.agent != "claude":
+            return
+        from .readers.claude import opening
 
-            by_opening: dict[str, list[Source]] = {}
-            for each in folder:
-                family = by_opening.setdefault(opening(each) or each.path, [])
-                family.append(each)
-                self._families[each.path] = family
-        for each in self._families.get(source.path, ()):
+        id, at = opening(source)
+        born = _born_at(source)
+        if not id or (at and born and abs(born - at) < BORN_WITH_MICROS):
+            return
+        while source.path not in self._opened and (each := next(self._unopened, None)):
+            self._opened.add(each.path)
+            self._families.setdefault(opening(each)[0] or "", []).append(each)
+        for each in self._families.get(id, ()):
             if each is source:
                 return
             yield each

@@ -15,6 +15,7 @@ from ..runtime.draft import Draft
 from ..runtime.limits import TEXT_CHARS_MAX
 from .format_1_revisions import Archive
 from .readers.protocol import Conversation, Message, Source
+from .working_folders import REPLACED
 
 EVENT_CHARS = 48_000
 EVENT_MESSAGES_MAX = 128
@@ -30,6 +31,10 @@ class Stretch(Struct, frozen=True):
     project: Lineage | None = None
     """The project that holds its working folder, if that is still there."""
 
+    @property
+    def path(self) -> str:
+        return self.conversation.address or self.source.path
+
 
 def record(archive: Archive, stretch: Stretch) -> int:
     """Record the messages that the ledger has never had. Returns how many they were."""
@@ -40,6 +45,12 @@ def record(archive: Archive, stretch: Stretch) -> int:
         return 0
     if known.forgotten if known else _of_a_forgotten_parent(transcripts, stretch):
         return 0
+    if (
+        known
+        and stretch.conversation.is_abridged
+        and _file_of(known.path) != _file_of(stretch.path)
+    ):
+        return 0  # A fuller log has given all of this, in other words.
     new, old = list[tuple[int, Message]](), dict[int, dict[int, StoredMessage]]()
     for key, message in {key_of(agent, each.key): each for each in stretch.messages}.items():
         if seq := transcripts.run_with(key):
@@ -60,6 +71,11 @@ def record(archive: Archive, stretch: Stretch) -> int:
         draft.emit(recording(stored, (key for key, _ in run)))
         place += len(run)
     return len(new)
+
+
+def _file_of(log: str) -> list[str]:
+    """Its name and its folder's, which a move of the agent's home keeps."""
+    return log.split("/")[-2:]
 
 
 def _revise(archive: Archive, known: Transcript, runs: dict[int, dict[int, StoredMessage]]) -> None:
@@ -96,6 +112,7 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
     project = None if known and known.cwd == ERASED else stretch.project
     if known and project and known.repository not in (None, project.path):
         project = None
+    birth = known.birth if known and known.birth != REPLACED else None
     repository = project if project and project.is_repository else None
     described = Masker().event(
         TranscriptDescribed(
@@ -103,14 +120,14 @@ def _describe(draft: Draft, stretch: Stretch, known: Transcript | None) -> Id:
             agent=stretch.source.agent,
             key=key_of(stretch.source.agent, seen.key),
             session=seen.session_id,
-            path=stretch.source.path,
+            path=stretch.path,
             cwd=seen.cwd or (known and known.cwd),
             title=seen.title or (known and known.title),
             parent=seen.parent or (known and known.parent),
             repository=(known and known.repository) or (repository and repository.path),
             first_commit=(known and known.first_commit) or (project and project.first_commit),
             origin=(known and known.origin) or (project and project.origin),
-            birth=(known and known.birth) or (project and project.birth),
+            birth=birth or (project and project.birth),
         )
     )
     if known:  # what was erased is not taken from the log again

@@ -113,7 +113,7 @@ def account_of(transcript: Transcript) -> str:
 
 def is_archived(transcript: Transcript) -> bool:
     """Whether the agent has deleted its log, so that ours is the only copy."""
-    return is_gone(transcript.path)
+    return is_gone(transcript.path, transcript.agent)
 
 
 def transcripts_named(transcripts: Transcripts, name: str) -> tuple[list[Transcript], int | None]:

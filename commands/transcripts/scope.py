@@ -16,7 +16,7 @@ from ..runtime.call import Call
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from .exclusions import ExcludedFolders
 from .sync import CATCH_UP_SECONDS, Sync
-from .working_folders import folder_hash, selecting
+from .working_folders import REPLACED, checked_out_at, folder_hash, selecting
 
 AllProjects = Annotated[bool, Meta(description="Not just this project's")]
 
@@ -89,6 +89,10 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
     at, hashed = cache(lineage_at), folder_hash(project.path)
 
     @cache
+    def made(cwd: str) -> int:
+        return checked_out_at(cwd) if cwd.startswith("/") and at(cwd).is_repository else 0
+
+    @cache
     def is_ours(cwd: str, *fields: str | None) -> bool:
         repository, birth, origin, commit = (None if each == ERASED else each for each in fields)
         then = Lineage(repository or real_path(cwd), (birth,) if birth else (), origin, commit)
@@ -112,6 +116,10 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
             passed.add((row := parent).id)
         if not row.cwd:
             return hashed in PurePath(row.path).parts
+        if row.birth == REPLACED:
+            return False
+        if not (row.birth or row.repository) and row.updated_at < made(row.cwd):
+            return False  # Nothing was in its place at the sync, and what is there now came later.
         return is_ours(row.cwd, row.repository, row.birth, row.origin, row.first_commit)
 
     return {row.id for row in rows if holds(row)}

@@ -43,7 +43,15 @@ if TYPE_CHECKING:
 HITS_MAX = 100
 
 KINDS: tuple[MessageKind, ...] = get_args(MessageKind)
-_OWN_SESSION = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
+_OWN_SESSION = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CODEX_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "PI_SESSION_ID",
+    "CURSOR_CONVERSATION_ID",
+    "COPILOT_AGENT_SESSION_ID",
+)
 
 Sources = Annotated[Name, Meta(description="Comma-separated: " + ",".join(AGENTS))]
 

@@ -1,6 +1,5 @@
 """A sync brings what is new in the agents' logs into the `transcripts` dataset."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,11 +20,12 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from . import bookmarks
 from .bookmarks import Bookmark
-from .exclusions import LogFilter, excluded_folders, exclusions
+from .exclusions import excluded_folders, exclusions
 from .fork_order import ForkOrigins, begun_at
 from .format_1_revisions import Archive
-from .readers.catalog import AGENTS, is_gone, read_log, reader_of
-from .readers.folders import add_log
+from .log_filter import LogFilter
+from .placing import Placer, aliases_of, current_folders, this_machine
+from .readers.catalog import AGENTS, add_named_log, discover, is_gone, read_log
 from .readers.protocol import READERS_VERSION, Batch, FoundLogs, Source, UnreadableLog
 from .recording import Stretch, record
 from .working_folders import ProjectFinder
@@ -97,6 +97,7 @@ class Sync:
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._marks = bookmarks.Bookmarks(self._excluded, readers=READERS_VERSION)
         self._projects = ProjectFinder({})
+        self._machine, self._placer = this_machine(call.workspace), Placer(call.workspace)
         self._found: dict[Agent, FoundLogs] = {}
         self._waiting: list[Stretch] = []
         self._waiting_chars = self._waiting_messages = 0
@@ -106,9 +107,9 @@ class Sync:
 
     def run(self, named_log: str | None = None) -> None:
         """`named_log` is of the one agent that is being synced."""
-        self._found = {agent: reader_of(agent).discover(os.environ) for agent in self._agents}
+        self._found = {agent: discover(agent, self._machine) for agent in self._agents}
         for agent in self._agents if named_log else ():
-            add_log(self._found[agent], agent, named_log or "")
+            add_named_log(self._found[agent], agent, named_log or "", self._machine)
         self.state = "refreshed"
         if not (self._store.exists() or any(found.sources for found in self._found.values())):
             return
@@ -128,7 +129,7 @@ class Sync:
 
     def finds_logs(self) -> bool:
         """Reads none, and stores nothing."""
-        return any(reader_of(agent).discover(os.environ).sources for agent in self._agents)
+        return any(discover(agent, self._machine).sources for agent in self._agents)
 
     def skip(self) -> None:
         if self._store.exists():
@@ -139,21 +140,34 @@ class Sync:
         self._projects = ProjectFinder(self._marks.first_commits)
         logs = self._marks.logs
         sources = [source for found in self._found.values() for source in found.sources]
-        due = [s for s in sources if logs.get(s.path, _UNREAD).stamp != s.stamp]
-        # A log that is not listed may only be out of this process's sight, by another override.
-        unlisted = logs.keys() - {source.path for source in sources} if self._whole else ()
-        for path in filter(is_gone, unlisted):
+        due = self._due(sources)
+        for path in self._gone(sources) if self._whole else ():
             self.vanished += bool(logs.pop(path).messages)
         # Only a new log can hold a copy of what another has yet to give.
         contested = len(due) > 1 and any(map(self._is_new, due))
         due.sort(key=begun_at if contested else lambda source: source.modified)
         self._bytes_due = sum(source.size for source in due)
         with self._indexing(), excluded_folders(self._call.workspace.data_dir) as folders:
-            self._read_all(due, LogFilter(folders, sources))
+            self._read_all(due, LogFilter(folders, sources, self._placer))
             if due or self.vanished:
                 self._commit()
             if self.state == "refreshed" and "claude" in self._found:
                 self._give_titles()
+
+    def _due(self, sources: list[Source]) -> list[Source]:
+        here = {
+            alias for each in current_folders(self._call.workspace) for alias in aliases_of(each)
+        }
+        marks = ((source, self._marks.logs.get(source.path, _UNREAD)) for source in sources)
+        return [s for s, mark in marks if mark.stamp != s.stamp or mark.folder_alias in here]
+
+    def _gone(self, sources: list[Source]) -> list[str]:
+        """A log that is not listed may only be out of this process's sight, by another override."""
+        listed = {
+            s for found in self._found.values() for s in found.stores if s not in found.problems
+        }
+        unlisted = self._marks.logs.keys() - {source.path for source in sources}
+        return [path for path in unlisted if path.rpartition("#")[0] in listed or is_gone(path)]
 
     def _give_titles(self) -> None:
         logs = self._marks.logs
@@ -211,11 +225,13 @@ class Sync:
     def _read(self, source: Source, log_filter: LogFilter) -> None:
         logs = self._marks.logs
         mark = before = logs.get(source.path, _UNREAD)
+        stamp = source.stamp
         try:
             for batch in read_log(source, mark.cursor):
-                seen = batch.conversation
-                if log_filter.excludes(source, seen):
-                    mark = Bookmark(excluded=True)
+                seen = self._placer.placed(batch)
+                if batch.is_foreign or log_filter.excludes(source, seen):
+                    alias = seen.folder_alias if seen and not seen.cwd else None
+                    mark = Bookmark(excluded=True, folder_alias=alias)
                     break
                 if batch.forked and not mark.forked and mark.cursor is None:
                     logs[source.path] = Bookmark(forked=True)
@@ -224,14 +240,15 @@ class Sync:
                 self.new += before.cursor is None and mark is before
                 self.updated += before.cursor is not None and mark is before
                 mark = logs[source.path] = _after(mark, batch)
+                stamp = "" if batch.is_unfinished else stamp
                 if seen:
-                    project = self._projects.holding(seen.cwd)
+                    project = self._projects.holding(seen.cwd, source.modified)
                     self._add(Stretch(source, seen, batch.messages, project))
                 self._check_time()
         except UnreadableLog as error:
             self._found[source.agent].problems[source.path] = str(error)
         else:
-            logs[source.path] = structs.replace(mark, stamp=source.stamp)
+            logs[source.path] = structs.replace(mark, stamp=stamp)
         self._bytes_done += source.size
         self._call.workspace.progress("Syncing transcripts", self._bytes_done, self._bytes_due)
 

@@ -1,14 +1,24 @@
 """This module selects conversations by their working folder, and finds that folder's project."""
 
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from msgspec import structs
 
+from ...ledger.events import Micros
 from ...projections.transcripts import Transcript
+from ..project.folders import birth_of
+from ..project.identity import git_folder, working_tree
 from ..project.lineage import Lineage, lineage_at, real_path
+
+REPLACED = "replaced"
+"""Stands for the birth of a folder that is gone, and whose path a later checkout has taken."""
+
+_REFLOG_TIME = re.compile(rb"> (\d{1,12}) [+-]\d{4}")
 
 
 def folder_hash(folder: str) -> str:
@@ -46,9 +56,10 @@ class ProjectFinder:
 
     def __init__(self, first_commits: dict[str, str]) -> None:
         self._first_commits = first_commits
-        self._by_folder: dict[str, Lineage] = {}
+        self._by_folder: dict[str, tuple[Lineage, Micros]] = {}
 
-    def holding(self, cwd: str | None) -> Lineage | None:
+    def holding(self, cwd: str | None, last_written: Micros) -> Lineage | None:
+        """The project of a conversation, given the time at which its log last changed."""
         if not cwd or not os.path.isabs(cwd):  # noqa: PTH117
             return None
         if cwd not in self._by_folder:
@@ -56,5 +67,26 @@ class ProjectFinder:
             key = f"{project.birth} {project.path}"
             if first := self._first_commits.get(key) or project.commit():
                 self._first_commits[key] = first
-            self._by_folder[cwd] = structs.replace(project, first_commit=first)
-        return self._by_folder[cwd]
+            project = structs.replace(project, first_commit=first)
+            self._by_folder[cwd] = project, checked_out_at(cwd) if project.is_repository else 0
+        project, made = self._by_folder[cwd]
+        return Lineage(cwd, (REPLACED,)) if last_written < made else project
+
+
+def checked_out_at(folder: str) -> Micros:
+    """When the checkout that holds a folder was made, or 0 if that cannot be told.
+
+    A copy of it is born anew, but keeps its reflog, and may keep its files' times.
+    """
+    top = working_tree(Path(real_path(folder)))
+    if not ((birth := birth_of(top)) and birth.nanos and (git := git_folder(top))):
+        return 0
+    times, is_linked = [birth.nanos // 1000], (top / ".git").is_file()
+    with suppress(OSError):
+        times.append(
+            (top / ".git" if is_linked else git / "description").stat().st_mtime_ns // 1000
+        )
+    with suppress(OSError), (git / "logs" / "HEAD").open("rb") as reflog:
+        if not is_linked and (entry := _REFLOG_TIME.search(reflog.readline())):
+            times.append((int(entry[1]) + 1) * 1_000_000)
+    return min(times)

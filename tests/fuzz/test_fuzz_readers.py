@@ -13,7 +13,7 @@ from mnemolog.commands.transcripts.readers.protocol import Conversation, Message
 from support.agent_logs import claude_records, codex_records, stamp, write_lines
 from support.fuzzing import ODD_TEXTS, fuzz, json_values
 from support.opencode import VERSION_1, VERSION_2, Database, text, tool
-from support.reading import batches_of, messages_in
+from support.reading import batches_of, logs_of, messages_in
 
 FIRST, LAST = "the first thing said", "the last thing said"
 CALL = {"file_path": "a.py", "command": ["sh", "cat b.py"], "workdir": "src"}
@@ -131,7 +131,7 @@ def test_a_changed_or_torn_line_costs_no_other_line(request, scratch_home, agent
 
 
 def opencode_batches():
-    (source,) = opencode.discover(os.environ).sources
+    (source,) = logs_of(opencode, os.environ).sources
     return list(opencode.read(source, None))
 
 

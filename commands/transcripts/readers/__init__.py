@@ -1,4 +1,5 @@
 """This package has a reader for each agent's logs. No reader ever writes to an agent's files.
 
-Start at `protocol.py`, then read `pi.py`, the shortest reader. `catalog.py` lists them.
+Start at `protocol.py`, then read `qwen.py` for a log that grows by lines, and `zed.py` for one that
+is rewritten whole. `places.py` says where the logs lie, and `catalog.py` leads to each reader.
 """

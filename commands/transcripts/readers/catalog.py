@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import cast, get_args
 
 from ....ledger.events import Agent
-from .protocol import Batch, Reader, Source, UnreadableLog
+from .folders import add_file
+from .places import Machine
+from .protocol import Batch, FoundLogs, Reader, Source, UnreadableLog
 
 AGENTS: tuple[Agent, ...] = get_args(Agent)
 """The ledger stores these names, so it declares them. Each is a module of this package."""
@@ -16,6 +18,23 @@ AGENTS: tuple[Agent, ...] = get_args(Agent)
 
 def reader_of(agent: Agent) -> Reader:
     return cast("Reader", import_module(f".{agent}", __package__))
+
+
+def discover(agent: Agent, machine: Machine) -> FoundLogs:
+    places = machine.places(agent)
+    return reader_of(agent).discover(places) if places else FoundLogs()
+
+
+def add_named_log(logs: FoundLogs, agent: Agent, path: str, machine: Machine) -> None:
+    """Adds a log that a hook has named, if it lies in a folder that only its agent knows of.
+
+    One in a known place is left to that place's reader, which may have a fuller copy of it.
+    """
+    with suppress(OSError, ValueError):
+        log = Path(path).resolve()
+        places = (place.resolve() for each in AGENTS for place in machine.places(each))
+        if log.suffix == ".jsonl" and not any(map(log.is_relative_to, places)):
+            add_file(logs, agent, str(log))
 
 
 def read_log(source: Source, cursor: bytes | None = None) -> Iterator[Batch]:
@@ -26,13 +45,12 @@ def read_log(source: Source, cursor: bytes | None = None) -> Iterator[Batch]:
         raise UnreadableLog(error.strerror or str(error)) from error
 
 
-def is_gone(log: str) -> bool:
-    """A session in a database is gone once it has no messages there."""
-    database, _, session = log.rpartition("#")
-    if (exists := os.path.exists(log)) or not os.path.isfile(database):  # noqa: PTH110, PTH113
+def is_gone(log: str, agent: Agent | None = None) -> bool:
+    """A session in a database is gone with the file or, if its agent is given, with its rows."""
+    file, _, session = log.rpartition("#")
+    if (exists := os.path.exists(log)) or not os.path.isfile(file):  # noqa: PTH110, PTH113
         return not exists
-    for reader in map(reader_of, AGENTS):
-        with suppress(UnreadableLog, OSError):  # as when the database is another agent's
-            if sessions_in := getattr(reader, "sessions_in", None):
-                return session not in sessions_in(Path(database))
+    if agent and (has_session := getattr(reader_of(agent), "has_session", None)):
+        with suppress(UnreadableLog, OSError):
+            return not has_session(Path(file), session)
     return False

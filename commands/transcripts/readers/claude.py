@@ -1,8 +1,9 @@
 """Claude Code keeps a JSON Lines file for each session, and one for each of its subagents."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from ....ledger.events import Micros
+from .blocks import add_reply, blocks_in
 from .claude_outputs import unstubbed
 from .claude_prompts import PromptQueue, refiled
 from .content import exit_code_in, fields, items, plain, result_use, string, texts, time_of
-from .folders import entries, expanded, find_logs, home_of, object_in, side_text
+from .folders import find_logs, object_in, side_text
 from .jsonl import LINE_BYTES_MAX, Parser, decoded, read_lines, unknown
 from .message_builder import GLOBAL_ID_CHARACTERS_MIN, MessageBuilder
 from .protocol import Batch, Conversation, FoundLogs, Message, Source, Summary
@@ -25,19 +28,12 @@ SAVED_OUTPUTS_PER_RECORD_MAX = 32
 
 _TITLE_RANKS = {"summary": 1, "ai-title": 2, "custom-title": 3}
 _HOST_NOTICES = ("[Image", "Stop hook feedback", "Continue from where you left off", "<")
-_MACHINES = ("task-notification", "channel", "peer", "coordinator", "auto-continuation")
+_HUMAN_ORIGINS = (None, "human", "cli")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})$", re.MULTILINE)
 
 
-def discover(environment: Mapping[str, str]) -> FoundLogs:
-    """People keep several accounts side by side, as `~/.claude-work` and the like."""
-    found = entries(home_of(environment), FoundLogs())
-    homes = [Path(entry.path) for entry in found if entry.name.startswith(".claude")]
-    settings = ("~/.config", environment.get("XDG_CONFIG_HOME") or "~/.config")
-    homes += [expanded(folder, environment) / "claude" for folder in settings]
-    if chosen := environment.get("CLAUDE_CONFIG_DIR"):
-        homes.insert(0, expanded(chosen, environment))
-    return find_logs("claude", (home / "projects" for home in homes), _is_log)
+def discover(places: list[Path]) -> FoundLogs:
+    return find_logs("claude", places, _is_log)
 
 
 def _is_log(name: str) -> bool:
@@ -57,6 +53,8 @@ class _Heading(Struct, rename="camel"):
     uuid: str | None = None
     leaf_uuid: str | None = None
     summary: Any = None
+    session_id: str | None = None
+    timestamp: Any = None
 
 
 _HEADING_DECODER = msgspec.json.Decoder(_Heading)
@@ -69,10 +67,29 @@ def _headings(path: str) -> Iterator[_Heading]:
                 yield decoded(_HEADING_DECODER, line)
 
 
-def opening(source: Source) -> str | None:
-    """The id of a log's first record, which the CLI's forks keep."""
+def opening(source: Source) -> tuple[str | None, Micros | None]:
+    """The id and the time of a log's first record, which the CLI's forks keep."""
     first = islice(_headings(source.path), OPENING_LINES_MAX)
-    return next((each.uuid for each in first if each.uuid), None)
+    return next(((each.uuid, time_of(each.timestamp)) for each in first if each.uuid), (None, None))
+
+
+def first_prompt_at(source: Source) -> Micros | None:
+    """From the list of all typed prompts, in which a fork has only its own."""
+    home, *_, name = source.path.rsplit("/", 3)
+    try:
+        status = (history := Path(home, "history.jsonl")).stat()
+    except OSError:
+        return None
+    return _first_prompts(history, status.st_mtime_ns, status.st_size).get(name[: -len(".jsonl")])
+
+
+@lru_cache(maxsize=4)
+def _first_prompts(history: Path, *_version: int) -> dict[str | None, Micros | None]:
+    first: dict[str | None, Micros | None] = {}
+    for each in _headings(str(history)):
+        if each.session_id not in first:
+            first[each.session_id] = time_of(each.timestamp)
+    return first
 
 
 def summaries(path: str) -> list[Summary]:
@@ -198,20 +215,10 @@ class _Parser(Parser):
         if record.is_compact_summary:
             builder.add(0, "user", "summary", content)
             return builder.messages
-        for index, entry in enumerate(items(content) or [content]):
-            block = fields(entry) or {"type": "text", "text": entry}
+        for index, block in enumerate(blocks_in(content)):
             kind = string(block.get("type"))
-            if kind == "text" and record.type == "assistant":
-                builder.add(index, "assistant", "text", block.get("text"))
-            elif kind == "text":
+            if kind == "text" and record.type != "assistant":
                 builder.prompt(index, string(block.get("text")), injected)
-            elif kind == "thinking":
-                builder.add(index, "assistant", "reasoning", block.get("thinking"))
-            elif kind.endswith("tool_use"):
-                name = string(block.get("name"))
-                builder.call(
-                    index, name, block.get("input"), record.cwd or self.cwd, block.get("id")
-                )
             elif kind == "document" and fields(block.get("source")).get("type") == "text":
                 builder.add(index, "user", "text", block["source"].get("data"), recovered=True)
             elif kind.endswith("_tool_result") and not texts(block.get("content")):
@@ -225,6 +232,8 @@ class _Parser(Parser):
                 if index < SAVED_OUTPUTS_PER_RECORD_MAX:
                     output = unstubbed(output, self.path)
                 builder.result(index, output, result_use(block.get("tool_use_id"), failed, code))
+            else:
+                add_reply(builder, index, block, record.cwd or self.cwd)
         return builder.messages
 
 
@@ -239,7 +248,7 @@ def _server_output(content: Any) -> tuple[bool, list[Any]]:
 def _is_injected(record: _Record) -> bool:
     if record.prompt_source in ("typed", "queued"):
         return False
-    if fields(record.origin).get("kind") in _MACHINES:
+    if fields(record.origin).get("kind") not in _HUMAN_ORIGINS:
         return True
     if not record.is_meta:
         return record.prompt_source == "system"
@@ -252,5 +261,5 @@ def _by_machine(queued: dict[str, Any]) -> bool:
     return (
         bool(queued.get("isMeta"))
         or queued.get("commandMode") not in (None, "prompt")
-        or fields(queued.get("origin")).get("kind") not in (None, "human", "cli")
+        or fields(queued.get("origin")).get("kind") not in _HUMAN_ORIGINS
     )

@@ -13,6 +13,7 @@ from .protocol import Message
 
 AWAITED_MAX = 32
 
+_FROM_AGENTS = ("<teammate-message", "<channel ")
 _SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
 _SHELL_OUTPUT = re.compile(r"</?bash-std(?:out|err)>")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
@@ -33,7 +34,7 @@ def refiled(messages: list[Message], of_subagent: bool, cwd: str | None) -> list
             builder = MessageBuilder("", message.line, message.at)
             builder.call(0, "Bash", {"command": command[1]}, cwd, role="user")
             message = replace(builder.messages[0], key=message.key)
-        elif text.startswith("<teammate-message") or (of_subagent and text == "Warmup"):
+        elif text.startswith(_FROM_AGENTS) or (of_subagent and text == "Warmup"):
             message = replace(message, injected=True)
         found.append(message)
     return found
@@ -59,7 +60,7 @@ class PromptQueue(Struct):
         self.length += 1
         parts = (part for block in texts(content) for part in split_prompt(block))
         typed = "\n".join(text for text, injected in parts if not injected)
-        if not typed or _SLASH_COMMAND.match(typed) or typed.startswith("<teammate-message"):
+        if not typed or _SLASH_COMMAND.match(typed) or typed.startswith(_FROM_AGENTS):
             return []
         key = f"{builder.key}/queued/{check_of(typed)}"
         self.awaited = [*self.awaited[1 - AWAITED_MAX :], (_checksum(typed), key)]

@@ -6,7 +6,7 @@ the twins is kept. Forks re-stamp what they copy, so a key is a turn's id and a 
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -29,7 +29,7 @@ from .content import (
     texts,
     time_of,
 )
-from .folders import expanded, find_logs, object_in, side_text
+from .folders import find_logs, object_in, side_text
 from .jsonl import Parser, decoded, read_lines, unknown
 from .message_builder import GLOBAL_ID_CHARACTERS_MIN, MessageBuilder, check_of
 from .protocol import Batch, FoundLogs, Message, Source
@@ -76,9 +76,8 @@ _SILENT_RECORDS = (
 _Twin = Literal["item", "event"]
 
 
-def discover(environment: Mapping[str, str]) -> FoundLogs:
-    home = expanded(environment.get("CODEX_HOME") or "~/.codex", environment)
-    logs = find_logs("codex", (home / store for store in _STORES), _is_log)
+def discover(places: list[Path]) -> FoundLogs:
+    logs = find_logs("codex", places, _is_log)
     packed_copies = {f"{source.path}.zst" for source in logs.sources}
     logs.sources = [source for source in logs.sources if source.path not in packed_copies]
     return logs

@@ -21,6 +21,7 @@ PATH_CHARACTERS_MAX = 1024
 BASE64_CHARACTERS_MIN = 256
 CALL_ID_CHARACTERS_MAX = 256
 ARGUMENTS_DEPTH_MAX = 50
+UNCLOSED_TAGS_MAX = 50
 OMITTED = "[base64]"
 NO_OUTPUT = "[no output]"
 SHORTENED = "<tool_output_masked>"
@@ -52,8 +53,15 @@ _WHOLLY_INJECTED = (
 _CONTEXT_FIRST = ("# Files mentioned by the user:", "# Context from my IDE setup:")
 _REQUEST = re.compile(r"^## My request.{0,20}$", re.MULTILINE)
 
-_PATH_ARGUMENTS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "file")
-_FOLDER_TOOLS = ("grep", "glob", "find", "ls", "list", "list_dir", "list_directory", "grep_files")
+_PATH_ARGUMENTS = (
+    "file_path", "filePath", "notebook_path", "absolute_path", "path", "file", "target_file",
+    "targetFile", "relativeWorkspacePath",
+)  # fmt: skip
+_FOLDER_TOOLS = (
+    "grep", "glob", "find", "ls", "list", "list_dir", "list_directory", "grep_files", "grep_search",
+    "list_files", "search_files", "codebase_search", "list_code_definition_names", "tree",
+    "copilot_listdirectory",
+)  # fmt: skip
 # In a script, a patch is a string literal: its lines end with a backslash and an n.
 _PATCH_HEADER = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
 _SHOWING = re.compile(
@@ -131,19 +139,32 @@ def _parts(text: str) -> Iterator[tuple[str, bool]]:
     elif text.startswith(_CONTEXT_FIRST) and (request := _REQUEST.search(text)):
         start = request.end()
     yield text[:start], True
+    for opening, end in elements(text, _OPENING, start):
+        yield _typed(text[start : opening.start()]), False
+        yield text[opening.start() : (start := end)], True
+    yield _typed(text[start:]), False
+
+
+def elements(
+    text: str, tags: re.Pattern[str], start: int = 0
+) -> Iterator[tuple[re.Match[str], int]]:
+    """Each outermost opening tag, whose name is the first group, and where its element ends."""
     unclosed: set[str] = set()
-    for opening in _OPENING.finditer(text, start):
+    for opening in tags.finditer(text, start):
         name = opening[1]
         if opening.start() < start or name in unclosed:
             continue
-        end = text.find(f"</{name}>", opening.end())
-        if end < 0:  # Someone is only talking about the tag.
+        if (end := text.find(f"</{name}>", opening.end())) >= 0:
+            yield opening, (start := end + len(name) + 3)
+        elif len(unclosed) < UNCLOSED_TAGS_MAX:  # Someone is only talking about the tag.
             unclosed.add(name)
-            continue
-        yield _typed(text[start : opening.start()]), False
-        start = end + len(name) + 3
-        yield text[opening.start() : start], True
-    yield _typed(text[start:]), False
+        else:
+            return
+
+
+def inside(opening: re.Match[str], end: int) -> str:
+    """The text between the tags of what `elements` has found."""
+    return opening.string[opening.end() : end - len(opening[1]) - 3]
 
 
 def _typed(text: str) -> str:
@@ -209,6 +230,7 @@ def call_files(name: str, arguments: Any, cwd: str | None) -> tuple[str, ...]:
     found: list[str] = []
     if name.lower() not in _FOLDER_TOOLS:
         found += [string(named[key]) for key in _PATH_ARGUMENTS if key in named]
+        found += [string(fields(each).get("path", each)) for each in items(named.get("files"))]
     command = named.get("command") or named.get("cmd")
     command = string(items(command)[-1] if items(command) else command)
     patch = string(named.get("input") or named.get("patchText") or named.get("patch") or arguments)

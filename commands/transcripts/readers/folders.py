@@ -1,29 +1,22 @@
 """This module finds an agent's logs, and reads the small files beside them."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 import msgspec
 
 from ....ledger.events import Agent
 from .content import fields
-from .protocol import FoundLogs, Source
+from .protocol import FoundLogs, Source, UnreadableLog
 
 DEPTH_MAX = 6
 """Also ends a loop of links."""
 SIDE_FILE_BYTES_MAX = 8 * 2**20
-
-
-def home_of(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("HOME") or environment.get("USERPROFILE") or Path.home())
-
-
-def expanded(path: str, environment: Mapping[str, str]) -> Path:
-    return home_of(environment) / path[2:] if path[:2] in ("~", "~/") else Path(path)
 
 
 def entries(folder: str | Path, logs: FoundLogs) -> list[os.DirEntry[str]]:
@@ -34,7 +27,7 @@ def entries(folder: str | Path, logs: FoundLogs) -> list[os.DirEntry[str]]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        logs.problems[_printable(str(folder))] = error.strerror or str(error)
+        _note(logs, str(folder), error)
         return []
 
 
@@ -49,38 +42,75 @@ def find_logs(agent: Agent, stores: Iterable[Path], is_log: Callable[[str], bool
 
 
 def add_logs(
-    logs: FoundLogs, agent: Agent, folder: str, is_log: Callable[[str], bool], depth: int = 0
+    logs: FoundLogs,
+    agent: Agent,
+    folder: str,
+    is_log: Callable[[str], bool],
+    depth: int = DEPTH_MAX,
 ) -> None:
     for entry in entries(folder, logs):
-        path = entry.path
         try:
             if entry.is_dir():
-                if depth < DEPTH_MAX and entry.name != "tool-results":
-                    add_logs(logs, agent, path, is_log, depth + 1)
-            elif is_log(entry.name) and entry.is_file():
-                if not path.isascii() and _printable(path) != path:
-                    logs.problems[_printable(path)] = "its path is not UTF-8"
-                    continue
-                logs.sources.append(_source(agent, path, entry.stat()))
-        except FileNotFoundError:
-            continue  # The agent has just moved it.
+                if depth > 0 and entry.name != "tool-results":
+                    add_logs(logs, agent, entry.path, is_log, depth - 1)
+            elif is_log(entry.name):
+                add_file(logs, agent, entry.path)
         except OSError as error:
-            logs.problems[_printable(path)] = error.strerror or str(error)
+            _note(logs, entry.path, error)
 
 
-def add_log(logs: FoundLogs, agent: Agent, path: str) -> None:
-    """One that its agent has named, which may lie in a folder that only the agent knows of."""
-    with suppress(OSError, ValueError):
-        path = os.path.realpath(path)
-        if path.endswith(".jsonl") and Path(path).is_file() and _printable(path) == path:
-            source = _source(agent, path, Path(path).stat())
-            if all(each.stamp != source.stamp for each in logs.sources):
-                logs.sources.append(source)
+def add_file(logs: FoundLogs, agent: Agent, path: str, *beside: str) -> None:
+    """Adds a log if it is there. It also counts as changed when a file `beside` it has."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a sync looks at thousands
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        _note(logs, path, error)
+        return
+    if not path.isascii() and _printable(path) != path:
+        logs.problems[_printable(path)] = "its path is not UTF-8"
+    elif S_ISREG(status.st_mode):
+        stamp, modified = _stamp(status), status.st_mtime_ns
+        for other in beside:
+            with suppress(OSError):
+                side = os.stat(other)  # noqa: PTH116
+                stamp, modified = f"{stamp} {_stamp(side)}", max(modified, side.st_mtime_ns)
+        logs.sources.append(Source(agent, path, stamp, status.st_size, modified // 1000))
 
 
-def _source(agent: Agent, path: str, stat: os.stat_result) -> Source:
-    stamp = f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}"
-    return Source(agent, path, stamp, stat.st_size, stat.st_mtime_ns // 1000)
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def find_in_folders(stores: Iterable[Path], add: Callable[[FoundLogs, str], None]) -> FoundLogs:
+    """For stores with a folder for each project or session, whose path `add` is given.
+
+    A store counts only if it has logs, since an editor has such folders without any agent.
+    """
+    logs = FoundLogs()
+    for store in dict.fromkeys(map(os.path.realpath, stores)):
+        before = len(logs.sources) + len(logs.problems)
+        for entry in entries(store, logs):
+            add(logs, entry.path)
+        if len(logs.sources) + len(logs.problems) > before:
+            logs.stores.append(store)
+    return logs
+
+
+@contextmanager
+def noting(logs: FoundLogs, path: str | Path) -> Generator[None]:
+    """Makes a fault in one store a problem, so that the others are still read."""
+    try:
+        yield
+    except UnreadableLog as error:
+        logs.problems[_printable(str(path))] = str(error)
+    except OSError as error:
+        _note(logs, str(path), error)
+
+
+def _note(logs: FoundLogs, path: str, error: OSError) -> None:
+    logs.problems[_printable(path)] = error.strerror or str(error)
 
 
 def _printable(path: str) -> str:
@@ -93,7 +123,7 @@ def side_text(path: Path) -> str:
         with path.open("rb") as file:
             size = min(os.fstat(file.fileno()).st_size, SIDE_FILE_BYTES_MAX)
             return file.read(size).decode("utf-8-sig", errors="replace")
-    except OSError:
+    except (OSError, ValueError):
         return ""
 
 

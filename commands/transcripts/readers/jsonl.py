@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from .protocol import READERS_VERSION, Batch, Conversation, Message, UnreadableLog
@@ -41,6 +41,8 @@ class Parser(Struct):
     has_summaries: bool = False
     path: str = ""
     """The log's. It is not saved."""
+    faults: list[int] = field(default_factory=list[int])
+    """Lines that were understood only in part, since the last batch."""
 
     def take(self, line: bytes, number: int) -> list[Message]:
         """Raises `msgspec.DecodeError` for a bad line."""
@@ -158,10 +160,11 @@ def _batches(
         place.head, place.tail = zlib.crc32(head), zlib.crc32(tail[-WITNESS_BYTES:])
         revised = parser.revised(messages)
         conversation = parser.conversation() if revised or parser.session_id else None
+        bad_lines, parser.faults = sorted({*bad, *parser.faults}), []
         # A title may quote a prompt, secrets and all.
         untitled = replace(parser, title=None, path="", has_summaries=False)
         cursor = msgspec.msgpack.encode((place, untitled))
-        return Batch(conversation, revised, cursor, bad, parser.forked, parser.has_summaries)
+        return Batch(conversation, revised, cursor, bad_lines, parser.forked, parser.has_summaries)
 
     overlong = False
     while line := stream.readline(LINE_BYTES_MAX):
@@ -192,7 +195,7 @@ def _batches(
         if not ended and not overlong:
             break  # What is appended from now on belongs to the next pass.
         room = WAITING_BATCHES_MAX if parser.is_waiting() else 1
-        entries = len(messages) + len(bad)
+        entries = len(messages) + len(bad) + len(parser.faults)
         if characters >= room * BATCH_CHARACTERS_MAX or entries >= room * BATCH_ENTRIES_MAX:
             yield batch()
             messages, bad, characters, reported = [], [], 0, place.offset

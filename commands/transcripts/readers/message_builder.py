@@ -14,12 +14,24 @@ GLOBAL_ID_CHARACTERS_MIN = 32
 """A shorter id may well turn up in another session."""
 APPENDED_MAX = 20
 
-_APPENDED = ("system-reminder", "mnemolog-memory")
+_APPENDED = ("system-reminder", "system_reminder", "mnemolog-memory", "hook_context")
 
 
 def check_of(text: str) -> str:
     """For a key where the log has no id: 16 bits tell texts apart, yet cannot give one away."""
     return f"{zlib.crc32(text.encode()) & 0xFFFF:04x}"
+
+
+def split_output(text: str) -> tuple[str, str]:
+    """A tool's own output, and the reminders and hook text that a host has appended to it."""
+    text, appended = text.rstrip(), list[str]()
+    while tag := next((tag for tag in _APPENDED if text.endswith(f"</{tag}>")), None):
+        start = text.rfind(f"<{tag}>")
+        if start < 0 or len(appended) == APPENDED_MAX:
+            break
+        appended.insert(0, text[start:])
+        text = text[:start].rstrip()
+    return text, plain("\n".join(appended))
 
 
 class MessageBuilder(Struct):
@@ -54,18 +66,11 @@ class MessageBuilder(Struct):
             self._append(place, role, "tool_call", text, files=files, use=use)
 
     def result(self, place: int | str, content: Any, use: Use | None = None) -> None:
-        """Splits off the reminders and hook text that a host appends to a tool's output."""
-        text, appended = "\n".join(texts(content)).rstrip(), list[str]()
-        while tag := next((tag for tag in _APPENDED if text.endswith(f"</{tag}>")), None):
-            start = text.rfind(f"<{tag}>")
-            if start < 0 or len(appended) == APPENDED_MAX:
-                break
-            appended.insert(0, text[start:])
-            text = text[:start].rstrip()
+        text, appended = split_output("\n".join(texts(content)))
         if text := result_text(text, use):
             self._append(place, "tool", "tool_result", text, use=use)
         if appended:
-            self._append(f"{place}+", "system", "text", plain("\n".join(appended)), injected=True)
+            self._append(f"{place}+", "system", "text", appended, injected=True)
 
     def _append(
         self, place: int | str, role: Role, kind: MessageKind, text: str, **more: Any

@@ -4,18 +4,17 @@ A message's line is its place in the session. Rows change in place, so the curso
 messages that are not finished, and each read looks at those again.
 """
 
-import time
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
 
-from ....ledger.events import Micros
+from ....ledger.events import Agent, Micros
 from .content import fields, items, string, time_of
-from .folders import home_of
+from .documents import file_bytes, is_abandoned
+from .folders import noting
 from .opencode_rows import OpenCodeRow, Record, messages_of, parsed
 from .protocol import (
     READERS_VERSION,
@@ -31,12 +30,8 @@ TITLE = "OpenCode"
 
 BATCH_ROWS = 100
 UNFINISHED_ROWS_MAX = 100
-ABANDONED_SECONDS = 3600
-"""Text that has not grown for this long was cut off, and is taken as it stands."""
 _ROW_BYTES = 1000
 """A guess, for progress: measuring would mean reading every row."""
-
-FILE_BYTES_MAX = 100_000_000
 
 
 class _Session(Protocol):
@@ -54,22 +49,20 @@ class _Cursor(Struct):
     version: int = 1
 
 
-def discover(environment: Mapping[str, str]) -> FoundLogs:
-    home = home_of(environment)
-    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local" / "share") / "opencode"
-    found = FoundLogs()
-    with _noting(found, folder):
-        in_databases: set[str] = set()
-        for path in _databases(folder, environment.get("OPENCODE_DB")):
-            with _noting(found, path):
-                in_databases |= _list_database(found, path)
-        if (sessions := folder / "storage" / "session").is_dir():
-            _list_tree(found, sessions, in_databases)
-        if exports := json_files(folder / "exports"):
-            found.stores.append(str(folder / "exports"))
-        for path in exports:
-            with _noting(found, path):
-                found.sources.append(_files_source(path, []))
+def discover(places: list[Path], agent: Agent = "opencode") -> FoundLogs:
+    """A place is its data folder, or a database that a variable has named."""
+    found, in_databases = FoundLogs(), set[str]()
+    folders = [place for place in places if place.is_dir()]
+    databases = [place for place in places if place not in folders]
+    for folder in folders:
+        with noting(found, folder):
+            databases += [*folder.glob(f"{agent}.db"), *sorted(folder.glob(f"{agent}-*.db"))]
+    for path in dict.fromkeys(databases):
+        with noting(found, path):
+            in_databases |= _list_database(found, agent, path)
+    for folder in folders:
+        with noting(found, folder):
+            _list_files(found, agent, folder, in_databases)
     return found
 
 
@@ -90,7 +83,9 @@ def _batch(session: _Session, due: dict[int, str], position: _Cursor) -> Batch:
     messages: list[Message] = []
     bad_lines: list[int] = []
     for line, row in zip(due, session.rows(list(due.values())), strict=True):
-        final = messages_of(row, line, session.conversation, _abandoned(row.updated or row.created))
+        final = messages_of(
+            row, line, session.conversation, is_abandoned(row.updated or row.created)
+        )
         given = set(position.unfinished.pop(row.id, []))
         messages += [message for message in final if message.key not in given]
         # A prompt's parts are written after it, so the last one may not be whole yet.
@@ -125,63 +120,56 @@ def _session(address: str) -> _Session:
     return DatabaseSession(Path(database), session)
 
 
-def _databases(folder: Path, override: str | None) -> list[Path]:
-    """The override hides none of the others: they hold what was said before it was set."""
-    paths = [folder / override] if override else []
-    paths += [folder / "opencode.db", *sorted(folder.glob("opencode-*.db"))]
-    return [path for path in dict.fromkeys(paths) if path.is_file()]
+def has_session(database: Path, session: str) -> bool:
+    from .opencode_database import activity
+
+    return session in activity(database)
 
 
-def sessions_in(database: Path) -> Mapping[str, tuple[int, int, float]]:
+def _list_database(found: FoundLogs, agent: Agent, path: Path) -> set[str]:
     from .opencode_database import activity  # with sqlite3, which most searches never need
 
-    return activity(database)
-
-
-def _list_database(found: FoundLogs, path: Path) -> set[str]:
     found.stores.append(str(path))
-    sessions = sessions_in(path)
+    sessions = activity(path)
     for session, (rows, newest, total) in sessions.items():
         address, stamp = f"{path}#{session}", f"{rows}:{newest}:{total:.0f}"
-        found.sources.append(_source(address, stamp, rows * _ROW_BYTES, time_of(newest) or 0))
+        found.sources.append(
+            _source(agent, address, stamp, rows * _ROW_BYTES, time_of(newest) or 0)
+        )
     return set(sessions)
 
 
-def _list_tree(found: FoundLogs, sessions: Path, migrated: set[str]) -> None:
+def _list_files(found: FoundLogs, agent: Agent, folder: Path, migrated: set[str]) -> None:
+    if (sessions := folder / "storage" / "session").is_dir():
+        _list_tree(found, agent, sessions, migrated)
+    if exports := json_files(folder / "exports"):
+        found.stores.append(str(folder / "exports"))
+    for path in exports:
+        with noting(found, path):
+            found.sources.append(_files_source(agent, path, []))
+
+
+def _list_tree(found: FoundLogs, agent: Agent, sessions: Path, migrated: set[str]) -> None:
     """Parts are too many to stat, and a message's own file is written again when it ends."""
     found.stores.append(str(sessions.parent))
     for project in sorted(sessions.iterdir()):
-        with _noting(found, project):
+        with noting(found, project):
             for path in json_files(project):
-                with _noting(found, path):
+                with noting(found, path):
                     if path.stem not in migrated and (rest := json_files(messages_folder(path))):
-                        found.sources.append(_files_source(path, rest))
+                        found.sources.append(_files_source(agent, path, rest))
 
 
-def _files_source(path: Path, rest: list[Path]) -> Source:
+def _files_source(agent: Agent, path: Path, rest: list[Path]) -> Source:
     statuses = [file.stat() for file in (path, *rest)]
     size, times = sum(each.st_size for each in statuses), [each.st_mtime_ns for each in statuses]
-    return _source(str(path), f"{size}:{sum(times)}", size, max(times) // 1000)
+    return _source(agent, str(path), f"{size}:{sum(times)}", size, max(times) // 1000)
 
 
-def _source(address: str, stamp: str, size: int, modified: Micros) -> Source:
+def _source(agent: Agent, address: str, stamp: str, size: int, modified: Micros) -> Source:
     """The stamp changes once more when the session goes quiet, to collect what was cut off."""
-    stamp += ":quiet" if _abandoned(modified) else ""
-    return Source("opencode", address, stamp, size, modified)
-
-
-def _abandoned(changed: Micros | None) -> bool:
-    return time.time() - (changed or 0) / 1e6 > ABANDONED_SECONDS
-
-
-@contextmanager
-def _noting(found: FoundLogs, path: Path) -> Generator[None]:
-    try:
-        yield
-    except UnreadableLog as error:
-        found.problems[str(path)] = str(error)
-    except OSError as error:
-        found.problems[str(path)] = error.strerror or str(error)
+    stamp += ":quiet" if is_abandoned(modified) else ""
+    return Source(agent, address, stamp, size, modified)
 
 
 class TreeSession:
@@ -237,9 +225,7 @@ def json_files(folder: Path) -> list[Path]:
 
 
 def _loaded(path: Path) -> Any:
-    if path.stat().st_size > FILE_BYTES_MAX:
-        raise UnreadableLog(f"{path.name} is over {FILE_BYTES_MAX:,} bytes")
-    return parsed(path.read_text(encoding="utf-8-sig", errors="replace"))
+    return parsed(file_bytes(path).decode("utf-8-sig", "replace"))
 
 
 def _conversation(session: str, about: Record) -> Conversation:

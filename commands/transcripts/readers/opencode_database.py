@@ -1,18 +1,16 @@
-"""This module reads OpenCode's SQLite databases without leaving a trace in their folder."""
+"""This module reads OpenCode's SQLite databases, in the layouts of 1.x and 2.x."""
 
 import sqlite3
 import time
-from collections.abc import Generator
-from contextlib import closing, contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .content import fields, string, time_of
+from .databases import opened, state_of, tables_in
 from .opencode_rows import OpenCodeRow, from_version_2, parsed
 from .protocol import Conversation, UnreadableLog
 
-BUSY_SECONDS_MAX = 1.0
 SETTLED_SECONDS = 2.0
 """A file that changed longer ago than this cannot change again and keep its time."""
 
@@ -40,7 +38,7 @@ _TWO = _Layout("session_v2", "session_message", "session_part", "seq")
 
 def activity(path: Path) -> dict[str, Activity]:
     """For each session that has messages."""
-    state = _state(path)
+    state = state_of(path)
     settled = all(time.time() - changed / 1e9 > SETTLED_SECONDS for *_, changed in state)
     return _remembered_activity(path, state) if settled else _activity(path)
 
@@ -52,8 +50,8 @@ def _remembered_activity(path: Path, _state: object) -> dict[str, Activity]:
 
 def _activity(path: Path) -> dict[str, Activity]:
     found: dict[str, Activity] = {}
-    with _opened(path) as database:
-        tables = _tables(database)
+    with opened(path) as database:
+        tables = tables_in(database)
         for layout in _layouts(tables):
             for table in (layout.messages, layout.parts, layout.sessions):
                 if table not in tables:
@@ -75,8 +73,8 @@ class DatabaseSession:
 
     def __init__(self, path: Path, session: str) -> None:
         self._path = path
-        with _opened(path) as database:
-            tables = _tables(database)
+        with opened(path) as database:
+            tables = tables_in(database)
             # 2.x copies 1.x's sessions. The copy counts, unless 1.x has gone on with it since.
             self._layout = layout = max(
                 _layouts(tables), key=lambda each: _last_created(database, each, session)
@@ -90,7 +88,7 @@ class DatabaseSession:
         self.conversation = Conversation(session, session, cwd, title, parent)
 
     def rows(self, ids: list[str]) -> list[OpenCodeRow]:
-        with _opened(self._path) as database:
+        with opened(self._path) as database:
             return [self._row(database, message) for message in ids]
 
     def _row(self, database: sqlite3.Connection, message: str) -> OpenCodeRow:
@@ -123,50 +121,9 @@ def _last_created(database: sqlite3.Connection, layout: _Layout, session: str) -
     return -1 if created is None else created
 
 
-def _tables(database: sqlite3.Connection) -> set[str]:
-    return {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
-
-
 def _layouts(tables: set[str]) -> list[_Layout]:
     """2.x first. 1.x has a `session_message` too, so it takes both tables to tell."""
     layouts = [each for each in (_TWO, _ONE) if {each.sessions, each.messages} <= tables]
     if not layouts or (_ONE in layouts and _ONE.parts not in tables):
         raise UnreadableLog("its tables are not those of OpenCode 1.x or 2.x")
     return layouts
-
-
-def _state(path: Path) -> tuple[tuple[int, int, int], ...]:
-    """The inode, size and time of the database, and of its write-ahead log if there is one."""
-    found: list[tuple[int, int, int]] = []
-    for file in (path, Path(f"{path.resolve()}-wal")):
-        try:
-            status = file.stat()
-        except FileNotFoundError:
-            continue
-        found.append((status.st_ino, status.st_size, status.st_mtime_ns))
-    return tuple(found)
-
-
-@contextmanager
-def _opened(path: Path) -> Generator[sqlite3.Connection]:
-    """`mode=ro` alone creates the `-wal` and `-shm` files, and writes to the second.
-
-    So a database in use is joined with its shared memory read-only. One at rest is read as
-    immutable, which takes no lock; what was read counts only if it stayed at rest.
-    """
-    try:
-        path = path.resolve()
-        before = _state(path)
-        wal, shm, journal = (Path(f"{path}-{end}").exists() for end in ("wal", "shm", "journal"))
-        if wal and not shm and any(size for _, size, _ in before[1:]):
-            raise UnreadableLog("it has a -wal file but no -shm file; start OpenCode once")
-        in_use = (wal and shm) or journal
-        address = f"{path.as_uri()}?mode=ro&{'readonly_shm' if in_use else 'immutable'}=1"
-        with closing(sqlite3.connect(address, BUSY_SECONDS_MAX, uri=True)) as database:
-            database.text_factory = partial(str, encoding="utf-8", errors="replace")
-            database.execute("BEGIN")
-            yield database
-        if not in_use and _state(path) != before:
-            raise UnreadableLog("the database changed while it was being read")
-    except (sqlite3.Error, OSError) as error:
-        raise UnreadableLog(str(error)) from error

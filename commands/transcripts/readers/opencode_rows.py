@@ -25,6 +25,7 @@ from .content import (
     texts,
     time_of,
 )
+from .message_builder import split_output
 from .protocol import Conversation, Message
 
 _NO_TEXT = ("step-start", "step-finish", "snapshot", "agent", "retry", "file", "compaction")
@@ -75,7 +76,7 @@ class _Piece(NamedTuple):
 
 
 def parsed(data: Any) -> Any:
-    """JSON with any lone surrogate replaced, or `None` if it is not JSON."""
+    """`None` if it is not JSON. A lone surrogate becomes `?`, and stored keys depend on that."""
     try:
         try:
             return msgspec.json.decode(data)
@@ -186,4 +187,6 @@ def _tool_use(part: Record, cwd: str | None) -> Iterator[_Piece]:
         output = [*texts(state.get("output") or state.get("content")), string(error)]
         details = fields(state.get("metadata")) or fields(state.get("structured"))
         use = result_use(call_id, status == "error" or bool(error), details.get("exit"))
-        yield _Piece("tool", "tool_result", result_text("\n".join(output), use), use=use)
+        text, appended = split_output("\n".join(output))
+        yield _Piece("tool", "tool_result", result_text(text, use), use=use)
+        yield _Piece("system", "text", appended, injected=True)

@@ -1,7 +1,7 @@
 """Pi keeps a JSON Lines file for each session. Every branch in it is read, in the file's order."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .content import NO_OUTPUT, exit_code_in, fields, items, result_use, string, texts, time_of
-from .folders import expanded, find_logs, object_in, side_text
+from .folders import find_logs
 from .jsonl import Parser, decoded, read_lines, unknown
-from .message_builder import MessageBuilder, check_of
+from .message_builder import MessageBuilder, check_of, split_output
 from .protocol import Batch, FoundLogs, Message, Source
 
 TITLE = "Pi"
@@ -30,16 +30,8 @@ _SILENT_ENTRIES = (
 )
 
 
-def discover(environment: Mapping[str, str]) -> FoundLogs:
-    """Older sessions stay where they were when a setting moves the new ones."""
-    home = expanded(environment.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", environment)
-    setting = string(object_in(side_text(home / "settings.json")).get("sessionDir"))
-    stores = [home / "sessions"]
-    for chosen in (environment.get("PI_CODING_AGENT_SESSION_DIR"), setting):
-        # A relative folder is one in each project, and nothing lists those.
-        if chosen and (store := expanded(chosen, environment)).is_absolute():
-            stores.append(store)
-    return find_logs("pi", stores, lambda name: name.endswith(".jsonl"))
+def discover(places: list[Path]) -> FoundLogs:
+    return find_logs("pi", places, lambda name: name.endswith(".jsonl"))
 
 
 def read(source: Source, cursor: bytes | None) -> Iterator[Batch]:
@@ -118,7 +110,8 @@ class _Parser(Parser):
                     builder.add(index, "assistant", "text", entry)
         elif role == "toolResult":
             failed = message.get("isError")
-            code = exit_code_in(_EXIT_CODE.search("".join(texts(content)))) if failed else None
+            output, _ = split_output("\n".join(texts(content)))
+            code = exit_code_in(_EXIT_CODE.search(output)) if failed else None
             builder.result(0, content, result_use(message.get("toolCallId"), failed, code))
         elif role == "bashExecution":
             builder.call(0, "bash", {"command": message.get("command")}, self.cwd, role="user")

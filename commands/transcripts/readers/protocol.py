@@ -1,6 +1,7 @@
 """This module declares what every reader gives, whatever its agent's own format."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from ....projections.message_runs import Use
 
 READERS_VERSION = 2
 """Raised when readers learn to take more from a log. Every log is then read again, once."""
+
+NO_FOLDER = ""
 
 
 class Source(Struct, frozen=True):
@@ -23,6 +26,8 @@ class Source(Struct, frozen=True):
     size: int
     """In bytes, roughly, for progress."""
     modified: Micros
+    begun: Micros | None = None
+    """When a session in a database was made, which tells a fork from its original."""
 
 
 class Conversation(Struct, frozen=True):
@@ -31,9 +36,18 @@ class Conversation(Struct, frozen=True):
     session_id: str
     """The agent's own. A subagent may have its parent's."""
     cwd: str | None = None
+    """`None` if the log does not tell, and `NO_FOLDER` if it tells that there was none."""
     title: str | None = None
     parent: str | None = None
     """For a subagent, the session that started it."""
+    folder_alias: str | None = None
+    """With no `cwd`, what the agent has made of that path: a hash, or a name with dashes."""
+    other_folders: tuple[str, ...] = ()
+    """Those that an editor had open beside `cwd`."""
+    address: str | None = None
+    """Where one log has several conversations, its path, `#` and the id of this one."""
+    is_abridged: bool = False
+    """Its agent may keep a fuller log of it, which is then the one to follow."""
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -71,6 +85,10 @@ class Batch(Struct, frozen=True):
     """The log starts with a copy of another's messages."""
     has_summaries: bool = False
     """The log has titles that may be those of other logs."""
+    is_unfinished: bool = False
+    """Text that may still grow was held back, so the log is read again, changed or not."""
+    is_foreign: bool = False
+    """The log may be someone else's, and counts as excluded."""
 
 
 class Summary(Struct, frozen=True):
@@ -94,19 +112,27 @@ class FoundLogs(Struct):
     problems: dict[str, str] = {}
     """The cause, by path, for what is unreadable or of an unknown layout."""
 
+    def add(self, other: "FoundLogs") -> None:
+        self.stores += other.stores
+        self.sources += other.sources
+        self.problems |= other.problems
+
 
 class Reader(Protocol):
     """A reader is a module that has its agent's name.
 
-    One that reads a database also has `sessions_in(path)`, which gives the ids of the sessions
-    that still have messages there, and raises `UnreadableLog` for another agent's database.
+    One that reads a database also has `has_session(path, id)`, which tells whether a session is
+    still there.
     """
 
     TITLE: str
     """The agent's name as its makers spell it."""
 
-    def discover(self, environment: Mapping[str, str]) -> FoundLogs:
-        """Lists and stats; reads no conversation. It runs before every search, so it is quick."""
+    def discover(self, places: list[Path]) -> FoundLogs:
+        """Lists the logs in those of its places that exist, and reads no conversation.
+
+        It runs before every search, so it is quick.
+        """
         ...
 
     def read(self, source: Source, cursor: bytes | None) -> Iterator[Batch]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from mnemolog.commands import Memory
 from mnemolog.commands.transcripts.readers import claude_outputs
 from support.agent_logs import claude_session, codex_session
 from support.cli import mnemolog, output_of
@@ -61,14 +62,40 @@ def test_so_are_opencodes(memory, home):
     assert found(memory) == ["child", "root"]
 
 
-def test_old_gemini_logs_are_known_by_the_hash_of_their_folder(memory, home):
-    (home / "private/app/src").mkdir(parents=True)
-    for name in ("private", "private/app/src", "gone", "private-not"):
-        chat = {"sessionId": name, "messages": [{"id": "m", "type": "user", "content": "hello"}]}
-        folder = sha256(os.fsencode(home / name)).hexdigest()
-        write(home / ".gemini/tmp" / folder / "chats/session-1.json", json.dumps(chat))
-    output_of("transcripts exclude ~/private ~/gone")
-    assert found(memory) == ["private-not"]
+def test_a_subagent_whose_parent_is_unknown_stays_out_while_a_folder_is_excluded(memory, home):
+    parent = codex_session(home, "synced", [("user", "begin")], cwd="/open")
+    memory.reindex()
+    parent.unlink()
+    output_of("transcripts exclude /private")
+    for name in ("synced", "never-met"):
+        codex_session(home, f"of-{name}", HELLO, cwd="/tree", parent_thread_id=name)
+    for name, folder in (("hidden", "-private-deleted"), ("open", "-open")):
+        log = claude_session(home, name, HELLO, cwd="/tree", agent="a")
+        log.parents[2].rename(log.parents[3] / folder)
+    claude_session(home, "beside", HELLO, cwd="/private-not", agent="a")
+    assert found(memory) == ["beside", "of-synced", "open"]
+    output_of("transcripts exclude --remove /private")
+    assert len(found(memory)) == 5
+
+
+def old_gemini_log(home, name, file=None):
+    calls = [{"id": "c", "name": "read_file", "args": {"absolute_path": f"{home / name}/{file}"}}]
+    messages = [{"id": "m", "type": "user", "content": "hello", "toolCalls": file and calls}]
+    folder = sha256(os.fsencode(home / name)).hexdigest()
+    chat = json.dumps({"sessionId": name, "messages": messages})
+    write(home / ".gemini/tmp" / folder / "chats/session-1.json", chat)
+
+
+def test_an_old_gemini_log_is_let_in_once_its_folder_is_known(memory, home, monkeypatch):
+    for name in ("private", "private/deleted", "open"):
+        old_gemini_log(home, name)
+    for name in ("private/app", "told"):
+        old_gemini_log(home, name, "src/a.py")
+    output_of("transcripts exclude ~/private")
+    assert [hit.cwd for hit in memory.search_sessions("hello").hits] == [str(home / "told")]
+    (home / "open").mkdir()
+    monkeypatch.chdir(home / "open")
+    assert found(Memory(), all_projects=True) == ["open", "told"]
 
 
 def test_a_bad_exclusion_is_blamed_on_where_it_stands(data_dir):

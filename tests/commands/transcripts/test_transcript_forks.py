@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from mnemolog.commands.transcripts import fork_order, sync
+from mnemolog.commands.project.folders import birth_of
+from mnemolog.commands.transcripts import sync
 from support.agent_logs import claude_records, claude_session, write_lines
 from support.hooks import answer, sent
 
@@ -34,7 +35,7 @@ def fork(log, name, marked=False):
 @pytest.fixture
 def original(scratch_home):
     log = write_lines(scratch_home / ".claude/projects/w/orig.jsonl", [{"type": "mode"}])
-    if fork_order.birth_of(str(log)) is None:
+    if not birth_of(log).nanos:
         pytest.skip("this file system keeps no time of birth")
     return say(log, "one")
 
@@ -81,6 +82,22 @@ def test_restored_logs_go_by_the_times_that_they_kept(memory, original):
     os.utime(original, (1, 1))
     os.utime(child, (2, 2))
     memory.reindex()
+    assert (texts(memory, "orig"), texts(memory, "child")) == (["one"], ["two"])
+
+
+def test_copied_logs_go_by_where_each_prompt_was_typed(memory, original, take_in, scratch_home):
+    child = say(fork(original, "child"), "two")
+    fork(original, "copied", marked=True).replace(original)
+    typed = [{"sessionId": id, "timestamp": 10**12 + n} for n, id in enumerate(("orig", "child"))]
+    write_lines(scratch_home / ".claude/history.jsonl", typed)
+    take_in(child)
+    memory.forget_transcript("child")
+    assert texts(memory, "orig") == ["one"]
+
+
+def test_a_fork_in_another_projects_folder(memory, original, take_in):
+    (folder := original.parent.with_name("other")).mkdir()
+    take_in(say(fork(original, "child").rename(folder / "child.jsonl"), "two"))
     assert (texts(memory, "orig"), texts(memory, "child")) == (["one"], ["two"])
 
 

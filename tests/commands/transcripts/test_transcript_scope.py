@@ -3,12 +3,15 @@
 import json
 import shutil
 import subprocess
+import time
 from hashlib import sha256
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
 
 from mnemolog.commands import Memory
+from mnemolog.commands.project.folders import birth_of
 from mnemolog.ledger.errors import NotFound
 from support.agent_logs import claude_session, codex_session
 from support.cli import output_of
@@ -135,6 +138,32 @@ def test_checkouts_stay_in_the_project_once_deleted_or_moved(tmp_path, shop, tal
     moved = shop.rename(tmp_path / "store")
     assert found(at(moved)) == {"tree", "clone", "top"}
     assert found(at(repository(shop))) == set()
+
+
+@pytest.mark.parametrize("synced_meanwhile", [False, True])
+def test_a_later_repository_at_the_same_path_does_not_inherit(shop, talk, at, synced_meanwhile):
+    memory = at(shop.parent)
+    talk(top=shop, below=shop / "src")
+    shutil.rmtree(shop)
+    if synced_meanwhile:
+        memory.reindex()
+    time.sleep(0.03)  # longer than a tick of the file system's clock
+    if not birth_of(repository(shop)).nanos:
+        pytest.skip("this file system keeps no time of birth")
+    talk(new=shop)
+    assert found(at(shop)) == {"new"}
+    assert found(at(shop), cwd=str(shop)) == {"top", "below", "new"}
+    claude_session(Path.home(), "top", HELLO * 2, cwd=shop)
+    assert found(at(shop)) == {"top", "new"}
+
+
+def test_a_restored_repository_keeps_its_conversations(tmp_path, talk, at, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-01T00:00:00Z")
+    backup, shop = repository(tmp_path / "backup"), tmp_path / "shop"
+    talk(top=shop)
+    time.sleep(0.03)
+    shutil.copytree(backup, shop, copy_function=shutil.copy)
+    assert found(at(shop)) == {"top"}
 
 
 def test_projects_made_from_one_template_stay_apart(tmp_path, shop, talk, at):

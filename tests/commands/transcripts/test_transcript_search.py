@@ -134,7 +134,14 @@ def test_a_wrong_filter_is_refused_and_not_taken_for_no_hits(memory, name):
 
 @pytest.mark.parametrize(
     ("variable", "own", "other"),
-    [("CLAUDE_CODE_SESSION_ID", "old", "new"), ("CODEX_THREAD_ID", "new", "old")],
+    [
+        ("CLAUDE_CODE_SESSION_ID", "old", "new"),
+        ("CODEX_THREAD_ID", "new", "old"),
+        ("PI_SESSION_ID", "new", "old"),
+        ("OPENCODE_SESSION_ID", "new", "old"),
+        ("CURSOR_CONVERSATION_ID", "new", "old"),
+        ("COPILOT_AGENT_SESSION_ID", "new", "old"),
+    ],
 )
 def test_the_callers_conversation_is_left_out(
     memory, two_agents, monkeypatch, variable, own, other

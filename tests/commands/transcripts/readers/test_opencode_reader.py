@@ -8,10 +8,11 @@ import time
 
 import pytest
 
-from mnemolog.commands.transcripts.readers import opencode
+from mnemolog.commands.transcripts.readers import documents, opencode
 from mnemolog.commands.transcripts.readers.protocol import UnreadableLog
 from support.opencode import PARTS_2, VERSION_2, Database, text, tool
 from support.prerequisites import shared
+from support.reading import logs_of
 
 WRITER = """
 import sqlite3, sys
@@ -29,7 +30,7 @@ class Follower:
         self.stamps, self.cursors, self.bad_lines, self.conversations = {}, {}, [], {}
 
     def news(self):
-        found, messages = opencode.discover(os.environ), []
+        found, messages = logs_of(opencode, os.environ), []
         assert found.problems == {}
         for source in found.sources:
             if self.stamps.get(source.path) != source.stamp:
@@ -148,7 +149,7 @@ def test_text_that_was_cut_off_is_given_later_and_a_late_result_still_comes(
 ):
     store.say(1, "assistant", tool("running"), text("The cause is"), done=False)
     assert follower.texts() == ["read\nretry.py"]
-    later = time.time() + opencode.ABANDONED_SECONDS + 60
+    later = time.time() + documents.ABANDONED_SECONDS + 60
     monkeypatch.setattr(time, "time", lambda: later)
     assert follower.texts() == ["The cause is"]
     store.say(1, "assistant", tool("completed", output="pass"), text("The cause is"))
@@ -176,7 +177,7 @@ def test_a_read_goes_on_from_any_batch(store, monkeypatch):
     monkeypatch.setattr(opencode, "BATCH_ROWS", 2)
     for number in range(5):
         store.say(number, "assistant", tool("running"), done=False)
-    [source] = opencode.discover(os.environ).sources
+    [source] = logs_of(opencode, os.environ).sources
     batches = list(opencode.read(source, None))
     for batch, lines in zip(batches, ([3, 4, 5], [5], []), strict=True):
         rest = opencode.read(source, batch.cursor)
@@ -225,7 +226,7 @@ def test_overrides_and_channels(tmp_path):
         ("mine.sqlite", ["mine.sqlite", "opencode-beta.db"]),
         (str(paths[2]), ["far.db", "opencode-beta.db"]),
     ]:
-        found = opencode.discover({"XDG_DATA_HOME": str(folder.parent), "OPENCODE_DB": override})
+        found = logs_of(opencode, {"XDG_DATA_HOME": str(folder.parent), "OPENCODE_DB": override})
         batches = [batch for source in found.sources for batch in opencode.read(source, None)]
         assert [batch.messages[0].text for batch in batches] == names
 
@@ -271,14 +272,6 @@ def test_only_the_conversation_tables_are_read(store, follower, monkeypatch):
     assert tables == {"sqlite_master", "session", "message", "part"}
 
 
-def test_sqlite_is_not_imported_without_a_database():
-    script = (
-        f"import os, sys, {opencode.__name__} as reader;"
-        "print(reader.discover(os.environ).stores, 'sqlite3' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] False\n"
-
-
 def test_bad_rows_are_counted_and_the_rest_is_read(store, follower):
     store.say(1, "user", "{not json", text("kept"))
     store.put("message", "s-m002", "s", store.start + 2, store.now, "[")
@@ -293,11 +286,11 @@ def test_bad_stores_are_named_with_their_cause(store, folder):
     Database(folder / "opencode-copy.db")
     (folder / "opencode-copy.db-wal").write_bytes(b"frames")
     write(folder / "exports" / "other.json", {"name": "no export"})
-    found = opencode.discover(os.environ)
+    found = logs_of(opencode, os.environ)
     assert {path.rpartition("-")[2]: cause for path, cause in found.problems.items()} == {
         "torn.db": "file is not a database",
         "next.db": "its tables are not those of OpenCode 1.x or 2.x",
-        "copy.db": "it has a -wal file but no -shm file; start OpenCode once",
+        "copy.db": "it has a -wal file but no -shm file; start its agent once",
     }
     with pytest.raises(UnreadableLog, match="not an export"):
         list(opencode.read(found.sources[0], None))

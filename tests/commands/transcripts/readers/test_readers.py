@@ -22,7 +22,16 @@ from support.agent_logs import (
     write_lines,
 )
 from support.prerequisites import shared
-from support.reading import bad_lines_in, batches_of, keys_in, messages_in, said, texts_in
+from support.reading import (
+    Follower,
+    bad_lines_in,
+    batches_of,
+    keys_in,
+    logs_of,
+    messages_in,
+    said,
+    texts_in,
+)
 
 STEPS = [
     ("user", "ok"),
@@ -87,8 +96,8 @@ def test_a_variable_moves_the_store(scratch_home, reader, variable, log):
     path = write_lines(scratch_home / "elsewhere" / log, [])
     write_lines(path.with_suffix(".jsonl.tmp"), [])
     environment = {"HOME": str(scratch_home)}
-    assert reader.discover(environment).stores == []
-    findings = reader.discover(environment | {variable: "~/elsewhere"})
+    assert logs_of(reader, environment).stores == []
+    findings = logs_of(reader, environment | {variable: "~/elsewhere"})
     assert [source.path for source in findings.sources] == [str(path)]
     assert len(findings.stores) == 1
 
@@ -98,7 +107,7 @@ def test_claude_finds_every_account_once(scratch_home):
     logs.append(write_lines(scratch_home / ".claude-work/projects/-w/s2.jsonl", []))
     write_lines(logs[0].parent / "s1/subagents/journal.jsonl", [])
     (scratch_home / ".claude-link").symlink_to(scratch_home / ".claude")
-    findings = claude.discover({"HOME": str(scratch_home), "CLAUDE_CONFIG_DIR": "~/.claude"})
+    findings = logs_of(claude, {"HOME": str(scratch_home), "CLAUDE_CONFIG_DIR": "~/.claude"})
     assert [source.path for source in findings.sources] == [str(log) for log in logs]
 
 
@@ -145,6 +154,25 @@ def test_claude_tells_people_from_the_host(read):
     assert b"Mine" not in batches[-1].cursor
 
 
+@pytest.mark.parametrize("origin", ["channel", "peer", "coordinator", "auto-continuation", "new"])
+def test_claude_takes_no_machines_words_for_the_users(read, origin):
+    output = "<bash-stdout>out</bash-stdout><bash-stderr>err</bash-stderr>"
+    steps = ["typed", "sent", output, '<teammate-message from="a">done</teammate-message>']
+    typed, sent, *rest = claude_records("s1", [("user", text) for text in steps])
+    queued = {"type": "queue-operation", "operation": "enqueue", "content": '<channel a="b">hi'}
+    records = [typed | {"origin": {"kind": "human"}}, sent | {"origin": {"kind": origin}}, queued]
+    shown = [("user", "text", "typed"), ("tool", "tool_result", "out\nerr")]
+    assert said(read(claude, records + rest)) == shown
+
+
+def test_codex_knows_its_bookkeeping_and_keeps_a_subagents_message(read):
+    records = [codex_item("additional_tools"), codex_item("configuration_update")]
+    records += [{"type": "retained_context", "payload": {}}]
+    records += [{"type": "inter_agent_communication", "payload": {"content": "green"}}]
+    batches = read(codex, records)
+    assert (said(batches), bad_lines_in(batches)) == ([("assistant", "text", "green")], [])
+
+
 def test_codex_twins_are_matched_wherever_a_pass_stops(read):
     records = codex_records("t1", STEPS)
     whole = messages_in(read(codex, records))
@@ -158,7 +186,7 @@ def test_a_codex_log_keeps_its_keys_when_migrated_and_packed(scratch_home, read)
     path = codex_session(scratch_home, "t1", STEPS, paginated=True)
     packed, data = path.with_suffix(".jsonl.zst"), path.read_bytes()
     packed.write_bytes(zstandard.compress(data[:500]) + zstandard.compress(data[500:]))
-    assert str(packed) not in [s.path for s in codex.discover({"HOME": str(scratch_home)}).sources]
+    assert str(packed) not in [s.path for s in logs_of(codex, {"HOME": str(scratch_home)}).sources]
     path.unlink()
     batches = batches_of(codex, scratch_home, packed)
     assert (said(batches), keys_in(batches)) == (SAID, keys)
@@ -268,6 +296,30 @@ def test_gemini_reads_a_message_once_however_often_it_is_written(scratch_home, r
     assert keys_in(read(gemini, [header | update], name="older.json")) == keys_in(batches)
     (subagent,) = read(gemini, [{"sessionId": "s2"}], name="s1/s2.jsonl")
     assert subagent.conversation == Conversation("s2", "s2", "/w", parent="s1")
+
+
+@pytest.mark.parametrize("pause", [False, True])
+@pytest.mark.parametrize("how", ["masking", "compression"])
+def test_gemini_keeps_a_history_once_when_it_is_logged_again(scratch_home, how, pause):
+    def history(name, output):
+        calls = [{"functionCall": {"id": id, "name": "cat", "args": {"n": id}}} for id in "ab"]
+        results = [{"functionResponse": {"id": id, "response": {"output": output}}} for id in "ab"]
+        parts = [[{"text": "ok"}], calls, results, [{"text": "done"}]]
+        kinds = ["user", "gemini"] * 2
+        return [{"id": f"{name}{n}", "type": kinds[n], "content": p} for n, p in enumerate(parts)]
+
+    def log(*records):
+        write_lines(scratch_home / FOLDERS[gemini] / "log.jsonl", records, "a")
+        return [each.text for each in follower.news() if not each.injected] if pause else []
+
+    follower, copy = Follower("gemini"), history("copy", "<tool_output_masked>")
+    editor = {"id": "e", "type": "user", "content": "Here is the user's editor context"}
+    again = {"id": "again", "type": "user", "content": "ok"}
+    found = log({"sessionId": "s"}, editor, *history("first", "kiwi"))
+    found += log(*copy * (how == "masking"), {"$set": {"messages": copy}})
+    found += log(again, {"$set": {"messages": [*copy, again]}})
+    found += [each.text for each in follower.news() if not each.injected]
+    assert found == ["ok", "cat\na", "cat\nb", "kiwi", "kiwi", "done", "ok"]
 
 
 @pytest.mark.parametrize(("agent", "reader"), [("claude", claude), ("codex", codex), ("pi", pi)])
