@@ -1,4 +1,4 @@
-"""Disposable files hold no memory, but may quote a question or an error.
+"""Disposable files hold no memory, but may quote a prompt, a question or an error.
 
 Every erasure deletes them all. A writer of such a file takes its name from here, as in
 `data_dir / Disposable.HOOK_FAILURE`.
@@ -16,6 +16,7 @@ class Disposable(StrEnum):
     ENDPOINT_FAILURE = "endpoint-failed"
     HOOK_FAILURE = "hook-failure.json"
     HINT_LOG = "hint-log"
+    CAPTURES = "captures"
     HOST_PROCESSES = "host-processes"
 
 

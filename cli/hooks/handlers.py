@@ -96,7 +96,8 @@ class _Hook:
             case "session-start" | "subagent-start":
                 yield from self.start()
             case "prompt":
-                yield from self.prompt()
+                reminder = self._capture()
+                yield from (reminder + each for each in self.prompt())
             case "tool":
                 yield from self.tool()
             case "stop":
@@ -152,6 +153,17 @@ class _Hook:
             yield waiting + (body and self._offline(names) + body)
             for each in known if not behind else ():
                 self._owed.remove(each.dataset)
+
+    def _capture(self) -> list[Section]:
+        from ...commands.review.requests import memory_requests
+
+        occasion = self._occasion
+        if occasion.subagent or not (asked := memory_requests(_typed(occasion.prompt))):
+            return []
+        from ...commands.review.captures import capture
+
+        capture(self._workspace, occasion.host, occasion.conversation, asked)
+        return [sections.STORE_IT]
 
     def tool(self) -> Iterator[list[Section]]:
         """It never waits for a dataset: the agent's next step would wait too."""

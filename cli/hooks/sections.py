@@ -40,6 +40,10 @@ HINTS_DEFERRED = Section(
     "Memory is being brought up to date, so hints may be missing this time. `mnemolog recall` "
     "waits for it. If this goes on, `mnemolog doctor` says why."
 )
+STORE_IT = Section(
+    "The user seems to want something remembered. If it should outlast this task, store it now "
+    "with Mnemolog."
+)
 OFFLINE = Section("The shared memory could not be reached, so this machine's copy may be behind.")
 
 

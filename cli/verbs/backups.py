@@ -13,7 +13,7 @@ from ...commands.bootstrap import open_workspace
 from ...commands.imports.csv.dates import ORDERS
 from ...commands.imports.report import Imported
 from ...ledger.errors import StorageFailed
-from ..invocation import Verb, invocation, run
+from ..invocation import Verb, as_of_option, invocation, run
 from ..terminal import ProgressDisplay
 from ..text import count, render
 
@@ -25,17 +25,18 @@ _CHUNK_BYTES = 1 << 16
     "--format",
     type=click.Choice(["jsonl", "markdown"]),
     default="jsonl",
-    help="jsonl (the default) is the whole ledger; markdown is the current memory.",
+    help="jsonl (the default) is the whole ledger; markdown is the memory, to read.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Write this file, whole or not at all.")
-def export(format: Format, output: str | None) -> None:
+@as_of_option
+def export(format: Format, output: str | None, as_of: str | None) -> None:
     """Write a backup on stdout, or the memory as Markdown."""
     if output not in (None, "-"):
-        run(Export, {"path": output, "format": format})
+        run(Export, {"path": output, "format": format, "as_of": as_of})
         return
     with closing(ProgressDisplay()) as progress:
         workspace = open_workspace(channel="cli", progress=progress)
-        with exported(workspace, invocation().dataset, format) as file:
+        with exported(workspace, invocation().dataset, format, as_of) as file:
             progress.close()
             _copy_to_stdout(file)
 

@@ -9,6 +9,7 @@ _TOPICS = {
     "remember": "remember",
     "recall": "recall",
     "corrections": "supersede merge forget undo",
+    "review": "review",
     "history": "history graph replay diff log",
     "ontology": "ontology datasets",
     "sessions": "session guidance",

@@ -1,6 +1,7 @@
 """These verbs correct what is stored: `supersede`, `merge`, `forget` and `undo`."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 import click
@@ -8,10 +9,15 @@ import click
 from ...commands.graph.forget import Forget, Forgotten
 from ...commands.graph.merge import Merged, MergeEntities
 from ...commands.graph.supersede import Supersede, Superseded
+from ...commands.history.commit_summary import CommitSummary
+from ...commands.history.take_back import TakenBack, UndoConversation
 from ...commands.history.undo import Undo, Undone
-from ..invocation import Verb, run
+from ...commands.runtime.call import Call
+from ...commands.runtime.workspace import USER_DATASET
+from ..invocation import Verb, cli_workspace, invocation, run
+from ..terminal import print_lines
 from ..text import count, one_line, render
-from .rows import supersession_lines
+from .rows import commit_heading, supersession_lines
 
 
 @click.command(cls=Verb)
@@ -86,12 +92,60 @@ def forgotten_lines(result: Forgotten) -> Iterator[str]:
 
 
 @click.command(cls=Verb)
-@click.argument("event", metavar="@N")
-def undo(event: str) -> None:
+@click.argument("event", metavar="[@N]", required=False)
+@click.option("--conversation", metavar="ID", help="All that it wrote, after showing that.")
+@click.option("--yes", is_flag=True, help="With --conversation: undo without asking.")
+def undo(event: str | None, conversation: str | None, yes: bool) -> None:
     """Reverse the commit that holds event N; history keeps both."""
-    if not re.fullmatch(r"@?[0-9]{1,18}", event):
-        raise click.UsageError(f"{event!r} is not an event's number; write @42, as `log` shows it.")
-    run(Undo, {"seq": int(event.removeprefix("@"))})
+    if (event is None) == (conversation is None):
+        raise click.UsageError("Give an event's number, such as @42, or --conversation.")
+    if event is not None:
+        run(Undo, {"seq": event_number(event)})
+        return
+    shown = run(UndoConversation, {"conversation": conversation, "yes": yes})
+    if yes or not shown.commits or invocation().json:
+        return
+    if not can_ask():
+        print_lines(["Nothing has changed yet; add --yes to undo these."])
+    elif click.confirm("Undo these?"):
+        run(UndoConversation, {"conversation": conversation, "yes": True}, _outcome_lines)
+
+
+def event_number(given: str) -> int:
+    if not re.fullmatch(r"@?[0-9]{1,18}", given):
+        raise click.UsageError(f"{given!r} is not an event's number; write @42, as `log` shows it.")
+    return int(given.removeprefix("@"))
+
+
+def can_ask() -> bool:
+    """Some agents' shells are terminals too, and would wait for an answer for ever."""
+    on_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not invocation().json
+    return on_terminal and Call(cli_workspace()).caller.by == "person"
+
+
+def summary_lines(commit: CommitSummary, home: str | None = None) -> Iterator[str]:
+    where = " -d user" if commit.dataset == USER_DATASET != home else ""
+    yield f"@{commit.commit}{where}  {commit_heading(commit)}"
+    yield from (f"  {one_line(line)}" for line in commit.lines)
+    if commit.more_events:
+        yield f"  … and {count(commit.more_events, 'more event')}"
+
+
+@render.register
+def taken_back_lines(result: TakenBack) -> Iterator[str]:
+    yield from (line for commit in result.commits for line in summary_lines(commit))
+    if not result.commits:
+        yield "Nothing of that conversation is left to undo."
+    elif result.undone:
+        yield from _outcome_lines(result)
+
+
+def _outcome_lines(result: TakenBack) -> Iterator[str]:
+    if whole := len(result.commits) - len(result.leftovers):
+        yield f"Undid {count(whole, 'commit')}. History keeps what was there."
+    for each in result.leftovers:
+        forgot = f"Forgot {count(each.forgotten, 'thing')} that only it had stated; the rest stays"
+        yield f"{each.cause}. {forgot if each.forgotten else 'It stays'}."
 
 
 @render.register

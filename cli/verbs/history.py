@@ -14,7 +14,7 @@ from ...commands.history.graph_at import GetGraph, GraphRows, Replay, Replayed
 from ...commands.transcripts.rows import POINTER
 from ..invocation import Verb, as_of_option, budget_option, limit_option, run, valid_at_option
 from ..text import count, day, noted, one_line, render
-from .rows import commit_heading, entity_line, fact_line
+from .rows import commit_heading, entity_line, entry_line, fact_line, lesson_line
 
 _limit = limit_option("The newest N. Default: 50.")
 _superseded = click.option(
@@ -78,7 +78,7 @@ def _graph_lines(result: GraphRows) -> Iterator[str]:
 @_superseded
 @budget_option
 def replay(**arguments: object) -> None:
-    """Work out the same as `graph` from the log alone."""
+    """Work out the whole memory from the log alone, for an audit."""
     run(Replay, arguments, _replayed_lines)
 
 
@@ -98,10 +98,12 @@ def diff(**arguments: object) -> None:
 
 @render.register
 def differences_lines(result: Differences) -> Iterator[str]:
+    # An observation has a line of its own, so its entity need not say the same.
+    changed = (each for each in result.changed if each.kind != "entity" or any(_changes(each)))
     lines = [
         *(f"+ {one_line(each.text)}" for each in result.added),
         *(noted(f"- {one_line(each.text)}", _fate(each)) for each in result.removed),
-        *(noted(f"~ {_subject(each)}", *_changes(each)) for each in result.changed),
+        *(noted(f"~ {_subject(each)}", *_changes(each)) for each in changed),
     ]
     yield f"{result.dataset} from @{result.from_seq} to @{result.seq}"
     yield from lines or ["No change."]
@@ -121,8 +123,17 @@ def log(**arguments: object) -> None:
 
 @render.register
 def graph_rows_lines(result: GraphRows) -> Iterator[str]:
-    yield from (f"  {entity_line(row)}" for row in result.entities)
+    for row in result.entities:
+        yield f"  {entity_line(row)}"
+        for seen in row.observations if isinstance(result, Replayed) else ():
+            yield noted(f"    observed: {one_line(seen.text)}", seen.evidence, *seen.cues)
     yield from (f"  {fact_line(row)}" for row in result.facts)
+    if isinstance(result, Replayed):
+        for note in result.notes:
+            line = f"  note{f' {note.key}' if note.key else ''}: {one_line(note.text)}"
+            yield f"{noted(line, note.evidence, *note.cues)}  [{note.id}]"
+        yield from (f"  {entry_line(row)}" for row in result.rules)
+        yield from (f"  lesson {lesson_line(row)}" for row in result.lessons)
 
 
 def _fate(difference: Difference) -> str | None:
@@ -135,8 +146,8 @@ def _subject(difference: Difference) -> str:
     if before and after:
         if difference.kind == "fact" and before["description"] != after["description"]:
             return one_line(f"{after['source']} --{after['relation']}--> {after['target']}")
-        if difference.kind == "note" and before["text"] != after["text"]:
-            return f"note {after['key'] or difference.id}"
+        if difference.kind in ("note", "lesson") and before["text"] != after["text"]:
+            return f"{difference.kind} {after.get('title') or after['key'] or difference.id}"
     return one_line(difference.text)
 
 
@@ -146,7 +157,7 @@ def _changes(difference: Difference) -> Iterator[str]:
         yield f"learned, {after['status']}" if after else "forgotten"
         return
     earlier = after.get(_EARLIER, [])
-    implied = {"fact", "all_evidence"}
+    implied = {"fact", "all_evidence", "observations"}
     if {*before.get(_EARLIER, [])} == {*earlier} - {before.get("description")}:
         implied.add(_EARLIER)
     for key in before | after:
@@ -164,9 +175,8 @@ def _spelled(value: object) -> str:
     match value:
         case None | [] | "":
             return "empty"
-        case list():  # of aliases or observations
-            items = cast("list[str | dict[str, str]]", value)
-            return ", ".join(one_line(i if isinstance(i, str) else i["text"]) for i in items)
+        case list():
+            return ", ".join(map(one_line, cast("list[str]", value)))
         case str():
             return one_line(value)
         case _:

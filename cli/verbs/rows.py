@@ -9,11 +9,12 @@ from ...commands.graph.terms import Supersession
 from ..text import noted, one_line, when
 
 if TYPE_CHECKING:  # `remember` has no use for the sessions
+    from ...commands.history.commit_summary import CommitSummary
     from ...commands.history.event_text import EventRow
     from ...commands.sessions.rows import EntryRow, LessonRow
 
 
-def commit_heading(event: "EventRow") -> str:
+def commit_heading(event: "EventRow | CommitSummary") -> str:
     author = event.author
     checkout = (
         author.branch and f"on {author.branch}",

@@ -1,4 +1,4 @@
-"""The `export` operation writes the ledger as JSON Lines, or the current memory as Markdown."""
+"""The `export` operation writes the ledger as JSON Lines, or the memory as Markdown."""
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from ...ledger.record import Stored
 from ...projections.store import Store
 from ..erasure.purge import undisturbed
 from ..runtime.call import Call
-from ..runtime.operation import Operation
+from ..runtime.operation import AsOf, Operation
 from ..runtime.repair import repairing
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset, Workspace
@@ -34,7 +34,7 @@ class Exported(DatasetResult, kw_only=True):
 
 class Export(Operation[Exported], frozen=True):
     """Write a dataset to a file, which appears whole or not at all: its ledger as `jsonl`, for
-    `import`, or its current memory as `markdown`, for people."""
+    `import`, or its memory as `markdown`, for people, now or `as_of` another point."""
 
     tool = "export"
     over_mcp = False
@@ -42,12 +42,13 @@ class Export(Operation[Exported], frozen=True):
     path: str
     format: Format = "jsonl"
     dataset: str | None = None
+    as_of: AsOf | None = None
 
     def run(self, call: Call) -> Exported:
         dataset, path = _existing(call, self.dataset), self._target(call.workspace)
         try:
             with atomic_file(path) as file:
-                head = _write(call, dataset, self.format, file)
+                head = _write(call, dataset, self.format, self.as_of, file)
             sync(path.parent)
         except OSError as error:
             raise StorageFailed(
@@ -76,14 +77,16 @@ class Export(Operation[Exported], frozen=True):
 
 
 @contextmanager
-def exported(workspace: Workspace, name: str | None, format: Format) -> Generator[IO[bytes]]:
+def exported(
+    workspace: Workspace, name: str | None, format: Format, as_of: str | None = None
+) -> Generator[IO[bytes]]:
     """A finished export to read from. No lock is held by then, so a slow reader delays nobody."""
     call = Call(workspace)
 
     def write() -> IO[bytes]:
         dataset, file = _existing(call, name), nameless_file(workspace.data_dir)
         try:
-            _write(call, dataset, format, file)
+            _write(call, dataset, format, as_of, file)
             file.seek(0)
         except BaseException:
             file.close()
@@ -101,13 +104,17 @@ def _existing(call: Call, name: str | None) -> Dataset:
     return dataset
 
 
-def _write(call: Call, dataset: Dataset, format: Format, file: IO[bytes]) -> Head:
+def _write(
+    call: Call, dataset: Dataset, format: Format, as_of: str | None, file: IO[bytes]
+) -> Head:
+    if as_of and format == "jsonl":  # an earlier part would lack the receipts of later erasures
+        raise InvalidInput("a backup is always the whole ledger; as_of needs the format markdown")
     with undisturbed(call.workspace, dataset):
         if format == "jsonl":
             return _write_ledger(call.workspace, dataset.store, file)
         if dataset.name == TRANSCRIPTS_DATASET:
             raise InvalidInput("`transcripts` holds no memory to show; export it as jsonl")
-        with call.reading(dataset.name) as reading:
+        with call.reading(dataset.name, call.clocks(as_of)) as reading:
             lines, head = [*markdown(reading)], reading.log.head(reading.seq)
     file.writelines(f"{line}\n".encode() for line in lines)
     return head

@@ -1,5 +1,5 @@
-"""The Markdown export shows the current memory. Everything is sorted by what it says, and no id is
-shown, so two datasets that know the same give the same page."""
+"""The Markdown export shows the memory at one point. Everything is sorted by what it says, and no
+id is shown, so two datasets that know the same give the same page."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -27,9 +27,12 @@ from ..history.commits import ListCommits, ListErasures
 from ..history.diff import Diff
 from ..history.event_log import History, ReadLog
 from ..history.graph_at import GetGraph, Replay
+from ..history.take_back import UndoConversation
 from ..history.undo import Undo
 from ..recall.recall import Recall
 from ..remotes.listing import ListRemotes
+from ..review.pending import Review
+from ..review.steps import ReviewDrop, ReviewEdit, ReviewKeep, ReviewStore, ReviewUndo
 from ..runtime.arguments import nearest
 from ..runtime.operation import Operation
 from ..runtime.results import Result
@@ -89,6 +92,13 @@ class Operations:
     merge_entities = _method(MergeEntities)
     forget = _method(Forget)
     undo = _method(Undo)
+    undo_conversation = _method(UndoConversation)
+    review = _method(Review)
+    review_keep = _method(ReviewKeep)
+    review_edit = _method(ReviewEdit)
+    review_undo = _method(ReviewUndo)
+    review_store = _method(ReviewStore)
+    review_drop = _method(ReviewDrop)
     history = _method(History)
     get_graph = _method(GetGraph)
     replay = _method(Replay)

@@ -1,6 +1,7 @@
 """The `forget` operation hides a memory. History, and an earlier `as_of`, still have it."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Annotated
 
@@ -11,9 +12,11 @@ from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Id
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import NOTES_BY_KEY, Note, Observation
+from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
+from .conversation_writes import commits_of, events_of, is_remembered, statements
 from .lookup import clean_name, find_entity, require_edge, require_entity
 from .terms import RestoredFact, forget_facts
 
@@ -42,6 +45,14 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
     observation_id: Name | None = None
     session_id: Name | None = None
     whole_dataset: bool = False
+
+    def run(self, call: Call) -> Forgotten:
+        result = super().run(call)
+        if self.session_id:
+            result.warnings += _left_behind(
+                call, result.dataset, clean_name(self.session_id, "session_id")
+            )
+        return result
 
     def decide(self, draft: Draft) -> Forgotten:
         targets = (
@@ -80,6 +91,21 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
             entities_deleted=gone.entities,
             relations_deleted=gone.facts,
             restored=gone.restored,
+        )
+
+
+def _left_behind(call: Call, dataset: str, session: str) -> Iterator[str]:
+    with call.reading(dataset) as reading:
+        made = (
+            id
+            for seqs in commits_of(reading, session)
+            for id in statements(events_of(reading, seqs))
+        )
+        left = sum(is_remembered(reading.state, id) for id in made)
+    if left:
+        yield (
+            f"the facts, notes and lessons that this session stored stay ({left:,} in all); "
+            f"`mnemolog undo --conversation {shlex.quote(session)}` shows them and takes them back"
         )
 
 
@@ -150,4 +176,7 @@ def _forget_session(draft: Draft, key: str) -> None:
     if session:
         draft.emit(events.SessionForgotten(id=session.id))
     elif not draft.sessions.ever_keyed(key):
-        raise NotFound(f"there is no session {quoted(key)}; `recall` gives each turn's session_id")
+        raise NotFound(
+            f"there is no session {quoted(key)}; `recall` gives each turn's session_id, and "
+            "`mnemolog undo --conversation` takes back what a conversation stored"
+        )

@@ -6,13 +6,13 @@ import msgspec
 from msgspec import Meta
 
 from ...ledger.clock import Period
-from ..graph.flags import latest_evidence
-from ..graph.rows import cue_texts, entity_row, fact_row, metadata_of, typed
+from ..graph.rows import entity_row, fact_row, typed
 from ..runtime.call import Call, Reading
 from ..runtime.operation import AsOf, Name, WideRead
 from ..runtime.results import DatasetResult, Item, excerpt
+from .contents import lesson_rows, note_of, note_rows, rule_rows
 
-Kind = Literal["entity", "fact", "note"]
+Kind = Literal["entity", "fact", "note", "observation", "rule", "lesson"]
 
 
 class Difference(Item, kw_only=True):
@@ -84,11 +84,17 @@ def _row(held: _Held | None) -> dict[str, Any] | None:
 
 def _contents(reading: Reading) -> dict[str, _Held]:
     graph, found = reading.graph, dict[str, _Held]()
-    for note in graph.notes():
-        row = {"text": note.text, "summary": note.summary, "source": note.source, "key": note.key}
-        attached = {"evidence": latest_evidence(graph, note), "cues": cue_texts(graph, note.id)}
-        more = {"metadata": metadata_of(note.metadata)} | {k: v for k, v in attached.items() if v}
-        found[note.id] = _Held("note", excerpt(note.text), row | more)
+    for rule in reversed(rule_rows(reading)):
+        found[str(rule.id)] = _Held("rule", f"{rule.section}: {rule.content}", rule)
+    lessons = {note_of(lesson): lesson for lesson in lesson_rows(reading)}
+    for note in reversed(note_rows(reading)):
+        row = msgspec.to_builtins(note)
+        del row["id"]
+        if lesson := lessons.get(note.id):
+            row |= {"title": lesson.title, "evidence": note.evidence or lesson.evidence}
+            found[note.id] = _Held("lesson", f"lesson {lesson.title}: {excerpt(note.text)}", row)
+        else:
+            found[note.id] = _Held("note", excerpt(note.text), row)
     for edge in graph.edges():
         fact = fact_row(reading, edge)
         fact.decayed_confidence = None  # the mere passing of time is no change
@@ -96,5 +102,7 @@ def _contents(reading: Reading) -> dict[str, _Held]:
     for entity in graph.entities():
         row = msgspec.to_builtins(entity_row(reading, entity))
         del row["mentions"]  # or every entity that was named again would count as changed
+        for seen in reversed(row.get("observations", [])):
+            found[seen["id"]] = _Held("observation", f"{entity.name}: {seen['text']}", seen)
         found[entity.id] = _Held("entity", typed(entity.name, entity.type), row)
     return dict(reversed(found.items()))

@@ -11,6 +11,8 @@ from ..runtime.call import Call
 from ..runtime.dataset_view import DatasetView
 from ..runtime.operation import AsOf, ValidAt, WideRead
 from ..runtime.results import DatasetResult
+from ..sessions.rows import EntryRow, LessonRow
+from .contents import NoteRow, lesson_rows, note_of, note_rows, rule_rows
 
 
 class GraphRows(DatasetResult, kw_only=True):
@@ -21,6 +23,9 @@ class GraphRows(DatasetResult, kw_only=True):
 class Replayed(GraphRows, kw_only=True):
     head: str
     """The chain hash at `seq`."""
+    notes: list[NoteRow]
+    rules: list[EntryRow]
+    lessons: list[LessonRow]
 
 
 class GetGraph(WideRead[GraphRows], frozen=True, kw_only=True):
@@ -42,7 +47,7 @@ class GetGraph(WideRead[GraphRows], frozen=True, kw_only=True):
 
 
 class Replay(WideRead[Replayed], frozen=True, kw_only=True):
-    """get_graph the slow way, from the log alone, with the chain's hash. For audits."""
+    """get_graph with notes, rules, lessons and the chain's hash, from the log alone. For audits."""
 
     tool = "replay"
 
@@ -66,12 +71,17 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
         view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
         view.find_checkout = lambda: call.checkout(dataset.name)
         entities, facts = _rows(view, self.include_superseded)
+        lessons = lesson_rows(view)
+        of_lessons = set(map(note_of, lessons))
         return Replayed(
             dataset=dataset.name,
             seq=point.seq,
             head=head.hash.hex(),
             entities=entities,
             facts=facts,
+            notes=[note for note in note_rows(view) if note.id not in of_lessons],
+            rules=rule_rows(view),
+            lessons=lessons,
         )
 
 

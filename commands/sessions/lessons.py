@@ -32,7 +32,7 @@ from ..runtime.results import DatasetResult, Item, excerpt
 from ..transcripts.undistilled import has_transcript, mark_distilled
 from .rows import is_distilled, require_session
 
-_DESCRIPTION_CHARS_MAX = 200
+DESCRIPTION_CHARS_MAX = 200
 
 
 class LessonInput(Struct, frozen=True):
@@ -125,7 +125,7 @@ def _publish(
             f"{quoted(title)} names {with_article(other.type)}; "
             "give the lesson a title that states it"
         )
-    entity = state_entity(draft, title, LESSON, excerpt(text, _DESCRIPTION_CHARS_MAX)).id
+    entity = state_entity(draft, title, LESSON, excerpt(text, DESCRIPTION_CHARS_MAX)).id
     repeats.count(entity, title)
     for merged in graph.absorbed(entity):  # its lesson has gone by this title since the merge
         twin = graph.first(Lesson, rows.LESSONS_BY_ENTITY, merged.id)

@@ -130,7 +130,8 @@ class Machine(RuleBasedStateMachine):
     def check_replay(self, as_of, valid_at):
         question = {"as_of": as_of, "valid_at": valid_at, "include_superseded": True}
         replayed = self.memory.call("replay", question)
-        del replayed["head"]
+        for key in ("head", "notes", "rules", "lessons"):
+            del replayed[key]
         assert replayed == self.memory.call("get_graph", question)
 
     def check_recall(self, word, as_of, valid_at, every):

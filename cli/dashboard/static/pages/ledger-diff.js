@@ -48,7 +48,7 @@ function change(row, key, result) {
   return h(
     "li",
     { "data-change": key },
-    row.kind === "note" ? ["Note: ", text] : h("a", { href: target }, text),
+    ["entity", "fact"].includes(row.kind) ? h("a", { href: target }, text) : [row.kind === "note" && "Note: ", text],
     key === "removed" && row.after && [" ", badge(row.after.status)],
     key === "changed" && fields(row),
   );
