@@ -42,7 +42,8 @@ Address = tuple[Id, int]
 """A note and a chunk's number, a fact and a page's, a session and a turn's place, or any other
 subject and 0."""
 
-MESSAGE_CHARS_MAX = 1_200
+MESSAGE_CHARS_MAX = 300
+"""Only a message's start is embedded. That says what it is about, and takes far less time."""
 
 STILL_CURRENT = (1 << 63) - 1
 """The `until` of a document that no commit has replaced."""

@@ -20,7 +20,7 @@ from msgspec import Struct
 from ...commands.bootstrap import open_workspace
 from ...commands.runtime.call import Call
 from ...commands.runtime.repair import repairing
-from ...commands.runtime.workspace import Dataset, Workspace
+from ...commands.runtime.workspace import EMBEDDING_LOCK, Dataset, Workspace
 from ...ledger.clock import system_clock
 from ...ledger.errors import Busy, MnemologError
 from ...ledger.events import Micros
@@ -36,7 +36,6 @@ _LOCK = "locks/catch-up"
 _LOCK_WAIT_SECONDS = 0.5
 """A hook holds the lock for a moment when it looks whether a process is running."""
 _REFRESH = "hook-refresh"
-_EMBEDDING_LOCK = "locks/embedding"
 _EMBEDDING_NICENESS = 10
 
 
@@ -65,7 +64,7 @@ def start(workspace: Workspace, dataset: Dataset, event: str) -> "Popen[bytes]":
 
 def start_embedding(workspace: Workspace, names: Iterable[str]) -> None:
     """Only with a model that is on this machine, and only one process for the data folder."""
-    if not _is_held(workspace.data_dir / _EMBEDDING_LOCK):
+    if not _is_held(workspace.data_dir / EMBEDDING_LOCK):
         with suppress(MnemologError, OSError):  # the next recall says what is wrong
             if wanting := [name for name in names if _wants_embedding(workspace.dataset(name))]:
                 _detach("embed", "stop", workspace.data_dir, *wanting)
@@ -102,7 +101,7 @@ def _embed(data_dir: str, *names: str) -> None:
         if _wants_embedding(dataset) and (vectors := dataset.indexes.vectors()):
             vectors.drain(workspace.progress)
 
-    alone = Lock(workspace.data_dir / _EMBEDDING_LOCK, _LOCK_WAIT_SECONDS)
+    alone = Lock(workspace.data_dir / EMBEDDING_LOCK, _LOCK_WAIT_SECONDS)
     with suppress(Busy), alone.exclusive():
         for name in names:
             repairing(call, partial(drain, name))

@@ -13,7 +13,7 @@ from ...commands.runtime.call import Call
 from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
 from ...commands.runtime.host_processes import note_conversation
 from ...commands.runtime.repair import repairing
-from ...commands.runtime.workspace import USER_DATASET, Dataset
+from ...commands.runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset
 from ...commands.sessions.position import position_of
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id, Micros
@@ -207,7 +207,7 @@ class _Hook:
                 synced = not self._readiness.behind
             for name in self._names:  # so that the next prompt does not have to
                 self._attempt(lambda call, name=name: self._index(call, name))
-        start_embedding(self._workspace, self._names)
+        start_embedding(self._workspace, [*self._names, TRANSCRIPTS_DATASET])
 
     def _sync(self, call: Call) -> None:
         from ...commands.transcripts.readers.catalog import AGENTS

@@ -43,7 +43,10 @@ def recall(query: tuple[str, ...], no_user: bool, **options: object) -> None:
 
     Put the whole query in double quotes to find an exact phrase.
     """
-    run(Recall, {"query": " ".join(query), "include_user": not no_user, **options})
+    if run(Recall, {"query": " ".join(query), "include_user": not no_user, **options}).pending:
+        from .transcripts import embed_in_background
+
+        embed_in_background()
 
 
 @render.register
@@ -78,6 +81,8 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
         *section("Entities", result.entities, entity_line),
         *section("Notes", result.chunks, _chunk_line),
         *section("Turns", result.session_turns, _turn_line),
+        *(["Conversations"] if result.conversations else []),
+        *(f"  {r.role}: {noted(r.text, r.date)}  [{r.pointer}]" for r in result.conversations),
     ]
     if not lines and result.mode == "summaries":
         lines = ["No summary matches; `context` lists the buckets, and `graph` all facts."]

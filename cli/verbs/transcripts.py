@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import click
 
+from ...commands.bootstrap import open_workspace
+from ...commands.runtime.workspace import TRANSCRIPTS_DATASET
 from ...commands.transcripts.exclusions import ExcludeTranscripts, Exclusions
 from ...commands.transcripts.readers.catalog import AGENTS
 from ...commands.transcripts.reads import (
@@ -38,11 +40,18 @@ def transcripts() -> None:
 
 @transcripts.command()
 @_source
-@click.option("--semantic", is_flag=True, help="Also embed prompts and answers.")
+@click.option("--semantic", is_flag=True, help="Wait until all is embedded.")
 @click.option("--all-projects", is_flag=True, help="Name other projects' faulty logs too.")
 def sync(**arguments: object) -> None:
     """Take in what is new in the agents' logs."""
     run(Reindex, arguments)
+    embed_in_background()
+
+
+def embed_in_background() -> None:
+    from ..hooks.catch_up import start_embedding
+
+    start_embedding(open_workspace(channel="cli"), [TRANSCRIPTS_DATASET])
 
 
 @render.register

@@ -5,9 +5,11 @@ import time
 from contextlib import suppress
 
 from ...ledger.errors import MnemologError
+from ...ledger.lock import Lock
+from ...ledger.log import Head
 from ..runtime.call import Call
 from ..runtime.repair import repairing
-from ..runtime.workspace import TRANSCRIPTS_DATASET, Workspace
+from ..runtime.workspace import EMBEDDING_LOCK, TRANSCRIPTS_DATASET, Dataset, Workspace
 
 QUIET_SECONDS = 0.3
 """Work starts once calls have paused for this long, so that a burst of them has the CPU."""
@@ -28,6 +30,7 @@ class Backlog:
         self._workspace = workspace
         self._called = threading.Event()
         self._last_call = 0.0
+        self._archive_done: Head | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="backlog", daemon=True)
         self._thread.start()
@@ -52,7 +55,8 @@ class Backlog:
             self._called.clear()
             if self._stopping.is_set():
                 return
-            finished = all([self._drain(name) for name in list(self._workspace.opened)])  # noqa: C419
+            names = sorted(self._workspace.opened, key=lambda name: name == TRANSCRIPTS_DATASET)
+            finished = all([self._drain(name) for name in names])  # noqa: C419
 
     def _drain(self, name: str) -> bool:
         """Whether nothing is left to do. A failure here is for the next recall to report."""
@@ -60,7 +64,10 @@ class Backlog:
 
         def drain() -> None:
             dataset = call.dataset(name)
-            if not dataset.store.exists() or name == TRANSCRIPTS_DATASET:  # its vectors are opt-in
+            if not (dataset.store.exists() and dataset.wants_vectors()):
+                return
+            if name == TRANSCRIPTS_DATASET:
+                self._drain_gently(dataset)
                 return
             dataset.indexes.text(dataset.store.head())
             if vectors := dataset.indexes.vectors():
@@ -70,6 +77,25 @@ class Backlog:
             repairing(call, drain)
             return True
         return False
+
+    def _drain_gently(self, dataset: Dataset) -> None:
+        """An archive can take half an hour. So one process at a time works on it, rests for as long
+        as it has worked, and gives way to each call."""
+        began = time.process_time()
+
+        def rest(label: str, done: int, total: int) -> None:
+            nonlocal began
+            if done < total and self._called.wait(time.process_time() - began):
+                raise _Interrupted
+            self._check_stopping(label, done, total)
+            began = time.process_time()
+
+        head = dataset.store.head()
+        if head != self._archive_done and dataset.indexes.can_embed_more():
+            with Lock(self._workspace.data_dir / EMBEDDING_LOCK, 0).exclusive():
+                if vectors := dataset.indexes.vectors():
+                    vectors.drain(rest)
+        self._archive_done = head
 
     def _check_stopping(self, label: str, done: int, total: int) -> None:
         if self._stopping.is_set():

@@ -9,6 +9,7 @@ from ...projections.registry import ProjectionName
 from ..runtime.call import Call, existing_dataset
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult
+from ..runtime.workspace import TRANSCRIPTS_DATASET
 
 
 class Indexed(DatasetResult, kw_only=True):
@@ -41,6 +42,11 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             if vectors := dataset.wants_vectors() and dataset.indexes.vectors(insist=True):
                 embedded, pending = vectors.drain(call.workspace.progress)
                 warnings = vectors.warnings()
+        # Recall covers the conversations too. Whoever only fetches the model need not wait.
+        if self.dataset is None and not self.download:
+            archive = Index(dataset=TRANSCRIPTS_DATASET).run(call)
+            embedded, pending = embedded + archive.embedded, pending + archive.pending
+            warnings += archive.warnings
         return Indexed(
             dataset=dataset.name,
             seq=head.seq,

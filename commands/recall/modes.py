@@ -7,8 +7,9 @@ from ...projections.fulltext.tokens import quoted_phrase
 from ..runtime.results import Item
 
 Mode = Literal[
-    "hybrid", "facts", "neighbourhood", "lexical", "summaries", "temporal", "rules", "session"
-]
+    "hybrid", "facts", "neighbourhood", "lexical", "summaries", "temporal", "rules", "session",
+    "conversations",
+]  # fmt: skip
 
 _YEAR = r"(?:19|20)\d\d"
 _CUES: tuple[tuple[Mode, float, str], ...] = (

@@ -9,6 +9,8 @@ from ..project.pointers import PATH_CHARS_MAX, Pointer, pointer_in
 from ..times.mentions import Dates
 from .modes import Mode
 
+PASSAGES_DEFAULT = 3
+
 
 class Question(Struct, frozen=True, kw_only=True):
     text: str
@@ -24,6 +26,8 @@ class Question(Struct, frozen=True, kw_only=True):
     hops: int
     observations_max: int
     """Of one entity."""
+    passages: int = 0
+    """How many passages of past conversations."""
 
     @property
     def path(self) -> Pointer | None:
@@ -58,6 +62,15 @@ def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:
             wanted |= {"fact": few, "rule": limit}
         case "session":
             wanted |= {"entity": 0, "fact": 0, "chunk": 0, "rule": 0}
+        case "conversations":
+            wanted = dict.fromkeys(wanted, 0)
         case _:
             pass
     return wanted
+
+
+def wanted_passages(mode: Mode | None, limit: int) -> int:
+    """`mode` is the one that the caller gave. Most ask for one kind of memory."""
+    if mode == "conversations":
+        return limit
+    return min(limit, PASSAGES_DEFAULT) if mode in (None, "hybrid", "lexical", "temporal") else 0

@@ -7,7 +7,6 @@ from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput
 from ...projections.documents import Kind
-from ...projections.embedding.embedder import Embedding
 from ...projections.embedding.models import NO_MODEL
 from ...projections.fulltext.tokens import quoted_phrase
 from ..runtime.as_of import Clocks
@@ -17,9 +16,10 @@ from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from ..search.fusion import RankedHit
 from ..times.mentions import dates_in
+from .conversations import passages
 from .modes import Mode, asks_about_other_times, route
 from .nearest import NEAREST_MAX, is_little
-from .query import Question, wanted_rows
+from .query import Question, wanted_passages, wanted_rows
 from .render import Answer, Kept, Recalled
 
 if TYPE_CHECKING:
@@ -49,8 +49,8 @@ class Ranking(Struct):
 
 
 class Recall(WideRead[Recalled], frozen=True):
-    """Search memory before you act or ask: entities, facts that hold now, notes and session turns,
-    in this project and `user`. The mode is picked from the wording unless given."""
+    """Search memory before you act or ask: entities, current facts, notes and past conversations,
+    in this project and `user`. The wording picks the mode unless given."""
 
     tool = "recall"
 
@@ -105,7 +105,9 @@ class Recall(WideRead[Recalled], frozen=True):
         kept = _share_out(ranking.hits, answer.question)
         if is_little([hit for hits in ranking.hits.values() for hit in hits]):
             result.nearest = answer.nearest(min(NEAREST_MAX, self.limit))
-        return answer.finish(result, kept, ranking.more, by_date=by_date)
+        answer.finish(result, kept, ranking.more, by_date=by_date)
+        result.add_passages(*passages(call, answer.question, clocks, answer.embedded))
+        return result
 
     def clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
@@ -113,8 +115,8 @@ class Recall(WideRead[Recalled], frozen=True):
         first, *others = dict.fromkeys(call.dataset(name).name for name in given)
         if TRANSCRIPTS_DATASET in (first, *others):
             raise InvalidInput(
-                "recall does not read transcripts; use search_sessions, or `mnemolog transcripts "
-                "search`"
+                "transcripts is no dataset of memories; use the mode `conversations`, "
+                "search_sessions, or `mnemolog transcripts search`"
             )
         clocks = call.clocks(self.as_of, self.valid_at)
         elsewhere = clocks
@@ -133,6 +135,7 @@ class Recall(WideRead[Recalled], frozen=True):
             every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
             hops=self.hops,
             observations_max=self.limit,
+            passages=wanted_passages(self.mode, self.limit),
         )
 
     def _travels(self, mode: Mode) -> bool:
@@ -145,7 +148,7 @@ class Recall(WideRead[Recalled], frozen=True):
         from ..search.hybrid_search import HybridSearch
         from .ranking import Ranker
 
-        question, embedded = self._question(call, ranking.mode), dict[str, Embedding]()
+        question = self._question(call, ranking.mode)
         answer = Answer(question, explain=self.explain)
         for name, at in clocks.items():
             search = None
@@ -158,7 +161,7 @@ class Recall(WideRead[Recalled], frozen=True):
                         question.text,
                         phrase=question.phrase,
                         by_meaning=question.mode != "lexical",
-                        embedded=embedded,
+                        embedded=answer.embedded,
                     )
                 elif self.datasets and name != USER_DATASET:
                     ranking.warnings.append(f"dataset {name} does not exist")
@@ -167,7 +170,7 @@ class Recall(WideRead[Recalled], frozen=True):
                     ranker = Ranker(reading, search, question)
                     ranking.hits[name] = ranker.rank()
                     ranking.more += ranker.more
-                    if is_little(ranking.hits[name]):
+                    if is_little(ranking.hits[name]) and question.mode != "conversations":
                         ranking.nearest[name] = ranker.nearest()
                 if search:
                     ranking.note(search)

@@ -6,6 +6,8 @@ from typing import TypeVar
 from msgspec import field
 
 from ...projections.documents import RULE_SECTIONS, Address, Kind
+from ...projections.embedding.embedder import Embedding
+from ...projections.embedding.models import NO_MODEL
 from ...projections.graph import rows as indexes
 from ...projections.graph.rows import Entity, Lesson
 from ...projections.state import State
@@ -28,6 +30,7 @@ from ..search.fusion import RankedHit
 from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
 from ..times.mentions import dates_in
 from ..upkeep.summaries import BucketRow, bucket_rows
+from .conversations import PassageRow, Passages
 from .modes import Mode, Route
 from .nearest import NearRow, near_rows
 from .query import Question
@@ -76,6 +79,8 @@ class Recalled(Result, kw_only=True):
     global_context: list[BucketRow] | None = None
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
+    conversations: list[PassageRow] = field(default=[])
+    """Passages of this project's past conversations."""
     nearest: list[NearRow] = field(default=[])
     """Weak matches, given when little else was found."""
     query_dates: list[str] | None = None
@@ -86,12 +91,20 @@ class Recalled(Result, kw_only=True):
 
     unpaged = ("coverage",)
 
+    def add_passages(self, rows: list[PassageRow], found: Passages) -> None:
+        self.conversations, self.warnings = rows, self.warnings + found.warnings
+        self.pending += found.pending
+        self.embedder = found.model if self.embedder == NO_MODEL else self.embedder
+        self.more += ["conversations"] * (found.more and self.mode == "conversations")
+
 
 class Answer:
     def __init__(self, question: Question, *, explain: bool) -> None:
         self.question = question
         self._explain = explain
         self.seqs: list[int] = []
+        self.embedded: dict[str, Embedding] = {}
+        """The query's embedding by model, which all its searches share."""
         self._found: dict[Kept, list[Scored]] = {}
         self._rows: list[Scored] = []
         self._buckets: list[BucketRow] = []

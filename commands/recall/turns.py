@@ -17,7 +17,7 @@ from ...ledger.clock import DAY
 from ...ledger.events import Id, Role
 from ...projections.documents import Address
 from ...projections.fulltext.search import stems
-from ...projections.fulltext.tokens import STOPWORDS
+from ...projections.fulltext.tokens import STOPWORDS, is_first_person
 from ...projections.graph.name_keys import fold
 from ...projections.sessions import Sessions, Turn, speaker_words
 from ..runtime.call import Reading
@@ -37,7 +37,6 @@ _DATES_MAX = 20
 _DATED_DAYS_MAX = 45
 _DATED_TURNS_MAX = 200
 _WORDS_MAX = 60
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 
 
 class TurnRanker:
@@ -212,7 +211,7 @@ class TurnBoosts:
         self.speaker: str | None = None
         """This is the first speaker that the query names, who is mostly its subject."""
         self._find_speakers(question.text)
-        self._first_person = bool(_FIRST_PERSON.search(question.text))
+        self._first_person = is_first_person(question.text)
 
     def _find_speakers(self, query: str) -> None:
         words = list(islice(re.finditer(r"\w+", query), _WORDS_MAX))

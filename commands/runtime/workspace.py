@@ -16,6 +16,7 @@ from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
 from ...ledger.record import Channel, Origin, Stored, random_id
 from ...projections import headroom
+from ...projections.embedding.model_name import is_endpoint
 from ...projections.embedding.models import Models, model_name
 from ...projections.indexes import Indexes
 from ...projections.registry import PROJECTIONS, ProjectionKind, Registration
@@ -39,6 +40,8 @@ T = TypeVar("T")
 USER_DATASET = "user"
 TRANSCRIPTS_DATASET = "transcripts"
 DATASET_BYTES_MAX = 200
+EMBEDDING_LOCK = "locks/embedding"
+"""The one process that embeds a long backlog in the background holds this."""
 
 PathLike = str | os.PathLike[str]
 
@@ -64,8 +67,9 @@ class Dataset:
             self.store.runner.catch_up(projection)
 
     def wants_vectors(self) -> bool:
-        """Transcripts are so many that they get them only once somebody has asked."""
-        return self.name != TRANSCRIPTS_DATASET or self.indexes.has_vectors()
+        """An endpoint gets the transcripts of all projects only once somebody has asked."""
+        private = self.name == TRANSCRIPTS_DATASET and is_endpoint(self.indexes.model())
+        return not private or self.indexes.has_vectors()
 
     def repair(self, projection: str) -> None:
         """Rebuild a projection that was found damaged."""

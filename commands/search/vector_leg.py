@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...ledger.errors import ModelUnavailable
+from ...ledger.events import Id
 from ...ledger.log import Head
 from ...projections.documents import Address, Kind
 from ...projections.embedding.embedder import Embedding, Floats
@@ -44,6 +45,7 @@ class VectorLeg:
         *,
         wanted: bool = True,
         embedded: dict[str, Embedding] | None = None,
+        hurried: bool = False,
     ) -> None:
         self._query, embedded = query, {} if embedded is None else embedded
         self.vectors: VectorSearch | None = None
@@ -55,7 +57,7 @@ class VectorLeg:
         """This warns of the stored texts that the model would not take."""
         try:
             if wanted and (index := dataset.indexes.vectors()):
-                name, vectors = index.embedder.name, index.search(head)
+                name, vectors = index.embedder.name, index.search(head, hurried=hurried)
                 if name not in embedded:
                     embedded[name] = index.embedder.embed_query(query)
                 self.model, self.pending = name, vectors.pending
@@ -83,6 +85,20 @@ class VectorLeg:
         shelf = self.vectors.shelves[kind]
         vector = self.embedding.vector if query is None else query
         return shelf.cosines(vector, shelf.slots(seqs, addresses))
+
+    def among(
+        self, kind: Kind, seqs: range, ids: frozenset[Id], depth: int, also: Collection[Address]
+    ) -> dict[Address, float]:
+        """Return the cosines of these subjects' nearest documents, and of those in `also`."""
+        if self.vectors is None or self.embedding is None:
+            return {}
+        shelf, vector = self.vectors.shelves[kind].of(ids), self.embedding.vector
+        near = shelf.nearest(vector, seqs, depth)
+        return near | shelf.cosines(vector, shelf.slots(seqs, {*also} - near.keys()))
+
+    def pending_in(self, kind: Kind, ids: frozenset[Id]) -> int:
+        """Count these subjects' documents that wait for a vector."""
+        return min(self.pending, self.vectors.shelves[kind].of(ids).pending) if self.vectors else 0
 
     @cached_property
     def tokens(self) -> list[QueryToken]:

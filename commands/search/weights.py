@@ -121,3 +121,10 @@ ALL_WORDS = 1.0
 """A message gains this for having every word. The two legs together cannot reach it."""
 MESSAGE_COSINE_MIN = 0.3
 """A message needs this cosine to be found by its meaning."""
+MESSAGE_COVERAGE_MIN = 0.55
+"""In recall, the best message needs this coverage if it has no vector. With one, its rating needs
+`MESSAGE_COSINE_MIN` and the margin for chance."""
+MESSAGE_RARE_WORDS_MAX = 3.0
+"""Words that weigh as much as this many of the rarest count as full coverage."""
+MESSAGE_ROW_SHARE_MIN = 0.7
+"""Each other message needs this share of what the best one needs."""

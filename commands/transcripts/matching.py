@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from math import inf
+from math import inf, log10
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -10,7 +10,7 @@ from msgspec import structs
 from ...ledger.events import Id
 from ...projections.documents import Address
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
-from ...projections.fulltext.tokens import query_words, quoted_phrase, stands_in
+from ...projections.fulltext.tokens import is_first_person, query_words, quoted_phrase, stands_in
 from ...projections.transcripts import Spot
 from ..search import weights
 from ..search.fusion import Fusion, depths
@@ -18,12 +18,14 @@ from .messages import Messages
 
 if TYPE_CHECKING:
     from ...projections.fulltext.messages import MessageSearch, Scope
+    from ..search.vector_leg import VectorLeg
 
 FILE_CALLS_PER_ROUND = 5_000
 PHRASE_CANDIDATES_MAX = 10_000
 COUNTED_MAX = 100
 """Of matches that have to be read to be counted: those of a phrase, and those by meaning."""
 NEAREST_WANTED = 150
+RELATED_DEPTH_MIN = 40
 
 Nearest = Callable[[int], dict[Address, float]]
 
@@ -44,6 +46,7 @@ class MatchingMessages:
     ) -> None:
         self._index, self._messages, self._nearest = index, messages, nearest
         self._words, self._phrase = words_of(query), quoted_phrase(query)
+        self._first_person = is_first_person(query)
         self._gave_up = False
         self._too_long = not self._phrase and (
             len({*query_words(query)}) > len(self._words) == QUERY_WORDS_MAX
@@ -69,6 +72,40 @@ class MatchingMessages:
         wants_more = len(every) < limit and len(self._words) > 1
         some = self._index.search(self._words, scope, limit, every=False) if wants_more else {}
         return _ranked(every, some, self._near(scope, limit), limit)
+
+    def related(self, scope: "Scope", limit: int, leg: "VectorLeg | None") -> list[Address]:
+        """Return the best messages, unless they share no more with the query than chance gives."""
+        if self._phrase or not self._words:
+            spots = self.best(scope, limit) if self._words else []
+            found = (self._messages.at(spot) for spot, _ in spots)
+            return [(message.transcript, message.place) for message in found]
+        depth, within = max(RELATED_DEPTH_MIN, limit), frozenset(scope.within or ())
+        bm25 = self._index.scores(self._words, scope, depth)
+        cosines = leg.among("message", scope.seqs, within, depth, bm25) if leg else {}
+        # A message need not have all of a long query: a few rare words do not meet by chance.
+        enough = weights.MESSAGE_RARE_WORDS_MAX * self._index.rarity(("",))
+        full = min(sum(map(self._index.rarity, self._words)), enough)
+        needed = weights.MESSAGE_COSINE_MIN + weights.CHANCE_MARGIN * log10(self._index.size or 1)
+
+        def relatedness(address: Address, by_words: dict[Address, float]) -> float:
+            coverage = min(1.0, by_words.get(address, 0.0) / full)
+            if address not in cosines:
+                return coverage / weights.MESSAGE_COVERAGE_MIN
+            return (max(0.0, cosines[address]) + weights.COVERAGE * coverage**2) / needed
+
+        if max(cosines.values(), default=0.0) < needed:
+            # BM25 will not do here, as it rates one rare word that is repeated as high as several.
+            covered = self._index.coverages(self._words, scope, depth)
+            if all(relatedness(address, covered) < 1 for address in bm25):
+                return []
+        # One that waits for its vector must not fall behind all that have theirs.
+        known = [cosines[address] for address in bm25 if address in cosines]
+        usual = dict.fromkeys(bm25, sum(known) / len(known)) if known else {}
+        fusion = Fusion(weights.DOCUMENTS, bm25, usual | cosines)
+        own = self._index.prompts(scope) if self._first_person else ()
+        kept = (a for a in bm25 | cosines if relatedness(a, bm25) >= weights.MESSAGE_ROW_SHARE_MIN)
+        scores = {a: fusion.score(a) + weights.USER_BOOST * (a in own) for a in kept}
+        return sorted(scores, key=lambda address: -scores[address])[:limit]
 
     def count(self, scope: "Scope", *, loosely: bool) -> int:
         """Those with all the words. If there are none, `loosely` counts those with some of them,

@@ -14,6 +14,7 @@ from ...ledger.events import ERASED, MessageKind, Micros, Role
 from ...projections.message_runs import StoredMessage, Use, values, with_strings
 from ...projections.state import State
 from ...projections.transcripts import Transcript, Transcripts
+from ..runtime.call import Call
 from ..runtime.results import Item
 from .readers.catalog import is_gone
 
@@ -28,6 +29,16 @@ CLIPPED_VALUES_MAX = 100
 
 POINTER = rf"{SCHEME}([0-9a-f]{{16}})(?:/([0-9]{{1,9}}))?(?:@([0-9a-f]{{16}}))?"
 """A transcript, a message's place in it, and the id of the machine if that is another."""
+
+_OWN_SESSION = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CODEX_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "PI_SESSION_ID",
+    "CURSOR_CONVERSATION_ID",
+    "COPILOT_AGENT_SESSION_ID",
+)
 
 
 class Pointed(Item, kw_only=True):
@@ -92,6 +103,11 @@ def _arguments(stored: str | None, room: int, *, clipped: bool) -> dict[str, Any
     arguments = with_strings(json.decode(stored), clip)
     is_crowded = clipped and sum(1 for _ in values(arguments)) > CLIPPED_VALUES_MAX
     return None if is_crowded else arguments
+
+
+def own_sessions(call: Call) -> list[str]:
+    """Return the session ids by which the caller's own conversation may be known."""
+    return [*filter(None, (*call.sessions, *map(os.environ.get, _OWN_SESSION)))]
 
 
 def pointer_to(message: StoredMessage) -> str:

@@ -30,6 +30,7 @@ from .rows import (
     account_of,
     choices,
     is_archived,
+    own_sessions,
     pointer_to,
     timestamp,
 )
@@ -43,15 +44,6 @@ if TYPE_CHECKING:
 HITS_MAX = 100
 
 KINDS: tuple[MessageKind, ...] = get_args(MessageKind)
-_OWN_SESSION = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "CODEX_SESSION_ID",
-    "OPENCODE_SESSION_ID",
-    "PI_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-    "COPILOT_AGENT_SESSION_ID",
-)
 
 Sources = Annotated[Name, Meta(description="Comma-separated: " + ",".join(AGENTS))]
 
@@ -130,8 +122,8 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
         return call.pins.has_remotes
 
     def excluded(self, call: Call) -> list[str]:
-        own = [*call.sessions, *map(os.environ.get, _OWN_SESSION)]
-        ids = (*self.exclude_session_ids, *([] if self.include_current_session else own))
+        own = [] if self.include_current_session else own_sessions(call)
+        ids = (*self.exclude_session_ids, *own)
         return [each for each in dict.fromkeys(ids) if each]
 
     @property

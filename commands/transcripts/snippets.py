@@ -9,9 +9,11 @@ from ...projections.fulltext.messages import PREFIX_CHARS_MIN, overrun
 from ...projections.fulltext.schema import stemmed
 from ...projections.fulltext.search import Word
 from ...projections.fulltext.tokens import stands_in, uncoloured
+from ..runtime.results import excerpt
 
 SNIPPET_RUNS = 18
 RUN_CHARS_MAX = 80
+MATCHES_PER_WORD_MAX = 20
 _CONTEXT_CHARS = 30
 
 
@@ -25,19 +27,45 @@ def snippet(text: str, words: Sequence[Word], phrase: str | None = None) -> str:
         span = len(phrase.split())
         whole = (p for p in places if stands_in(phrase, " ".join(runs[p : p + span])))
         places = [*islice(whole, 1)] or places
-    start = max(0, _best_start(places, [matched[runs[place]] for place in places]) - 3)
+    found = [matched[runs[place]] for place in places]
+    start = max(0, _best_start(places, found, SNIPPET_RUNS - 3) - 3)
     shown = runs[start : start + SNIPPET_RUNS]
     body = " ".join(_shortened(matcher.marked(run) if run in matched else run) for run in shown)
     return "…" * (start > 0) + body + "…" * (start + len(shown) < len(runs))
 
 
-def _best_start(places: list[int], found: list[set[int]]) -> int:
+def passage(text: str, words: Sequence[Word], phrase: str | None, chars_max: int) -> str:
+    """Return a longer stretch with no marks, from the start of the best match's sentence."""
+    line = " ".join(uncoloured(text).split())
+    if len(line) <= chars_max:
+        return line
+    # Nothing is marked, so the start of a stem is near enough, and far quicker than stemming.
+    openings = {word[0][: max(4, len(word[0]) - 1)]: {n} for n, word in enumerate(words)}
+    lowered, lead = line.lower(), chars_max // 3
+    matches = sorted(
+        (match.start(), numbers)
+        for opening, numbers in openings.items()
+        for match in islice(re.finditer(re.escape(opening), lowered), MATCHES_PER_WORD_MAX)
+    )
+    best = lowered.find(phrase.lower()) if phrase else -1
+    if best < 0:
+        best = _best_start([at for at, _ in matches], [n for _, n in matches], chars_max - lead)
+    before = line[max(0, best - lead) : best]
+    cut = re.match(r".*[.?!] |.*[。？！]", before) or re.match(r"\S* ", before)
+    start = 0 if best <= lead else best - lead + (cut.end() if cut else 0)
+    return excerpt("…" * (start > 0) + line[start : start + chars_max + 1], chars_max)
+
+
+def _best_start(places: list[int], found: list[set[int]], width: int) -> int:
     """Of the stretch that has the most different words."""
     best, start, first, inside = 0, 0, 0, Counter[int]()
     for place, words in zip(places, found, strict=True):
         inside.update(words)
-        while place - places[first] >= SNIPPET_RUNS - 3:
-            inside -= Counter(found[first])
+        while place - places[first] >= width:
+            for word in found[first]:
+                inside[word] -= 1
+                if not inside[word]:
+                    del inside[word]
             first += 1
         if len(inside) > best:
             best, start = len(inside), places[first]

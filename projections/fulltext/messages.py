@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
+from math import log
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
 
@@ -20,7 +21,7 @@ from ...ledger.events import (
     TranscriptDescribed,
 )
 from ...ledger.record import Record
-from ..documents import number_of
+from ..documents import Address, id_of, number_of
 from ..message_runs import StoredMessage, messages_in
 from ..runner import Checkpoint
 from ..store import Store
@@ -35,6 +36,7 @@ PREFIX_WEIGHT = 0.5
 PATH_PARTS_MAX = 12
 
 _INJECTED = "injected"
+_PROMPT = "prompt"
 _INDEX_BITS = 16
 
 
@@ -43,7 +45,8 @@ def _schema() -> Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field(TAGS, tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("transcript", indexed=True)
+    builder.add_integer_field("transcript", indexed=True, fast=True)
+    builder.add_integer_field("place", fast=True)
     builder.add_integer_field("spot", fast=True)  # the event's seq, and the index in it
     builder.add_integer_field("at", fast=True)
     builder.add_bytes_field("checkpoint", stored=True)
@@ -52,8 +55,8 @@ def _schema() -> Schema:
 
 class Messages(TantivyProjection):
     name = "messages"
-    version = 2
-    columns = ("spot", "at")
+    version = 3
+    columns = ("spot", "at", "transcript", "place")
 
     def __init__(self, store: Store) -> None:
         super().__init__(store, _schema())
@@ -116,7 +119,10 @@ def _documents(seq: int, run: list[StoredMessage], row: Transcript) -> Iterator[
                 document.add_text(TAGS, tag)
         if message.injected:
             document.add_text(TAGS, _INJECTED)
+        elif message.role == "user" and message.kind == "text":
+            document.add_text(TAGS, _PROMPT)
         document.add_integer("transcript", transcript)
+        document.add_integer("place", message.place)
         document.add_integer("spot", spot)
         document.add_integer("at", (message.at or 0) // 1_000_000)
         yield document
@@ -150,6 +156,17 @@ class MessageSearch:
     def __init__(self, checkpoint: Checkpoint, searcher: Searcher) -> None:
         self.checkpoint = checkpoint
         self._searcher = searcher
+        self.size = searcher.num_docs
+        self._prompts: tuple[Scope, set[Address]] | None = None
+
+    def rarity(self, word: Word) -> float:
+        """Return BM25's weight for the word: about what a message that has it once scores."""
+        with tantivy_errors(Messages.name):
+            count = self._searcher.doc_freq(WORDS, word[0])
+        if not count and len(word) > 1:
+            return sum(self.rarity((part,)) for part in word[1:]) / (len(word) - 1)
+        count = max(count, 1)
+        return log(1 + (max(self.size - count, 0) + 0.5) / (count + 0.5))
 
     def search(
         self, words: Sequence[Word], scope: Scope, limit: int, *, every: bool
@@ -166,13 +183,57 @@ class MessageSearch:
             for spot, (score, _) in zip(spots, hits, strict=True)
         }
 
+    def scores(self, words: Sequence[Word], scope: Scope, limit: int) -> dict[Address, float]:
+        """Return the best messages with any word, by the addresses that their vectors have."""
+        with tantivy_errors(Messages.name):
+            return self._addressed(self._query(words, scope, every=False), limit)
+
+    def coverages(self, words: Sequence[Word], scope: Scope, limit: int) -> dict[Address, float]:
+        """Return the messages that have most of the words. Each counts once, by its rarity."""
+
+        def having(word: Word) -> Query:
+            parts = [(Occur.Must, _term(WORDS, part)) for part in word[1:]]
+            either = [_term(WORDS, word[0]), *([Query.boolean_query(parts)] if parts else [])]
+            return Query.const_score_query(Query.disjunction_max_query(either), self.rarity(word))
+
+        some = Query.boolean_query([(Occur.Should, having(word)) for word in words])
+        with tantivy_errors(Messages.name):
+            query = Query.boolean_query([*self._filters(scope), (Occur.Must, some)])
+            return self._addressed(query, limit)
+
+    def prompts(self, scope: Scope) -> set[Address]:
+        """Return the messages that a user wrote."""
+        known = self._prompts
+        if known is None or known[0] != scope:
+            query = Query.boolean_query([*self._filters(scope), (Occur.Must, _term(TAGS, _PROMPT))])
+            with tantivy_errors(Messages.name):
+                count = self._searcher.doc_freq(TAGS, _PROMPT)
+                known = self._prompts = scope, {*self._addressed(query, count or 1)}
+        return known[1]
+
+    def _addressed(self, query: Query, limit: int) -> dict[Address, float]:
+        hits = self._searcher.search(query, limit, False).hits
+        ids, places = (
+            cast("list[int]", self._searcher.fast_field_values(name, [hit for _, hit in hits]))
+            for name in ("transcript", "place")
+        )
+        found = zip(ids, places, hits, strict=True)
+        return {(id_of(id), place): score for id, place, (score, _) in found}
+
     def count(self, words: Sequence[Word], scope: Scope, *, every: bool) -> int:
         with tantivy_errors(Messages.name):
             found = self._searcher.search(self._query(words, scope, every), 1, True)
         return cast("Any", found).count  # the stubs lack it
 
-    def _query(self, words: Sequence[Word], scope: Scope, every: bool) -> Query:
+    def _filters(self, scope: Scope) -> list[tuple[Occur, Query]]:
         clauses = _filters(scope)
+        if scope.seqs.stop <= self.checkpoint.seq:
+            later = _between("spot", scope.seqs.stop << _INDEX_BITS, None)
+            clauses.append((Occur.MustNot, later))
+        return clauses
+
+    def _query(self, words: Sequence[Word], scope: Scope, every: bool) -> Query:
+        clauses = self._filters(scope)
         if words:
             matches = [(Occur.Must if every else Occur.Should, self._matching(w)) for w in words]
             clauses.append((Occur.Must, Query.boolean_query(matches)))

@@ -118,3 +118,7 @@ def quoted_phrase(query: str) -> str | None:
     """What is inside, if the whole query is in double quotes."""
     match = re.fullmatch(r'\s*["“]([^"“”]+)["”]\s*', query)
     return match[1] if match and match[1].strip() else None
+
+
+def is_first_person(query: str) -> bool:
+    return bool(re.search(r"\b(?:I|[Mm]y|me)\b", query))

@@ -53,13 +53,16 @@ class VectorIndex:
         self._searches = 0
         self._draining = False
 
-    def search(self, head: Head) -> VectorSearch:
-        """The index at `head` or later."""
+    def search(self, head: Head, *, hurried: bool = False) -> VectorSearch:
+        """The index at `head` or later. A hurried read leaves a long backlog wholly to others."""
         search = self._search if self._files.unchanged() else None
         self._searches += 1
         if search is None or search.checkpoint != Checkpoint.at(head) or search.pending:
             self._catch_up()
-            search = self._load()
+            search = self._load() if hurried else None
+            if search is None or 0 < search.pending <= READ_BACKLOG_MAX:
+                self._embed_some()
+                search = self._load()
         elif self._searches == _SEARCHES_BEFORE_GRAPHS + 1:
             search = self._load()
         return search
@@ -69,6 +72,8 @@ class VectorIndex:
             self._store.runner.catch_up(self.projection)
         except ReadOnly as error:
             raise ModelUnavailable(f"the vectors are behind, and {error}") from error
+
+    def _embed_some(self) -> None:
         if not self._draining:  # or two threads would embed the same texts
             with suppress(ReadOnly), raising_read_only():  # they are then reported as pending
                 self.projection.drain(self._folder, READ_BACKLOG_MAX)

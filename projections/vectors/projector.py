@@ -67,7 +67,7 @@ class VectorRows(LmdbProjection):
     """The rows are as much of the projection as can be seen without the model."""
 
     name = "vectors"
-    version = 2
+    version = 3
 
     def __init__(self, store: Store, wait_seconds: float = WAIT_SECONDS_MAX) -> None:
         self.lock = Lock(store.folder / "locks" / self.name, wait_seconds)

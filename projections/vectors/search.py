@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from ..documents import Address, Kind, id_of
+from ...ledger.events import Id
+from ..documents import Address, Kind, id_of, number_of
 from ..embedding.embedder import Floats
 from ..runner import Checkpoint
 from .cache import NO_SLOT, Signs
@@ -44,7 +45,7 @@ class Shelf:
     """A shelf holds the rows and vectors of one kind of document."""
 
     def __init__(self, rows: bytes, matrix: Floats, cosine_floor: float = 0.0) -> None:
-        table = np.frombuffer(rows, dtype=ROW_FIELDS)
+        table = self._table = np.frombuffer(rows, dtype=ROW_FIELDS)
         self.matrix = matrix
         self._floor = cosine_floor
         self.graph: Hnsw | None = None
@@ -53,6 +54,16 @@ class Shelf:
         )
         self.pending = int(np.count_nonzero(self._slot == NO_SLOT))
         self._last_seen: _Current | None = None
+        self._last_part: tuple[frozenset[Id], Shelf] | None = None
+
+    def of(self, subjects: frozenset[Id]) -> "Shelf":
+        """Return a shelf with only the rows of these subjects."""
+        part = self._last_part
+        if part is None or part[0] != subjects:
+            rows = self._table[np.isin(self._subject, [*map(number_of, subjects)])]
+            part = self._last_part = subjects, Shelf(rows.tobytes(), self.matrix, self._floor)
+            part[1].graph = self.graph
+        return part[1]
 
     def nearest(
         self, query: Floats, seqs: range, limit: int, among_latest: int = 0

@@ -9,7 +9,6 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from mnemolog.commands.admin.background_embedding import QUIET_SECONDS
 from mnemolog.commands.transcripts.search import KINDS
 from mnemolog.ledger.errors import InvalidInput
 from support.agent_logs import START, claude_session, codex_session
@@ -181,12 +180,10 @@ def test_semantic_without_a_model_searches_by_words_and_says_so(memory, two_agen
     assert len(found.hits) == 3 and "words only" in found.warnings[0]
 
 
-def test_nothing_is_embedded_unasked(two_agents):
+def test_a_search_by_words_embeds_nothing(two_agents):
     embedder = WordEmbedder()
     memory = memory_with(embedder)
     memory.search_sessions("retry")
-    memory.index(dataset="transcripts")
-    memory.rebuild(dataset="transcripts")
     with pytest.raises(InvalidInput, match="search_sessions"):
         memory.recall("retry", datasets=["transcripts"])
     assert embedder.embedded == []
@@ -195,17 +192,12 @@ def test_nothing_is_embedded_unasked(two_agents):
 
 
 @pytest.mark.anyio
-async def test_a_server_embeds_no_transcript_while_it_embeds_notes(
-    real_model, two_agents, data_dir
-):
+async def test_a_server_embeds_the_transcripts_in_the_background(real_model, two_agents, data_dir):
     async with connect() as client:
         assert (await call(client, "search_sessions", {"query": "retry"}))["hits"]
-        await call(client, "remember", {"source_text": "a note", "dataset": "notes"})
         with anyio.fail_after(60):
-            while not (data_dir / "datasets" / "notes" / "embeddings").exists():
+            while not (data_dir / "datasets" / "transcripts" / "embeddings").exists():
                 await anyio.sleep(0.05)
-        await anyio.sleep(2 * QUIET_SECONDS)
-    assert not (data_dir / "datasets" / "transcripts" / "embeddings").exists()
 
 
 @pytest.mark.anyio
