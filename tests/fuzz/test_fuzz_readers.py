@@ -3,17 +3,20 @@
 import copy
 import json
 import os
+import sqlite3
 
 import msgspec
 import pytest
+from hypothesis import reject
 from hypothesis import strategies as st
 
 from mnemolog.commands.transcripts.readers import claude, codex, gemini, opencode, pi
 from mnemolog.commands.transcripts.readers.protocol import Conversation, Message
 from support.agent_logs import claude_records, codex_records, stamp, write_lines
 from support.fuzzing import ODD_TEXTS, fuzz, json_values
+from support.log_forms import FORMS, Turn
 from support.opencode import VERSION_1, VERSION_2, Database, text, tool
-from support.reading import batches_of, logs_of, messages_in
+from support.reading import Follower, batches_of, logs_of, messages_in
 
 FIRST, LAST = "the first thing said", "the last thing said"
 CALL = {"file_path": "a.py", "command": ["sh", "cat b.py"], "workdir": "src"}
@@ -161,3 +164,22 @@ def test_a_changed_opencode_row_costs_no_other_row(request, scratch_home, versio
         else:
             store.put("session_message", "s-m002", "s", kind, 2, *when, json.dumps(info))
         check(opencode_batches())
+
+
+@pytest.mark.parametrize("name", [name for name in FORMS if name not in (*LOGS, "aider")])
+def test_a_changed_record_of_any_form_costs_no_other_turn(request, scratch_home, name):
+    form, cwd = FORMS[name], str(scratch_home)
+    before, records, after = (form.turn(Turn(n, cwd)) for n in (1, 2, 3))
+
+    @fuzz(request, 15, mutants(records, range(len(records))))
+    def _(mutant):
+        index, record = mutant
+        changed = [*before, *records[:index], record, *records[index + 1 :], *after]
+        try:
+            form.save(scratch_home, cwd, changed)
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError, sqlite3.Error):
+            reject()  # The agent could not have saved it either.
+        messages = (follower := Follower(form.agent)).news()
+        assert {"question 1", "answer 3"} <= {message.text for message in messages}
+        read, shape = (messages, follower.conversation), tuple[list[Message], Conversation]
+        assert msgspec.msgpack.decode(msgspec.msgpack.encode(read), type=shape) == read

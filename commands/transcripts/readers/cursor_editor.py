@@ -61,19 +61,30 @@ def read_chat(path: Path, id: str, document: Document) -> Conversation:
         bubbles = [value(f"bubbleId:{id}:{header.get('bubbleId')}") for header in headers]
     bubbles = bubbles or items(chat.get("conversation"))
     folders, at = _folders(path, id, fields(chat.get("workspaceIdentifier"))), _time(chat)
-    latest = max(each or 0 for each in (time_of(chat.get("lastUpdatedAt")), at))
-    is_live = not is_abandoned(max([latest, *(_time(fields(each)) or 0 for each in bubbles[-1:])]))
+    latest = _time(fields(bubbles[-1])) if bubbles else None
+    if not is_abandoned(
+        max(each or 0 for each in (time_of(chat.get("lastUpdatedAt")), at, latest))
+    ):
+        settled = _settled(bubbles, is_generating=chat.get("status") == "generating")
+        document.is_unfinished, bubbles = settled < len(bubbles), bubbles[:settled]
     for line, bubble in enumerate(bubbles, 1):
-        tool = fields(fields(bubble).get("toolFormerData"))
-        is_growing = line == len(bubbles) and chat.get("status") == "generating"
-        if is_live and (bubble is None or is_growing or tool.get("status") == "loading"):
-            document.is_unfinished = True
-            continue
         builder = document.builder(line, at := _time(fields(bubble)) or at)
         if not _add_bubble(builder, fields(bubble), next(iter(folders), None)):
             document.bad_lines.add(line)
     parent = fields(chat.get("subagentInfo")).get("parentComposerId")
     return held_in(folders, id, chat.get("name"), parent)
+
+
+def _settled(bubbles: list[Any], *, is_generating: bool) -> int:
+    """How many come before the first of the last turn that is unsaved, running or growing."""
+    count = len(bubbles)
+    for index, bubble in reversed([*enumerate(bubbles)]):
+        if fields(bubble).get("type") == _USER:
+            break
+        is_running = fields(fields(bubble).get("toolFormerData")).get("status") == "loading"
+        if bubble is None or is_running or (is_generating and index == len(bubbles) - 1):
+            count = index
+    return count
 
 
 def _time(record: dict[str, Any]) -> Micros | None:

@@ -65,7 +65,8 @@ def read_task(source: Source, cursor: bytes | None, key: str | None = None) -> I
     document.key_by_content(key := key or task.name)
     document.date(time_of(parsed(task.name)), source.modified)  # Cline names a task by its start.
     parent = string(about.get("parentTaskId")) or None
-    conversation = Conversation(key, task.name, cwd, None, parent, is_abridged=True)
+    has_successor = source.agent != "roo"  # The others copy a task into a session on an upgrade.
+    conversation = Conversation(key, task.name, cwd, None, parent, is_abridged=has_successor)
     return document.batches(conversation, cursor)
 
 

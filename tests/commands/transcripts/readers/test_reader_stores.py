@@ -104,6 +104,15 @@ def test_an_answer_is_taken_once_it_has_stopped_growing(scratch_home, monkeypatc
     assert [each.text for each in follower.news()] == ["because" if ending == "whole" else "beca"]
 
 
+def test_cursors_calls_are_kept_once_when_a_later_one_ends_first(scratch_home):
+    bubbles, follower = log_forms.cursor_editor(Turn(1, "/w")), Follower("cursor")
+    for status in ("loading", "completed"):
+        bubbles[1]["toolFormerData"]["status"] = status
+        log_forms.save_cursor_editor(scratch_home, "/w", bubbles, lastUpdatedAt=int(time.time()))
+        calls = [each.use.call_id for each in follower.news() if each.kind == "tool_call"]
+        assert calls == ([] if status == "loading" else ["read1", "run1"])
+
+
 def test_a_sync_comes_back_to_a_log_that_was_unfinished(memory, scratch_home, monkeypatch):
     request = {"message": {"text": "why?"}, "response": [{"value": "beca"}]}
     log_forms.save_vscode_document(scratch_home, "/w", [request])
