@@ -76,6 +76,15 @@ class Indexes:
         self._messages, self._messages_files = search, index.watch
         return search
 
+    def ready_messages(self) -> "MessageSearch | None":
+        """The index of transcripts as it lies on disk, for a caller that cannot wait."""
+        from .fulltext.messages import Messages, MessageSearch
+
+        index = Messages(self._store)
+        with suppress(MnemologError, Unusable, OSError), index.lock.shared():
+            return MessageSearch(*index.open(self._store.runner.folder(index)))
+        return None
+
     def model(self) -> str:
         """The model that is set, else the one that this dataset is pinned to, else the default."""
         return self._setting or self._pinned() or DEFAULT_MODEL

@@ -81,7 +81,8 @@ class _Hook:
             conversation=occasion.conversation,
             subagent=occasion.subagent,
         )
-        has_memory = any(workspace.dataset(name).store.exists() for name in self._names)
+        sources = (*self._names, TRANSCRIPTS_DATASET)
+        has_memory = any(workspace.dataset(name).store.exists() for name in sources)
         self.log = ConversationLog(workspace, blank, enabled=has_memory and event != "stop")
         self.topical: Sequence[Id] = ()
         self.briefed = False
@@ -167,15 +168,20 @@ class _Hook:
 
     def tool(self) -> Iterator[list[Section]]:
         """It never waits for a dataset: the agent's next step would wait too."""
+        from ...commands.hints.fix_hints import fix_hints
         from ...commands.hints.tool_hints import hints_by_words, tool_hints
 
         tool, stale = self._occasion.tool, self._began_at - REFRESH_AGE_MAX
         names = self._readiness.usable(self._names, lambda dataset: stale)
         _, briefing = self._overdue_briefing(names, ())
         found = list[Hint]()
-        for find in (partial(tool_hints, topical=self.log.topical), hints_by_words):
-            for name in names:
-                found += self._attempt(partial(find, tool=tool, dataset=name)) or ()
+        for finds in (
+            [partial(tool_hints, tool=tool, dataset=n, topical=self.log.topical) for n in names],
+            [partial(hints_by_words, tool=tool, dataset=name) for name in names],
+            [partial(fix_hints, tool=tool, conversation=self._occasion.conversation)],
+        ):
+            for find in finds:
+                found += self._attempt(find) or ()
             fresh = self._beside(briefing, sorted(found, key=lambda hint: -hint.rank))
             changed = [hint for hint in fresh if hint.outdated and hint.trigger.startswith("edit")]
             others = [*self.log.within_share(hint for hint in fresh if hint not in changed)]

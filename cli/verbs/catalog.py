@@ -8,6 +8,7 @@ import click
 _TOPICS = {
     "remember": "remember",
     "recall": "recall",
+    "fix": "fix",
     "corrections": "supersede merge forget undo",
     "review": "review",
     "history": "history graph replay diff log",

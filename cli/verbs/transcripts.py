@@ -7,6 +7,7 @@ import click
 
 from ...commands.bootstrap import open_workspace
 from ...commands.runtime.workspace import TRANSCRIPTS_DATASET
+from ...commands.transcripts.digest import Digest
 from ...commands.transcripts.exclusions import ExcludeTranscripts, Exclusions
 from ...commands.transcripts.readers.catalog import AGENTS
 from ...commands.transcripts.reads import (
@@ -22,7 +23,7 @@ from ...commands.transcripts.rows import MessageRow
 from ...commands.transcripts.search import KINDS, MessageHits, SearchSessions
 from ...commands.transcripts.sync import Coverage
 from ..invocation import Verbs, budget_option, limit_option, run
-from ..text import count, noted, render, when
+from ..text import count, noted, one_line, render, when
 
 _source = click.option("--source", metavar="AGENTS", help=f"{', '.join(AGENTS)}.")
 _cwd = click.option("--cwd", metavar="TEXT", help="A part of any project's folder, or a path.")
@@ -154,6 +155,8 @@ def conversation_lines(result: ConversationPart) -> Iterator[str]:
         # Behind a bar, so that no line of a message can pass for a heading.
         yield from (f"  | {line.expandtabs(4)}".rstrip() for line in _body(message).splitlines())
     yield from result.notes
+    if isinstance(result, WholeConversation) and result.digest:
+        yield from _digest_lines(result.digest, result.count)
     if isinstance(result, WholeConversation) and result.page and result.page.previous_cursor:
         yield f"Previous page: --cursor {result.page.previous_cursor}"
     if isinstance(result, WholeConversation) and result.page and result.page.next_cursor:
@@ -162,6 +165,7 @@ def conversation_lines(result: ConversationPart) -> Iterator[str]:
 
 @transcripts.command()
 @click.argument("path", metavar="POINTER|PATH")
+@click.option("--digest", is_flag=True, help="Only prompts, conclusions, files and failures.")
 @click.option("--head", type=int, metavar="N", help="The first N messages.")
 @click.option("--tail", type=int, metavar="N", help="The last N.")
 @click.option("--limit", type=int, metavar="N", help="A page of N.")
@@ -226,6 +230,18 @@ def exclude(names: tuple[str, ...], remove: bool) -> None:
 @render.register
 def excluded_lines(result: Exclusions) -> Iterator[str]:
     yield f"Not synced: {', '.join(result.excluded)}" if result.excluded else "Nothing is excluded."
+
+
+def _digest_lines(digest: Digest, messages: int) -> Iterator[str]:
+    for name, rows in digest.lists().items():
+        if rows:
+            yield "Files edited" if name == "files" else name.capitalize()
+        yield from (f"  {one_line(row.text)}  [{row.pointer}]" for row in rows)
+    shown = len({row.pointer for rows in digest.lists().values() for row in rows})
+    nouns = {"files": "edited file", "files_read": "unedited file"}
+    counts = (count(n, nouns.get(name, name[:-1])) for name, n in digest.left_out.items())
+    rest = noted(f"Left out: {messages - shown:,} of {count(messages, 'message')}", *counts)
+    yield f"{rest}. `mnemolog transcripts context POINTER` shows those around a line."
 
 
 def _coverage(coverage: Coverage) -> Iterator[str]:

@@ -72,6 +72,8 @@ class ListHints(Read[GivenHints], frozen=True, kw_only=True):
 def _text(call: Call, hint: Hint) -> str | None:
     if hint.id == POSITION:
         return "the ways on from the session's step"
+    if hint.kind == "fix":
+        return "what mended an error in a past conversation"
     with call.reading(hint.dataset) as view:
         if hint.kind == "rule" and hint.id.isdigit():
             entry = view.sessions.entry_numbered(int(hint.id))

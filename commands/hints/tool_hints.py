@@ -9,8 +9,8 @@ from msgspec import structs
 
 from ...ledger.events import Id
 from ...projections.cues import command_words
-from ...projections.fulltext.tokens import uncoloured
 from ..runtime.call import Call
+from ..transcripts.error_lines import ALARM, FAILURE, within_bounds
 from .cue_matches import CueMatch, Strength, cue_matches
 from .hint import Hint
 from .tool_call import ToolCall
@@ -27,8 +27,6 @@ MATCHES_MAX = 24
 
 _SHOWING = ("cat", "head", "tail", "sed", "nl", "less", "bat")
 _SCRIPT = r"(?:^|[;&|] *|\b(?:(?:ba|z)?sh|python3?|node) +)([\w.-]*+[/.][\w./-]*+)"
-_FAILURE = r"(?m)^(?:\S*(?:Error|Exception)\b|(?i:error|fatal)[:\[ ]|FAILED|E {3})"
-_ALARM = r"(?i)error|fail|exception|fatal|denied|refused|cannot|can't|not found|no such|warn|panic"
 
 
 def tool_hints(call: Call, tool: ToolCall, dataset: str, topical: Sequence[Id]) -> list[Hint]:
@@ -105,22 +103,26 @@ def _within(folder: str, path: str = "~") -> str:
 
 
 def _alarms(text: str) -> list[str]:
-    return [line for line in text.splitlines() if re.search(_ALARM, line)]
+    return [line for line in text.splitlines() if re.search(ALARM, line)]
 
 
 def error_in(tool: ToolCall) -> str:
     """The lines of the output that may tell of an error, since a pipe hides a command's failure."""
     if not tool.failed and (not tool.command or CommandTrigger(tool.command).only_reads):
         return ""
-    half, text = OUTPUT_CHARS_MAX // 2, tool.output
-    text = uncoloured(text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}")
+    text = within_bounds(tool.output, OUTPUT_CHARS_MAX)
     return text if tool.failed else "\n".join(_alarms(text))
+
+
+def failure_in(tool: ToolCall) -> str:
+    """Return the error of a command that has failed, by its host's word or by its output."""
+    error = error_in(tool) if tool.command else ""
+    return error.strip() if tool.failed or re.search(FAILURE, error) else ""
 
 
 def hints_by_words(call: Call, tool: ToolCall, dataset: str) -> list[Hint]:
     """For a failed command, the memories that share enough words with its error."""
-    error = error_in(tool) if tool.command else ""
-    if not (error.strip() and (tool.failed or re.search(_FAILURE, error))):
+    if not (error := failure_in(tool)):
         return []
     from .prompt_hints import prompt_hints  # which opens the text index
 

@@ -16,7 +16,9 @@ from ..runtime.operation import AsOf, Limit, Name, ValidAt, WideRead
 from ..runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET
 from ..search.fusion import RankedHit
 from ..times.mentions import dates_in
+from ..transcripts.error_lines import OUTPUT_CHARS_MAX
 from .conversations import passages
+from .fix import add_fixes
 from .modes import Mode, asks_about_other_times, route
 from .nearest import NEAREST_MAX, is_little
 from .query import Question, wanted_passages, wanted_rows
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 DATASETS_MAX = 50
 _QUERY_ECHO_CHARS_MAX = 200
+
+ErrorText = Annotated[str, Meta(max_length=OUTPUT_CHARS_MAX, description="An error seen before?")]
 
 
 class Ranking(Struct):
@@ -54,7 +58,7 @@ class Recall(WideRead[Recalled], frozen=True):
 
     tool = "recall"
 
-    query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)]
+    query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
     mode: Mode | None = None
     limit: Limit = 10
     datasets: Annotated[Sequence[str], Meta(max_length=DATASETS_MAX)] | None = None
@@ -65,10 +69,13 @@ class Recall(WideRead[Recalled], frozen=True):
     valid_at: ValidAt | None = None
     explain: Annotated[bool, Meta(description="Give each score by leg")] = False
     host: Name | None = None
+    fix: ErrorText | None = None
 
     def __post_init__(self) -> None:
-        if not self.query.strip():
+        if not (self.query.strip() or (self.fix or "").strip()):
             raise InvalidInput("the query is blank; say what to look for")
+        if (self.fix or self.mode == "conversations") and self.host not in (None, "local"):
+            raise InvalidInput("recall reads only this machine's conversations; leave out host")
 
     def asks_remotes(self, call: Call) -> bool:
         return self.host not in (None, "local")
@@ -92,6 +99,16 @@ class Recall(WideRead[Recalled], frozen=True):
     def run(self, call: Call) -> Recalled:
         clocks = self.clocks(call)
         result = self.blank(clocks)
+        if self.query.strip():
+            self._search(call, clocks, result)
+        else:
+            name, at = next(iter(clocks.items()))
+            result.seq = call.locate(call.dataset(name), at)[1].seq
+        if self.fix:
+            add_fixes(call, result, self.fix, clocks, self.limit)
+        return result
+
+    def _search(self, call: Call, clocks: dict[str, Clocks], result: Recalled) -> None:
         ranking = call.pinned(Ranking) or Ranking(result.mode)
         answer = self._answer(call, clocks, ranking)
         if ranking.mode == "session" and not any(ranking.hits.values()):
@@ -107,7 +124,6 @@ class Recall(WideRead[Recalled], frozen=True):
             result.nearest = answer.nearest(min(NEAREST_MAX, self.limit))
         answer.finish(result, kept, ranking.more, by_date=by_date)
         result.add_passages(*passages(call, answer.question, clocks, answer.embedded))
-        return result
 
     def clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""

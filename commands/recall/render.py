@@ -29,6 +29,7 @@ from ..runtime.results import Result, Scored
 from ..search.fusion import RankedHit
 from ..sessions.rows import EntryRow, LessonRow, entry_row, lesson_row, lessons, with_flags
 from ..times.mentions import dates_in
+from ..transcripts.fixes import FixRow
 from ..upkeep.summaries import BucketRow, bucket_rows
 from .conversations import PassageRow, Passages
 from .modes import Mode, Route
@@ -81,6 +82,12 @@ class Recalled(Result, kw_only=True):
     lessons: list[LessonRow] | None = None
     conversations: list[PassageRow] = field(default=[])
     """Passages of this project's past conversations."""
+    fixes: list[FixRow] | None = None
+    """Where the error of `fix` was met and mended before."""
+    no_fix: str | None = None
+    """Why `fixes` is empty."""
+    cued: list[NearRow] = field(default=[])
+    """The memories that have that error as a cue."""
     nearest: list[NearRow] = field(default=[])
     """Weak matches, given when little else was found."""
     query_dates: list[str] | None = None

@@ -13,7 +13,13 @@ from ..runtime.call import Call
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
 from ..transcripts.omissions import ELSEWHERE, LIMIT
-from ..transcripts.reads import PAGE_MESSAGES_DEFAULT, ConversationPart, GetContext, GetSession
+from ..transcripts.reads import (
+    PAGE_MESSAGES_DEFAULT,
+    ConversationPart,
+    GetContext,
+    GetSession,
+    WholeConversation,
+)
 from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
 from ..transcripts.scope import settle_project
 from ..transcripts.search import HITS_MAX, MessageHit, MessageHits, SearchSessions
@@ -163,6 +169,9 @@ def read(operation: GetContext | GetSession, call: Call, shape: type[A]) -> A | 
     report, result = results[0]
     rows = keyed((row for row in result.messages if _point_to(report, row)), lambda r: r.pointer)
     result.messages = settled(call, {"messages": (rows, None)})["messages"]
+    if isinstance(result, WholeConversation) and result.digest:
+        for rows_of_kind in result.digest.lists().values():
+            rows_of_kind[:] = [row for row in rows_of_kind if _point_to(report, row)]
     result.host, result.route = report.host, report.route
     result.warnings = warnings_in([], results[:1])
     result.leave_out(result.left_out, "message")  # in our own words

@@ -21,7 +21,7 @@ UNSYNCED = "not all conversations have been synced yet; `mnemolog transcripts sy
 
 
 class _Known(Struct):
-    synced_at: Micros | None = None
+    synced_at: Micros = 0
     key: object = None
     """This is all that `ids` were worked out from, apart from the project's folders."""
     ids: frozenset[Id] = frozenset()
@@ -30,10 +30,10 @@ class _Known(Struct):
 _known = WeakKeyDictionary[Workspace, _Known]()
 
 
-def sync_if_due(call: Call) -> list[str]:
+def sync_if_due(call: Call, *, always: bool = False) -> list[str]:
     """Take in new logs for a moment, unless this process has just done so. Return any warning."""
     known = _known.setdefault(call.workspace, _Known())
-    if known.synced_at is not None and 0 <= call.now - known.synced_at < SYNC_AGE_MAX:
+    if not always and 0 <= call.now - known.synced_at < SYNC_AGE_MAX:
         return []
     from .sync import Sync
 

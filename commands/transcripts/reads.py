@@ -18,6 +18,7 @@ from ..runtime.operation import Limit, Name, WideRead
 from ..runtime.results import Absent, Item, excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET
 from ..times import parse_time
+from .digest import Digest, digest_of
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
 from .readers.catalog import AGENTS
@@ -197,6 +198,7 @@ class WholeConversation(ConversationPart, kw_only=True):
     account: str
     archived: bool
     page: PageCursors | None = None
+    digest: Digest | None = None
 
     def cut_from(self, whole: Self, sent: Sequence[int]) -> None:
         rows = whole.rows()
@@ -210,7 +212,7 @@ class WholeConversation(ConversationPart, kw_only=True):
 
 
 class GetSession(WideRead[WholeConversation], frozen=True):
-    """A whole past conversation, its head or tail, or a page of `limit` messages."""
+    """A whole past conversation, its digest, head or tail, or a page of `limit`."""
 
     tool = "get_session"
 
@@ -223,10 +225,11 @@ class GetSession(WideRead[WholeConversation], frozen=True):
     anchor_line: int | None = None
     raw: Annotated[bool, Meta(description="Unclipped, with injected text")] = False
     all_projects: bool = False
+    digest: bool = False
 
     def __post_init__(self) -> None:
-        if bool(self.head) + bool(self.tail) + self._paged > 1:
-            raise InvalidInput("head, tail and paging exclude each other; give one of them")
+        if bool(self.head) + bool(self.tail) + self._paged + self.digest > 1:
+            raise InvalidInput("digest, head, tail and paging exclude each other; give one of them")
 
     @property
     def _paged(self) -> bool:
@@ -239,8 +242,10 @@ class GetSession(WideRead[WholeConversation], frozen=True):
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             messages = Messages(reading)
             transcript, place = _opened(self, call, messages.transcripts)
-            page = None
-            if self._paged:
+            page = digest = None
+            if self.digest:
+                found, digest = [], digest_of(transcript, messages.walk(transcript, 0))
+            elif self._paged:
                 found, page = self._page(messages, transcript, place)
             elif self.tail:
                 last = _shown(messages.walk(transcript, transcript.count - 1, -1), self.raw)
@@ -263,8 +268,9 @@ class GetSession(WideRead[WholeConversation], frozen=True):
                 account=account_of(transcript),
                 archived=is_archived(transcript),
                 page=page,
+                digest=digest,
             )
-        if not self._paged:  # a page has its cursors
+        if not (self._paged or digest):  # a page has its cursors, and a digest its counts
             whole = len(found) < (self.head or self.tail or transcript.count + 1)
             unshown = (
                 {"raw": transcript.count - len(found)} if whole else _unshown(transcript, found)

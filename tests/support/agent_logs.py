@@ -36,6 +36,7 @@ def claude_records(session, steps, cwd="/w", start=START, agent=None):
             "reasoning": {"type": "thinking", "thinking": text},
             "call": {"type": "tool_use", "name": text, "input": arguments and arguments[0]},
             "result": {"type": "tool_result", "content": text},
+            "failure": {"type": "tool_result", "content": text, "is_error": True},
         }.get(kind, {"type": "text", "text": text})
         record = {
             "type": role,
