@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Otherwise hnswlib is compiled for this very processor.
+export HNSWLIB_NO_NATIVE := 1
 
 .PHONY: demo test lint reference clean
 

@@ -29,6 +29,7 @@ def _address(verb: F) -> F:
 @click.command(cls=Verb)
 @_address
 @click.option("--replicas", type=int, metavar="N", help="Default: 3 in a cluster, else 1.")
+@click.option("--stream-mib", type=int, metavar="N", help="For an account that demands a limit.")
 @click.option("--publish", is_flag=True, help="Also send what was written here since `unshare`.")
 def share(**arguments: object) -> None:
     """Publish this dataset to a NATS JetStream stream.

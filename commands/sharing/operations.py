@@ -105,11 +105,12 @@ class _Enrolling(Operation[Exchanged], frozen=True, kw_only=True):
 class Share(_Enrolling, frozen=True, kw_only=True):
     """Publish a dataset to a NATS JetStream stream, for other machines to join. A name may follow
     the servers in `url`; by default it is the dataset's. A stream that exists gets the writes made
-    since `unshare` only with `publish`."""
+    since `unshare` only with `publish`. `stream_mib` limits a new stream's size."""
 
     tool = "share"
 
     replicas: Annotated[int, Meta(ge=1, le=5)] | None = None
+    stream_mib: Annotated[int, Meta(ge=1, le=1 << 30)] | None = None
     publish: bool = False
 
     def check_private(self, dataset: Dataset, address: Address, private: list[Record]) -> None:
@@ -121,7 +122,7 @@ class Share(_Enrolling, frozen=True, kw_only=True):
         address = self.address(dataset)
         replica = replica_of(call.workspace, dataset, address)
         replica.stream.patient = True
-        replica.stream.create(self.replicas)
+        replica.stream.create(self.replicas, self.stream_mib and self.stream_mib << 20)
         if not dataset.store.exists():
             if replica.stream.end():
                 raise Conflict(f"{address.url} is shared already; use `mnemolog join`")

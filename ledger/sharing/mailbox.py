@@ -14,6 +14,8 @@ from ..errors import NotFound
 from .stream import Message, Stream
 
 _KEYS = "key"
+_BYTES_MAX = 8 << 20
+"""For an account that demands a limit."""
 
 
 def new_secret() -> bytes:
@@ -25,7 +27,7 @@ class Mailbox:
         self._stream = stream
 
     def register(self, secret: bytes) -> None:
-        self._stream.create(None)
+        self._stream.create(None, if_asked=_BYTES_MAX)
         if (key := bytes(PrivateKey(secret).public_key)) not in self._keys():
             self._stream.add(_KEYS, key)
 

@@ -36,7 +36,7 @@ PAYLOAD_SHARE = 0.7
 
 # JetStream's own error codes
 _NO_MESSAGE, _DELETE_FAILED, _NO_STREAM, _WRONG_LAST_SEQUENCE = 10037, 10057, 10059, 10071
-_SEQUENCE_NOT_FOUND, _NOT_A_CLUSTER = 10043, 10074
+_SEQUENCE_NOT_FOUND, _NOT_A_CLUSTER, _SIZE_REQUIRED = 10043, 10074, 10113
 
 
 class Message(Struct, frozen=True):
@@ -83,8 +83,11 @@ class Stream:
 
         return self._ask(limit)
 
-    def create(self, replicas: int | None) -> None:
-        """Unless it exists. By default there are three replicas, if the server is in a cluster."""
+    def create(self, replicas: int | None, size: int | None = None, *, if_asked: int = 0) -> None:
+        """Unless it exists. By default there are three replicas, if the server is in a cluster.
+
+        It has no `size` in bytes unless one is given, or the account demands one `if_asked`.
+        """
 
         async def add(jetstream: JetStreamContext) -> None:
             config = api.StreamConfig(
@@ -93,15 +96,21 @@ class Stream:
                 storage=api.StorageType.FILE,
                 discard=api.DiscardPolicy.NEW,  # a full stream must never drop its start
                 num_replicas=replicas or REPLICAS_DEFAULT,
+                max_bytes=size,
             )
-            try:
-                await jetstream.add_stream(config)  # pyright: ignore[reportUnknownMemberType]
-            except APIError as error:
-                if replicas or error.err_code != _NOT_A_CLUSTER:
-                    raise Conflict(
-                        f"NATS would not make {self.name}: {error.description}"
-                    ) from None
-                await jetstream.add_stream(config, num_replicas=1)  # pyright: ignore[reportUnknownMemberType]
+            while True:
+                try:
+                    await jetstream.add_stream(config)  # pyright: ignore[reportUnknownMemberType]
+                    return
+                except APIError as error:
+                    code, cause = error.err_code, error.description
+                if code == _NOT_A_CLUSTER and not replicas and config.num_replicas != 1:
+                    config.num_replicas = 1
+                elif code == _SIZE_REQUIRED and if_asked and not config.max_bytes:
+                    config.max_bytes = if_asked
+                else:
+                    cure = "; give `share` --stream-mib" if code == _SIZE_REQUIRED else ""
+                    raise Conflict(f"NATS would not make {self.name}: {cause}{cure}")
 
         try:
             self.end()

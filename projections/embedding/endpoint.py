@@ -50,8 +50,9 @@ PATIENT = Patience(64, answer_seconds=60, attempts=5, first_wait_seconds=0.5, re
 
 
 class _Row(Struct):
-    index: int
     embedding: list[float]
+    index: int | None = None
+    """Gemini leaves out a 0, and a server that keeps the order may leave out all."""
 
 
 class _Reply(Struct):
@@ -205,10 +206,10 @@ def _seconds_until(retry_after: str) -> float:
 def _unit_vectors(body: bytes, texts: int, dimensions: int) -> Floats:
     """In the order of the texts. `dimensions` is 0 until the first reply has shown it."""
     try:
-        rows = sorted(msgspec.json.decode(body, type=_Reply).data, key=lambda row: row.index)
+        rows = sorted(msgspec.json.decode(body, type=_Reply).data, key=lambda r: r.index or 0)
     except (msgspec.DecodeError, ValueError) as error:
         raise _Failed(f"sent something other than embeddings: {error}") from None
-    if [row.index for row in rows] != list(range(texts)):
+    if [n if row.index is None else row.index for n, row in enumerate(rows)] != [*range(texts)]:
         raise _Failed("did not send one vector for each text")
     size = dimensions or len(rows[0].embedding)
     if not 0 < size <= DIMENSIONS_MAX:

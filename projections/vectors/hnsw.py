@@ -4,8 +4,12 @@ Nothing is ever deleted from a graph, since a question about the past needs the 
 A large matrix has several, one after another, which bounds what building and saving one costs.
 """
 
+import resource
+import signal
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -48,6 +52,21 @@ class Hnsw:
         return np.concatenate(found).astype(np.int64)
 
 
+@cache
+def runs_here(dimensions: int) -> bool:
+    """hnswlib is compiled for the processor that installs it, and kills a process on a lesser one.
+
+    So a child process tries it first. Without it, every search is an exact scan.
+    """
+    from subprocess import DEVNULL, run
+
+    with suppress(OSError):
+        command = [sys.executable, "-P", "-m", __name__, str(dimensions)]
+        trial = run(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+        return trial.returncode != -signal.SIGILL
+    return True
+
+
 def slots_in(path: Path) -> range:
     """A shard is named `kind.first-end.checksum.hnsw`."""
     return range(*map(int, path.name.split(".")[1].split("-")))
@@ -69,6 +88,8 @@ def load(folder: Path, kind: str, dimensions: int, old: Hnsw | None) -> Hnsw | N
     """Whatever `old` has in memory is not read again."""
     shards: dict[Path, Any] = {}
     for path in _chain(folder, kind):
+        if not runs_here(dimensions):
+            break
         index = old.shards[path] if old and path in old.shards else _read(path, dimensions)
         if index is None:
             break
@@ -80,7 +101,7 @@ def extend(folder: Path, kind: str, matrix: Floats) -> bool:
     """Take in more of the matrix, if enough lies beyond the graphs. Returns whether it did."""
     last = next(reversed([*_chain(folder, kind)]), None)
     done = slots_in(last) if last else range(0)
-    if len(matrix) - done.stop < TAIL_SLOTS_MAX:
+    if len(matrix) - done.stop < TAIL_SLOTS_MAX or not runs_here(matrix.shape[1]):
         return False
     grown = last if len(done) < SHARD_SLOTS_MAX else None
     first = done.start if grown else done.stop
@@ -129,3 +150,23 @@ def _empty(dimensions: int) -> Any:
 
 def _checksum(path: Path) -> str:
     return f"{checksum(path, path.stat().st_size):08x}"
+
+
+def _try_out(dimensions: int) -> None:
+    """Make each call that the functions above make."""
+    from tempfile import TemporaryDirectory
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    vectors = np.random.default_rng(0).random((200, dimensions), np.float32)
+    index = _empty(dimensions)
+    index.init_index(1, M=_LINKS, ef_construction=_EF_CONSTRUCTION)
+    index.resize_index(len(vectors))
+    index.add_items(vectors, np.arange(len(vectors)))
+    index.knn_query(vectors[0], 10, num_threads=1)
+    with TemporaryDirectory() as folder:
+        _save(index, Path(folder), "trial.0-200")
+        _read(next(Path(folder).iterdir()), dimensions)
+
+
+if __name__ == "__main__":
+    _try_out(int(sys.argv[1]))

@@ -25,6 +25,10 @@ _SEARCHES_BEFORE_GRAPHS = 1
 """Loading a graph costs more than the one scan of a one-shot run."""
 
 _HURRIED_WAIT_SECONDS = 0.1
+_FOREIGN_BUILD = (
+    "hnswlib was compiled for another processor, so a server's searches are slower; install it "
+    "again on this machine, without pip's or uv's cache"
+)
 
 
 def stored_vectors(store: Store, embedder: Embedder) -> VectorSearch:
@@ -99,9 +103,11 @@ class VectorIndex:
         return embedded, self._load().pending
 
     def warnings(self) -> list[str]:
-        """Of what the model has refused, for whoever has just drained the queue."""
+        """Of what could not be done, for whoever has just drained the queue."""
         search = self._search or self._load()
-        return [*filter(None, [search.refused(search.checkpoint.seq)])]
+        large = any(len(each.matrix) >= hnsw.TAIL_SLOTS_MAX for each in search.shelves.values())
+        foreign = large and not hnsw.runs_here(self.embedder.dimensions)
+        return [*filter(None, [search.refused(search.checkpoint.seq), foreign and _FOREIGN_BUILD])]
 
     def _extend_graph(self, kind: Kind) -> bool:
         mapped = self.projection.cache.mapped()  # anew for each shard, to let go of the last one's

@@ -52,7 +52,9 @@ def test_a_question_or_a_prompt_in_another_language_finds_its_memory(
     for text in ENGLISH:
         Memory().remember(source_text=text)
     output_of("rebuild", "--model", "multilingual")
-    found = Memory(model="Multilingual").recall("Warum wird der Container wegen Speichermangel beendet?")
+    found = Memory(model="Multilingual").recall(
+        "Warum wird der Container wegen Speichermangel beendet?"
+    )
     assert (found.chunks[0].text, found.embedder) == (LEAK, MULTILINGUAL_MODEL)
     assert Memory().recall("Wie lange muss ein Ei kochen?").chunks == []
     assert LEAK in context("prompt", prompt="为什么容器总是因为内存不足被杀掉？")

@@ -307,3 +307,16 @@ def test_a_bad_url_is_refused_and_not_repeated(server, url, cause):
     with pytest.raises(InvalidInput, match=cause) as raised:
         Memory(model=url.replace("HOST", f"127.0.0.1:{server.server_port}"))
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize("places", [[None, 1, 2], [2, None, 1], [None, None, None]])
+def test_a_row_may_leave_out_its_index(server, embedder, places):
+    vectors = np.eye(3, embedder.dimensions)
+    in_order = not any(places)
+    data = [
+        {"embedding": vectors[n if in_order else place or 0].tolist()}
+        | ({"index": place} if place else {})
+        for n, place in enumerate(places)
+    ]
+    server.script.append((200, {}, {"data": data}))
+    assert np.array_equal([each.vector for each in embedder.embed(["a", "b", "c"])], vectors)

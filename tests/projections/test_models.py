@@ -1,6 +1,11 @@
 """ONNX models other than the default: their names, configs, shapes and downloads."""
 
 import json
+import os
+import socket
+import threading
+from select import select
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import numpy as np
 import pytest
@@ -182,3 +187,26 @@ def test_once_its_folder_is_recorded_the_default_loads_no_http_client_or_runtime
     assert TEXT in outcome.out
     modules = imported(outcome.err)
     assert "tokenizers" in modules and not {"httpx2", "huggingface_hub", "onnxruntime"} & modules
+
+
+def test_a_download_goes_through_a_socks_proxy(served):
+    hub_port, asked = int(os.environ["HF_ENDPOINT"].rpartition(":")[2]), []
+
+    class Socks(BaseRequestHandler):
+        def handle(self):
+            client = self.request
+            for reply in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+                asked.append(client.recv(300))
+                client.sendall(reply)
+            with socket.create_connection(("127.0.0.1", hub_port)) as hub:
+                other = {client: hub, hub: client}
+                while data := (ready := select([*other], [], [])[0][0]).recv(1 << 16):
+                    other[ready].sendall(data)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"socks5://127.0.0.1:{proxy.server_address[1]}"
+        proxies = {"all_proxy": url, "http_proxy": url, "no_proxy": "", "NO_PROXY": ""}
+        outcome = spawned("index --download", MNEMOLOG_MODEL="some/model", **proxies)
+        proxy.shutdown()
+    assert asked and "is ready" in outcome.out, outcome.err

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
@@ -217,3 +218,16 @@ def test_a_large_matrix_gets_several_graphs_and_a_rebuild_keeps_them(monkeypatch
     for text in embedder.embedded[::100]:
         query = embedder.embed_query(text).vector
         assert max(shelf.nearest(query, range(seq + 1), 10).values()) > 0.999
+
+
+def test_an_hnswlib_that_was_built_for_another_processor_is_left_alone(
+    with_graphs, tmp_path, data_dir, monkeypatch
+):
+    (tmp_path / "hnswlib.py").write_text("import signal; signal.raise_signal(signal.SIGILL)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(hnsw, "runs_here", cache(hnsw.runs_here.__wrapped__))
+    memory = memory_with(WordEmbedder())
+    memory.remember(source_text="the cat sleeps")
+    assert "another processor" in memory.index().warnings[0]
+    assert not [*data_dir.rglob("*.hnsw")]
+    assert all(len(memory.recall("cat").chunks) == 1 for _ in range(3))

@@ -11,7 +11,7 @@ import nkeys
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.ledger.errors import InvalidInput, Offline
+from mnemolog.ledger.errors import Conflict, InvalidInput, Offline
 from support import nats
 from support.ledgers import dataset_of
 from support.prerequisites import missing
@@ -118,3 +118,19 @@ def test_a_creds_file_signs_in(serve, tmp_path):
     lines += ("-----BEGIN USER NKEY SEED-----", user.seed.decode(), "")
     (tmp_path / "user.creds").write_text("\r\n".join(lines))
     assert Memory().share(url=f"nats://{host}", credentials=str(tmp_path / "user.creds")).sent == 1
+
+
+def test_an_account_that_demands_a_limit_on_each_stream(serve, tmp_path):
+    limits = "jetstream { max_bytes_required: true, max_file: 100MB }"
+    host = serve(f"accounts {{ team {{ {limits}, users: [{{user: al, password: pw}}] }} }}")
+    url, memory, other = f"nats://al:pw@{host}/team", Memory(), Memory(tmp_path / "other")
+    memory.remember(source_text="tea")
+    with pytest.raises(Conflict, match="--stream-mib"):
+        memory.share(url=url)
+    assert memory.share(url=url, stream_mib=1).warnings == []
+    other.join(url=url)
+    assert [row.text for row in other.recall("tea").chunks] == ["tea"]
+    streams = nats.ask(f"nats://al:pw@{host}", lambda jetstream: jetstream.streams_info())
+    assert sorted(each.config.max_bytes for each in streams) == [1 << 20, 8 << 20]
+    notes = (memory.remember(source_text=f"{n} {os.urandom(99_000).hex(' ')}") for n in range(20))
+    assert any(each.queued for each in notes), "a write waits once the stream is full"
