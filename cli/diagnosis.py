@@ -77,12 +77,16 @@ def _of_hosts(result: Diagnosis) -> Iterator[Finding]:
             causes.setdefault(fix[1] if fix else None, []).append(cause)
         for line, same in causes.items():
             message = f"{each.host}: {'; '.join(same)}"
-            yield Finding(code="host_broken", serious=each.installed, message=message, fix=line)
+            yield Finding(
+                code="host_broken", serious=each.host in connected, message=message, fix=line
+            )
         if each.found and each.host not in connected and not each.problems:
             message = f"{each.host} is here, but not connected"
             yield advice("host_not_connected", message, "mnemolog", "install", each.host)
     for told in dict.fromkeys(f"{h.host}: {each}" for h in result.hosts for each in h.warnings):
         yield advice("host_hooks_disabled", told)
+    for told in dict.fromkeys(f"{h.host}: {each}" for h in result.hosts for each in h.obstacles):
+        yield advice("host_stops_commands", told)
 
 
 def _of_hooks(workspace: Workspace, off: list[str], failure: Failure | None) -> Iterator[Finding]:

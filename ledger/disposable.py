@@ -4,6 +4,9 @@ Every erasure deletes them all. A writer of such a file takes its name from here
 `data_dir / Disposable.HOOK_FAILURE`.
 """
 
+import math
+import re
+import time
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -26,11 +29,17 @@ def newest_first(folder: Path) -> list[Path]:
     return []
 
 
-def make_room(folder: Path, files_max: int) -> None:
-    """Makes the folder if need be, and deletes its oldest files so that one more fits."""
+def make_room(folder: Path, names: str, files_max: int, seconds_max: float = math.inf) -> None:
+    """Makes the folder if need be, and deletes its oldest files so that one more fits.
+
+    Only files that match `names` are deleted, in case a link has just taken the folder's place.
+    """
     make_private_folder(folder)
-    for old in newest_first(folder)[files_max - 1 :]:
-        old.unlink(missing_ok=True)
+    ours = (path for path in newest_first(folder) if re.fullmatch(names, path.name))
+    for number, path in enumerate(ours, 1):
+        with suppress(FileNotFoundError):
+            if number >= files_max or path.stat().st_mtime < time.time() - seconds_max:
+                path.unlink()
 
 
 def discard_disposable(data_dir: Path) -> None:

@@ -132,10 +132,10 @@ class Lock:
 
 def _open(path: str) -> int:
     try:
-        return os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+        return os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     except FileNotFoundError:
         Path(path).parent.mkdir(mode=0o700, exist_ok=True)
-        return os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+        return os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
 
 
 def _release(descriptor: int | None) -> None:

@@ -18,6 +18,7 @@ from ..commands.runtime.callers import mcp_caller
 from ..commands.runtime.workspace import Workspace
 from ..ledger.lock import WouldWait, impatiently
 from ..ledger.record import Author
+from .open_folder import OpenFolder
 from .pipes import Pipes, are_pipes
 from .resources import Resources
 from .tools import Tools
@@ -34,11 +35,11 @@ def tools_for(workspace: Workspace, profile: str) -> Toolset:
 
 
 def make_server(
-    workspace: Workspace, profile: str, backlog: Backlog, *, subscriptions: bool = False
+    workspace: Workspace, profile: str, backlog: Backlog, *, lasting: bool = False
 ) -> Server[Any]:
-    """`subscriptions` need one lasting connection to one client."""
+    """Only a `lasting` connection to one client has subscriptions, and that client's project."""
     tools = tools_for(workspace, profile)
-    resources = Resources(tools)
+    resources, folder = Resources(tools), OpenFolder(workspace)
 
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
@@ -48,6 +49,8 @@ def make_server(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if lasting:
+            await folder.follow(context, params.meta or {})
         result = await run(params, caller(context, params))
         if not result.is_error:
             await resources.tell_of(params.name, context)
@@ -55,7 +58,7 @@ def make_server(
 
     def caller(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Author:
         client = context.session.client_params
-        notes = workspace.data_dir if subscriptions else None  # over HTTP, it is not our parent
+        notes = workspace.data_dir if lasting else None  # over HTTP, it is not our parent
         return mcp_caller(client.client_info.name if client else "", params.meta or {}, notes)
 
     async def run(params: types.CallToolRequestParams, caller: Author) -> types.CallToolResult:
@@ -74,7 +77,10 @@ def make_server(
         instructions=tools.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        **resources.handlers(subscriptions=subscriptions),
+        **resources.handlers(subscriptions=lasting),
+    )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, folder.forget
     )
     server.middleware.clear()  # the SDK's only one opens a tracing span for each call
     return server
@@ -83,7 +89,7 @@ def make_server(
 def serve_stdio(workspace: Workspace, profile: str) -> None:
     """Serve until stdin closes."""
     backlog = Backlog(workspace)
-    server = make_server(workspace, profile, backlog, subscriptions=True)
+    server = make_server(workspace, profile, backlog, lasting=True)
 
     async def serve() -> None:
         pipes: Any = Pipes() if are_pipes() else None

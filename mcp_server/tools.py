@@ -27,6 +27,10 @@ _STEPS = (
     *((chars, 256) for chars in (8_000, 2_000, NAME_CHARS_MAX, 200)),
     *((NAME_CHARS_MAX, items) for items in (128, 64, 16, 4, 1, 0)),
 )
+_NO_PROJECT = (
+    "the server does not know which project is open, and uses the memory of {}; set "
+    "MNEMOLOG_PROJECT_DIR in its entry, or use the mnemolog command in the project"
+)
 _NOTICE = (
     "the whole call took effect, but this reply is abridged; recall, history and session_get "
     "have the rest"
@@ -53,7 +57,9 @@ class Tools(Toolset):
             description=description(tool),
             input_schema=input_schema(tool),
             annotations=types.ToolAnnotations(
-                read_only_hint=issubclass(tool, Read), destructive_hint=tool.destructive
+                read_only_hint=issubclass(tool, Read),
+                destructive_hint=tool.destructive,
+                open_world_hint=False,  # by default it is true, and Codex then asks at each write
             ),
         )
 
@@ -63,11 +69,13 @@ class Tools(Toolset):
         reads = issubclass(tool, Read)
         if issubclass(tool, WideRead) and arguments.get("max_bytes") is None:
             arguments = {**arguments, "max_bytes": BUDGET_BYTES_DEFAULT}
-        result = execute(self._workspace, tool, arguments, [*_sessions_in(meta)], caller)
+        result = execute(self._workspace, tool, arguments, [*sessions_in(meta)], caller)
+        if arguments.get("dataset") is None and self._workspace.has_no_project:
+            result.warnings = [*result.warnings, _NO_PROJECT.format(self._workspace.project_dir)]
         return json_reply(result if reads else abridged(result))
 
 
-def _sessions_in(meta: Json) -> Iterator[str]:
+def sessions_in(meta: Json) -> Iterator[str]:
     """Some hosts name their conversation in a call's `_meta`, at the top or one level down."""
     nested = (cast("dict[str, object]", each) for each in meta.values() if isinstance(each, dict))
     for key, value in (item for level in (meta, *nested) for item in level.items()):

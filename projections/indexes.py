@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from ..ledger.database import growth_bytes
-from ..ledger.errors import Conflict, MnemologError, ModelUnavailable
+from ..ledger.errors import Conflict, MnemologError, ModelUnavailable, StorageFailed
 from ..ledger.log import Head
 from ..ledger.read_only import ReadOnly, raising_read_only
 from . import headroom
@@ -92,14 +92,23 @@ class Indexes:
     def embedder(self, *, insist: bool = False) -> "Embedder":
         """Raises `ModelUnavailable`. It neither pins the model nor needs the dataset to exist."""
         model = self.model()
-        if is_endpoint(model) and model != self._setting and self._pin.read() != model + _CHOSEN:
+        if not self._is_approved(model):
+            what = (
+                f"the endpoint {model}, which gets no text"
+                if is_endpoint(model)
+                else f"{model}, which is not loaded"
+            )
             raise ModelUnavailable(
-                f"dataset {self._store.folder.name} is indexed with the endpoint {model}, which "
-                "gets no text unless you say so; set MNEMOLOG_MODEL to it, or run "
-                f"{self._switch_command(model)}"
+                f"dataset {self._store.folder.name} is indexed with {what} unless you say so; set "
+                f"MNEMOLOG_MODEL to it, or run {self._switch_command(model)}"
             )
         with nullcontext() if self._vectors else self._leaving_room(model):
             return self._models.load(model, insist=insist)
+
+    def _is_approved(self, model: str) -> bool:
+        if model in (self._setting, DEFAULT_MODEL, NO_MODEL):
+            return True
+        return self._pin.approved() == (model + _CHOSEN if is_endpoint(model) else model)
 
     @contextmanager
     def _leaving_room(self, model: str) -> Generator[None]:
@@ -145,6 +154,9 @@ class Indexes:
         if pinned is None:  # only now, so that a mistyped name is never pinned
             with suppress(ReadOnly), raising_read_only():  # a search then says what it lacks
                 self._pin.write(model)
+            if model != DEFAULT_MODEL and not is_endpoint(model):
+                with suppress(StorageFailed):  # in a sandbox, it serves only while it is set
+                    self._pin.approve(model)
         return vectors
 
     def ready_vectors(self) -> "tuple[VectorSearch, Embedder] | None":
@@ -153,7 +165,7 @@ class Indexes:
         Nothing is fetched, embedded or mended. Whatever stands in the way gives `None`.
         """
         model = self.model()
-        if model != self._pinned():
+        if model != self._pinned() or not self._is_approved(model):
             return None
         with suppress(MnemologError, Unusable, OSError):
             with self._leaving_room(model):
@@ -167,7 +179,8 @@ class Indexes:
     def can_embed_more(self) -> bool:
         """Whether texts may lack their vectors, and the model is on this machine."""
         model = self.model()
-        if self._pinned() not in (None, model) or not self._models.is_at_hand(model):
+        is_usable = self._pinned() in (None, model) and self._is_approved(model)
+        if not (is_usable and self._models.is_at_hand(model)):
             return False
         from .vectors.projector import VectorRows
 
@@ -184,7 +197,10 @@ class Indexes:
     def switch_model(self, model: str) -> None:
         with self._leaving_room(model):
             self._models.load(model, insist=True)
-        self._pin.write(model + _CHOSEN if is_endpoint(model) else model)
+        pin = model + _CHOSEN if is_endpoint(model) else model
+        if model != DEFAULT_MODEL or self._pin.approved():
+            self._pin.approve(pin)
+        self._pin.write(pin)
         self._setting = self._setting and model
 
     def close(self) -> None:

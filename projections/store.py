@@ -15,6 +15,7 @@ from ..ledger.lock import Lock
 from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.read_only import ReadOnly, raising_read_only
 from ..ledger.record import Entry, Origin, Stored
+from ..ledger.settings import Settings
 from .graph.reads import Graph
 from .runner import (
     BATCH_EVENTS,
@@ -45,6 +46,7 @@ class ErasureUnfinished(Exception):
 class Store:
     def __init__(self, folder: Path, progress: Progress = no_progress) -> None:
         self.folder = folder
+        self.settings = Settings(folder.parent.parent)
         self.lock = Lock(folder / "locks" / "ledger")
         self.runner = Runner(folder, self.read_log, progress)
         self.projections = ViewProjection(Graph, self.lock), ViewProjection(Sessions, self.lock)

@@ -11,11 +11,13 @@ from msgspec import Struct
 
 from ...commands.hints.tool_call import ToolCall
 from ...commands.project.identity import working_tree
+from ...commands.project.open_folder import note_open_folder, project_folder
 from ...commands.runtime.limits import NAME_CHARS_MAX
+from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import InvalidInput
 from ..hosts.catalog import HOSTS, Host, Json
 from .request import Request
-from .tool_calls import encodable, text_in, tool_call_in
+from .tool_calls import encodable, is_path, text_in, tool_call_in
 
 STDIN_BYTES_MAX = 16 << 20
 STDIN_WAIT_SECONDS = 1.0
@@ -31,7 +33,10 @@ class Occasion(Struct, frozen=True):
     event: str
     """The host's name for it, if it sent one."""
     conversation: str | None
+    opened: Path | None
+    """The folder that the host has open."""
     folder: str | None
+    """A folder of that project, and in the worktree where the agent works."""
     prompt: str
     transcript: str | None
     resumed: bool
@@ -74,14 +79,14 @@ def _chunk() -> bytes:
 
 def occasion_of(sent: Json, given_host: str | None) -> Occasion:
     host, prompt = _host(sent, given_host), sent.get("prompt")
-    roots = sent.get("workspace_roots")
-    folders = [sent.get("cwd"), *(cast("list[object]", roots) if isinstance(roots, list) else ())]
+    opened, working = _folders(sent, host)
     id = text_in(sent, "conversation_id", "session_id", "sessionId")
     return Occasion(
         host=host,
         event=text_in(sent, "hook_event_name"),
         conversation=id if 0 < len(id) <= NAME_CHARS_MAX else None,
-        folder=next((each for each in folders if isinstance(each, str) and each), None),
+        opened=opened,
+        folder=working and str(project_folder(opened, working)),
         prompt=encodable(prompt) if isinstance(prompt, str) else "",
         transcript=text_in(sent, "transcript_path", "transcriptPath") or None,
         resumed=sent.get("source") in ("resume", "compact", "fork"),
@@ -98,6 +103,28 @@ def _host(sent: Json, given: str | None) -> str:
     senders = [name for name, host in HOSTS.items() if host.is_sender(sent)]
     borrowers = [name for name in senders if HOSTS[name].hooks_file]
     return [*borrowers, *(() if given == "claude" else senders), "claude"][0]
+
+
+def _folders(sent: Json, host: str) -> tuple[Path | None, Path | None]:
+    """The open folder and the working one. A `cwd` may follow the agent's shell."""
+    roots = sent.get("workspace_roots")
+    told = [*(cast("list[object]", roots) if isinstance(roots, list) else ())]
+    told += [sent.get("workspace_cwd"), host == "claude" and os.environ.get("CLAUDE_PROJECT_DIR")]
+    opened, working = _first_path(told), _first_path([sent.get("cwd")])
+    return opened or working, working or opened
+
+
+def _first_path(values: list[object]) -> Path | None:
+    return next((Path(each) for each in values if isinstance(each, str) and is_path(each)), None)
+
+
+def note_start(occasion: Occasion, workspace: Workspace) -> None:
+    """Prepares for the commands that the agent is about to run, perhaps in a sandbox."""
+    with suppress(OSError):
+        workspace.settings.admit_sandboxes()  # the user may have opened the folder to it by hand
+    for id in filter(None, (occasion.conversation, occasion.subagent)):
+        if occasion.opened:
+            note_open_folder(id, occasion.opened)
 
 
 def _subagent(sent: Json) -> str:

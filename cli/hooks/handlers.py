@@ -20,7 +20,7 @@ from ...ledger.events import Id, Micros
 from . import sections
 from .catch_up import is_running, start_embedding
 from .context import Section, framed
-from .formats import Occasion, is_answerable, occasion_of, reply
+from .formats import Occasion, is_answerable, note_start, occasion_of, reply
 from .readiness import REFRESH_AGE_MAX, OwedBriefings, Readiness, is_offline
 from .request import EVENTS, Request
 from .switches import switched_off
@@ -48,6 +48,8 @@ def answers(request: Request, sent: dict[str, object]) -> Iterator[bytes]:
         request.dataset,
         BACKLOG_EVENTS_MAX[request.event],
     )
+    if request.event in ("session-start", "subagent-start"):
+        note_start(occasion, workspace)
     if occasion.conversation and request.event in ("session-start", "prompt"):
         switched = occasion.resumed or occasion.emptied
         note_conversation(

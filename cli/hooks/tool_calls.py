@@ -49,13 +49,13 @@ def tool_call_in(sent: Json, host: str) -> ToolCall:
         output, failed = "", False
     paths = _patched(given) if kind == "patch" else [text_in(given, *_PATHS)]
     folder = os.path.join(text_in(sent, "cwd"), text_in(given, *_FOLDERS))  # noqa: PTH118
-    files = [os.path.join(folder, path) for path in paths if _is_path(path)]  # noqa: PTH118
+    files = [os.path.join(folder, path) for path in paths if is_path(path)]  # noqa: PTH118
     return ToolCall(
         read=files if kind == "read" else (),
         lines=_lines(given) if kind == "read" else None,
         edited=files if kind in ("edit", "patch") else (),
         command=text_in(given, "command") if kind == "shell" else "",
-        folder=folder if _is_path(folder) else "",
+        folder=folder if is_path(folder) else "",
         output=output,
         failed=failed,
     )
@@ -102,7 +102,7 @@ def _patched(given: Json) -> list[str]:
     return [*map(encodable, paths)]
 
 
-def _is_path(text: str) -> bool:
+def is_path(text: str) -> bool:
     return 0 < len(text) <= PATH_CHARS_MAX and "\0" not in text
 
 

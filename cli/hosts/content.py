@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from .catalog import HOSTS
-from .entries import HOOK_TIMEOUT_SECONDS
+from .entries import HOOK_TIMEOUT_SECONDS, NAME
+from .permissions import EVERYDAY_VERBS
 
 PLUGIN = Path(__file__).parents[1] / "plugin"
 KEEPER = "memory-keeper"
@@ -70,6 +71,15 @@ def codex_keeper() -> str:
     return tomlkit.dumps(
         {"name": KEEPER, "description": description, "developer_instructions": instructions}
     )
+
+
+def gemini_policy() -> str:
+    """Rules in its setting `tools.allowed` would forbid every other command."""
+    import tomlkit
+
+    prefixes = [f"{NAME} {verb}" for verb in EVERYDAY_VERBS]
+    rule = {"toolName": "run_shell_command", "commandPrefix": prefixes, "decision": "allow"}
+    return tomlkit.dumps({"rule": [rule | {"priority": 100}]})
 
 
 def script(host: str, program: str) -> str:

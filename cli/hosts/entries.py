@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from .catalog import HOSTS
-from .config_files.document import Document, Keys, Malformed, lookup
+from .config_files.document import Document, Keys, Malformed, expect, items_of, lookup
+from .permissions import Permission
 
 NAME = "mnemolog"
 HOOK_TIMEOUT_SECONDS = 10  # Codex asks the user to trust a hook again if this changes
@@ -19,6 +20,8 @@ class Launch(NamedTuple):
 
     program: str
     environment: Mapping[str, str]
+    folders: Mapping[str, str]
+    """The variables that name our folders, for a host that hides those they are derived from."""
 
 
 class FoundEntry(NamedTuple):
@@ -30,13 +33,6 @@ def _is_ours(program: object) -> bool:
     """We write absolute paths, so a bare `mnemolog` or `uvx mnemolog` is the user's own."""
     path = PurePath(program if isinstance(program, str) else "")
     return path.is_absolute() and path.name == NAME
-
-
-def _expect(document: Document, keys: Keys, kind: type) -> None:
-    parent = lookup(document.value, keys[:-1])
-    if parent and keys[-1] in parent and not isinstance(parent[keys[-1]], kind):
-        name, noun = ".".join(map(str, keys)), "a list" if kind is list else "an object"
-        raise Malformed(f"line {document.line(keys)}: {name} should be {noun}")
 
 
 class Hooks(Struct, frozen=True):
@@ -61,14 +57,17 @@ class Hooks(Struct, frozen=True):
 
     def containers(self, document: Document) -> list[Keys]:
         """What holds our entries, outermost first. Refuses a file of another shape."""
-        _expect(document, ("hooks",), dict)
+        expect(document, ("hooks",), dict)
         for event in self.events:
-            _expect(document, ("hooks", event), list)
+            expect(document, ("hooks", event), list)
         return [("hooks",), *(("hooks", event) for event in self.events)]
 
     def found(self, document: Document) -> list[FoundEntry]:
         calls = (call for event in self.events for call in self._calls(document, event))
         return [call for call in calls if _is_ours(call.program)]
+
+    def places(self, document: Document) -> list[Keys]:
+        return [found.keys for found in self.found(document)]
 
     def missing(self, document: Document) -> list[str]:
         absent = (hook for event, hook in self.events.items() if not self._calls(document, event))
@@ -119,9 +118,7 @@ class Hooks(Struct, frozen=True):
 
 
 def _items(document: Document, keys: Keys) -> list[Keys]:
-    if not isinstance(lookup(document.value, keys), list):
-        return []
-    return [(*keys, index) for index in range(len(lookup(document.value, keys)))]
+    return [(*keys, index) for index in range(len(items_of(lookup(document.value, keys))))]
 
 
 def _words(command: object) -> list[str]:
@@ -140,9 +137,13 @@ class Server(Struct, frozen=True):
     extra: Mapping[str, object] = {}
     required: Mapping[str, object] = {}
     strict: bool | None = None
+    variables: Mapping[str, str] = {}
+    """Those that the host must set for the server, unless the user has chosen other values."""
+    passed_on: tuple[str, ...] | None = None
+    """Set if the host hides its environment from a server, but for the variables listed."""
 
     def containers(self, document: Document) -> list[Keys]:
-        _expect(document, (self.table,), dict)
+        expect(document, (self.table,), dict)
         keys = self._keys(document)
         return [keys[:depth] for depth in range(1, len(keys))]
 
@@ -151,26 +152,45 @@ class Server(Struct, frozen=True):
         program = lookup(document.value, (*keys, *self._program))
         return [FoundEntry(keys, program)] if _is_ours(program) else []
 
+    def places(self, document: Document) -> list[Keys]:
+        return [found.keys for found in self.found(document)]
+
+    def missing(self, document: Document) -> list[str]:
+        entry = lookup(document.value, self._keys(document))
+        names = [*self.variables, *(() if self.passed_on is None else ["MNEMOLOG_DATA_DIR"])]
+        absent = [name for name in names if lookup(entry, (self._environment, name)) is None]
+        return absent + ["env_vars"] * bool(self.passed_on and "env_vars" not in entry)
+
     def add(self, document: Document, launch: Launch) -> Iterator[str]:
         """An update keeps what the user has tuned, such as the arguments. Yields warnings."""
-        keys = self._keys(document)
-        variables = "environment" if self.dialect == "opencode" else "env"
+        keys, section = self._keys(document), self._environment
+        usual = {**self.variables, **({} if self.passed_on is None else launch.folders)}
+        listed = {"env_vars": [*self.passed_on]} if self.passed_on else {}
         if self.found(document):
-            _expect(document, (*keys, variables), dict)
-            wanted: dict[Keys, str] = {self._program: launch.program}
-            wanted |= {(variables, name): value for name, value in launch.environment.items()}
+            expect(document, (*keys, section), dict)
+            entry = lookup(document.value, keys)
+            wanted: dict[Keys, object] = {
+                (key,): v for key, v in listed.items() if key not in entry
+            }
+            wanted[self._program] = launch.program
+            variables = usual | entry.get(section, {}) | launch.environment
+            wanted |= {(section, name): value for name, value in variables.items()}
             for place, value in wanted.items():
                 if lookup(document.value, (*keys, *place)) != value:
                     document.put((*keys, *place), value)
         elif NAME in (lookup(document.value, keys[:-1]) or ()):
             yield left_alone(self.path)
         else:
-            passed = {variables: dict(launch.environment)} if launch.environment else {}
-            document.put(keys, self._entry(keys, launch.program) | passed)
+            passed = {section: variables} if (variables := {**usual, **launch.environment}) else {}
+            document.put(keys, self._entry(keys, launch.program) | listed | passed)
 
     def remove(self, document: Document) -> None:
         for keys, _ in self.found(document):
             document.remove(keys)
+
+    @property
+    def _environment(self) -> str:
+        return "environment" if self.dialect == "opencode" else "env"
 
     @property
     def _program(self) -> Keys:
@@ -195,7 +215,7 @@ def left_alone(path: Path | str) -> str:
     return f"{path} has your own server named {NAME}, which was left alone"
 
 
-Entries = Hooks | Server
+Entries = Hooks | Server | Permission
 
 
 def check_syntax(entries: Entries, document: Document) -> list[str]:

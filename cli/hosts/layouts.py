@@ -10,6 +10,19 @@ from . import content
 from .catalog import HOSTS, copilot_folder, copilot_hooks, cursor_folder, cursor_hooks, variable
 from .content import KEEPER
 from .entries import HOOK_TIMEOUT_SECONDS, NAME, Hooks, Server
+from .permissions import EVERYDAY_VERBS, Permission
+
+_PASSED_ON = (
+    *("MNEMOLOG_API_KEY", "MNEMOLOG_MODEL", "MNEMOLOG_SSH", "MNEMOLOG_REMOTE_SECONDS"),
+    *("MNEMOLOG_HALF_LIFE_DAYS", "MNEMOLOG_CONFIDENCE_FLOOR"),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "HF_TOKEN"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"),
+)
+"""What the server needs to find the model, the remotes and the agents' logs."""
 
 
 class HostLayout(Struct, frozen=True, kw_only=True):
@@ -25,6 +38,14 @@ class HostLayout(Struct, frozen=True, kw_only=True):
     hooks: Hooks | None = None
     script: Path | None = None
     """Stands in for hooks where a host has none."""
+    settings: tuple[Path, ...] = ()
+    """The files that may stop our hooks or commands. A later one overrides an earlier."""
+    sandbox: Permission | None = None
+    """The list of the folders that the host's sandbox may write."""
+    verbs: Permission | None = None
+    """Rules that allow the everyday verbs, where the host asks and they do not lift its sandbox."""
+    policy: Mapping[Path, Callable[[], str]] = {}
+    """The same, as a file of our own."""
     next_step: str = ""
     name: str = ""
     project: Path | None = None
@@ -34,8 +55,12 @@ class HostLayout(Struct, frozen=True, kw_only=True):
         where = ["--project", str(self.project)] if self.project else []
         return shlex.join([NAME, verb, self.name, *where])
 
-    def files(self, program: str) -> dict[Path, str]:
-        texts = content.skills(self.skills) | {path: text() for path, text in self.keeper.items()}
+    def permissions(self, data_dir: Path) -> list[Permission]:
+        return [*filter(None, (self.sandbox and self.sandbox.of(str(data_dir)), self.verbs))]
+
+    def files(self, program: str, *, permissions: bool = True) -> dict[Path, str]:
+        made = {**self.keeper, **(self.policy if permissions else {})}
+        texts = content.skills(self.skills) | {path: text() for path, text in made.items()}
         if self.script:
             texts[self.script] = content.script(self.name, program)
         return {path: content.stamped(path, text) for path, text in texts.items()}
@@ -57,30 +82,33 @@ def claude(project: Path | None) -> HostLayout:
     moved = variable("CLAUDE_CONFIG_DIR")
     folder = project / ".claude" if project else moved or Path.home() / ".claude"
     servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
+    settings = folder / "settings.json"
+    rules = (f"Bash({NAME} {verb} *)" for verb in EVERYDAY_VERBS)
     return HostLayout(
         folder=folder,
         programs=("claude",),
         skills=folder / "skills",
         keeper={folder / "agents" / f"{KEEPER}.md": content.claude_keeper},
-        hooks=Hooks(
-            folder / "settings.json",
-            "claude",
-            matchers={"PostToolUse": _tools("claude")},
-            strict=True,
-        ),
+        hooks=Hooks(settings, "claude", matchers={"PostToolUse": _tools("claude")}, strict=True),
         servers=(Server(servers, extra={"type": "stdio"}),),
+        settings=(settings, folder / "settings.local.json"),
+        sandbox=Permission(settings, ("sandbox", "filesystem", "allowWrite"), strict=True),
+        verbs=Permission(settings, ("permissions", "allow"), (*rules,), strict=True),
     )
 
 
 def codex(project: Path | None) -> HostLayout:
     folder = project / ".codex" if project else variable("CODEX_HOME") or Path.home() / ".codex"
+    config, users = folder / "config.toml", project and codex(None).settings[0]
     return HostLayout(
         folder=folder,
         programs=("codex",),
         skills=_shared_skills(project),
         keeper={folder / "agents" / f"{KEEPER}.toml": content.codex_keeper},
         hooks=Hooks(folder / "hooks.json", "codex", matchers={"PostToolUse": _tools("codex")}),
-        servers=(Server(folder / "config.toml", "mcp_servers"),),
+        servers=(Server(config, "mcp_servers", passed_on=_PASSED_ON),),
+        settings=(config,),
+        sandbox=Permission(config, ("sandbox_workspace_write", "writable_roots"), hides=users),
         next_step="In Codex, open /hooks and trust the new hooks: until then it skips them.",
     )
 
@@ -100,6 +128,7 @@ def opencode(project: Path | None) -> HostLayout:
         keeper={keeper: lambda: content.markdown_keeper(mode="subagent")},
         script=folder / "plugins" / f"{NAME}.js",
         servers=tuple(Server(path, "mcp", "opencode", strict=False) for path in configs),
+        settings=(*configs,),
     )
 
 
@@ -117,7 +146,12 @@ def cursor(project: Path | None) -> HostLayout:
             matchers={"postToolUse": f"^({_tools('cursor')})$"},
             required={"version": 1},
         ),
-        servers=(Server(folder / "mcp.json"),),
+        # Its Agents window starts the user's servers in the home folder.
+        servers=(
+            Server(folder / "mcp.json", variables={"MNEMOLOG_PROJECT_DIR": "${workspaceFolder}"}),
+        ),
+        settings=(folder / "sandbox.json",),
+        sandbox=Permission(folder / "sandbox.json", ("additionalReadwritePaths",)),
     )
 
 
@@ -140,7 +174,8 @@ def gemini(project: Path | None) -> HostLayout:
     # It announces a compression before every request, whether or not one follows.
     matchers = {"AfterTool": f"^({_tools('gemini')})$", "PreCompress": "manual"}
     handler = {"timeout": HOOK_TIMEOUT_SECONDS * 1000}
-    settings = folder / "settings.json"
+    settings, users = folder / "settings.json", project and gemini(None).settings[0]
+    policy = {folder / "policies" / f"{NAME}.toml": content.gemini_policy}
     return HostLayout(
         folder=folder,
         programs=("gemini",),
@@ -148,6 +183,9 @@ def gemini(project: Path | None) -> HostLayout:
         keeper={folder / "agents" / f"{KEEPER}.md": lambda: content.markdown_keeper(name=KEEPER)},
         hooks=Hooks(settings, "gemini", handler=handler, matchers=matchers, strict=False),
         servers=(Server(settings, strict=False),),
+        settings=(settings,),
+        sandbox=Permission(settings, ("tools", "sandboxAllowedPaths"), strict=False, hides=users),
+        policy={} if project else policy,  # it reads no policies from a project
         next_step="Gemini CLI runs hooks only in folders that you trust.",
     )
 
@@ -156,6 +194,8 @@ def copilot(project: Path | None) -> HostLayout:
     folder = copilot_folder(project)
     keeper = folder / "agents" / f"{KEEPER}.agent.md"
     servers = folder / ("mcp.json" if project else "mcp-config.json")
+    settings = folder / ("copilot/settings.json" if project else "settings.json")
+    writable = ("sandbox", "userPolicy", "filesystem", "readwritePaths")
     return HostLayout(
         folder=folder,
         programs=("copilot",),
@@ -169,6 +209,8 @@ def copilot(project: Path | None) -> HostLayout:
             matchers={"postToolUse": _tools("copilot")},
             required={"version": 1},
         ),
-        servers=(Server(servers, extra={"type": "local", "tools": ["*"]}),),
+        servers=(Server(servers, extra={"type": "local", "tools": ["*"]}, passed_on=()),),
+        settings=(settings,),
+        sandbox=None if project else Permission(settings, writable, strict=False),
         next_step="Copilot CLI reads a project's hooks only once you trust it." if project else "",
     )

@@ -25,12 +25,22 @@ def absent_folders(paths: Iterable[Path]) -> set[Path]:
     return {folder for path in paths for folder in real(path).parents if not folder.exists()}
 
 
+def remove_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
 class InstallPlan:
     def __init__(self) -> None:
         self._before: dict[Path, bytes | None] = {}
         self._after: dict[Path, bytes | None] = {}
         self.spent_folders: set[Path] = set()
         """Removed at the end, if they are empty by then."""
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._after)
 
     def read(self, path: Path) -> bytes | None:
         """The file as the plan so far would leave it."""
@@ -96,9 +106,7 @@ class InstallPlan:
             for partial in staged.values():
                 with suppress(OSError):
                     partial.unlink()
-            for folder in sorted(made, reverse=True):
-                with suppress(OSError):
-                    folder.rmdir()
+            remove_empty(made)
 
 
 def _read(path: Path) -> bytes | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
+from ...ledger.settings import Settings, config_dir
 from .config_files.document import Document, Keys, lookup, squeezed
 from .content import digest
 from .entries import Entries
@@ -35,10 +36,29 @@ class Receipt(Struct):
     """Those that we made."""
     own_servers: set[str] = set()
     """Files in which the user had declared the server, just as we would have."""
+    granted: dict[str, list[str]] = {}
+    """The items that we added to each list of permissions."""
+    declined: bool = False
+    """The user wants no permissions."""
 
 
-def receipt_path(data_dir: Path, host: HostLayout) -> Path:
-    return data_dir / "hosts" / f"{host.name}-{digest(str(real(host.folder)))}.json"
+def receipts_dir() -> Path:
+    return config_dir() / "hosts"
+
+
+def receipt_path(host: HostLayout) -> Path:
+    return receipts_dir() / f"{host.name}-{digest(str(real(host.folder)))}.json"
+
+
+def former_receipts(settings: Settings) -> list[Path]:
+    """0.1.0 kept them in the data folder."""
+    return [*filter(settings.predates_sandboxes, settings.data_dir.glob("hosts/*.json"))]
+
+
+def receipt_of(plan: InstallPlan, host: HostLayout, settings: Settings) -> Receipt | None:
+    path = receipt_path(host)
+    paths = (path, *(each for each in former_receipts(settings) if each.name == path.name))
+    return next(filter(None, (read_receipt(plan, each) for each in paths)), None)
 
 
 def read_receipt(plan: InstallPlan, path: Path) -> Receipt | None:
@@ -56,7 +76,7 @@ def original(text: str | None, document: Document) -> Original:
 
 def with_containers(before: Original, document: Document, entries: Entries) -> Original:
     """Notes the containers that hold nothing of ours yet, since an upgrade may need more."""
-    ours = [found.keys for found in entries.found(document)]
+    ours = entries.places(document)
     containers = {
         _name(keys): "" if value else document.source(keys)
         for keys in entries.containers(document)

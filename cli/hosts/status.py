@@ -3,19 +3,24 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from msgspec import Struct
 
 from ...commands.runtime.workspace import Workspace
 from ...ledger.errors import MnemologError
+from ...ledger.settings import Settings
 from .catalog import HOSTS
 from .content import as_text, author, program_in
 from .entries import NAME, Entries, check_syntax
 from .layouts import HostLayout, layout_of
+from .obstacles import HostSettings
+from .permissions import Permission, unsafe_to_open
 from .plan import InstallPlan, real
+from .receipts import Receipt, receipt_of
+
+E = TypeVar("E", bound=Entries)
 
 
 class HostStatus(Struct):
@@ -30,18 +35,21 @@ class HostStatus(Struct):
     plugin: bool = False
     """Claude Code has our plugin enabled, which needs no install."""
     warnings: list[str] = []
+    """Settings of the host that stop our hooks."""
+    obstacles: list[str] = []
+    """Settings of the host that stop our commands."""
     project: str | None = None
     """For an install with `--project`."""
 
 
-def host_statuses(project: Path | None = None) -> list[HostStatus]:
-    return [_status(layout_of(name, project)) for name in HOSTS]
+def host_statuses(workspace: Workspace, project: Path | None = None) -> list[HostStatus]:
+    return [_status(layout_of(name, project), workspace.settings) for name in HOSTS]
 
 
 def statuses_here(workspace: Workspace) -> list[HostStatus]:
     """The user's own, then those of what is installed in the project."""
-    own = [_status(layout_of(name, None), _folders(workspace)) for name in HOSTS]
-    return own + [_status(host) for host in installed_here(workspace)]
+    hosts = [*(layout_of(name, None) for name in HOSTS), *installed_here(workspace)]
+    return [_status(host, workspace.settings, _folders(workspace)) for host in hosts]
 
 
 def installed_here(workspace: Workspace, names: Iterable[str] = HOSTS) -> list[HostLayout]:
@@ -65,13 +73,15 @@ def is_found(host: HostLayout) -> bool:
     return host.folder.is_dir() or any(map(shutil.which, host.programs))
 
 
-def holding_ours(plan: InstallPlan, candidates: Iterable[Entries | None]) -> list[Entries]:
+def holding_ours(plan: InstallPlan, candidates: Iterable[E | None]) -> list[E]:
     """A file that never names us is not parsed, so a fault in it is none of our business."""
-    holding: list[Entries] = []
+    holding: list[E] = []
     for entries in candidates:
-        if entries and entries not in holding and NAME.encode() in (plan.read(entries.path) or b""):
+        if entries is None or entries in holding:
+            continue
+        if isinstance(entries, Permission) or NAME.encode() in (plan.read(entries.path) or b""):
             with plan.document(entries.path) as document:
-                if entries.found(document):
+                if entries.places(document):
                     holding.append(entries)
     return holding
 
@@ -84,56 +94,18 @@ def is_hooked(plan: InstallPlan, host: HostLayout) -> bool:
         return any(path.exists() for path in host.keeper)
 
 
-def plugin_warnings(plan: InstallPlan, host: HostLayout) -> list[str]:
-    if not _has_plugin(plan, host):
-        return []
-    return [
+def twice_warning(host: HostLayout) -> str:
+    return (
         f"the {NAME} plugin is enabled too, so each hook runs twice; "
         f"disable it in /plugin, or run `{host.command('uninstall')}`"
-    ]
+    )
 
 
-def silence_warnings(
-    plan: InstallPlan, host: HostLayout, projects: Sequence[Path] = ()
-) -> list[str]:
-    settings = _claude_settings(plan, host, "disableAllHooks", projects)
-    return [
-        f"{path} sets disableAllHooks, so no hook runs; remove that setting to get hints"
-        for path, value in settings[-1:]
-        if value is True
-    ]
-
-
-def _claude_settings(
-    plan: InstallPlan, host: HostLayout, key: str, projects: Sequence[Path] = ()
-) -> list[tuple[Path, Any]]:
-    """Each file that sets the key, and its value. A later one overrides an earlier."""
-    if host.name != "claude":
-        return []
-    folders = (host.folder, *(layout_of("claude", each).folder for each in projects))
-    paths = [each / name for each in folders for name in ("settings.json", "settings.local.json")]
-    found: list[tuple[Path, Any]] = []
-    for path in (layout_of("claude", None).folder / "settings.json", *paths):
-        with suppress(MnemologError, KeyError), plan.document(path) as document:
-            found.append((path, document.value[key]))
-    return found
-
-
-def _has_plugin(plan: InstallPlan, host: HostLayout) -> bool:
-    enabled: dict[str, object] = {}
-    for _, plugins in _claude_settings(plan, host, "enabledPlugins"):
-        with suppress(TypeError, ValueError):
-            enabled.update(plugins)
-    return any(on for name, on in enabled.items() if str(name).startswith(f"{NAME}@"))
-
-
-def _status(host: HostLayout, projects: Sequence[Path] = ()) -> HostStatus:
+def _status(host: HostLayout, ours: Settings, projects: Sequence[Path] = ()) -> HostStatus:
     plan = InstallPlan()
     status = HostStatus(host.name, is_found(host), is_hooked(plan, host), folder=str(host.folder))
-    status.plugin = _has_plugin(plan, host)
+    status.plugin = HostSettings(plan, host).has_plugin
     status.project = str(host.project) if host.project else None
-    if status.installed or status.plugin:
-        status.warnings = silence_warnings(plan, host, projects)
     fix = f"run `{host.command('install')}`"
     try:
         if host.hooks:
@@ -141,15 +113,40 @@ def _status(host: HostLayout, projects: Sequence[Path] = ()) -> HostStatus:
                 host.hooks.containers(document)
                 check_syntax(host.hooks, document)
         status.mcp = bool(holding_ours(plan, host.servers))
+        receipt = receipt_of(plan, host, ours) or Receipt()
+        if status.installed or status.plugin:
+            _add_obstacles(status, host, HostSettings(plan, host, projects), receipt, ours.data_dir)
         if status.installed:
-            status.problems += [f"{fault}; {fix}" for fault in _faults(plan, host)]
-            status.problems += plugin_warnings(plan, host)
+            status.problems += [f"{fault}; {fix}" for fault in _faults(plan, host, receipt)]
+            status.problems += [twice_warning(host)] * status.plugin
     except MnemologError as error:
         status.problems.append(str(error))
     return status
 
 
-def _faults(plan: InstallPlan, host: HostLayout) -> Iterator[str]:
+def _add_obstacles(
+    status: HostStatus, host: HostLayout, theirs: HostSettings, receipt: Receipt, data_dir: Path
+) -> None:
+    status.warnings = [*theirs.hook_obstacles()]
+    status.obstacles = [*theirs.command_obstacles(data_dir)]
+    install = host.command("install") if status.installed else f"{NAME} setup"
+    if host.sandbox and theirs.confines(data_dir):
+        cause, name = "its sandbox cannot write the data folder", host.sandbox.name
+        if risk := unsafe_to_open(data_dir, host.folder):
+            status.obstacles.append(f"{cause}, and must not while {risk}")
+        elif receipt.declined:
+            status.obstacles.append(f"{cause}; `{install} --permissions` would let it")
+        elif (last := theirs.values(name)[-1:]) and last[0][0] != host.sandbox.path:
+            status.obstacles.append(f"{cause}; add {data_dir} to {name} in {last[0][0]}")
+        else:
+            status.problems.append(f"{cause}; run `{install}`")
+    if host.verbs and not receipt.declined:
+        allowed = {rule for _, rule in theirs.items(host.verbs.name)}
+        if not allowed.issuperset(host.verbs.items):
+            status.obstacles.append(f"it may ask before memory commands; `{install}` allows them")
+
+
+def _faults(plan: InstallPlan, host: HostLayout, receipt: Receipt) -> Iterator[str]:
     scripted = program_in(plan.read(host.script) or b"") if host.script else None
     programs = {scripted} if scripted else set[str]()
     for entries in holding_ours(plan, [host.hooks, *host.servers]):
@@ -159,7 +156,11 @@ def _faults(plan: InstallPlan, host: HostLayout) -> Iterator[str]:
     if host.hooks:
         with plan.document(host.hooks.path) as document:
             yield from (f"the {hook} hook is missing" for hook in host.hooks.missing(document))
-    for path, text in host.files(scripted or "").items():
+    for server in holding_ours(plan, host.servers):
+        with plan.document(server.path) as document:
+            absent = () if str(server.path) in receipt.own_servers else server.missing(document)
+            yield from (f"the server's entry lacks {name}" for name in absent)
+    for path, text in host.files(scripted or "", permissions=not receipt.declined).items():
         present = plan.read(path)
         if present is None:
             yield f"{path} is missing"

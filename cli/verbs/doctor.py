@@ -56,6 +56,7 @@ def _sections(result: "Diagnosis") -> dict[str, list[str]]:
     ]
     return {
         "Data folder": [_folder(result.data_folder)],
+        "Settings": [result.settings_folder],
         "Project": [noted(result.project, result.dataset and f"dataset {result.dataset}")],
         "Model": [noted(result.model.name, _MODEL.get(result.model.state))],
         "Datasets": [_dataset(row) for row in result.datasets],

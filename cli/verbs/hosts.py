@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ...commands.bootstrap import open_workspace
+from ...ledger.errors import MnemologError
+from ...projections.embedding.model_name import is_endpoint
+from ...projections.embedding.models import DEFAULT_MODEL, NO_MODEL
 from ..hosts.catalog import HOSTS
 from ..invocation import Verb, invocation, show
 from ..terminal import print_lines
@@ -24,37 +27,57 @@ _project = click.option(
     help="In this project's folder, not in your own settings.",
 )
 _mcp = click.option("--mcp", is_flag=True, help="Register the MCP server too.")
+_permissions = click.option(
+    "--permissions/--no-permissions",
+    default=None,
+    help="Let its sandbox write the data folder, and allow the everyday verbs. Default: yes, or "
+    "as you last chose.",
+)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only list what would change.")
 
 
 @click.command(cls=Verb)
 @_project
 @_mcp
+@_permissions
 @_dry_run
-def setup(project: Path | None, mcp: bool, dry_run: bool) -> int:
+def setup(project: Path | None, mcp: bool, permissions: bool | None, dry_run: bool) -> int:
     """Install into every agent found on this machine."""
     from ..hosts import installer
     from ..hosts.status import host_statuses
 
-    found = [each for each in host_statuses() if each.found]
-    names = [each.host for each in found if each.installed or not each.plugin]
-    report = installer.install_where_possible(names, project, mcp=mcp, dry_run=dry_run)
-    served = "Its plugin is enabled, which needs no install."
-    report.hosts.extend(
-        installer.HostReport(each.host, next_step=served)
-        for each in found
-        if each.host not in names
+    found = [each for each in host_statuses(open_workspace()) if each.found]
+    served = tuple(each.host for each in found if each.plugin and not each.installed)
+    options = installer.Options(
+        project=project, mcp=mcp, permissions=permissions, dry_run=dry_run, served=served
     )
+    report = installer.install_where_possible([each.host for each in found], options)
+    _fetch_model(report)
     _show(report, _installed_lines(report))
     errors = [f"error: {host.error}" for host in report.hosts if host.error]
     print_lines(errors, error=True)
     return 1 if errors else 0
 
 
+def _fetch_model(report: "InstallReport") -> None:
+    """Neither a hook nor a command in a sandbox can download it."""
+    if report.dry_run or not (changed := [host for host in report.hosts if host.changes]):
+        return
+    workspace = open_workspace()
+    model = workspace.model or DEFAULT_MODEL
+    if model != NO_MODEL and not is_endpoint(model) and not workspace.models.is_at_hand(model):
+        try:
+            workspace.models.load(model, insist=True)
+        except MnemologError as error:
+            changed[0].warnings.append(f"{error}; `mnemolog index --download` tries again")
+
+
 def _installed_lines(report: "InstallReport") -> Iterator[str]:
     if not report.hosts:
         yield "No agent was found here. Name yours: mnemolog install HOST"
     yield from _changes(report, "installed", "nothing to change")
+    if any(host.permissions for host in report.hosts):
+        yield "--no-permissions declines or takes back what is allowed above."
     if not report.dry_run and any(host.changes for host in report.hosts):
         yield "It takes effect in the agent's next session."
     yield from _model_advice()
@@ -73,12 +96,17 @@ def _model_advice() -> Iterator[str]:
 @_host
 @_project
 @_mcp
+@_permissions
 @_dry_run
-def install(host: str, project: Path | None, mcp: bool, dry_run: bool) -> None:
+def install(
+    host: str, project: Path | None, mcp: bool, permissions: bool | None, dry_run: bool
+) -> None:
     """Give an agent the skills, the hooks and the keeper."""
     from ..hosts import installer
 
-    report = installer.install([host], project, mcp=mcp, dry_run=dry_run)
+    options = installer.Options(project=project, mcp=mcp, permissions=permissions, dry_run=dry_run)
+    report = installer.install([host], options)
+    _fetch_model(report)
     _show(report, _installed_lines(report))
 
 
@@ -101,7 +129,7 @@ def status(project: Path | None) -> None:
     from ..hosts.status import host_statuses, statuses_here
 
     workspace = open_workspace()
-    statuses = host_statuses(project) if project else statuses_here(workspace)
+    statuses = host_statuses(workspace, project) if project else statuses_here(workspace)
     data_dir = str(workspace.data_dir)
     show({"hosts": statuses, "data_dir": data_dir}, _status_lines(statuses, data_dir))
 
@@ -113,7 +141,7 @@ def _status_lines(hosts: "list[HostStatus]", data_dir: str) -> Iterator[str]:
             folder += f"  (--project {shlex.quote(host.project)})"
         yield f"{host.host:10}{_state(host):21}{folder}".rstrip()
         yield from (f"  problem: {problem}" for problem in host.problems)
-        yield from (f"  warning: {warning}" for warning in host.warnings)
+        yield from (f"  warning: {warning}" for warning in (*host.warnings, *host.obstacles))
     yield f"Memories are kept in {_short(data_dir)}"
 
 
@@ -130,8 +158,7 @@ def _changes(report: "InstallReport", done: str, idle: str) -> Iterator[str]:
         unchanged = "left as it was" if host.error else idle
         yield f"{host.host}: {outcome if host.changes else unchanged}"
         yield from (f"  {change.action}  {_short(change.path)}" for change in host.changes)
-        if host.next_step:
-            yield f"  {host.next_step}"
+        yield from (f"  {line}" for line in (*host.permissions, host.next_step) if line)
     if report.dry_run:
         yield "This was a dry run: nothing was written."
 

@@ -13,8 +13,9 @@ import lmdb
 
 from ...ledger.clock import iso_of
 from ...ledger.disposable import Disposable
-from ...ledger.errors import InvalidInput, MnemologError, ModelUnavailable
+from ...ledger.errors import InvalidInput, MnemologError, ModelUnavailable, StorageFailed
 from ...ledger.events import Agent
+from ...ledger.read_only import is_refusal, sandbox_cure
 from ...projections.embedding import hub
 from ...projections.embedding.failures import LastFailure
 from ...projections.embedding.model_name import is_endpoint, is_folder
@@ -62,6 +63,8 @@ class AgentLogs(Item, kw_only=True):
 class HealthReport(Result, kw_only=True):
     ok: bool
     data_folder: FolderHealth
+    settings_folder: str
+    """Where the data folder's remotes, stream addresses and chosen models are kept."""
     project: str
     dataset: str | None
     """The project's, unless the data folder cannot be read."""
@@ -105,6 +108,7 @@ class Health(Read[HealthReport], frozen=True, kw_only=True):
             seq=(own and own.seq) or 0,
             ok=not any(finding.serious for finding in findings),
             data_folder=folder,
+            settings_folder=str(workspace.settings.folder),
             project=workspace.project.path,
             dataset=default,
             model=model,
@@ -131,10 +135,20 @@ def _folder(path: Path) -> FolderHealth:
     return FolderHealth(
         path=str(path),
         exists=nearest == path,
-        writable=nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK),
+        writable=nearest.is_dir() and _is_writable(nearest),
         mode=f"{stat.S_IMODE(path.stat().st_mode):03o}" if nearest == path else None,
         free_bytes=shutil.disk_usage(nearest).free,
     )
+
+
+def _is_writable(folder: Path) -> bool:
+    """Some sandboxes refuse what `access` allows, so a file that is there is opened too."""
+    try:
+        os.close(os.open(folder / "machine-id", os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
+    except OSError as error:
+        if is_refusal(error):
+            return False
+    return os.access(folder, os.R_OK | os.W_OK | os.X_OK)
 
 
 def _folder_findings(folder: FolderHealth) -> Iterator[Finding]:
@@ -143,7 +157,10 @@ def _folder_findings(folder: FolderHealth) -> Iterator[Finding]:
         yield problem("folder_is_a_file", f"{nearest} is a file; move it, or {elsewhere}")
     elif not folder.writable:
         message = f"cannot write in {nearest}"
-        if nearest.stat().st_uid == os.getuid():
+        status = nearest.stat()
+        if status.st_uid == os.getuid() and status.st_mode & stat.S_IRWXU == stat.S_IRWXU:
+            yield problem("folder_unwritable", f"{message}; {sandbox_cure()}")
+        elif status.st_uid == os.getuid():
             yield problem("folder_unwritable", message, "chmod", "u+rwx", nearest)
         else:
             yield problem("folder_unwritable", f"{message}, which is not yours; {elsewhere}")
@@ -193,6 +210,11 @@ def _model_findings(
 
 
 def _findings_of(workspace: Workspace, row: DatasetHealth) -> Iterator[Finding]:
+    try:
+        workspace.settings.refuse_links(row.name)
+    except StorageFailed as error:
+        yield problem("link_refused", str(error))
+        return
     model = _model(workspace, row.model)
     if row.ledger == "ok" and row.model:
         if model.state != "off" and model.name != row.model:

@@ -26,6 +26,7 @@ def execute(
     sessions: Sequence[str] = (),
     caller: Author | None = None,
 ) -> R:
+    workspace.begin_call()
     call = Call(workspace, sessions=sessions, caller=caller)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)

@@ -59,8 +59,10 @@ class ConversationLog:
 
     def _open(self, path: Path) -> None:
         if not path.exists():
-            make_room(path.parent, CONVERSATIONS_MAX)
-        self._descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+            make_room(path.parent, "[0-9a-f]{24}", CONVERSATIONS_MAX)
+        self._descriptor = os.open(
+            path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600
+        )
         # A host runs the hooks of parallel tool calls side by side. They take turns from here.
         fcntl.flock(self._descriptor, fcntl.LOCK_EX)
         content = os.pread(self._descriptor, 2 * FILE_BYTES_MAX, 0)

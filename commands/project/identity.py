@@ -25,6 +25,8 @@ from .folders import Birth, birth_of, is_nearby
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
 HOOK_SWITCHES = "hooks-off"
+OFFLINE_GIT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+"""A partial clone would fetch what it lacks, by whatever command its own config names."""
 _GIT_SECONDS_MAX = 10
 _SECOND_NANOS = 10**9
 
@@ -295,7 +297,11 @@ def first_commit_of(project: Project) -> str | None:
     command = ["git", "-C", project.path, "rev-list", "--max-parents=0", "--first-parent", "HEAD"]
     with suppress(OSError, subprocess.SubprocessError):
         found = subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_GIT_SECONDS_MAX
+            command,
+            env=os.environ | OFFLINE_GIT,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            timeout=_GIT_SECONDS_MAX,
         )
         return found.stdout.decode().strip() or None
     return None

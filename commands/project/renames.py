@@ -5,6 +5,8 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from .identity import OFFLINE_GIT
+
 RENAMES_FOLLOWED_MAX = 8
 
 _CHANGES = ("-M", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
@@ -64,7 +66,7 @@ class Repository:
             output = subprocess.run(
                 ["git", "--literal-pathspecs", "--no-optional-locks", *settings, *arguments],
                 cwd=self._root,
-                env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
+                env=os.environ | OFFLINE_GIT,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=self._seconds,

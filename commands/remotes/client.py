@@ -8,6 +8,7 @@ import msgspec
 from msgspec import structs
 
 from . import ssh
+from .install_script import VENV
 from .protocol import PROTOCOL, MachineReport, RemoteReply, RemoteRequest, Versioned, marked_line
 from .settings import Remote
 
@@ -19,9 +20,10 @@ _USUAL_PLACES = (
     "$HOME/.local/bin",
     "/usr/local/bin",
     "/opt/homebrew/bin",
-    "${MNEMOLOG_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/mnemolog}/venv/bin",
-    "$HOME/Library/Application Support/mnemolog/venv/bin",
+    f"$HOME/{VENV}/bin",
 )
+_FORMER_VENVS = ("/share/mnemolog/venv/", "/Application Support/mnemolog/venv/")
+"""0.1.0 installed into the data folder. A newer install there takes that one's place."""
 _NO_PROGRAM = (126, 127)
 _NO_VERB = 2
 _UPGRADE = "`mnemolog remote add --install` puts this release there"
@@ -32,6 +34,9 @@ def command_for(remote: Remote) -> str:
     if remote.command is None:
         script = f'PATH="$PATH:{":".join(_USUAL_PLACES)}"; exec mnemolog remote answer'
         return f"sh -c {shlex.quote(script)}"
+    if remote.command[:1] == "/" and any(each in remote.command for each in _FORMER_VENVS):
+        choice = f'p="$HOME/{VENV}/bin/mnemolog"; [ -x "$p" ] || p={shlex.quote(remote.command)}'
+        return "sh -c " + shlex.quote(f'{choice}; exec "$p" remote answer')
     home, path = ("~/", remote.command[2:]) if remote.command[:2] == "~/" else ("", remote.command)
     return f"{home}{shlex.quote(path)} remote answer"
 

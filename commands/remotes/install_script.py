@@ -1,21 +1,23 @@
 """This script runs on the other machine, from stdin, with only Python's standard library."""
 
 import base64
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+VENV = ".local/lib/mnemolog/venv"
+"""Below the home folder, and not in the data folder, which a sandbox may write."""
+
 
 def install(mark: str, wheel_name: str, wheel: str) -> None:
     """Prints the new command's path after `mark`, or exits with the cause."""
-    folder = _data_dir()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    python = str(folder / "venv" / "bin" / "python")
+    venv = Path.home() / VENV
+    venv.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    python = str(venv / "bin" / "python")
     pip = (python, "-m", "pip", "--disable-pip-version-check", "--no-input")
     if _trouble(*pip, "--version") and (
-        cause := _trouble(sys.executable, "-m", "venv", "--clear", str(folder / "venv"))
+        cause := _trouble(sys.executable, "-m", "venv", "--clear", str(venv))
     ):
         sys.exit(f"its Python cannot make a venv; on Debian, install python3-venv ({cause})")
     with tempfile.TemporaryDirectory() as scratch:
@@ -25,13 +27,7 @@ def install(mark: str, wheel_name: str, wheel: str) -> None:
         for options in ((), ("--force-reinstall", "--no-deps")):
             if cause := _trouble(*pip, "install", "--quiet", *options, str(path)):
                 sys.exit(f"its pip failed; hnswlib needs a C++ compiler and an index ({cause})")
-    print(f"\n{mark}{folder / 'venv' / 'bin' / 'mnemolog'}")
-
-
-def _data_dir() -> Path:
-    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-    default = Path(os.environ.get("XDG_DATA_HOME") or usual, "mnemolog")
-    return Path(os.environ.get("MNEMOLOG_DATA_DIR") or default).expanduser().absolute()
+    print(f"\n{mark}{venv / 'bin' / 'mnemolog'}")
 
 
 def _trouble(*command: str) -> str | None:

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...ledger.errors import InvalidInput, quoted
-from ...ledger.files import make_private_folder, write_atomically
+from ...ledger.files import make_private_folder
 from ...ledger.lock import Lock
-from ..transcripts.rows import REMOTES_FILE
+from ...ledger.settings import REMOTES_FILE, Settings
 
 REMOTES_MAX = 32
 SECONDS_DEFAULT = 15.0
@@ -41,7 +41,7 @@ class RemoteSettings(Struct):
 
 
 def load(data_dir: Path) -> RemoteSettings:
-    path = data_dir / REMOTES_FILE
+    path = Settings(data_dir).remotes
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=RemoteSettings)
     except FileNotFoundError:
@@ -55,11 +55,9 @@ def changing(data_dir: Path) -> Generator[RemoteSettings]:
     make_private_folder(data_dir)
     with Lock(data_dir / "locks" / "remotes").exclusive():
         yield (settings := load(data_dir))
-        if settings == RemoteSettings():  # with no file, a search does not even import this package
-            (data_dir / REMOTES_FILE).unlink(missing_ok=True)
-        else:
-            content = msgspec.json.format(msgspec.json.encode(settings))
-            write_atomically(data_dir / REMOTES_FILE, content + b"\n")
+        content = msgspec.json.format(msgspec.json.encode(settings)) + b"\n"
+        is_empty = settings == RemoteSettings()  # with no file, a search does not import us
+        Settings(data_dir).write(data_dir / REMOTES_FILE, None if is_empty else content)
 
 
 def seconds_allowed() -> float:

@@ -51,7 +51,7 @@ def capture(
                 conversation=conversation,
                 text=text,
             )
-            make_room(data_dir / Disposable.CAPTURES, CAPTURES_MAX)
+            make_room(data_dir / Disposable.CAPTURES, "c[0-9a-f]{8}", CAPTURES_MAX)
             write_atomically(data_dir / Disposable.CAPTURES / id, msgspec.json.encode(kept))
 
 

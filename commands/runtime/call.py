@@ -202,7 +202,7 @@ class Call:
     def project_files(self) -> "Checkout":
         from ..project.evidence import Checkout
 
-        return Checkout(self.workspace.working_tree, self.workspace.project_dir, self.git_seconds)
+        return Checkout(self.workspace.working_tree, self.workspace.working_dir, self.git_seconds)
 
     def _locate(self, dataset: Dataset, log: Log | None, clocks: Clocks) -> tuple[Head, Point]:
         length = log.length if log else 0

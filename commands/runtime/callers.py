@@ -51,6 +51,12 @@ def process_caller(channel: Channel, data_dir: Path) -> Author:
     return Author("person" if channel == "cli" else "unknown")
 
 
+def conversations_here(data_dir: Path) -> list[str | None]:
+    """Those of every host that this process may run under."""
+    named = (os.environ.get(signs.conversation or "") for signs in _HOSTS.values())
+    return [*named, process_caller("cli", data_dir).conversation]
+
+
 def mcp_caller(client: str, meta: Mapping[str, object], data_dir: Path | None) -> Author:
     """Says who sent a request. `data_dir` is given only if the client has started this server."""
     turn = meta.get("x-codex-turn-metadata")

@@ -25,7 +25,7 @@ def note_conversation(data_dir: Path, host: str, conversation: str, *, switched:
         if host in _HOSTS and data_dir.exists():
             path = _note(data_dir, host)
             if not path.exists():
-                make_room(path.parent, PROCESSES_MAX)
+                make_room(path.parent, r"[a-z]+-\d+-\d+", PROCESSES_MAX)
                 write_atomically(path, conversation.encode())
             elif path.read_text() not in ("", conversation):
                 write_atomically(path, conversation.encode() if switched else b"")

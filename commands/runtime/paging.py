@@ -6,7 +6,6 @@ writes, and can leave out what has been forgotten since.
 """
 
 import re
-import time
 from collections.abc import Container
 from contextlib import suppress
 from itertools import zip_longest
@@ -16,7 +15,7 @@ from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 import msgspec
 from msgspec import Struct, structs
 
-from ...ledger.disposable import Disposable
+from ...ledger.disposable import Disposable, make_room
 from ...ledger.errors import NotFound, quoted
 from ...ledger.files import write_atomically
 from ...ledger.record import random_id
@@ -58,8 +57,8 @@ def first_page(call: Call, tool: str, operation: Struct, result: R, max_bytes: i
     page = cut(result, max_bytes, id, 0, (), operation)
     if page.truncated:
         saved = Continuation(tool, msgspec.to_builtins(operation), call.pins)
-        _prune(folder(workspace))
         try:
+            make_room(folder(workspace), "[0-9a-f]{16}", KEPT_FILES_MAX, KEPT_SECONDS)
             write_atomically(folder(workspace) / id, msgspec.msgpack.encode(saved))
         except OSError as error:  # on a full disk, the first page is better than a refusal
             page.continuation = None
@@ -143,11 +142,3 @@ def _best_first(lists: dict[str, list[Item | str]]) -> list[Place]:
         return [(name, index) for index in sorted(range(len(scores)), key=lambda i: -scores[i])]
 
     return [place for tier in zip_longest(*map(ranked, lists)) for place in tier if place]
-
-
-def _prune(continuations: Path) -> None:
-    with suppress(OSError):  # another process may be pruning too
-        newest = sorted(((p.stat().st_mtime, p) for p in continuations.iterdir()), reverse=True)
-        for number, (written, path) in enumerate(newest):
-            if number >= KEPT_FILES_MAX or written < time.time() - KEPT_SECONDS:
-                path.unlink()

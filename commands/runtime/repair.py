@@ -36,6 +36,6 @@ def repairing(call: Call, work: Callable[[], T]) -> T:
                 raise ReadOnly(error) from error
             raise StorageFailed(
                 f"cannot use the data folder {call.workspace.data_dir} ({error}); check its free "
-                "space and permissions, or set MNEMOLOG_DATA_DIR"
+                "space and permissions"
             ) from error
     raise Damaged(f"{damage}, even after a rebuild; run `mnemolog verify`") from damage

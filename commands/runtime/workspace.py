@@ -15,6 +15,7 @@ from ...ledger.errors import InvalidInput, MnemologError, Offline, quoted
 from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
 from ...ledger.record import Channel, Origin, Stored, random_id
+from ...ledger.settings import Settings
 from ...projections import headroom
 from ...projections.embedding.model_name import is_endpoint
 from ...projections.embedding.models import Models, model_name
@@ -33,6 +34,8 @@ from ..project.identity import (
     record_project,
     working_tree,
 )
+from ..project.open_folder import is_no_project, open_folder, project_folder
+from .callers import conversations_here
 from .confidence import Decay
 
 T = TypeVar("T")
@@ -134,8 +137,14 @@ class Workspace:
         self.services = services
         setting = os.environ.get
         self.data_dir = _absolute(data_dir or setting("MNEMOLOG_DATA_DIR") or _platform_data_dir())
-        project_dir = _absolute(project_dir or setting("MNEMOLOG_PROJECT_DIR") or ".")
-        self._project_dir = FollowedFolder(project_dir)
+        self.settings = Settings(self.data_dir)
+        project_dir = project_dir or given_project_dir()
+        self.is_placed = bool(project_dir)
+        """The caller has named the project, so the host's open folder does not count."""
+        self._start = _absolute(project_dir or ".")
+        self._project_dir = FollowedFolder(self._start)
+        if not self.is_placed and channel == "cli":
+            self.follow_host(open_folder(conversations_here(self.data_dir)))
         model = model or setting("MNEMOLOG_MODEL")
         self.model = model_name(model) if model else None
         self.models = Models(
@@ -151,9 +160,25 @@ class Workspace:
         self._found: _Found | None = None
         self._unrecorded: dict[str, _Found] = {}
         self._swept = False
+        self._free_of_links = set[str | None]()
+
+    def follow_host(self, opened: Path | None) -> None:
+        self._project_dir = FollowedFolder(project_folder(opened, self._start))
+
+    def begin_call(self) -> None:
+        """A sandbox may have changed the data folder since the last one."""
+        self._free_of_links = set[str | None]()
+        self._refuse_links(None)
+
+    def _refuse_links(self, dataset: str | None) -> None:
+        for place in (None, dataset):
+            if place not in self._free_of_links:
+                self.settings.refuse_links(place)
+                self._free_of_links.add(place)
 
     def dataset(self, name: str) -> Dataset:
         name = name if name in self.opened else dataset_name(name)
+        self._refuse_links(name)
         return self.opened.get(name) or self.opened.setdefault(name, Dataset(self, name))
 
     def settle(self, dataset: Dataset) -> None:
@@ -179,6 +204,17 @@ class Workspace:
         return self._project_dir.path()
 
     @property
+    def has_no_project(self) -> bool:
+        return not (self._default or self.is_placed) and is_no_project(self.project_dir)
+
+    @property
+    def working_dir(self) -> Path:
+        """Where a typed path starts, which may be in a submodule or another inner folder."""
+        folder = self.project_dir
+        is_inside = self._start != folder and self._start.is_relative_to(working_tree(folder))
+        return self._start if is_inside and os.path.isdir(self._start) else folder  # noqa: PTH112
+
+    @property
     def working_tree(self) -> Path:
         return working_tree(self.project_dir)
 
@@ -197,6 +233,7 @@ class Workspace:
 
     def _find(self) -> str:
         """The same that a new process would find. A folder that is gone keeps the one it had."""
+        self._refuse_links(None)
         folder, found = self.project_dir, self._found
         project = project_at(folder)
         if found and not os.path.isdir(folder):  # noqa: PTH112 - it may be closed to us
@@ -262,6 +299,12 @@ def dataset_name(given: str) -> str:
             "'_', with no '..' or slash"
         )
     return name
+
+
+def given_project_dir() -> str | None:
+    """A host with no folder open leaves the placeholder in our server's entry as it is."""
+    given = os.environ.get("MNEMOLOG_PROJECT_DIR", "")
+    return given if given and not given.startswith("${") else None
 
 
 def _absolute(path: PathLike) -> Path:

@@ -109,9 +109,10 @@ class Outbox:
 
 def _read(path: Path) -> Waiting | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Waiting)
+        waiting = msgspec.json.decode(path.read_bytes(), type=Waiting)
     except (FileNotFoundError, ValueError, msgspec.DecodeError):
         return None
+    return waiting if waiting.id.isalnum() else None  # the id becomes part of a path
 
 
 def write_named(workspace: Workspace, tool: str) -> type[Write[Result]]:

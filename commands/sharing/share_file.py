@@ -1,4 +1,7 @@
-"""A shared dataset keeps its stream's address, and how far it has read, beside its ledger."""
+"""A shared dataset keeps its stream's address, and how far it has read, beside its ledger.
+
+The address that counts is the copy among the settings, which no sandbox can change.
+"""
 
 import os
 from contextlib import suppress
@@ -44,21 +47,23 @@ def share_lock(store: Store, wait_seconds: float | None = None) -> Lock:
 
 
 def address_of(store: Store) -> Address:
+    path = store.settings.file(store.share)
     try:
-        return msgspec.json.decode(store.share.read_bytes(), type=Address)
-    except (ValueError, msgspec.DecodeError) as error:
-        raise Damaged(
-            f"{store.share} cannot be read ({error}); run `mnemolog join` again"
-        ) from None
+        return msgspec.json.decode(path.read_bytes(), type=Address)
+    except (FileNotFoundError, ValueError, msgspec.DecodeError) as error:
+        raise Damaged(f"{path} cannot be read ({error}); run `mnemolog join` again") from None
 
 
 def enrol(store: Store, address: Address) -> None:
+    content = msgspec.json.format(msgspec.json.encode(address))
+    store.settings.write(store.share, content)
     with store.lock.exclusive():  # so that a write is either in the ledger by now, or sees this
-        write_atomically(store.share, msgspec.json.format(msgspec.json.encode(address)))
+        write_atomically(store.share, content)
         sync(store.folder)
 
 
 def withdraw(store: Store) -> None:
+    store.settings.write(store.share, None)
     for path in (store.share, store.folder / _PLACE, store.folder / _SECRET):
         path.unlink(missing_ok=True)
     discard_sent(store)
@@ -87,7 +92,7 @@ def keep_place(store: Store, place: Place) -> None:
     partial = store.folder / f"{_PLACE}.new"
     with suppress(OSError):
         with os.fdopen(
-            os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
+            os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o600), "wb"
         ) as file:
             file.write(msgspec.json.encode(place))
         partial.replace(store.folder / _PLACE)

@@ -22,7 +22,6 @@ T = TypeVar("T", bound=str)
 
 SCHEME = "transcript://"
 LOCAL = "local"
-REMOTES_FILE = "remotes.json"
 SHORT_VALUE_CHARS = 120
 CLIPPED_VALUES_MAX = 100
 """A clipped call with more values than this is shown without its arguments."""

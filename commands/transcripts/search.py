@@ -25,7 +25,6 @@ from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
 from .readers.catalog import AGENTS
 from .rows import (
     LOCAL,
-    REMOTES_FILE,
     Pointed,
     account_of,
     choices,
@@ -118,7 +117,7 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
         if self.host not in (None, "all"):
             return self.host != LOCAL
         if call.pins.has_remotes is None:
-            call.pins.has_remotes = (call.workspace.data_dir / REMOTES_FILE).exists()
+            call.pins.has_remotes = call.workspace.settings.remotes.exists()
         return call.pins.has_remotes
 
     def excluded(self, call: Call) -> list[str]:

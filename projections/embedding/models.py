@@ -8,6 +8,7 @@ from pathlib import Path
 from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.files import write_atomically
+from ...ledger.settings import state_dir
 from .. import headroom
 from . import hub
 from .embedder import Embedder
@@ -129,7 +130,7 @@ class Models:
         return files
 
     def _record_of(self, name: str) -> Path:
-        return self._data_dir / "models" / parse(name).source.replace("/", "--")
+        return state_dir() / "models" / parse(name).source.replace("/", "--")
 
     def _find(self, name: str) -> hub.ModelFiles | None:
         files = hub.find(name)

@@ -180,7 +180,7 @@ class VectorFiles:
 
     def _write(self, contents: Contents, name: str, row: int, rows: NDArray[Any]) -> None:
         """On disk before the slots are committed. What a killed writer left is written over."""
-        descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT, 0o600)
+        descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         with os.fdopen(descriptor, "wb") as file:
             file.seek(row * rows.shape[1] * rows.itemsize)
             file.write(rows.tobytes())

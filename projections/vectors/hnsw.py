@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...ledger.files import make_private_folder, sync
+from ...ledger.record import random_id
 from ..embedding.embedder import Floats
 from ..file_checks import checksum
 
@@ -132,7 +133,9 @@ def _read(path: Path, dimensions: int) -> Any:
 
 def _save(index: Any, folder: Path, name: str) -> None:
     make_private_folder(folder)
-    partial = folder / "partial"
+    for leftover in folder.glob("partial*"):
+        leftover.unlink(missing_ok=True)
+    partial = folder / f"partial-{random_id()}"  # hnswlib would follow a link at a known name
     try:
         index.save_index(str(partial))
         if partial.stat().st_size != index.index_file_size():  # hnswlib reports no write error

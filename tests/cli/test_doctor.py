@@ -14,6 +14,7 @@ import pytest
 from mnemolog.commands.admin import dataset_health, health
 from mnemolog.ledger import log
 from mnemolog.ledger.lock import Lock
+from mnemolog.ledger.settings import state_dir
 from mnemolog.projections.vectors import index
 from support.agent_logs import claude_session
 from support.cli import COMMAND, mnemolog, output_of, spawned
@@ -233,7 +234,7 @@ def test_a_download_that_is_due_and_then_fails(monkeypatch):
 
 def test_a_model_that_datasets_share_is_named_once(real_model, shop, monkeypatch, data_dir):
     cache_models_in(data_dir.with_name("empty"), monkeypatch)
-    shutil.rmtree(data_dir / "models")
+    shutil.rmtree(state_dir() / "models")
     assert row()["model"] == examine()["model"]["name"]
     assert len(found("model_missing")) == 1
 
@@ -304,6 +305,8 @@ def test_the_plugin_counts_as_connected_and_clashes_with_an_install(scratch_home
     (scratch_home / ".claude").mkdir()
     settings = {"enabledPlugins": {"mnemolog@mnemolog": True}}
     (scratch_home / ".claude" / "settings.json").write_text(json.dumps(settings))
+    assert [each["code"] for each in examine()["findings"]] == ["host_stops_commands"]
+    output_of("setup")
     assert examine()["findings"] == []
     output_of("install claude")
     mend("host_broken", serious=True)

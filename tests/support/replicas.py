@@ -5,6 +5,7 @@ import socket
 from contextlib import contextmanager
 
 from mnemolog.commands import Memory
+from mnemolog.ledger.settings import Settings
 
 
 class Machine(Memory):
@@ -20,14 +21,14 @@ class Machine(Memory):
 
     def disconnect(self):
         """Its address now leads to a port that is ours, and at which nothing listens."""
-        [path] = self.folder.glob("**/share.json")
+        [path] = Settings(self.folder).folder.glob("**/share.json")
         self._online, self._port = path.read_text(), socket.socket()
         self._port.bind(("127.0.0.1", 0))
         nowhere = [f"nats://127.0.0.1:{self._port.getsockname()[1]}"]
         path.write_text(json.dumps(json.loads(self._online) | {"servers": nowhere}))
 
     def reconnect(self):
-        [path] = self.folder.glob("**/share.json")
+        [path] = Settings(self.folder).folder.glob("**/share.json")
         path.write_text(self._online)
         self._port.close()
         self._online = None

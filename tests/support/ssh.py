@@ -22,6 +22,7 @@ from mnemolog.commands import Memory
 from mnemolog.commands.bootstrap import open_workspace
 from mnemolog.commands.remotes import settings
 from mnemolog.commands.remotes.settings import Remote
+from mnemolog.ledger.settings import config_dir
 
 from .prerequisites import missing
 
@@ -70,6 +71,7 @@ class Machine:
         """The stand-in for a login: a bare environment, `prelude`, and then the command."""
         variables = {
             "HOME": self.home,
+            "MNEMOLOG_CONFIG_DIR": config_dir(),  # where `link` puts this machine's settings
             "PATH": "/usr/bin:/bin",
             "MNEMOLOG_DATA_DIR": self.data_dir,
             "MNEMOLOG_MODEL": "none",

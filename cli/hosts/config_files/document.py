@@ -1,6 +1,6 @@
 """This module holds what the editors of JSON and TOML have in common."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 Keys = tuple[str | int, ...]
 """The way from a document's root to one of its values."""
@@ -43,6 +43,19 @@ def lookup(value: Any, keys: Keys) -> Any:
         except (LookupError, TypeError):
             return None
     return value
+
+
+def items_of(value: Any) -> list[object]:
+    """Anything but a list has none."""
+    return cast("list[object]", value) if isinstance(value, list) else []
+
+
+def expect(document: Document, keys: Keys, kind: type) -> None:
+    """Refuses a value of another kind. One that is absent will do."""
+    parent = lookup(document.value, keys[:-1])
+    if parent and keys[-1] in parent and not isinstance(parent[keys[-1]], kind):
+        name, noun = ".".join(map(str, keys)), "a list" if kind is list else "an object"
+        raise Malformed(f"line {document.line(keys)}: {name} should be {noun}")
 
 
 def nested(keys: Keys, value: object) -> Any:

@@ -50,6 +50,10 @@ async function server(host) {
       const fields = toolFields(name, args, result.output, result.metadata?.exit);
       result.output = joined(result.output, await tool(sessionID, fields));
     }),
+    // By this a command finds the session's project. OpenCode 2.x sets it by itself.
+    "shell.env": guarded(({ sessionID }, { env }) => {
+      if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
+    }),
     event: guarded(async ({ event }) => {
       if (event.type === "session.compacted") compacted(event.properties.sessionID);
       if (event.type === "session.idle") await stop(event.properties.sessionID);

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from ....ledger.clock import micros_of
 from ....ledger.events import Micros
-from ...project.identity import git_folder, working_tree
+from ...project.identity import OFFLINE_GIT, git_folder, working_tree
 from .aider_runs import add_run
 from .documents import Document, is_abandoned, refuse_size
 from .folders import add_file, noting
@@ -122,7 +122,7 @@ def _is_tracked(path: Path) -> bool:
             subprocess.check_output(
                 command,
                 cwd=path.parent,
-                env=environment,
+                env=environment | OFFLINE_GIT,
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 timeout=GIT_SECONDS_MAX,

@@ -10,6 +10,7 @@ import pytest
 
 from mnemolog.commands import Memory
 from mnemolog.ledger.lock import Lock
+from mnemolog.ledger.settings import state_dir
 from mnemolog.projections.vectors.model_pin import Pin
 from support.capped import run_capped
 from support.facts import tell
@@ -65,7 +66,7 @@ def test_a_prompt_goes_by_words_if_anything_is_in_the_way(memory, data_dir, caus
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
         monkeypatch.setenv("HF_ENDPOINT", url)
         if cause == "model":
-            shutil.rmtree(data_dir / "models")
+            shutil.rmtree(state_dir() / "models")
             monkeypatch.setenv("HF_HOME", str(data_dir / "empty"))
         if cause == "endpoint":
             monkeypatch.setenv("MNEMOLOG_MODEL", f"{url}/v1?model=m")

@@ -34,7 +34,9 @@ def env(data_dir):
 
 
 def files(folder):
-    return {name for name, content in tree(folder).items() if content is not None}
+    """Without our receipts."""
+    found = (name for name, content in tree(folder).items() if content is not None)
+    return {name for name in found if not name.startswith(".config/mnemolog/")}
 
 
 def expected(skills, folder, names, *others):
@@ -46,7 +48,7 @@ def expected(skills, folder, names, *others):
 
 
 CODEX = expected(".agents", ".codex", f"hooks.json config.toml {KEEPER}.toml")
-CURSOR = expected(".cursor", ".cursor", f"hooks.json mcp.json {KEEPER}.md")
+CURSOR = expected(".cursor", ".cursor", f"hooks.json mcp.json sandbox.json {KEEPER}.md")
 GEMINI = expected(".agents", ".gemini", f"settings.json {KEEPER}.md")
 COPILOT = f"hooks/mnemolog.json {KEEPER}.agent.md"
 FOR_USER = {
@@ -57,8 +59,8 @@ FOR_USER = {
     ),
     "cursor": CURSOR,
     "pi": expected(".agents", ".pi/agent", "mcp.json extensions/mnemolog.ts"),
-    "gemini": GEMINI,
-    "copilot": expected(".copilot", ".copilot", f"mcp-config.json {COPILOT}"),
+    "gemini": GEMINI | {".gemini/policies/mnemolog.toml"},
+    "copilot": expected(".copilot", ".copilot", f"mcp-config.json settings.json {COPILOT}"),
 }
 FOR_PROJECT = {
     "claude": expected(".claude", ".claude", f"settings.json {KEEPER}.md", ".mcp.json"),
@@ -142,18 +144,43 @@ def test_server_entries(home, env):
     for host in HOSTS:
         output_of(f"install {host} --mcp")
     common = {"command": PROGRAM, "args": ["serve"], "env": env}
+    named = {"env": env | {"MNEMOLOG_CONFIG_DIR": str(home / ".config/mnemolog")}}
     for file, extra in {
         ".claude.json": {"type": "stdio"},
-        ".cursor/mcp.json": {},
+        ".cursor/mcp.json": {"env": env | {"MNEMOLOG_PROJECT_DIR": "${workspaceFolder}"}},
         ".pi/agent/mcp.json": {"exposure": "direct"},
         ".gemini/settings.json": {},
-        ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]},
+        ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]} | named,
     }.items():
         assert read_json(home / file)["mcpServers"] == {"mnemolog": common | extra}
     codex = tomllib.loads((home / ".codex/config.toml").read_text())
-    assert codex == {"mcp_servers": {"mnemolog": common}}
+    assert "SSH_AUTH_SOCK" in codex["mcp_servers"]["mnemolog"].pop("env_vars")
+    assert codex["mcp_servers"] == {"mnemolog": common | named}
     local = {"type": "local", "command": [PROGRAM, "serve"], "enabled": True, "environment": env}
     assert read_json(home / ".config/opencode/opencode.json") == {"mcp": {"mnemolog": local}}
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "entry", "name"),
+    [
+        ("codex", "config.toml", '[mcp_servers.mnemolog]\ncommand = "{}"\n', "MNEMOLOG_DATA_DIR"),
+        (
+            "cursor",
+            "mcp.json",
+            '{{"mcpServers": {{"mnemolog": {{"command": "{}"}}}}}}',
+            "MNEMOLOG_PROJECT_DIR",
+        ),
+    ],
+)
+def test_an_older_server_entry_gains_its_folders(host, file, entry, name, home, monkeypatch):
+    monkeypatch.delenv("MNEMOLOG_DATA_DIR")
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "moved"))
+    output_of(f"install {host} --mcp --no-permissions")
+    config = write(home / f".{host}" / file, entry.format(PROGRAM))
+    assert f"entry lacks {name}" in status_of(host)["problems"][0]
+    output_of(f"install {host}")
+    assert status_of(host)["problems"] == []
+    assert (f"{home}/moved/mnemolog" in config.read_text()) == (host == "codex")
 
 
 def test_opencode_2_gets_its_own_form_in_the_file_that_exists(home, env):
@@ -268,7 +295,12 @@ def test_setup_connects_the_hosts_that_have_a_folder_or_a_program(home):
 
 def test_the_plugin_and_an_install_together_earn_a_warning(home):
     write(home / ".claude/settings.json", '{"enabledPlugins": {"mnemolog@mnemolog": true}}')
-    assert "needs no install" in output_of("setup")
+    assert "Its plugin is enabled" in output_of("setup")
+    assert {*read_json(home / ".claude/settings.json")} == {
+        "enabledPlugins",
+        "sandbox",
+        "permissions",
+    }
     assert "plugin enabled" in output_of("status")
     assert "runs twice" in mnemolog("install claude").err
     assert "runs twice" in status_of("claude")["problems"][0]

@@ -16,13 +16,17 @@ CONFIGS = {
     "claude": (".claude/settings.json", ".claude/.claude.json"),
     "codex": (".codex/hooks.json",),
     "opencode": (".config/opencode/opencode.jsonc",),
-    "cursor": (".cursor/hooks.json", ".cursor/mcp.json"),
+    "cursor": (".cursor/hooks.json", ".cursor/mcp.json", ".cursor/sandbox.json"),
     "pi": (".pi/agent/mcp.json",),
     "gemini": (".gemini/settings.json",),
-    "copilot": (".copilot/hooks/mnemolog.json", ".copilot/mcp-config.json"),
+    "copilot": (
+        ".copilot/hooks/mnemolog.json",
+        ".copilot/mcp-config.json",
+        ".copilot/settings.json",
+    ),
 }
 LIVED_IN = [
-    '{"model":"x"}',
+    '{"model":"x","permissions":{"allow":["Read"]},"additionalReadwritePaths":[ ],"sandbox":{}}',
     '\ufeff{\r\n\t"model": "é", // why\r\n}',
     '{\n    "version": 1,\n    "hooks": {\n'
     '        "Stop": [{"hooks": [{"command": "say done"}]}],\n'
@@ -68,11 +72,24 @@ def test_uninstall_gives_back_every_byte(host, home, tmp_path):
         assert tree(tmp_path) == before, text
 
 
-@pytest.mark.parametrize("text", ["", "\n", "# mine", "[mcp_servers]\n", 'a = "b"\r\n'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "\n", "# mine", "[mcp_servers]\n", 'a = "b"\r\n', "[sandbox_workspace_write]"),
+        "[sandbox_workspace_write] # why\r\nnetwork_access = true\r\n\r\n# Next.\r\n[b]\r\n",
+        "[sandbox_workspace_write]\nwritable_roots = []\n",
+        "[sandbox_workspace_write]\nwritable_roots = ['/a[1]' ] # [mine]",
+        '[sandbox_workspace_write]\nwritable_roots = [\n  "/a", # [b]\n  "/b",\n]\n',
+        '[sandbox_workspace_write]\nwritable_roots = [\n  "/a" # b\n]\n',
+        'sandbox_workspace_write.writable_roots = ["/a"]\n[b]\n',
+        "sandbox_workspace_write.network_access = true\n\n[b]\n",
+        "sandbox_workspace_write = { network_access = true }\n",
+    ],
+)
 def test_codexs_toml_comes_back(text, home):
     config = write(home / ".codex/config.toml", text)
     output_of("install codex --mcp")
-    assert status_of("codex")["mcp"]
+    assert status_of("codex")["mcp"] and status_of("codex")["problems"] == []
     output_of("uninstall codex")
     assert config.read_bytes() == text.encode()
 
@@ -82,9 +99,10 @@ def test_uninstall_needs_no_receipt(host, home, data_dir):
     write(home / CONFIGS[host][0], LIVED_IN[2])
     before = tree(home)
     output_of(f"install {host} --mcp")
-    shutil.rmtree(data_dir)
+    for folder in (data_dir, home / ".config/mnemolog", home / ".local"):
+        shutil.rmtree(folder)
     output_of(f"uninstall {host}")
-    assert tree(home) | {".agents": None} == before | {".agents": None}
+    assert tree(home) | (kept := {".agents": None, ".config": None}) == before | kept
     assert output_of(f"uninstall {host}") == f"{host}: nothing to remove\n"
     assert not data_dir.exists()
 
@@ -147,7 +165,12 @@ def test_a_server_declared_by_hand_beforehand_stays_the_users(home):
     text = '[mcp_servers.mnemolog]\ncommand = "/opt/mnemolog"\n'
     config = write(home / ".codex/config.toml", text)
     assert "MCP only" in output_of("status")
-    for line in ("install codex --mcp", "install codex", "uninstall codex", "uninstall codex"):
+    for line in (
+        "install codex --mcp --no-permissions",
+        "install codex",
+        "uninstall codex",
+        "uninstall codex",
+    ):
         assert "has your own server" in mnemolog(line).err
         assert config.read_text() == text
 
@@ -226,7 +249,7 @@ def test_a_comment_earns_a_warning_unless_the_host_is_known_to_take_it(home):
 
 def test_a_bad_file_that_is_not_needed_is_no_obstacle(home):
     write(home / ".codex/config.toml", "=")
-    assert output_of("install codex").startswith("codex: installed")
+    assert output_of("install codex --no-permissions").startswith("codex: installed")
 
 
 def test_a_file_in_a_folders_place_is_refused(home):

@@ -16,6 +16,7 @@ from mnemolog.commands.remotes import dataset_matching, install, ssh
 from mnemolog.commands.remotes import fan_out as spreading
 from mnemolog.commands.remotes.protocol import MARK
 from mnemolog.ledger.errors import InvalidInput
+from mnemolog.ledger.settings import Settings
 from support.cli import mnemolog, output_of
 from support.facts import tell
 from support.prerequisites import REPOSITORY
@@ -40,13 +41,13 @@ def test_add_list_and_remove_despite_a_bare_path_and_a_talkative_login(dev, data
     dev.log_in("echo 'Welcome {'; printf 'no newline'; echo grumble >&2")
     assert output_of("remote add box dev").startswith("Added box: mnemolog 0.")
     assert output_of("remote relay on") == "Relaying is on.\n"
-    assert (data_dir / "remotes.json").stat().st_mode & 0o777 == 0o600
+    assert Settings(data_dir).remotes.stat().st_mode & 0o777 == 0o600
     listed = output_of("remote list").splitlines()
     assert listed[0].split()[:3] == ["box", "dev", "ok"] and listed[1] == "This machine relays."
     assert "did you mean" in mnemolog("remote remove boxx").err
     output_of("remote remove box")
     output_of("remote relay off")
-    assert not (data_dir / "remotes.json").exists()
+    assert not Settings(data_dir).remotes.exists()
 
 
 def test_a_name_keeps_its_destination_until_it_is_removed(network, dev):
@@ -77,7 +78,7 @@ def test_a_changed_host_key_is_refused(network, dev, data_dir):
     other = new_key(network.folder / "other")
     (network.folder / "known_hosts").write_text(f"[127.0.0.1]:{dev.port} {other}\n")
     assert "Host key verification failed" in mnemolog("remote add dev").err
-    assert dev.logins == 0 and not (data_dir / "remotes.json").exists()
+    assert dev.logins == 0 and not Settings(data_dir).remotes.exists()
 
 
 def test_a_key_with_a_forced_command_can_ask_and_nothing_else(network, dev):
@@ -189,7 +190,7 @@ def test_bad_settings_are_named_and_a_local_search_still_works(network, memory, 
 
 
 def test_install_puts_this_code_in_a_venv_of_its_own(dev):
-    venv = dev.data_dir / "venv"
+    venv = dev.home / ".local/lib/mnemolog/venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     (packages,) = venv.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text("\n".join(p for p in sys.path if "-packages" in p))
@@ -197,7 +198,7 @@ def test_install_puts_this_code_in_a_venv_of_its_own(dev):
     python = os.path.dirname(sys.executable)  # noqa: PTH120
     dev.log_in(f"export PATH={python}:$PATH PIP_NO_INDEX=1 PIP_NO_COMPILE=0")
     assert output_of("remote add dev --install").startswith("Added dev")
-    (remote,) = json.loads((open_workspace().data_dir / "remotes.json").read_text())["remotes"]
+    (remote,) = json.loads(open_workspace().settings.remotes.read_text())["remotes"]
     assert remote["command"] == str(venv / "bin" / "mnemolog")
     assert (packages / "mnemolog" / "commands" / "remotes" / "server.py").exists()
 
