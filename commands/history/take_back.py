@@ -92,7 +92,7 @@ def take_back(call: Call, dataset: str, commits: Sequence[range]) -> list[Leftov
     """Undoes each commit, newest first. If somebody has built on one, say by naming its entity,
     what only that commit stated is forgotten instead."""
     leftovers, own = list[Leftover](), {seqs[-1] for seqs in commits}
-    for seqs in reversed(commits):
+    for done, seqs in enumerate(reversed(commits), 1):
         try:
             Undo(seq=seqs[-1], dataset=dataset).run(call)
         except (Conflict, InvalidInput) as refusal:
@@ -101,6 +101,7 @@ def take_back(call: Call, dataset: str, commits: Sequence[range]) -> list[Leftov
             leftovers.append(
                 Leftover(dataset=dataset, commit=seqs[-1], cause=cause, forgotten=count)
             )
+        call.workspace.progress(f"Undoing in {dataset}", done, len(commits))
     return leftovers
 
 

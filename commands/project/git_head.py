@@ -3,18 +3,25 @@
 import os
 import re
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 _HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _BRANCHES = "refs/heads/"
 
 
-def git_head(top: Path) -> tuple[str | None, str | None]:
+def git_head(folder: Path) -> tuple[str | None, str | None]:
     """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
-    own = top / ".git"
-    if link := _line(own):  # a worktree or a submodule
-        own = top / link.removeprefix("gitdir:").strip()
-    head = _line(own / "HEAD")
+    for top in chain([folder], folder.parents):
+        own = top / ".git"
+        if link := _line(own):  # a worktree or a submodule
+            own = top / link.removeprefix("gitdir:").strip()
+        if head := _line(own / "HEAD"):
+            return _resolved(own, head)
+    return None, None
+
+
+def _resolved(own: Path, head: str) -> tuple[str | None, str | None]:
     if not head.startswith("ref:"):
         return None, _hash(head)
     ref = head.removeprefix("ref:").strip()

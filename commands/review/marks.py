@@ -24,6 +24,13 @@ _BOOKKEEPING = (
     events.SessionDistilled,
     events.TurnAdded,
 )
+_ACCOMPANYING = (
+    events.EntityCreated,
+    events.CueAdded,
+    events.EvidenceAdded,
+    events.LessonPublished,
+)
+"""Once all that a commit stated has been forgotten, these do not keep it on the list."""
 
 
 class _Mark(Struct, frozen=True):
@@ -38,12 +45,24 @@ class _Mark(Struct, frozen=True):
 def unreviewed(call: Call, reading: Reading) -> Iterator[range]:
     """Yields the agents' commits that wait, oldest first."""
     mark = _read(call, reading)
+
+    def is_unseen(last: int) -> bool:
+        return (
+            last > mark.through
+            and reading.log.author(last).by == "agent"
+            and reading.log.envelope(last).commit not in mark.later
+        )
+
+    def cancels_unseen(first: int) -> bool:
+        opening = reading.log.record(first).event
+        return isinstance(opening, events.CommitUndone) and is_unseen(opening.commit)
+
     for seqs in reading.commits(mark.through):
         if (
             seqs[-1] >= reading.graph.floor
-            and reading.log.author(seqs[-1]).by == "agent"
-            and reading.log.envelope(seqs[-1]).commit not in mark.later
+            and is_unseen(seqs[-1])
             and stands(reading.state, seqs[-1])
+            and not cancels_unseen(seqs[0])
             and _changes_memory(reading, seqs)
         ):
             yield seqs
@@ -79,5 +98,6 @@ def _changes_memory(reading: Reading, seqs: range) -> bool:
     done = events_of(reading, seqs)
     changes = [e for e in done if not (isinstance(e, _BOOKKEEPING) or is_bare_mention(e))]
     made = statements(changes)
-    gone = len(made) == len(changes) and not any(is_remembered(reading.state, id) for id in made)
-    return not gone
+    if made and all(e.id in made or isinstance(e, _ACCOMPANYING) for e in changes):
+        return any(is_remembered(reading.state, id) for id in made)
+    return bool(changes)

@@ -9,7 +9,7 @@ SENTENCE_WORDS_MIN = 4
 
 _LEAD = (
     r"(?:(?:please|pls|and|also|but|so|no|nope|ok|okay|oh|hey|btw|just|again|from now on|"
-    r"going forward|in (?:the )?future|in this \w+)\b[\s,:!-]*){0,4}"
+    r"going forward|(?:in|for) (?:the )?future|in this \w+|i want you to)\b[\s,:!-]*){0,4}"
 )
 _REMEMBER = re.compile(
     _LEAD

@@ -124,8 +124,8 @@ class Call:
         author = self.caller
         if dataset == TRANSCRIPTS_DATASET:  # which all projects share, and hooks write
             author = Author()
-        elif not self._is_foreign(dataset):
-            branch, head = git_head(self.workspace.working_tree)
+        elif self._is_found_default(dataset) or not self._is_foreign(dataset):
+            branch, head = git_head(self.workspace.project_dir)
             branch = branch and Masker().text(branch)  # the call's own would warn at each write
             author = structs.replace(author, branch=branch, git_head=head)
         return structs.replace(self.workspace.origin, author=author)
@@ -194,6 +194,10 @@ class Call:
     def checkout(self, dataset: str) -> "Checkout | None":
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
         return None if self._is_foreign(dataset) else self.project_files
+
+    def _is_found_default(self, dataset: str) -> bool:
+        """Spares most writes a second search for the project."""
+        return dataset == self.pins.default_dataset == self.workspace.last_project_dataset
 
     def _is_foreign(self, dataset: str) -> bool:
         return dataset == USER_DATASET or self.workspace.of_another_project(dataset)

@@ -231,6 +231,10 @@ class Workspace:
     def project_dataset(self) -> str:
         return self._find()
 
+    @property
+    def last_project_dataset(self) -> str | None:
+        return self._found.name if self._found else None
+
     def _find(self) -> str:
         """The same that a new process would find. A folder that is gone keeps the one it had."""
         self._refuse_links(None)

@@ -95,7 +95,8 @@ def test_the_checkout_is_read_as_git_reads_it(tmp_path):
     git("pack-refs", "--all")
     git("commit", "--allow-empty", "-m", "two")
     assert git_head(here) == ("fix/é", git("rev-parse", "HEAD"))
-    assert git_head(other) == ("side", first)
+    (other / "src").mkdir()
+    assert git_head(other / "src") == ("side", first)
     git("checkout", "--detach", first)
     assert git_head(here) == (None, first)
 

@@ -88,6 +88,7 @@ def test_a_conversation_is_undone_though_another_has_built_on_it(memory, forgott
     assert "Forgot 1 thing" in output_of("undo --conversation c1 --yes")
     assert "wrong" not in output_of("replay") + output_of("replay -d user")
     assert [fact.fact for fact in memory.get_graph().facts] == ["api --owned_by--> Ines"]
+    assert [each.author.conversation for each in memory.review().commits] == ["c2"]
 
 
 def test_a_terminal_is_asked_about_each_item(memory):

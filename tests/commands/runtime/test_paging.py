@@ -13,6 +13,7 @@ from support.facts import arguments_for, tell
 
 RECALL = {"query": "queue", "limit": 50}
 LISTS = ("entities", "facts", "chunks", "session_turns", "events", "added", "removed", "changed")
+LISTS += ("notes",)
 
 
 @pytest.fixture(autouse=True)
