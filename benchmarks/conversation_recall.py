@@ -9,7 +9,6 @@ that of a warm recall in a project with 300 notes, against the same recall with 
 
 import argparse
 import json
-import os
 import subprocess
 import time
 from collections import defaultdict
@@ -80,7 +79,7 @@ def quality(
 
 def slowdown(chat: Chat, home: Path) -> str:
     memories = [Memory(home / name, project_dir=home / chat.name) for name in ("data", "bare")]
-    config, os.environ["CLAUDE_CONFIG_DIR"] = os.environ["CLAUDE_CONFIG_DIR"], str(home / "none")
+    memories[1].exclude_transcripts(add=["claude"])
     seconds = [list[float](), list[float]()]
     for memory in memories:
         for turn in chat.turns[:NOTES]:
@@ -91,7 +90,6 @@ def slowdown(chat: Chat, home: Path) -> str:
             began = time.process_time()
             memory.recall(question.text)
             times.append(time.process_time() - began)
-    os.environ["CLAUDE_CONFIG_DIR"] = config
     both, bare = map(median, seconds)
     return f"{1000 * both:.1f} ms of CPU against {1000 * bare:.1f}: {both / bare:.2f} times"
 

@@ -1,8 +1,7 @@
 """A snippet is a few words around a message's best match, with the matches marked [[so]]."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ...projections.fulltext.messages import PREFIX_CHARS_MIN, overrun
@@ -43,9 +42,7 @@ def passage(text: str, words: Sequence[Word], phrase: str | None, chars_max: int
     openings = {word[0][: max(4, len(word[0]) - 1)]: {n} for n, word in enumerate(words)}
     lowered, lead = line.lower(), chars_max // 3
     matches = sorted(
-        (match.start(), numbers)
-        for opening, numbers in openings.items()
-        for match in islice(re.finditer(re.escape(opening), lowered), MATCHES_PER_WORD_MAX)
+        (at, numbers) for opening, numbers in openings.items() for at in _places(opening, lowered)
     )
     best = lowered.find(phrase.lower()) if phrase else -1
     if best < 0:
@@ -56,15 +53,23 @@ def passage(text: str, words: Sequence[Word], phrase: str | None, chars_max: int
     return excerpt("…" * (start > 0) + line[start : start + chars_max + 1], chars_max)
 
 
+def _places(part: str, text: str) -> Iterator[int]:
+    at = -1
+    for _ in range(MATCHES_PER_WORD_MAX):
+        if (at := text.find(part, at + 1)) < 0:
+            return
+        yield at
+
+
 def _best_start(places: list[int], found: list[set[int]], width: int) -> int:
     """Of the stretch that has the most different words."""
-    best, start, first, inside = 0, 0, 0, Counter[int]()
+    best, start, first, inside = 0, 0, 0, dict[int, int]()
     for place, words in zip(places, found, strict=True):
-        inside.update(words)
+        for word in words:
+            inside[word] = place
         while place - places[first] >= width:
             for word in found[first]:
-                inside[word] -= 1
-                if not inside[word]:
+                if inside.get(word) == places[first]:  # which was its latest
                     del inside[word]
             first += 1
         if len(inside) > best:

@@ -185,8 +185,16 @@ class MessageSearch:
 
     def scores(self, words: Sequence[Word], scope: Scope, limit: int) -> dict[Address, float]:
         """Return the best messages with any word, by the addresses that their vectors have."""
+
+        def matching(word: Word) -> Query:
+            # To complete every word of a question takes longer than the search.
+            is_known = not word[1:] and self._searcher.doc_freq(WORDS, word[0])
+            return _term(WORDS, word[0]) if is_known else self._matching(word)
+
         with tantivy_errors(Messages.name):
-            return self._addressed(self._query(words, scope, every=False), limit)
+            some = Query.boolean_query([(Occur.Should, matching(word)) for word in words])
+            query = Query.boolean_query([*self._filters(scope), (Occur.Must, some)])
+            return self._addressed(query, limit)
 
     def coverages(self, words: Sequence[Word], scope: Scope, limit: int) -> dict[Address, float]:
         """Return the messages that have most of the words. Each counts once, by its rarity."""

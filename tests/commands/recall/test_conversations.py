@@ -8,6 +8,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.commands.transcripts.project_archive import SYNC_AGE_MAX
 from support.agent_logs import claude_session
+from support.unprivileged import read_only, unprivileged
 
 QUERY = "backoff jitter"
 ANSWER = "The backoff test was flaky because its jitter had no seed."
@@ -69,6 +70,15 @@ def test_time_exclusions_forgetting_and_erasure_are_obeyed(memory, said, clock):
     memory.forget_transcript("first")
     memory.forget_transcript(str(later))
     assert texts(memory) == texts(memory, as_of=f"@{before}") == []
+
+
+def test_a_read_only_data_folder_gives_what_it_has(memory, said, data_dir):
+    said("old", ANSWER)
+    memory.reindex()
+    said("new", f"More on the {QUERY}.")
+    with read_only(data_dir):
+        found, fixed = unprivileged(f"recall {QUERY}", "fix oops")
+    assert (ANSWER in found.out, "No fix" in fixed.out) == (True, True)
 
 
 def test_a_paraphrase_is_found_with_default_settings(semantic_memory, said):
