@@ -164,16 +164,18 @@ class Indexes:
 
         Nothing is fetched, embedded or mended. Whatever stands in the way gives `None`.
         """
-        model = self.model()
-        if model != self._pinned() or not self._is_approved(model):
-            return None
         with suppress(MnemologError, Unusable, OSError):
-            with self._leaving_room(model):
-                embedder = self._models.ready(model)
-            if embedder:
+            if self.model() == self._pinned() and (embedder := self.ready_embedder()):
                 from .vectors.index import stored_vectors
 
                 return stored_vectors(self._store, embedder), embedder
+        return None
+
+    def ready_embedder(self) -> "Embedder | None":
+        """The model, for queries alone, if it is on this machine and starts fast."""
+        with suppress(MnemologError, OSError), self._leaving_room(model := self.model()):
+            if model != NO_MODEL and self._is_approved(model):
+                return self._models.ready(model)
         return None
 
     def can_embed_more(self) -> bool:
@@ -190,6 +192,9 @@ class Indexes:
             behind = rows.checkpoint(folder) != Checkpoint.at(self._store.head())
             return behind or rows.pending(folder) > 0
         return True
+
+    def is_model_at_hand(self) -> bool:
+        return self._models.is_at_hand(self.model())
 
     def has_vectors(self) -> bool:
         return self._pinned() is not None

@@ -18,6 +18,8 @@ import msgspec
 from msgspec import Struct
 
 from ...commands.bootstrap import open_workspace
+from ...commands.learning.switch import is_on
+from ...commands.project.git import GitFailed
 from ...commands.runtime.call import Call
 from ...commands.runtime.repair import repairing
 from ...commands.runtime.workspace import EMBEDDING_LOCK, Dataset, Workspace
@@ -26,6 +28,7 @@ from ...ledger.errors import Busy, MnemologError
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
+from ...projections.runner import Unusable, no_progress
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -66,8 +69,21 @@ def start_embedding(workspace: Workspace, names: Iterable[str]) -> None:
     """Only with a model that is on this machine, and only one process for the data folder."""
     if not _is_held(workspace.data_dir / EMBEDDING_LOCK):
         with suppress(MnemologError, OSError):  # the next recall says what is wrong
-            if wanting := [name for name in names if _wants_embedding(workspace.dataset(name))]:
-                _detach("embed", "stop", workspace.data_dir, *wanting)
+            if wanting := [name for name in names if _has_work(workspace.dataset(name))]:
+                _detach("embed", "stop", workspace.data_dir, *_checkout(workspace), *wanting)
+
+
+def start_learning(workspace: Workspace) -> None:
+    """Somebody has asked, so it may fetch the model, and waits for no other embedding."""
+    _detach("learn", "stop", workspace.data_dir, *_checkout(workspace))
+
+
+def _checkout(workspace: Workspace) -> tuple[str, str]:
+    return str(workspace.working_tree), workspace.project_dataset
+
+
+def _has_work(dataset: Dataset) -> bool:
+    return is_on(dataset) or _wants_embedding(dataset)
 
 
 def _wants_embedding(dataset: Dataset) -> bool:
@@ -91,13 +107,15 @@ def _detach(job: str, event: str, data_dir: Path, *names: str) -> "Popen[bytes]"
     return Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
-def _embed(data_dir: str, *names: str) -> None:
+def _embed(data_dir: str, top: str, project: str, *names: str) -> None:
     os.nice(_EMBEDDING_NICENESS)
     workspace = open_workspace(data_dir, "/", channel="cli")
     call = Call(workspace, current=[*names])
 
     def drain(name: str) -> None:
         dataset = call.dataset(name)
+        if name == project and is_on(dataset):
+            _follow_checkout(dataset, top, fetch=False)
         if _wants_embedding(dataset) and (vectors := dataset.indexes.vectors()):
             vectors.drain(workspace.progress)
 
@@ -105,6 +123,20 @@ def _embed(data_dir: str, *names: str) -> None:
     with suppress(Busy), alone.exclusive():
         for name in names:
             repairing(call, partial(drain, name))
+
+
+def _learn(data_dir: str, top: str, name: str) -> None:
+    os.nice(_EMBEDDING_NICENESS)
+    _follow_checkout(open_workspace(data_dir, "/", channel="cli").dataset(name), top, fetch=True)
+
+
+def _follow_checkout(dataset: Dataset, top: str, *, fetch: bool) -> None:
+    from ...commands.learning.store import LearnedStore
+
+    store = LearnedStore(dataset, Path(top))
+    with suppress(MnemologError, GitFailed, Unusable):  # the next recall says what is wrong
+        if store.current() and (fetch or dataset.indexes.is_model_at_hand()):
+            store.embed(no_progress, insist=fetch)
 
 
 def _catch_up(data_dir: str, name: str) -> None:
@@ -143,7 +175,7 @@ def _project(call: Call) -> None:
 if __name__ == "__main__":
     signal.alarm(LIFE_SECONDS_MAX)
     try:
-        {"catch-up": _catch_up, "embed": _embed}[sys.argv[1]](*sys.argv[3:])
+        {"catch-up": _catch_up, "embed": _embed, "learn": _learn}[sys.argv[1]](*sys.argv[3:])
     except BaseException as error:  # a panic in Rust is no `Exception`
         from .failures import note_failure
 

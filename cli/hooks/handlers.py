@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ...commands.bootstrap import open_hook_workspace
 from ...commands.hints.hint import Hint
 from ...commands.hints.hint_log import ConversationLog, Delivery
+from ...commands.learning.switch import is_declined, is_on
 from ...commands.runtime.call import Call
 from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
 from ...commands.runtime.host_processes import note_conversation
@@ -83,8 +84,11 @@ class _Hook:
             conversation=occasion.conversation,
             subagent=occasion.subagent,
         )
-        sources = (*self._names, TRANSCRIPTS_DATASET)
-        has_memory = any(workspace.dataset(name).store.exists() for name in sources)
+        sources, self._learns = (
+            (*self._names, TRANSCRIPTS_DATASET),
+            is_on(workspace.dataset(self._project)),
+        )
+        has_memory = self._learns or any(workspace.dataset(name).store.exists() for name in sources)
         self.log = ConversationLog(workspace, blank, enabled=has_memory and event != "stop")
         self.topical: Sequence[Id] = ()
         self.briefed = False
@@ -113,6 +117,10 @@ class _Hook:
 
         occasion, behind = self._occasion, self._readiness.behind
         head = [sections.naming(occasion.conversation)] if occasion.conversation else []
+        project = self._workspace.dataset(self._project)
+        is_empty = not (self._learns or project.store.exists() or is_declined(project))
+        if is_empty and self._event == "session-start" and self._workspace.project.repository:
+            head.append(sections.EMPTY)
         yield head + self._defer_briefings(self._being_caught_up())
         body, known = list[Section](), list["Standing"]()
         for _ in self._readiness.rounds():
@@ -151,7 +159,8 @@ class _Hook:
             yield ([sections.HINTS_DEFERRED] if behind else waiting) + body
             if found := prompt and self._hints(prompt, names):
                 self.topical = found.topical
-                body[:0] = sections.hinted(self._beside(body, found.hints), "prompt")
+                hints = found.hints + self._learned_hints(prompt)
+                body[:0] = sections.hinted(self._beside(body, hints), "prompt")
             waiting = [sections.HINTS_DEFERRED] if behind else []
             yield waiting + (body and self._offline(names) + body)
             for each in known if not behind else ():
@@ -248,6 +257,14 @@ class _Hook:
         found = self._attempt(lambda call: prompt_hints(call, prompt, names))
         others = [name for name in names if name not in self._readiness.behind]
         return self._hints(prompt, others) if found is None and others != names else found
+
+    def _learned_hints(self, prompt: str) -> list[Hint]:
+        if not self._learns:
+            return []
+        from ...commands.hints.learned_hints import learned_hints
+
+        host = self._occasion.host
+        return self._attempt(lambda call: learned_hints(call, prompt, self._project, host)) or []
 
     def _being_caught_up(self) -> set[str]:
         """Their locks may be held until the deadline, so the host is told before any is taken."""

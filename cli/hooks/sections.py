@@ -44,6 +44,10 @@ STORE_IT = Section(
     "The user seems to want something remembered. If it should outlast this task, store it now "
     "with Mnemolog."
 )
+EMPTY = Section(
+    "Nothing is remembered about this project yet. `mnemolog learn` makes its documents and "
+    "commits searchable through `mnemolog recall`, in a few seconds."
+)
 OFFLINE = Section("The shared memory could not be reached, so this machine's copy may be behind.")
 
 
@@ -117,7 +121,8 @@ def outdated(hints: Sequence[Hint]) -> list[Section]:
 
 
 def _hint_line(hint: Hint) -> str:
-    return f"{_mark(hint.dataset)}{hint.kind} {hint.id}: {_flagged(hint.text, hint.flags)}"
+    kind = "from the repository," if hint.kind == "passage" else hint.kind
+    return f"{_mark(hint.dataset)}{kind} {hint.id}: {_flagged(hint.text, hint.flags)}"
 
 
 def guidance(position: "Position", dataset: str, news: News) -> list[Section]:

@@ -7,8 +7,9 @@ import click
 
 _TOPICS = {
     "remember": "remember",
-    "recall": "recall",
+    "recall": "recall why",
     "fix": "fix",
+    "learn": "learn",
     "corrections": "supersede merge forget undo",
     "review": "review",
     "history": "history graph replay diff log",

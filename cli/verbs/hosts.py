@@ -42,9 +42,10 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only list what would ch
 @_permissions
 @_dry_run
 def setup(project: Path | None, mcp: bool, permissions: bool | None, dry_run: bool) -> int:
-    """Install into every agent found on this machine."""
+    """Install into every agent found on this machine, and learn this repository."""
     from ..hosts import installer
     from ..hosts.status import host_statuses
+    from .learn import learn_in_setup
 
     found = [each for each in host_statuses(open_workspace()) if each.found]
     served = tuple(each.host for each in found if each.plugin and not each.installed)
@@ -53,7 +54,7 @@ def setup(project: Path | None, mcp: bool, permissions: bool | None, dry_run: bo
     )
     report = installer.install_where_possible([each.host for each in found], options)
     _fetch_model(report)
-    _show(report, _installed_lines(report))
+    _show(report, [*_installed_lines(report), *([] if dry_run else learn_in_setup(project))])
     errors = [f"error: {host.error}" for host in report.hosts if host.error]
     print_lines(errors, error=True)
     return 1 if errors else 0

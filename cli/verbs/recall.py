@@ -6,6 +6,7 @@ from typing import TypeVar, get_args
 import click
 
 from ...commands.graph.rows import ChunkRow, EntityRow, TurnRow
+from ...commands.learning.rows import LearnedRow
 from ...commands.recall.modes import Mode
 from ...commands.recall.nearest import NearRow
 from ...commands.recall.recall import Recall
@@ -49,8 +50,23 @@ def recall(query: tuple[str, ...], no_user: bool, **options: object) -> None:
         embed_in_background()
 
 
+@click.command(cls=Verb)
+@click.argument("place", metavar="PATH[:LINE]")
+@limit_option("Rows of each kind. Default: 10.")
+@budget_option
+def why(place: str, **options: object) -> None:
+    """Tell a file's story: its memories, commits and conversations."""
+    run(Recall, {"why": place, **options}, _story_lines)
+
+
+def _story_lines(result: Recalled) -> Iterator[str]:
+    if result.former_paths:
+        yield f"{result.query} was {', and before that '.join(result.former_paths)}."
+    yield from recalled_lines(result, f"Nothing is known about {result.query}.")
+
+
 @render.register
-def recalled_lines(result: Recalled) -> Iterator[str]:
+def recalled_lines(result: Recalled, if_empty: str | None = None) -> Iterator[str]:
     def origin(dataset: str, host: str | None = None) -> str:
         if host:
             return f"{host} {dataset}: " if dataset == USER_DATASET else f"{host}: "
@@ -81,6 +97,8 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
         *section("Entities", result.entities, entity_line),
         *section("Notes", result.chunks, _chunk_line),
         *section("Turns", result.session_turns, _turn_line),
+        *(["From the repository"] if result.learned else []),
+        *(f"  {_learned_line(row)}" for row in result.learned),
         *(["Conversations"] if result.conversations else []),
         *(f"  {r.role}: {noted(r.text, r.date)}  [{r.pointer}]" for r in result.conversations),
     ]
@@ -91,10 +109,11 @@ def recalled_lines(result: Recalled) -> Iterator[str]:
     ]
     if not lines and unasked:
         lines = [f"Nothing was found, but {', '.join(unasked)} could not be searched."]
-    yield from lines or [f"Nothing in {' or '.join(result.datasets)} matches."]
+    yield from lines or [if_empty or f"Nothing in {' or '.join(result.datasets)} matches."]
     yield from section("Nearest, but weak matches", result.nearest, _near_line)
     if result.more:
         titles = {"chunks": "notes", "session_turns": "turns", "global_context": "overview"}
+        titles["learned"] = "from the repository"
         yield f"A higher --limit gives more {', '.join(titles.get(n, n) for n in result.more)}."
     if result.pending:
         yield f"{count(result.pending, 'text')} not yet embedded; `mnemolog index` catches up."
@@ -104,6 +123,12 @@ def _chunk_line(row: ChunkRow) -> str:
     stale = "stale" if row.stale else None
     line = noted(one_line(row.text), stale, row.source, row.evidence, *row.cues, *row.flags)
     return f"{line}  [{row.key or row.note_id}]"
+
+
+def _learned_line(row: LearnedRow) -> str:
+    files = ", ".join(row.files) + f" and {row.more_files:,} more" * bool(row.more_files)
+    text = one_line(": ".join(filter(None, (row.title, row.text))))
+    return f"{noted(text, row.author, row.day, files)}  [{row.source}]"
 
 
 def _near_line(row: NearRow) -> str:

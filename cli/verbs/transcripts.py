@@ -52,7 +52,8 @@ def sync(**arguments: object) -> None:
 def embed_in_background() -> None:
     from ..hooks.catch_up import start_embedding
 
-    start_embedding(open_workspace(channel="cli"), [TRANSCRIPTS_DATASET])
+    workspace = open_workspace(channel="cli")
+    start_embedding(workspace, [workspace.project_dataset, TRANSCRIPTS_DATASET])
 
 
 @render.register

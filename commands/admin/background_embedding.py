@@ -7,6 +7,7 @@ from contextlib import suppress
 from ...ledger.errors import MnemologError
 from ...ledger.lock import Lock
 from ...ledger.log import Head
+from ..learning.switch import is_on
 from ..runtime.call import Call
 from ..runtime.repair import repairing
 from ..runtime.workspace import EMBEDDING_LOCK, TRANSCRIPTS_DATASET, Dataset, Workspace
@@ -64,6 +65,11 @@ class Backlog:
 
         def drain() -> None:
             dataset = call.dataset(name)
+            if is_on(dataset):
+                from ..learning.store import LearnedStore
+
+                if learned := LearnedStore.of_project(self._workspace, name):
+                    learned.embed(self._check_stopping)
             if not (dataset.store.exists() and dataset.wants_vectors()):
                 return
             if name == TRANSCRIPTS_DATASET:

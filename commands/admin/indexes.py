@@ -6,6 +6,7 @@ from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.log import Head
 from ...projections.embedding.models import NO_MODEL, model_name
 from ...projections.registry import ProjectionName
+from ..learning.store import LearnedStore
 from ..runtime.call import Call, existing_dataset
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult
@@ -42,6 +43,8 @@ class Index(Operation[Indexed], frozen=True, kw_only=True):
             if vectors := dataset.wants_vectors() and dataset.indexes.vectors(insist=True):
                 embedded, pending = vectors.drain(call.workspace.progress)
                 warnings = vectors.warnings()
+        if not self.download and (learned := LearnedStore.of_project(call.workspace, dataset.name)):
+            embedded += learned.embed(call.workspace.progress, insist=True)
         # Recall covers the conversations too. Whoever only fetches the model need not wait.
         if self.dataset is None and not self.download:
             archive = Index(dataset=TRANSCRIPTS_DATASET).run(call)

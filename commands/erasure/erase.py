@@ -28,6 +28,7 @@ from ..runtime.workspace import TRANSCRIPTS_DATASET, Dataset
 from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets
 from .fields import Field, ImportDigests, emit_receipts, field_name, fields_in
+from .learned import erase_learned
 from .purge import discard_unborn_ledgers, purge_remains, recording
 from .targets import entity_target, session_target
 
@@ -118,6 +119,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
                 if self.yes
                 else shared_datasets.preview(call, *each)
             )
+        warnings += self._of_what_was_learned(call, searched)
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,
@@ -142,6 +144,13 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
             # The erasure has happened, and must say so. This only spares the next read the wait.
             with suppress(MnemologError, Unusable, OSError, lmdb.Error):
                 dataset.catch_up("index")
+
+    def _of_what_was_learned(self, call: Call, searched: list[_Plan]) -> list[str]:
+        everywhere = self.text and self.dataset is None
+        name = None if everywhere else call.dataset(self.dataset).name
+        own = (plan.target for plan in searched if plan.dataset.name == name)
+        target = next(own, None) or self._target(State.empty())
+        return [*erase_learned(call, target, name, yes=self.yes)]
 
     def _kind(self) -> ErasureKind:
         given: dict[ErasureKind, str | None] = {

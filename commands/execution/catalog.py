@@ -29,6 +29,7 @@ from ..history.event_log import History, ReadLog
 from ..history.graph_at import GetGraph, Replay
 from ..history.take_back import UndoConversation
 from ..history.undo import Undo
+from ..learning.learn import Learn
 from ..recall.recall import Recall
 from ..remotes.listing import ListRemotes
 from ..review.pending import Review
@@ -140,6 +141,7 @@ class Operations:
     forget_transcript = _method(ForgetTranscript)
     exclude_transcripts = _method(ExcludeTranscripts)
     continue_result = _method(ContinueResult)
+    learn = _method(Learn)
     index = _method(Index)
     rebuild = _method(Rebuild)
     verify = _method(Verify)

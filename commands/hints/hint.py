@@ -6,7 +6,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-HintKind = Literal["fact", "step", "note", "observation", "rule", "lesson", "fix"]
+HintKind = Literal["fact", "step", "note", "observation", "rule", "lesson", "fix", "passage"]
 POSITION = "position"
 """Stands for an id where the hint is a session's position in a procedure."""
 

@@ -74,6 +74,8 @@ def _text(call: Call, hint: Hint) -> str | None:
         return "the ways on from the session's step"
     if hint.kind == "fix":
         return "what mended an error in a past conversation"
+    if hint.kind == "passage":
+        return "a passage that was learned from the repository"
     with call.reading(hint.dataset) as view:
         if hint.kind == "rule" and hint.id.isdigit():
             entry = view.sessions.entry_numbered(int(hint.id))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from itertools import filterfalse, islice, pairwise
 from typing import ClassVar, Protocol
 
@@ -18,6 +17,7 @@ from ...projections.cues import (
     simple_commands,
     typed_words,
 )
+from ..project.globs import glob_ends
 
 COMMAND_CHARS_MAX = 4_000
 ERROR_KEYS_MAX = 600
@@ -56,24 +56,13 @@ class FileTrigger:
     def matches(self, cue: str, *, stated: bool) -> bool:
         """As in `.gitignore`, a folder stands for all in it, and a leading slash for the top."""
         starts = {0} if cue.startswith(("/", "./")) and stated else {*range(len(self._parts))}
-        ends = {end for each in _expanded(cue) for end in self._ends(path_parts(each), starts)}
-        return bool(ends) and (stated or self.edited or self.is_named_by(cue))
+        fits = any(glob_ends(path_parts(each), self._parts, starts) for each in _expanded(cue))
+        return fits and (stated or self.edited or self.is_named_by(cue))
 
     def is_named_by(self, cue: str) -> bool:
         """Whether the cue is this file's own path or the end of it, and no folder or pattern."""
         parts = path_parts(cue)
         return bool(parts) and self._parts[-len(parts) :] == parts
-
-    def _ends(self, pattern: Sequence[str], places: set[int]) -> set[int]:
-        """Where in the path the pattern can end, if it starts at any of the places."""
-        parts = self._parts
-        for each in pattern:
-            if each == "**":
-                places = {*range(min(places, default=len(parts) + 1), len(parts) + 1)}
-            else:
-                fitting = (n for n in places if n < len(parts))
-                places = {n + 1 for n in fitting if parts[n] == each or fnmatchcase(parts[n], each)}
-        return places if pattern else set()
 
 
 class CommandTrigger:

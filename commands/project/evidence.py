@@ -19,9 +19,10 @@ from zlib import crc32
 
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Fact, Statement
+from .git import OutOfTime
 from .identity import git_folder, working_tree
 from .pointers import SCHEME, Pointer, readings
-from .renames import OutOfTime, Repository
+from .renames import Repository
 
 EvidenceStatus = Literal["intact", "moved", "changed", "missing", "unchecked"]
 

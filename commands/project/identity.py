@@ -21,12 +21,11 @@ from msgspec import Struct, structs
 
 from ...ledger.files import sync, write_atomically
 from .folders import Birth, birth_of, is_nearby
+from .git import GitFailed, run_git
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
 HOOK_SWITCHES = "hooks-off"
-OFFLINE_GIT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-"""A partial clone would fetch what it lacks, by whatever command its own config names."""
 _GIT_SECONDS_MAX = 10
 _SECOND_NANOS = 10**9
 
@@ -292,16 +291,8 @@ def _made_at(project: Project) -> int:
 def first_commit_of(project: Project) -> str | None:
     if project.repository is None:
         return None
-    import subprocess
-
-    command = ["git", "-C", project.path, "rev-list", "--max-parents=0", "--first-parent", "HEAD"]
-    with suppress(OSError, subprocess.SubprocessError):
-        found = subprocess.run(
-            command,
-            env=os.environ | OFFLINE_GIT,
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            timeout=_GIT_SECONDS_MAX,
-        )
-        return found.stdout.decode().strip() or None
+    roots = ("rev-list", "--max-parents=0", "--first-parent", "HEAD")
+    with suppress(GitFailed):
+        found = run_git(Path(project.path), *roots, seconds=_GIT_SECONDS_MAX)
+        return found.decode().strip() or None
     return None

@@ -5,15 +5,11 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from .identity import OFFLINE_GIT
+from .git import GitFailed, OutOfTime, names_in, run_git
 
 RENAMES_FOLLOWED_MAX = 8
 
 _CHANGES = ("-M", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
-
-
-class OutOfTime(Exception):
-    """Git has had its time, so the answer is not known."""
 
 
 class Repository:
@@ -48,7 +44,7 @@ class Repository:
 
     def _renamed_by_commit(self, path: str) -> str | None:
         if path not in self._committed:  # one commit often moves a whole folder
-            last = ("log", "-1", "--full-diff", "--format=", "--no-show-signature", *_CHANGES)
+            last = ("log", "-1", "--full-diff", "--format=", *_CHANGES)
             names = _later_names(self._git(*last, "--", path))
             self._committed |= {path: None} | {old: new for old, new in names.items() if old != new}
         return self._committed[path]
@@ -58,27 +54,15 @@ class Repository:
             return []
         if self._seconds <= 0:
             raise OutOfTime
-        import subprocess
-
-        settings = ("-c", "core.fsmonitor=false", "-c", "log.follow=false")
-        output, began = b"", time.monotonic()
+        began = time.monotonic()
         try:
-            output = subprocess.run(
-                ["git", "--literal-pathspecs", "--no-optional-locks", *settings, *arguments],
-                cwd=self._root,
-                env=os.environ | OFFLINE_GIT,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=self._seconds,
-                check=True,
-            ).stdout
-        except subprocess.TimeoutExpired:
-            raise OutOfTime from None
-        except (OSError, ValueError, subprocess.CalledProcessError):
-            pass  # with no git, or no commit, nothing has been renamed
+            return names_in(run_git(self._root, *arguments, seconds=self._seconds))
+        except OutOfTime:
+            raise
+        except GitFailed:
+            return []  # with no git, or no commit, nothing has been renamed
         finally:
             self._seconds -= time.monotonic() - began
-        return os.fsdecode(output).split("\0")[:-1]
 
 
 def _later_names(listing: list[str]) -> dict[str, str]:

@@ -78,7 +78,7 @@ def passages(
     leg = _vector_leg(dataset, head, question.text, embedded, found) if by_meaning else None
     with call.reading(TRANSCRIPTS_DATASET) as reading:
         messages = Messages(reading)
-        if not pinned and (within := _earlier_conversations(call, reading)):
+        if not pinned and (within := earlier_conversations(call, reading)):
             scope = Scope(seqs=range(point.seq + 1), kinds=["text"], within=within)
             matches = MatchingMessages(index, messages, question.text, None)
             found.addresses = matches.related(scope, question.passages + REPEATS_MAX, leg)
@@ -86,7 +86,7 @@ def passages(
         return _rows(messages, question, found), call.pin(found)
 
 
-def _earlier_conversations(call: Call, reading: Reading) -> frozenset[str]:
+def earlier_conversations(call: Call, reading: Reading) -> frozenset[str]:
     return project_conversations(call, reading) - with_subagents(reading, own_sessions(call))
 
 

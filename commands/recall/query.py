@@ -28,18 +28,19 @@ class Question(Struct, frozen=True, kw_only=True):
     """Of one entity."""
     passages: int = 0
     """How many passages of past conversations."""
+    learned: int = 0
+    """How many passages of the repository."""
+    places: list[Pointer] = []
+    """The file that is asked about, if one is, and then its former paths."""
+    is_about_a_file: bool = False
+    """The caller has said so, and the query does not just look like a path."""
 
-    @property
-    def path(self) -> Pointer | None:
-        """The file, with any lines, if the whole query may be a path."""
-        text = self.text.strip()
-        if (
-            len(text) > PATH_CHARS_MAX
-            or len(text.split()) > 1
-            or not re.search(r"[./]\w|file\b", text)
-        ):
-            return None
-        return pointer_in(text)
+
+def path_in(query: str) -> Pointer | None:
+    """The file, with any lines, if the whole query may be a path."""
+    text = query.strip()
+    is_word = len(text) <= PATH_CHARS_MAX and len(text.split()) == 1
+    return pointer_in(text) if is_word and re.search(r"[./]\w|file\b", text) else None
 
 
 def wanted_rows(mode: Mode, limit: int, *, routed: bool) -> dict[Kind, int]:
@@ -74,3 +75,7 @@ def wanted_passages(mode: Mode | None, limit: int) -> int:
     if mode == "conversations":
         return limit
     return min(limit, PASSAGES_DEFAULT) if mode in (None, "hybrid", "lexical", "temporal") else 0
+
+
+def wanted_learned(mode: Mode | None, limit: int) -> int:
+    return (limit + 1) // 2 if mode != "conversations" and wanted_passages(mode, limit) else 0

@@ -44,7 +44,7 @@ class Ranker:
             "turn": self._turns(),
             "rule": self._rules(),
         }
-        if citing := [*self._citing()]:
+        if (citing := [*self._citing()]) or self._question.is_about_a_file:
             found = {kind: self._with_citing(kind, hits, citing) for kind, hits in found.items()}
         self.more = [kind for kind, hits in found.items() if 0 < wanted[kind] < len(hits)]
         return [hit for kind, hits in found.items() for hit in best(hits, wanted[kind])]
@@ -52,18 +52,14 @@ class Ranker:
     def nearest(self) -> list[RankedHit]:
         """The weak hits are memories that hold now, so a query about other times gets none."""
         question = self._question
-        if question.mode == "lexical" or question.dates or question.every_term or question.path:
+        if question.mode == "lexical" or question.dates or question.every_term or question.places:
             return []
         kinds = filter(question.wanted.get, NEAREST_KINDS)
         return best(hit for kind in kinds for hit in self._search.nearest(kind, self._seqs))
 
     def _citing(self) -> Iterator[RankedHit]:
         """For a query that is a path, the memories that cite the file or have it as a cue."""
-        if not (pointer := self._question.path):
-            return
-        files = self._reading.checkout
-        for trigger in file_triggers(files, pointer.path) if files else [FileTrigger(pointer.path)]:
-            trigger.lines = range(pointer.first, pointer.last + 1) if pointer.first else None
+        for trigger in self._triggers():
             for match in cue_matches(self._reading, trigger):
                 legs = {"text": 0.0, "vector": 0.0, "graph": 0.0}
                 legs["cue"] = weights.CITATION + weights.CITATION_STRENGTH * match.strength
@@ -77,11 +73,18 @@ class Ranker:
                         kind = "fact" if isinstance(row, Fact) else "rule"
                         yield RankedHit(kind, (row.id, 0), legs)
 
+    def _triggers(self) -> Iterator[FileTrigger]:
+        files = self._reading.checkout
+        for number, (path, first, last) in enumerate(self._question.places):
+            for each in file_triggers(files, path) if files and not number else [FileTrigger(path)]:
+                each.lines = range(first, last + 1) if first else None
+                yield each
+
     def _with_citing(
         self, kind: Kind, hits: list[RankedHit], citing: list[RankedHit]
     ) -> list[RankedHit]:
         """Another row stays only if it has the path, and not just a folder's name or `py`."""
-        path = self._question.path.path if self._question.path else ""
+        path = self._question.places[0].path
         having = [hit for hit in hits if self._has(path, kind, hit.address)]
         own: dict[Address, RankedHit] = {}
         for hit in (hit for hit in citing if hit.kind == kind):

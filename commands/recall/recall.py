@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from ...ledger.errors import InvalidInput
 from ...projections.documents import Kind
 from ...projections.embedding.models import NO_MODEL
 from ...projections.fulltext.tokens import quoted_phrase
+from ..project.pointers import Pointer
 from ..runtime.as_of import Clocks
 from ..runtime.call import Call
 from ..runtime.limits import HOPS_MAX, QUERY_CHARS_MAX
@@ -19,10 +20,12 @@ from ..times.mentions import dates_in
 from ..transcripts.error_lines import OUTPUT_CHARS_MAX
 from .conversations import passages
 from .fix import add_fixes
+from .learned import learned_rows
 from .modes import Mode, asks_about_other_times, route
 from .nearest import NEAREST_MAX, is_little
-from .query import Question, wanted_passages, wanted_rows
+from .query import Question, path_in, wanted_learned, wanted_passages, wanted_rows
 from .render import Answer, Kept, Recalled
+from .reply_size import fit
 
 if TYPE_CHECKING:
     from ..search.hybrid_search import HybridSearch
@@ -53,8 +56,8 @@ class Ranking(Struct):
 
 
 class Recall(WideRead[Recalled], frozen=True):
-    """Search memory before you act or ask: entities, current facts, notes and past conversations,
-    in this project and `user`. The wording picks the mode unless given."""
+    """Search memory before you act or ask: facts, notes, docs, commits and past conversations, in
+    this project and `user`. The wording picks the mode unless given."""
 
     tool = "recall"
 
@@ -69,12 +72,18 @@ class Recall(WideRead[Recalled], frozen=True):
     valid_at: ValidAt | None = None
     explain: Annotated[bool, Meta(description="Give each score by leg")] = False
     host: Name | None = None
+    why: Annotated[Name, Meta(description="A PATH[:LINE]: its story")] | None = None
     fix: ErrorText | None = None
 
     def __post_init__(self) -> None:
-        if not (self.query.strip() or (self.fix or "").strip()):
+        if not any(each and each.strip() for each in (self.query, self.why, self.fix)):
             raise InvalidInput("the query is blank; say what to look for")
-        if (self.fix or self.mode == "conversations") and self.host not in (None, "local"):
+        if self.why and (self.query.strip() or self.mode):
+            raise InvalidInput("`why` takes a path and no query or mode; leave those out")
+        if (self.why or self.fix or self.mode == "conversations") and self.host not in (
+            None,
+            "local",
+        ):
             raise InvalidInput("recall reads only this machine's conversations; leave out host")
 
     def asks_remotes(self, call: Call) -> bool:
@@ -99,7 +108,9 @@ class Recall(WideRead[Recalled], frozen=True):
     def run(self, call: Call) -> Recalled:
         clocks = self.clocks(call)
         result = self.blank(clocks)
-        if self.query.strip():
+        if self.why:
+            self._tell_story(call, clocks, result, self.why)
+        elif self.query.strip():
             self._search(call, clocks, result)
         else:
             name, at = next(iter(clocks.items()))
@@ -108,12 +119,29 @@ class Recall(WideRead[Recalled], frozen=True):
             add_fixes(call, result, self.fix, clocks, self.limit)
         return result
 
+    def _tell_story(
+        self, call: Call, clocks: dict[str, Clocks], result: Recalled, typed: str
+    ) -> None:
+        from .why import add_story, story_of
+
+        story, ranking = story_of(call, typed), call.pinned(Ranking) or Ranking("lexical")
+        question = structs.replace(
+            self._question(call, ranking.mode),
+            text=story.place.path,
+            places=[story.place, *map(Pointer, story.history.former_paths)],
+            is_about_a_file=True,
+        )
+        answer = self._answer(call, clocks, ranking, question)
+        result.query, result.mode, result.seq = story.place.path, ranking.mode, answer.seqs[0]
+        answer.finish(result, _share_out(call.pin(ranking).hits, question), ranking.more)
+        add_story(call, result, story, clocks, self.limit)
+
     def _search(self, call: Call, clocks: dict[str, Clocks], result: Recalled) -> None:
         ranking = call.pinned(Ranking) or Ranking(result.mode)
-        answer = self._answer(call, clocks, ranking)
+        answer = self._answer(call, clocks, ranking, self._question(call, ranking.mode))
         if ranking.mode == "session" and not any(ranking.hits.values()):
             ranking = Ranking("hybrid")
-            answer = self._answer(call, clocks, ranking)
+            answer = self._answer(call, clocks, ranking, self._question(call, ranking.mode))
         call.pin(ranking)
         result.seq, result.mode, result.warnings = answer.seqs[0], ranking.mode, ranking.warnings
         result.embedder, result.pending = ranking.embedder, ranking.pending
@@ -124,6 +152,9 @@ class Recall(WideRead[Recalled], frozen=True):
             result.nearest = answer.nearest(min(NEAREST_MAX, self.limit))
         answer.finish(result, kept, ranking.more, by_date=by_date)
         result.add_passages(*passages(call, answer.question, clocks, answer.embedded))
+        result.add_learned(*learned_rows(call, answer.question, clocks, answer.embedded))
+        if self.mode != "conversations":
+            fit(call, result, self.limit)
 
     def clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
@@ -150,21 +181,24 @@ class Recall(WideRead[Recalled], frozen=True):
             dates=None if self.valid_at or phrase else dates_in(self.query, call.now),
             every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
             hops=self.hops,
+            places=[*filter(None, [path_in(self.query)])],
             observations_max=self.limit,
             passages=wanted_passages(self.mode, self.limit),
+            learned=wanted_learned(self.mode, self.limit),
         )
 
     def _travels(self, mode: Mode) -> bool:
         return mode == "temporal" if self.mode else asks_about_other_times(self.query, mode)
 
-    def _answer(self, call: Call, clocks: dict[str, Clocks], ranking: Ranking) -> Answer:
+    def _answer(
+        self, call: Call, clocks: dict[str, Clocks], ranking: Ranking, question: Question
+    ) -> Answer:
         """Rank each dataset that `ranking` lacks, and render its rows in the same reading, which
         has them cached."""
         # These bring in Tantivy, which a write has no use for.
         from ..search.hybrid_search import HybridSearch
         from .ranking import Ranker
 
-        question = self._question(call, ranking.mode)
         answer = Answer(question, explain=self.explain)
         for name, at in clocks.items():
             search = None

@@ -24,6 +24,7 @@ from ..graph.rows import (
     fact_row,
     turn_row,
 )
+from ..learning.rows import LearnedRow
 from ..runtime.call import Reading
 from ..runtime.results import Result, Scored
 from ..search.fusion import RankedHit
@@ -32,6 +33,7 @@ from ..times.mentions import dates_in
 from ..transcripts.fixes import FixRow
 from ..upkeep.summaries import BucketRow, bucket_rows
 from .conversations import PassageRow, Passages
+from .learned import LearnedPassages
 from .modes import Mode, Route
 from .nearest import NearRow, near_rows
 from .query import Question
@@ -80,6 +82,8 @@ class Recalled(Result, kw_only=True):
     global_context: list[BucketRow] | None = None
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
+    learned: list[LearnedRow] = field(default=[])
+    """Passages of the repository's documents and commits."""
     conversations: list[PassageRow] = field(default=[])
     """Passages of this project's past conversations."""
     fixes: list[FixRow] | None = None
@@ -90,6 +94,8 @@ class Recalled(Result, kw_only=True):
     """The memories that have that error as a cue."""
     nearest: list[NearRow] = field(default=[])
     """Weak matches, given when little else was found."""
+    former_paths: list[str] = field(default=[])
+    """With `why`, the names that the file has had before, the latest first."""
     query_dates: list[str] | None = None
     more: list[str] = field(default=[])
     """The lists that a higher `limit` would lengthen."""
@@ -99,10 +105,18 @@ class Recalled(Result, kw_only=True):
     unpaged = ("coverage",)
 
     def add_passages(self, rows: list[PassageRow], found: Passages) -> None:
-        self.conversations, self.warnings = rows, self.warnings + found.warnings
+        self.conversations = rows
+        self.more += ["conversations"] * (found.more and self.mode == "conversations")
+        self._note(found)
+
+    def add_learned(self, rows: list[LearnedRow], found: LearnedPassages) -> None:
+        self.learned = rows
+        self._note(found)
+
+    def _note(self, found: Passages | LearnedPassages) -> None:
+        self.warnings = [*dict.fromkeys((*self.warnings, *found.warnings))]
         self.pending += found.pending
         self.embedder = found.model if self.embedder == NO_MODEL else self.embedder
-        self.more += ["conversations"] * (found.more and self.mode == "conversations")
 
 
 class Answer:
@@ -142,7 +156,7 @@ class Answer:
         return self._best(NearRow)[:count]
 
     def finish(
-        self, result: Recalled, kept: set[Kept], cut: list[Kind], *, by_date: bool
+        self, result: Recalled, kept: set[Kept], cut: list[Kind], *, by_date: bool = False
     ) -> Recalled:
         cut = cut + [kind for _, kind, _ in self._found.keys() - kept]
         result.more = [name for name, kind in _LISTS.items() if kind in cut]

@@ -136,11 +136,8 @@ class TurnRanker:
         return near | meaning.cosines("turn", self._seqs, pool - near.keys(), query)
 
     def _rarity(self, token: QueryToken) -> float:
-        if self._boosts.covers(token.start):
-            return 0.0
-        if token.word is None:
-            return weights.STOP_WORD_RARITY
-        return self._search.text.rarity(token.word, self._seqs) / token.pieces**0.5
+        is_boosted = self._boosts.covers(token.start)
+        return 0.0 if is_boosted else self._search.token_rarity(token, self._seqs)
 
     def _tokenwise(self, hits: list[RankedHit]) -> list[dict[str, float]]:
         """Return new legs for each hit, or nothing if the model does not show its tokens."""

@@ -7,10 +7,10 @@ from ...ledger.log import Head
 from ...projections.documents import Address, Kind
 from ...projections.embedding.embedder import Embedding
 from ...projections.fulltext.search import QUERY_WORDS_MAX, Word, stems
-from ..runtime.workspace import Dataset
 from . import weights
+from .corpus import Corpus
 from .fusion import DEPTH_MIN, Fusion, RankedHit, best, depths
-from .vector_leg import VectorLeg
+from .vector_leg import QueryToken, VectorLeg
 
 IDENTIFIER_PIECES_MIN = 3
 
@@ -26,7 +26,7 @@ class HybridSearch:
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Corpus,
         head: Head,
         query: str,
         *,
@@ -89,6 +89,11 @@ class HybridSearch:
     def full_coverage(self, seqs: range) -> float:
         """Return about what BM25 gives a document that has each word of the query once."""
         return sum(self.text.rarity(word, seqs) for word in self.words) or 1.0
+
+    def token_rarity(self, token: QueryToken, seqs: range) -> float:
+        if token.word is None:
+            return weights.STOP_WORD_RARITY
+        return self.text.rarity(token.word, seqs) / token.pieces**0.5
 
     def related(
         self,

@@ -15,7 +15,7 @@ from ...projections.embedding.embedder import Embedding, Floats
 from ...projections.embedding.models import NO_MODEL
 from ...projections.fulltext.search import Word, stems
 from ...projections.fulltext.tokens import STOPWORDS
-from ..runtime.workspace import Dataset
+from .corpus import Corpus
 
 if TYPE_CHECKING:
     from ...projections.vectors.search import VectorSearch
@@ -39,7 +39,7 @@ class VectorLeg:
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Corpus,
         head: Head,
         query: str,
         *,

@@ -128,3 +128,26 @@ MESSAGE_RARE_WORDS_MAX = 3.0
 """Words that weigh as much as this many of the rarest count as full coverage."""
 MESSAGE_ROW_SHARE_MIN = 0.7
 """Each other message needs this share of what the best one needs."""
+
+# Passages that were learned from the repository
+
+PASSAGES = LegWeights(text=0.08, vector=0.3)
+"""These weigh a passage's legs in the second pass. `RARE_TOKENS` counts as it does for a turn."""
+PASSAGE_TOKENS = 0.5
+"""A passage gains this if it matches every token of the query, all weighed alike."""
+SECTION_START = 0.03
+"""A passage gains this for opening its section, where a document says what a thing is."""
+BARE_COMMIT_PENALTY = 0.04
+"""A commit loses this for having only a subject line."""
+BEST_PASSAGE_MIN = 0.5
+"""No passage is given unless the best has this score, or one has the coverage below."""
+PASSAGE_ALL_WORDS = 0.8
+"""With this coverage, a passage has about every word of the query."""
+PASSAGE_SHARE_MIN = 0.7
+"""Each other passage needs this share of the best one's score."""
+PASSAGE_COVERAGE_MIN = 0.3
+"""A passage that has no vector needs this coverage."""
+UNEMBEDDED_BASE = 0.4
+"""Its score is this, and half its coverage."""
+WEAK_ROW_SHARE = 0.7
+"""In a full reply, a memory with less than this share of the best score gives way to a passage."""

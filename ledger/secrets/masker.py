@@ -25,14 +25,16 @@ _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 class Masker:
     """A masker counts what it has masked, for the reply. Masking twice changes nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keep_lines: bool = False) -> None:
+        """With `keep_lines`, a secret leaves its line ends behind, so that no line moves."""
+        self._keep_lines = keep_lines
         self.found: Counter[str] = Counter()
 
     def text(self, text: str) -> str:
         """Returns the text with its secrets masked. A JSON text stays valid JSON."""
         # A mask can uncover the start of another secret, so the result is searched again.
         while len(text) >= _TEXT_CHARS_MIN and (secrets := _secrets_in(text)):
-            masked = _replaced(text, secrets)
+            masked = _replaced(text, secrets, self._keep_lines)
             if _is_json(masked) or not _is_json(text):
                 self.found.update(secret.kind for secret in secrets)
             elif (masked := re.sub(_JSON_STRING, self._json_string, text)) == text:
@@ -101,11 +103,12 @@ def _without_escapes(text: str) -> str:
     return text
 
 
-def _replaced(text: str, secrets: list[Secret]) -> str:
+def _replaced(text: str, secrets: list[Secret], keep_lines: bool) -> str:
     parts: list[str] = []
     end = 0
     for secret in secrets:
         parts += text[end : secret.start], secret.quote, f"[masked {secret.kind}]", secret.quote
+        parts += ["\n" * text.count("\n", secret.start, secret.end)] if keep_lines else []
         end = secret.end
     return "".join([*parts, text[end:]])
 

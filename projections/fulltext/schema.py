@@ -16,6 +16,10 @@ RUNS_CACHED_MAX = 300_000
 
 @cache
 def schema() -> Schema:
+    return schema_builder().build()
+
+
+def schema_builder() -> tantivy.SchemaBuilder:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field(TAGS, tokenizer_name="raw", index_option="basic")
@@ -25,7 +29,7 @@ def schema() -> Schema:
     builder.add_integer_field("since", fast=True)
     builder.add_integer_field("until", fast=True)
     builder.add_bytes_field("checkpoint", stored=True)
-    return builder.build()
+    return builder
 
 
 @cache

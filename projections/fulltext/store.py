@@ -60,7 +60,7 @@ class TantivyProjection:
         headroom.require(_THREADS_BYTES)
         with tantivy_errors(self.name):
             self.watch = segments.check(folder)
-            searcher = self._searcher(folder)
+            searcher = open_searcher(folder, self.name)
             for _, marker in searcher.search(self._marker, 1).hits:
                 stored = searcher.doc(marker)["checkpoint"][0]
                 return msgspec.msgpack.decode(stored, type=Checkpoint), searcher
@@ -78,13 +78,6 @@ class TantivyProjection:
             self._store.runner.retire(table)
         with self.lock.shared():
             return self.open(self._store.runner.folder(self))
-
-    def _searcher(self, folder: Path) -> Searcher:
-        with suppress(ReadOnly), tantivy_errors(self.name):
-            return open_index(folder).searcher()
-        with _temporary_folder() as copy:  # even to read, Tantivy writes to a lock file
-            segments.mirror(folder, copy)
-            return open_index(copy).searcher()
 
     def _caught_up_copy(self) -> tuple[Checkpoint, Searcher]:
         """For a read-only folder. The copy's files are mapped, and gone from the disk on return."""
@@ -109,21 +102,35 @@ class TantivyProjection:
 
     @contextmanager
     def writing(self, folder: Path, checkpoint: Checkpoint) -> Generator[tantivy.IndexWriter]:
-        headroom.require(WRITER_HEAP_BYTES + _THREADS_BYTES)
-        with tantivy_errors(self.name):
-            # Not `with index.writer()`, which commits even when its block raises.
-            writer = open_index(folder).writer(WRITER_HEAP_BYTES, 1)
-            try:
-                writer.delete_documents_by_query(self._marker)
-                yield writer
-                marker = tantivy.Document()
-                marker.add_text(TAGS, _MARKER)
-                marker.add_bytes("checkpoint", msgspec.msgpack.encode(checkpoint))
-                writer.add_document(marker)
-                writer.commit()
-            finally:
-                writer.wait_merging_threads()  # or short-lived writers pile up segments
-            segments.check(folder)  # which seals the new files, so that no reader has to
+        with index_writer(folder, self.name) as writer:
+            writer.delete_documents_by_query(self._marker)
+            yield writer
+            marker = tantivy.Document()
+            marker.add_text(TAGS, _MARKER)
+            marker.add_bytes("checkpoint", msgspec.msgpack.encode(checkpoint))
+            writer.add_document(marker)
+
+
+def open_searcher(folder: Path, name: str) -> Searcher:
+    with suppress(ReadOnly), tantivy_errors(name):
+        return open_index(folder).searcher()
+    with _temporary_folder() as copy:  # even to read, Tantivy writes to a lock file
+        segments.mirror(folder, copy)
+        return open_index(copy).searcher()
+
+
+@contextmanager
+def index_writer(folder: Path, name: str) -> Generator[tantivy.IndexWriter]:
+    headroom.require(WRITER_HEAP_BYTES + _THREADS_BYTES)
+    with tantivy_errors(name):
+        # Not `with index.writer()`, which commits even when its block raises.
+        writer = open_index(folder).writer(WRITER_HEAP_BYTES, 1)
+        try:
+            yield writer
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()  # or short-lived writers pile up segments
+        segments.check(folder)  # which seals the new files, so that no reader has to
 
 
 @contextmanager

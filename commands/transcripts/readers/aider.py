@@ -18,7 +18,8 @@ from msgspec.structs import replace
 
 from ....ledger.clock import micros_of
 from ....ledger.events import Micros
-from ...project.identity import OFFLINE_GIT, git_folder, working_tree
+from ...project.git import OFFLINE_GIT
+from ...project.identity import git_folder, working_tree
 from .aider_runs import add_run
 from .documents import Document, is_abandoned, refuse_size
 from .folders import add_file, noting

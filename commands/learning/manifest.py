@@ -1,0 +1,88 @@
+"""A manifest says what an index was made from, so that a few `stat` calls show any change."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..project.identity import git_folder
+
+VERSION = 1
+"""Raise it when passages are cut or indexed otherwise."""
+
+_SETTLING_NANOS = 2 * 10**9
+"""Within this time, a second change could leave the file's times as they are."""
+
+Stamp = tuple[int, ...] | None
+"""A stamp is empty for a missing file, and `None` if it cannot be trusted yet."""
+
+
+class Source(Struct, frozen=True, array_like=True):
+    stamp: Stamp
+    digest: bytes
+    imports: list[str] = []
+    problem: str | None = None
+    """This says why the document was skipped."""
+
+
+class Manifest(Struct, frozen=True):
+    version: int = VERSION
+    top: bytes = b""
+    documents: dict[str, Source] = {}
+    """A host's memory file has its whole path, and any other the path from `top`."""
+    watched: dict[bytes, Stamp] = {}
+    """While these files stay as they are, no document comes or goes, and no commit either."""
+    head: str = ""
+    boundary: bytes = b""
+    """This is a digest of where a shallow clone's history ends."""
+    commits: int = 0
+    problems: list[str] = []
+
+    @property
+    def listing_holds(self) -> bool:
+        return bool(self.top) and all(map(is_unchanged, self.watched, self.watched.values()))
+
+    def is_current(self) -> bool:
+        top, sources = os.fsdecode(self.top), self.documents.items()
+        paths = ((os.path.join(top, name), each.stamp) for name, each in sources)  # noqa: PTH118
+        return self.listing_holds and all(is_unchanged(*each) for each in paths)
+
+
+def stamp_of(path: Path | str | bytes) -> Stamp:
+    found = _status(path)
+    return None if found and abs(time.time_ns() - found[0]) < _SETTLING_NANOS else found
+
+
+def is_unchanged(path: Path | str | bytes, stamp: Stamp) -> bool:
+    return stamp is not None and _status(path) == stamp
+
+
+def _status(path: Path | str | bytes) -> tuple[int, ...]:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ()
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def digest_of(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=12).digest()
+
+
+def git_files(top: Path) -> Iterator[Path]:
+    """Git changes one of these whenever it tracks other files, or HEAD has another history."""
+    yield from (top / name for name in (".gitignore", ".gitattributes"))
+    if shared := git_folder(top):
+        own = top / ".git"
+        with suppress(OSError, ValueError):
+            if own.is_file():
+                own = top / own.read_text().removeprefix("gitdir:").strip()
+            yield shared / (own / "HEAD").read_text().removeprefix("ref:").strip()
+        yield from (own / name for name in ("HEAD", "index", "reftable/tables.list"))
+        yield from (shared / name for name in ("packed-refs", "shallow", "reftable/tables.list"))
+    else:
+        yield top / ".git"
