@@ -19,7 +19,7 @@ INFORMATION_MIN = 11.0
 """In nats. A prompt that tells less, such as "fix the tests", is like too many passages."""
 COVERAGE_MIN = 0.45
 SCORE_MIN = 0.72
-WORDS_ALONE_SCORE_MIN = 0.89
+"""A passage that has no vector needs every word of the prompt instead."""
 
 
 class _Shortlist:
@@ -51,8 +51,9 @@ def learned_hints(call: Call, text: str, dataset: str, host: str) -> list[Hint]:
     search = HybridSearch(shortlist, Head(), prompt.typed)
     scores, imports = scores_of(search, 1), index.manifest.documents.items()
     embedded = search.meaning.cosines(KIND, SEQS, bm25.keys())
+    has_all = index.text.search(words, KIND, SEQS, HITS_MAX, every=True)
     for address in sorted(bm25.keys() & scores.keys(), key=lambda each: -scores[each]):
-        if scores[address] < (SCORE_MIN if address in embedded else WORDS_ALONE_SCORE_MIN):
+        if scores[address] < SCORE_MIN if address in embedded else address not in has_all:
             continue
         passage = index.numbered(number_of(address[0]))
         loaded = loaded_by(host, {name: each.imports for name, each in imports})

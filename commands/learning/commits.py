@@ -38,6 +38,8 @@ def reachable(top: Path, head: str, besides: str = "") -> list[str]:
 
 
 def commit_passages(top: Path, commits: Sequence[str]) -> Iterator[Passage]:
+    if not commits:  # git would take HEAD
+        return
     options = ("--no-walk=unsorted", "--stdin", "--name-only", "--no-renames", "--no-notes")
     listed = "\n".join(commits).encode()
     output = run_git(top, "log", *options, "--encoding=UTF-8", "-z", _FORMAT, given=listed)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
+from ...projections.embedding.models import NO_MODEL
 from ..runtime.call import Call
 from ..runtime.results import Item, Scored
 from ..search import weights
@@ -72,7 +73,9 @@ def _weak_rows(result: Recalled) -> list[Place]:
     """Returns the rows that may give way, the weakest last."""
     lists: dict[str, list[Scored]] = {name: getattr(result, name) for name in _MEMORIES}
     scores = {(n, at): row.score or 0 for n, rows in lists.items() for at, row in enumerate(rows)}
-    bar = max(weights.STRONG_HIT_MIN, *scores.values(), 0.0) * weights.WEAK_ROW_SHARE
+    # Words alone never give a strong score, so there a row is weak only beside the best.
+    strong = 0.0 if result.embedder == NO_MODEL else weights.STRONG_HIT_MIN
+    bar = max([strong, *scores.values()]) * weights.WEAK_ROW_SHARE
     weak = [place for place, score in scores.items() if score < bar and place[1] >= ROWS_KEPT_MIN]
     weak.sort(key=lambda place: -scores[place])
     return weak + [("nearest", at) for at in range(ROWS_KEPT_MIN, len(result.nearest))]

@@ -33,3 +33,15 @@ def known(folder):
 def clone(source, folder):
     git(source, "clone", ".", folder)
     return folder
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def commit(folder, message, files=None):
+    write_files(folder, files or {})
+    git(folder, "add", "--all", "--force")
+    git(folder, "commit", "--allow-empty", "-m", message)

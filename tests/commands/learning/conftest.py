@@ -1,0 +1,10 @@
+from pathlib import Path
+
+import pytest
+
+from support.repositories import repository
+
+
+@pytest.fixture
+def project():
+    return repository(Path.cwd())
