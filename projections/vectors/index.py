@@ -107,7 +107,7 @@ class VectorIndex:
         search = self._search or self._load()
         large = any(len(each.matrix) >= hnsw.TAIL_SLOTS_MAX for each in search.shelves.values())
         foreign = large and not hnsw.runs_here(self.embedder.dimensions)
-        return [*filter(None, [search.refused(search.checkpoint.seq), foreign and _FOREIGN_BUILD])]
+        return [*filter(None, [search.refused(search.checkpoint.seq)])] + [_FOREIGN_BUILD] * foreign
 
     def _extend_graph(self, kind: Kind) -> bool:
         mapped = self.projection.cache.mapped()  # anew for each shard, to let go of the last one's
