@@ -77,7 +77,7 @@ class Recall(WideRead[Recalled], frozen=True):
 
     def __post_init__(self) -> None:
         if not any(each and each.strip() for each in (self.query, self.why, self.fix)):
-            raise InvalidInput("the query is blank; say what to look for")
+            raise InvalidInput("the query is blank; add query to say what to look for")
         if self.why and (self.query.strip() or self.mode or self.as_of):
             raise InvalidInput("`why` takes a path, and no query, mode or as_of; leave those out")
         if (self.why or self.fix or self.mode == "conversations") and self.host not in (

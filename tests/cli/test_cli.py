@@ -199,7 +199,7 @@ def test_every_verb_has_help_and_every_tool_is_listed():
     for verb in verbs:
         assert output_of(verb, "--help").startswith(f"Usage: mnemolog {verb}")
     assert [line.split()[0] for line in output_of("tool --list").splitlines()] == list(OPERATIONS)
-    assert mnemolog("tool recall --schema").json["required"] == ["query"]
+    assert mnemolog("tool get_session --schema").json["required"] == ["path"]
     assert re.fullmatch(r"mnemolog \d\S+\n", output_of("--version"))
 
 
