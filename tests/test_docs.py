@@ -33,10 +33,12 @@ def test_the_readmes_python_runs(real_model):
     assert names["earlier"].facts
 
 
-def test_the_demo_shows_the_owner_changing(real_model):
+def test_the_demo_tells_its_story(real_model):
     output = shell(f"sh '{REPOSITORY}/docs/demo.sh' && echo finished")
     steps = [step for step in output.split("\n# ") if "$ mnemolog re" in step]
-    now, then, replayed = steps[-3:]
+    document, commit, *_, now, then, replayed = steps
+    assert "[README.md:5]" in document and "Celery lost jobs" in commit
+    assert "ran docker compose up -d db" in output
     assert "--> Mara" in now and "--> Ines" not in now
     assert all("--> Ines" in step and "--> Mara" not in step for step in (then, replayed))
     assert output.endswith("finished\n")

@@ -18,6 +18,8 @@ from ..runtime.workspace import USER_DATASET, Workspace
 
 R = TypeVar("R", bound=Result)
 
+_NO_MEMORIES = ("learned", "conversations")
+
 
 def execute(
     workspace: Workspace,
@@ -71,7 +73,7 @@ def _may_miss_a_memory(call: Call, tool: str, result: Result) -> bool:
     """As a project begins its memory or a session, and when a recall finds nothing."""
     if not (name := call.pins.default_dataset):
         return False
-    fruitless = tool == "recall" and not paging.item_lists(result)
+    fruitless = tool == "recall" and paging.item_lists(result).keys() <= {*_NO_MEMORIES}
     return fruitless or tool == "session_start" or call.workspace.is_new_to_project(name)
 
 
