@@ -48,10 +48,14 @@ def text_fields(event_type: type[Event]) -> tuple[str, ...]:
     return _marked(event_type, TEXT_MARK)
 
 
+def id_fields(event_type: type[Event]) -> tuple[str, ...]:
+    return _marked(event_type, ID_MARK)
+
+
 def ids_in(event: Event) -> set[Id]:
     """The subject, and every other id that the event refers to."""
     found: set[Id] = set()
-    for name in _marked(type(event), ID_MARK):
+    for name in id_fields(type(event)):
         value: Id | tuple[Id, ...] | None = getattr(event, name)
         found.update((value,) if isinstance(value, str) else value or ())
     return found

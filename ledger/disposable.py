@@ -20,6 +20,7 @@ class Disposable(StrEnum):
     HOOK_FAILURE = "hook-failure.json"
     HINT_LOG = "hint-log"
     CAPTURES = "captures"
+    MERGES = "merges"
     HOST_PROCESSES = "host-processes"
 
 

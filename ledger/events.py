@@ -35,7 +35,7 @@ MaskedField = Literal[
     "name", "description", "text", "key", "summary", "source", "metadata", "evidence", "condition",
     "advice", "pitfall", "content", "speaker", "reason", "title", "cwd", "path",
 ]  # fmt: skip
-FileKind = Literal["memoose", "server-memory", "memento", "mnestic", "csv"]
+FileKind = Literal["memoose", "server-memory", "memento", "mnestic", "csv", "clone"]
 OntologyFormat = Literal["turtle", "xml", "n3", "json-ld"]
 Section = Literal[
     "goals",

@@ -92,7 +92,8 @@ class WriteView(Operation[ViewWritten], frozen=True, kw_only=True):
             view = DatasetView(
                 present.dataset, present.state.at(point.seq), point.instant, point.valid
             )
-            view.find_checkout, view.decay = present.find_checkout, present.decay
+            call.place(view)
+            view.find_log, view.decay = present.find_log, present.decay
             edges = list(islice(view.graph.edges(), FILE_ROWS_MAX + 1))
             entities = list(islice(view.graph.entities(), FILE_ROWS_MAX + 1))
             drawing = Drawing(view, present.graph)

@@ -121,6 +121,11 @@ class _Hook:
         is_empty = not (self._learns or project.store.exists() or is_declined(project))
         if is_empty and self._event == "session-start" and self._workspace.project.repository:
             head.append(sections.EMPTY)
+        if self._event == "session-start" and not project.store.exists():
+            from ...commands.admin.orphaned_datasets import left_behind_warnings
+
+            notices = left_behind_warnings(self._workspace)
+            head += [sections.other_clones(notices)] if notices else []
         yield head + self._defer_briefings(self._being_caught_up())
         body, known = list[Section](), list["Standing"]()
         for _ in self._readiness.rounds():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from ...commands.graph.flags import entry_flags, flagged
+from ...commands.graph.flags import flagged
 from ...commands.hints.hint import POSITION, Hint, HintKind, version_of
 from ...commands.hints.hint_log import HINTS_MAX
 from ...commands.runtime.omissions import Omissions
@@ -51,6 +51,10 @@ EMPTY = Section(
 OFFLINE = Section("The shared memory could not be reached, so this machine's copy may be behind.")
 
 
+def other_clones(notices: Sequence[str]) -> Section:
+    return Section("This clone has no memory yet. Tell the user:", [*notices], "clones")
+
+
 def naming(conversation: str) -> Section:
     return Section(f"Use this conversation's id as the Mnemolog session id: {conversation}")
 
@@ -83,7 +87,7 @@ def _standing(standing: "Standing", section: "ContextSection") -> Iterator[Hint]
     for lesson in standing.lessons if section == "lessons_learned" else ():
         yield hint("lesson", lesson.id, lesson.title, lesson.text, lesson.flags)
     for entry in standing.entries[section]:
-        yield hint("rule", entry.id, "", entry.content, entry_flags(entry.confidence))
+        yield hint("rule", entry.id, "", entry.content, entry.flags)
 
 
 def reminder(due: "Upkeep") -> Section:

@@ -9,6 +9,7 @@ import click
 
 from ...commands.backups.export import Export, Exported, Format, exported
 from ...commands.backups.import_file import Import
+from ...commands.backups.link import Link, Linked
 from ...commands.bootstrap import open_workspace
 from ...commands.imports.csv.dates import ORDERS
 from ...commands.imports.report import Imported
@@ -123,3 +124,24 @@ def _restored(result: Imported) -> Iterator[str]:
     verb = "Would import" if result.dry_run else "Imported"
     after = f" after the {present:,} that it had" if present else ""
     yield f"{verb} {count(added, 'event')} into {result.dataset}{after}; head {result.head}"
+
+
+@click.command(cls=Verb)
+@click.argument("other", required=False)
+def link(**arguments: object) -> None:
+    """Use one memory in this clone and in another on this machine.
+
+    OTHER is that clone's folder or dataset, and is needed only if there are several. What this
+    clone has remembered is copied over.
+    """
+    run(Link, arguments)
+
+
+@render.register
+def linked_lines(result: Linked) -> Iterator[str]:
+    yield f"This clone now uses the memory {result.dataset}."
+    if result.former:
+        yield (
+            f"{count(result.copied, 'commit')} of its own went into it. The dataset "
+            f"{result.former} keeps a copy, which an erasure here does not reach."
+        )

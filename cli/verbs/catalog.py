@@ -21,7 +21,7 @@ _TOPICS = {
     "hosts": "setup install uninstall status",
     "hook": "hook",
     "admin": "index rebuild verify erase",
-    "backups": "export import",
+    "backups": "export import link",
     "sharing": "share join sync unshare",
     "remote": "remote",
     "doctor": "doctor",

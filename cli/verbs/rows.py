@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...commands.graph.flags import LOW_CONFIDENCE, entry_flags
+from ...commands.graph.flags import LOW_CONFIDENCE
 from ...commands.graph.rows import EntityRow, FactRow
 from ...commands.graph.step_outcomes import Outcomes
 from ...commands.graph.terms import Supersession
@@ -65,7 +65,7 @@ def tally(outcomes: Outcomes | None) -> str:
 
 
 def entry_line(row: "EntryRow") -> str:
-    line = noted(f"{row.section}: {one_line(row.content)}", *entry_flags(row.confidence))
+    line = noted(f"{row.section}: {one_line(row.content)}", *row.flags)
     return f"{line}  [{row.id}]"
 
 

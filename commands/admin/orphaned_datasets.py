@@ -1,4 +1,4 @@
-"""An orphaned dataset may be this project's, though no folder finds it any more."""
+"""A dataset may be this project's too: another clone's, or one that no folder finds any more."""
 
 import shlex
 from collections.abc import Iterator
@@ -9,33 +9,33 @@ import lmdb
 from ...ledger.errors import MnemologError, quoted
 from ...ledger.events import DatasetForgotten
 from ...projections.store import Store
-from ..project.identity import left_behind
+from ..project.clones import of_other_clones
+from ..project.identity import Project, left_behind
 from ..runtime.health_findings import Finding
 from ..runtime.workspace import Workspace
 
 
+def memories_nearby(workspace: Workspace) -> Iterator[tuple[str, Project, bool]]:
+    """Yields each dataset with its project, and whether that has left it behind."""
+    datasets, own, project = workspace.datasets_dir, workspace.project_dataset, workspace.project
+    orphans = left_behind(project, datasets, own)
+    for name, record in (of_other_clones(project, datasets, own) | orphans).items():
+        if _ledger(Store(datasets / name)) not in (None, _ledger(Store(datasets / own))):
+            yield name, record, name in orphans
+
+
 def left_behind_findings(workspace: Workspace) -> Iterator[Finding]:
-    """One for each, until it is copied to the project or forgotten."""
-    datasets, own = workspace.datasets_dir, workspace.project_dataset
-    for name, record in left_behind(workspace.project, datasets, own).items():
-        theirs, ours = _ledger(Store(datasets / name)), _ledger(Store(datasets / own))
-        if theirs is None or theirs == ours:
-            continue
-        command = f"mnemolog -d {shlex.quote(name)}"
-        if (datasets / own / "ledger").exists():
-            remedy, fix = (
-                "recall from that dataset by name, and forget it once it is done with",
-                None,
-            )
-        else:
-            remedy = "if this project takes its place, copy it before the first write"
-            fix = f"{command} export | mnemolog import -"
+    """One for each, until it is linked or forgotten."""
+    for name, record, is_orphan in memories_nearby(workspace):
+        folder = quoted(record.path, 200)
         yield Finding(
-            code="memory_left_behind",
+            code="memory_left_behind" if is_orphan else "memory_in_another_clone",
             serious=False,
-            message=f"the memory of {quoted(record.path, 200)} was left behind in the dataset "
-            f"{name}; {remedy}",
-            fix=fix or f"{command} export --format markdown",
+            message=f"the memory of {folder} was left behind in the dataset {name}; if this "
+            "project takes its place, link them"
+            if is_orphan
+            else f"the clone at {folder} has a memory; to use one in both clones, link them",
+            fix=f"mnemolog link {shlex.quote(name)}",
         )
 
 

@@ -31,7 +31,7 @@ def markdown(view: DatasetView) -> Iterator[str]:
     of_lessons = {lesson.chunk_id.partition(".")[0] for lesson in learned}
     notes = (note for note in graph.notes() if note.id not in of_lessons and note.text != ERASED)
     rules = {
-        (flagged(f"- {entry.section}: {_inline(entry.content)}", entry_flags(entry.confidence)),)
+        (flagged(f"- {entry.section}: {_inline(entry.content)}", entry_flags(view, entry)),)
         for entry in view.sessions.entries_in(RULE_SECTIONS)
         if entry.content != ERASED
     }

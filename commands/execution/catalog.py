@@ -12,6 +12,7 @@ from ..admin.indexes import Index, Rebuild
 from ..admin.verify import Verify
 from ..backups.export import Export
 from ..backups.import_file import Import
+from ..backups.link import Link
 from ..erasure.erase import Erase
 from ..graph.dismissals import DismissCandidate
 from ..graph.explore import Explore
@@ -148,6 +149,7 @@ class Operations:
     erase = _method(Erase)
     export = _method(Export)
     import_ = _method(Import)
+    link = _method(Link)
     health = _method(Health)
     list_hints = _method(ListHints)
     list_remotes = _method(ListRemotes)

@@ -13,13 +13,13 @@ from ...ledger.events import FactAsserted, FactElaborated, FactReinforced, Id
 from ...ledger.log import check_commit_size
 from ...projections.graph.rows import Edge, Fact, Note
 from ...projections.graph.support import wording
-from ..project.evidence import digests_of
 from ..runtime.draft import Draft
 from ..runtime.limits import REPEATS_MAX
 from .lookup import clean_name, find_named, require_edge
 from .ontology.types import require_type
 from .rows import fact_text
 from .terms import FACT_DETAILS, join_terms, widen
+from .unmerged import branch_of, merged_digests
 
 T = TypeVar("T")
 
@@ -97,8 +97,11 @@ def state_observations(draft: Draft, entity: Id, texts: Sequence[str]) -> None:
     for text in dict.fromkeys(each.strip() for each in texts):
         if not text:
             raise InvalidInput("an observation cannot be blank; give its text")
-        if not draft.graph.observations_saying(entity, text):
-            draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text))
+        known = draft.graph.observations_saying(entity, text)
+        if all(branch_of(draft, each) for each in known):
+            new = draft.emit(events.ObservationAdded(id=draft.new_id(), entity=entity, text=text))
+            for each in known:  # no event states an observation again, so the new one takes over
+                draft.emit(events.ObservationFolded(id=each.id, into=new))
 
 
 def note_meant(draft: Draft, note: events.NoteWritten) -> Note | None:
@@ -119,7 +122,7 @@ def state_note(draft: Draft, note: events.NoteWritten, known: Note | None) -> St
         metadata=_if_new(note.metadata, known.metadata),
         entities=tuple(id for id in note.entities if id not in about),
     )
-    changed = revision != events.NoteRevised(id=known.id)
+    changed = revision != events.NoteRevised(id=known.id) or bool(branch_of(draft, known))
     if changed:
         draft.emit(revision)
     return Stated(known.id, new=False, changed=changed)
@@ -176,7 +179,7 @@ def _reinforce(draft: Draft, fact: Fact, statement: FactAsserted, *, replace: bo
         description = None if same else _if_new(description, fact.description)
     digests = statement.digests
     if digests and latest.digests and draft.checkout:
-        digests = (*draft.checkout.retirements(digests_of(draft.graph, fact), digests), *digests)
+        digests = (*draft.checkout.retirements(merged_digests(draft, fact), digests), *digests)
     kind = FactElaborated if adds and description else FactReinforced
     news = kind(
         id=fact.id,
@@ -187,7 +190,8 @@ def _reinforce(draft: Draft, fact: Fact, statement: FactAsserted, *, replace: bo
         valid_to=_if_new(statement.valid_to, fact.valid_to),
         **{name: _if_new(getattr(statement, name), getattr(fact, name)) for name in FACT_DETAILS},
     )
-    if news != FactReinforced(id=fact.id) or draft.now - fact.stated_at >= REPEAT_MICROS_MIN:
+    is_due = draft.now - fact.stated_at >= REPEAT_MICROS_MIN
+    if news != FactReinforced(id=fact.id) or is_due or branch_of(draft, fact):
         draft.emit(structs.replace(news, session=statement.session))
 
 

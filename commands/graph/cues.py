@@ -6,8 +6,8 @@ from ...ledger.errors import InvalidInput, quoted
 from ...ledger.events import CueAdded, CueKind, CueRemoved, EvidenceAdded, Id
 from ...projections.cues import Cue
 from ...projections.graph.rows import Note, Observation
-from ..project.evidence import digests_of
 from ..runtime.draft import Draft
+from .unmerged import branch_of, merged_digests
 
 CUES_MAX = 50
 """Of one memory."""
@@ -38,7 +38,8 @@ def state_evidence(draft: Draft, memory: Note | Observation, evidence: str) -> N
     digests = (draft.digests[evidence],) if evidence in draft.digests else ()
     latest = next(iter(draft.graph.evidence(memory.id)), None)
     if latest and digests and draft.checkout:
-        digests = (*draft.checkout.retirements(digests_of(draft.graph, memory), digests), *digests)
-    if not (latest and latest.text == evidence and digests == latest.digests[-1:]):
+        digests = (*draft.checkout.retirements(merged_digests(draft, memory), digests), *digests)
+    is_repeat = latest and latest.text == evidence and digests == latest.digests[-1:]
+    if not is_repeat or branch_of(draft, memory):
         added = EvidenceAdded(id=draft.new_id(), memory=memory.id, text=evidence, digests=digests)
         draft.emit(added)

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Dismissal, Edge, Fact, Lesson, Note, Statement
+from ...projections.sessions import ContextEntry
 from ..runtime.dataset_view import DatasetView
 from .open_contradictions import is_contested
+from .unmerged import branch_of, branch_of_evidence
 
 if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to check
     from ..project.evidence import Check
@@ -18,7 +20,7 @@ UNCHECKED = "moved or missing"
 CONFIDENCE_LOW_BELOW = 0.5
 LESSON_LINKS_MAX = 8
 
-_WORST_FIRST = ("changed", "missing", "unchecked", "moved", "intact")
+_WORST_FIRST = ("changed", "missing", "unmerged", "unchecked", "moved", "intact")
 
 
 def evidence_checks(view: DatasetView, memory: Statement) -> "list[Check]":
@@ -30,7 +32,12 @@ def evidence_checks(view: DatasetView, memory: Statement) -> "list[Check]":
         return []
     from ..project.evidence import digests_of
 
-    checks = view.checkout.checks(digests_of(view.graph, memory))
+    checks = [
+        each._replace(status="unmerged")
+        if each.status not in ("intact", "moved") and branch_of_evidence(view, memory, each.digest)
+        else each
+        for each in view.checkout.checks(digests_of(view.graph, memory))
+    ]
     kept = checks[:1] + [each for each in checks[1:] if not _is_dismissed(view, memory, each)]
     return sorted(kept, key=lambda each: _WORST_FIRST.index(each.status))
 
@@ -73,6 +80,8 @@ def fact_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check] | None" =
 def _evidence_flags(
     view: DatasetView, memory: Statement, checks: "Sequence[Check]"
 ) -> Iterator[str]:
+    if branch := branch_of(view, memory):
+        yield f"from {branch}"
     if not checks:
         return
     from ..project.evidence import POINTERS_CHECKED_MAX, digests_of
@@ -85,6 +94,8 @@ def _evidence_flags(
         yield f"{which} moved to {worst.place}"
     elif worst.status == "unchecked":
         yield f"{which} {UNCHECKED}"
+    elif worst.status == "unmerged" and not branch:
+        yield f"{which} from {branch_of_evidence(view, memory, digest)}"
     elif worst.broken:
         plain = which == "evidence" and len(checks) == 1 and worst.place == digest.pointer
         yield f"{which} {worst.status}" + ("" if plain else f" at {worst.place}")
@@ -98,7 +109,9 @@ def lesson_flags(view: DatasetView, entity: str) -> list[str]:
     lesson = view.graph.first(Lesson, rows.LESSONS_BY_ENTITY, entity)
     note = lesson and view.graph.note(lesson.note)
     memories = [*filter(None, [note]), *(link.fact for link in _applications(view, entity))]
-    return list(dict.fromkeys(flag for each in memories for flag in statement_flags(view, each)))
+    flags = dict.fromkeys(flag for each in memories for flag in statement_flags(view, each))
+    is_merged = note and not branch_of(view, note)  # though a link may not have been stated again
+    return [flag for flag in flags if not (is_merged and flag.startswith("from "))]
 
 
 def lesson_links(view: DatasetView, memory: Statement) -> list[Edge]:
@@ -116,8 +129,9 @@ def _applications(view: DatasetView, entity: str) -> list[Edge]:
     return [*filter(view.holds, islice(links, LESSON_LINKS_MAX))]
 
 
-def entry_flags(confidence: float) -> list[str]:
-    return [f"confidence {confidence:.2f}"] if confidence < 1 else []
+def entry_flags(view: DatasetView, entry: ContextEntry) -> list[str]:
+    flags = [f"confidence {entry.confidence:.2f}"] if entry.confidence < 1 else []
+    return [*flags, f"from {branch}"] if (branch := branch_of(view, entry)) else flags
 
 
 def flagged(text: str, flags: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ class Candidate(Struct, frozen=True):
         """Flags may take a look at the project's files, so call it only for those chosen."""
         row, outdated = self.row, False
         if isinstance(row, ContextEntry):
-            flags = entry_flags(row.confidence)
+            flags = entry_flags(view, row)
         else:
             checks = evidence_checks(view, row)
             flags, outdated = statement_flags(view, row, checks), any(c.broken for c in checks)

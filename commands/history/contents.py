@@ -47,7 +47,7 @@ def note_rows(view: DatasetView) -> list[NoteRow]:
 def rule_rows(view: DatasetView) -> list[EntryRow]:
     """Returns the entries that later sessions are given or can recall, oldest first."""
     entries = view.sessions.entries_in([*RULE_SECTIONS, "goals"])
-    return [entry_row(view.sessions, view.dataset, entry) for entry in entries][::-1]
+    return [entry_row(view, entry) for entry in entries][::-1]
 
 
 def lesson_rows(view: DatasetView) -> list[LessonRow]:

@@ -69,9 +69,12 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
                 state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)
         view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
-        view.find_checkout = lambda: call.checkout(dataset.name)
-        entities, facts = _rows(view, self.include_superseded)
-        lessons = lesson_rows(view)
+        call.place(view)
+        with call.reading(dataset.name) as present:
+            view.find_log = present.find_log
+            entities, facts = _rows(view, self.include_superseded)
+            lessons, rules = lesson_rows(view), rule_rows(view)
+        view.find_log = lambda: None
         of_lessons = set(map(note_of, lessons))
         return Replayed(
             dataset=dataset.name,
@@ -80,7 +83,7 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
             entities=entities,
             facts=facts,
             notes=[note for note in note_rows(view) if note.id not in of_lessons],
-            rules=rule_rows(view),
+            rules=rules,
             lessons=lessons,
         )
 

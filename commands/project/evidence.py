@@ -24,7 +24,7 @@ from .identity import git_folder, working_tree
 from .pointers import SCHEME, Pointer, readings
 from .renames import Repository
 
-EvidenceStatus = Literal["intact", "moved", "changed", "missing", "unchecked"]
+EvidenceStatus = Literal["intact", "moved", "changed", "missing", "unchecked", "unmerged"]
 
 FILE_BYTES_MAX = 4 << 20
 FILES_CACHED_MAX = 256

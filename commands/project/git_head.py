@@ -14,9 +14,9 @@ def git_head(folder: Path) -> tuple[str | None, str | None]:
     """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
     for top in chain([folder], folder.parents):
         own = top / ".git"
-        if link := _line(own):  # a worktree or a submodule
+        if link := first_line(own):  # a worktree or a submodule
             own = top / link.removeprefix("gitdir:").strip()
-        if head := _line(own / "HEAD"):
+        if head := first_line(own / "HEAD"):
             return _resolved(own, head)
     return None, None
 
@@ -27,15 +27,19 @@ def _resolved(own: Path, head: str) -> tuple[str | None, str | None]:
     ref = head.removeprefix("ref:").strip()
     if not ref.startswith(_BRANCHES) or ref.endswith("/.invalid"):  # as with a reftable
         return None, None
-    common = own / _line(own / "commondir")
-    return ref.removeprefix(_BRANCHES), _hash(_line(common / ref) or _packed(common, ref))
+    common = own / first_line(own / "commondir")
+    return ref.removeprefix(_BRANCHES), ref_hash(common, ref)
+
+
+def ref_hash(git: Path, ref: str) -> str | None:
+    return _hash(first_line(git / ref) or _packed(git, ref))
 
 
 def _hash(text: str) -> str | None:
     return text if _HASH.fullmatch(text) else None
 
 
-def _line(path: Path) -> str:
+def first_line(path: Path) -> str:
     with suppress(OSError, ValueError), path.open("rb", buffering=0) as file:
         return file.read(4096).decode(errors="replace").strip()
     return ""

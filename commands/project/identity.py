@@ -19,12 +19,15 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from ...ledger.files import sync, write_atomically
+from ...ledger.files import make_private_folder, sync, write_atomically
 from .folders import Birth, birth_of, is_nearby
 from .git import GitFailed, run_git
+from .git_head import first_line
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
+_LINK = "linked-to"
+LINKS_FOLLOWED_MAX = 16
 HOOK_SWITCHES = "hooks-off"
 _GIT_SECONDS_MAX = 10
 _SECOND_NANOS = 10**9
@@ -61,7 +64,7 @@ def project_at(folder: Path) -> Project:
 
 def dataset_of(project: Project, datasets: Path) -> str:
     # Format 1 began another dataset when the description was touched. The latest is in use.
-    known = sorted(_records(datasets).items(), key=lambda each: -_made_at(each[1]))
+    known = sorted(records(datasets).items(), key=lambda each: -_made_at(each[1]))
     known.sort(key=lambda each: each[1].git is None)
     for is_ours in (_is_same_repository, _is_same_folder, _is_in_its_place, _has_come_as_a_copy):
         for name, record in known:
@@ -87,17 +90,18 @@ def left_behind(project: Project, datasets: Path, own: str) -> dict[str, Project
     def is_akin(record: Project) -> bool:
         there, here = Path(record.path), Path(project.path)
         if there == here or _has_same_inode(project, record):
-            return _has_left(record) or _is_same_repository(project, record)
+            return has_left(record) or _is_same_repository(project, record)
         if record.repository:
-            return _has_left(record) and first_commit() == (record.first_commit or "")
+            return has_left(record) and first_commit() == (record.first_commit or "")
         if project.repository and there.is_relative_to(here) and there.is_dir():
             return working_tree(there) == here
         return there.name == here.name and not there.exists()
 
     return {
         name: record
-        for name, record in _records(datasets).items()
-        if name != own and not is_set_aside(datasets / name) and is_akin(record)
+        for name, record in records(datasets).items()
+        if name != own and not is_set_aside(datasets / name)
+        if linked_dataset(datasets, name) == name and is_akin(record)
     }
 
 
@@ -112,8 +116,27 @@ def hand_over(project: Project, old: Path, new: Path) -> None:
         write_atomically(new / HOOK_SWITCHES, (old / HOOK_SWITCHES).read_bytes())
     record_project(project, new)
     sync(new)
+    write_atomically(old / _LINK, os.fsencode(new.name))  # for the clones that are linked to it
     write_atomically(old / _SET_ASIDE, b"")
     sync(old)
+
+
+def link_dataset(project: Project, own: Path, other: Path) -> None:
+    """Leads the project to another clone's dataset. Its own keeps the record that finds it."""
+    make_private_folder(own)
+    record_project(project, own)
+    write_atomically(own / _LINK, os.fsencode(other.name))
+    sync(own)
+
+
+def linked_dataset(datasets: Path, name: str) -> str:
+    """Returns the dataset that is used in this one's place, or else its own name."""
+    for _ in range(LINKS_FOLLOWED_MAX):
+        other = first_line(datasets / name / _LINK)
+        if not (re.fullmatch(r"\w[\w.-]*", other) and belongs_to_a_project(datasets / other)):
+            break
+        name = other
+    return name
 
 
 def belongs_to_a_project(dataset: Path) -> bool:
@@ -191,7 +214,7 @@ def _has_come_as_a_copy(project: Project, record: Project) -> bool:
         and _made_at(project) in (made, whole_seconds)
         and here.name == there.name
         and (here == there or _disk_of(here) != _disk_of(there))
-        and _has_left(record)
+        and has_left(record)
         and (
             _made_at(project) != whole_seconds
             or record.first_commit in (None, first_commit_of(project))
@@ -205,7 +228,7 @@ def _follow(project: Project, record: Project, dataset: Path) -> None:
     if project == structs.replace(record, first_commit=None, former_folder=None):
         return
     if _is_same_repository(project, record):
-        claims = project.path == record.path or _has_left(record)  # not a bare one's other worktree
+        claims = project.path == record.path or has_left(record)  # not a bare one's other worktree
     else:
         claims = not record.repository or _is_same_folder(project, record)
     if claims and project.folder:
@@ -213,7 +236,7 @@ def _follow(project: Project, record: Project, dataset: Path) -> None:
             record_project(project, dataset)
 
 
-def _has_left(record: Project) -> bool:
+def has_left(record: Project) -> bool:
     there = project_at(Path(record.path))
     if record.repository:
         return not (_is_same_repository(there, record) or _is_same_folder(there, record))
@@ -241,7 +264,7 @@ def _disk_of(path: Path) -> int:
         return _disk_of(path.parent)
 
 
-def _records(datasets: Path) -> dict[str, Project]:
+def records(datasets: Path) -> dict[str, Project]:
     folders = sorted(datasets.iterdir()) if datasets.is_dir() else []
     return {folder.name: record for folder in folders if (record := record_in(folder))}
 

@@ -190,7 +190,7 @@ class Answer:
         if hit.kind == "entity" and (entity := graph.entity(id)):
             most = self.question.observations_max
             described = entity_row(reading, entity, hit.observations, most)
-            for seen in (each for each in described.observations if each.evidence):
+            for seen in described.observations:
                 seen.flags = statement_flags(reading, require_statement(graph, seen.id))
             return [described]
         if hit.kind == "fact" and (edge := graph.edge(id)):
@@ -203,7 +203,7 @@ class Answer:
             return [row]
         if hit.kind == "chunk" and (note := graph.note(id)):
             chunk = chunk_row(reading, note, part)
-            chunk.flags = statement_flags(reading, note) if chunk.evidence else []
+            chunk.flags = statement_flags(reading, note)
             rows: list[Scored] = [chunk]
             if note.summary:
                 rows.append(
@@ -211,7 +211,7 @@ class Answer:
                 )
             return rows
         if hit.kind == "rule" and (entry := reading.sessions.entry(id)):
-            return [entry_row(reading.sessions, dataset, entry)]
+            return [entry_row(reading, entry)]
         session, turn = reading.sessions.session(id), reading.sessions.turn_at(id, part)
         return [turn_row(dataset, session, turn)] if session and turn else []
 
@@ -237,9 +237,7 @@ class Answer:
         standing = reading.sessions.entries_by_turns(RULE_SECTIONS)
         others = (entry for entry in standing if entry.id not in matched)
         for entry in islice(others, limit + 1):
-            self._rows.append(
-                self._scored(entry_row(reading.sessions, dataset, entry), {"text": 0.0})
-            )
+            self._rows.append(self._scored(entry_row(reading, entry), {"text": 0.0}))
         found: dict[str, LessonRow] = {}
         for hit in (hit for hit in hits if hit.kind == "entity"):
             for lesson in graph.rows(Lesson, indexes.LESSONS_BY_ENTITY, hit.address[0]):

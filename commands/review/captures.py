@@ -15,6 +15,7 @@ from ...ledger.errors import InvalidInput
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
 from ...ledger.secrets import Masker
+from ..project.identity import linked_dataset
 from ..runtime.workspace import Workspace
 from ..transcripts.exclusions import ExcludedFolders, exclusions
 
@@ -59,7 +60,8 @@ def captures(workspace: Workspace, project: str) -> Iterator[Capture]:
     for path in reversed(newest_first(workspace.data_dir / Disposable.CAPTURES)):
         with suppress(OSError, msgspec.DecodeError, UnicodeError):
             found = msgspec.json.decode(path.read_bytes(), type=Capture)
-            if (found.project, found.id) == (project, path.name):
+            in_use = linked_dataset(workspace.datasets_dir, found.project)
+            if project in (found.project, in_use) and found.id == path.name:
                 yield found
 
 

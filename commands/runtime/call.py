@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
+from ...ledger.disposable import Disposable
 from ...ledger.errors import InvalidInput, NotFound, Offline
 from ...ledger.events import FieldsErased, Micros
 from ...ledger.log import Head, Log, sealing
 from ...ledger.record import Author, Entry, Origin, Stored, random_id
 from ...projections.state import State
 from ...projections.store import ErasureUnfinished, Snapshot
+from ..project.branches import Branches
 from ..project.git_head import git_head
 from ..project.lineage import Lineage
 from ..times.zones import Zone, in_zone
@@ -68,6 +70,7 @@ class Reading(DatasetView):
     ) -> None:
         super().__init__(dataset, state, point.instant, point.valid, decay)
         self._snapshot = snapshot
+        self.find_log = lambda: snapshot.log if snapshot else None
 
     @property
     def log(self) -> Log:
@@ -188,8 +191,21 @@ class Call:
         with dataset.store.reading() as snapshot:
             _, point = self._locate(dataset, snapshot.log, clocks)
             reading = Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
-            reading.find_checkout = lambda: self.checkout(dataset.name)
+            self.place(reading)
             yield reading
+
+    def place(self, view: DatasetView) -> None:
+        """Lets a view hold its memories against the project's files and branches."""
+        name = view.dataset
+        view.find_checkout = lambda: self.checkout(name)
+        view.find_branches = lambda: (
+            self._branches if self._is_found_default(name) or not self._is_foreign(name) else None
+        )
+
+    @cached_property
+    def _branches(self) -> Branches:
+        cache = self.workspace.data_dir / Disposable.MERGES
+        return Branches(self.workspace.working_tree, cache, self.now, self.git_seconds)
 
     def checkout(self, dataset: str) -> "Checkout | None":
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
@@ -264,7 +280,7 @@ class Call:
                 occurred_at=min(self.authorship.at or now, now),
             )
             if not self.authorship.at:  # a write that has waited speaks of earlier files
-                draft.find_checkout = lambda: self.checkout(dataset.name)
+                self.place(draft)
             with in_zone((self.authorship.zone or Zone()) if self.authorship.at else None):
                 result = decide(draft)
             _check_belonging(draft)

@@ -11,6 +11,8 @@ from ...projections.state import State
 from .confidence import Decay
 
 if TYPE_CHECKING:
+    from ...ledger.log import Log
+    from ..project.branches import Branches
     from ..project.evidence import Checkout
 
 
@@ -28,6 +30,12 @@ class DatasetView:
         self.valid = valid
         self.decay = decay or Decay()
         self.find_checkout: Callable[[], Checkout | None] = lambda: None
+        self.find_branches: Callable[[], Branches | None] = lambda: None
+        self.find_log: Callable[[], Log | None] = lambda: None
+
+    @cached_property
+    def branches(self) -> "Branches | None":
+        return self.find_branches()
 
     @cached_property
     def checkout(self) -> "Checkout | None":

@@ -36,6 +36,7 @@ class Draft(DatasetView):
         """Of the lines that the call's evidence points at."""
         self.log = log
         """The events so far, for the one decision that is about them: `undo`."""
+        self.find_log = lambda: log
         self.entries: list[Entry] = []
         self.warnings: list[str] = []
         self._masker = masker or Masker()

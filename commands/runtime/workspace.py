@@ -29,6 +29,7 @@ from ..project.identity import (
     belongs_to_a_project,
     dataset_of,
     is_set_aside,
+    linked_dataset,
     project_at,
     record_in,
     record_project,
@@ -114,6 +115,7 @@ class _Found(NamedTuple):
     project: Project
     name: str
     record: Project | None
+    is_linked: bool
 
 
 class Workspace:
@@ -232,6 +234,13 @@ class Workspace:
         return self._find()
 
     @property
+    def dataset_owner(self) -> Project:
+        """This is the project, or the other clone whose dataset it uses."""
+        self._find()
+        found = self._found
+        return found.record if found and found.is_linked and found.record else self.project
+
+    @property
     def last_project_dataset(self) -> str | None:
         return self._found.name if self._found else None
 
@@ -246,11 +255,14 @@ class Workspace:
                 return found.name
         if found and found.project == project and found.record:
             dataset = self.datasets_dir / found.name  # which another process may have changed
-            if record_in(dataset) == found.record and not is_set_aside(dataset):
+            in_use = linked_dataset(self.datasets_dir, found.name) == found.name
+            if record_in(dataset) == found.record and in_use and not is_set_aside(dataset):
                 return found.name
-        name = dataset_of(project, self.datasets_dir)
-        found = _Found(project, name, record_in(self.datasets_dir / name))
-        self._found = self._unrecorded[name] = found
+        own = dataset_of(project, self.datasets_dir)
+        name = linked_dataset(self.datasets_dir, own)
+        self._found = _Found(project, name, record_in(self.datasets_dir / name), name != own)
+        if name == own:
+            self._unrecorded[name] = self._found
         return name
 
     def of_another_project(self, dataset: str) -> bool:

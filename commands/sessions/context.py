@@ -9,6 +9,7 @@ from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
 from ..graph.assertions import record_merge_use
 from ..graph.lookup import clean_name, find_named
+from ..graph.unmerged import branch_of
 from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.limits import ITEMS_MAX
@@ -61,7 +62,8 @@ class SessionSetContext(Write[ContextStored], frozen=True, kw_only=True):
             _retire(draft, self.retire_entry_id, self.section)
         session, entry_id = open_session(draft, key), None
         known = draft.sessions.entry_saying(session.id, self.section, content)
-        if known and known.confidence == self.confidence and self.section != "feedback":
+        is_repeat = known and known.confidence == self.confidence and not branch_of(draft, known)
+        if known and is_repeat and self.section != "feedback":
             entry_id = known.seq
         elif content:
             if known and self.section != "feedback":

@@ -108,7 +108,7 @@ class SessionGet(WideRead[SessionContents], frozen=True, kw_only=True):
                     for turn in turns
                 ],
                 context=[
-                    entry_row(sessions, reading.dataset, entry)
+                    entry_row(reading, entry)
                     for entry in entries
                     if not self.sections or entry.section in self.sections
                 ],

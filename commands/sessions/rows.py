@@ -10,7 +10,7 @@ from ...projections.graph import rows
 from ...projections.graph.rows import Lesson
 from ...projections.sessions import ContextEntry, Session, Sessions
 from ...projections.state import State
-from ..graph.flags import lesson_flags
+from ..graph.flags import entry_flags, lesson_flags
 from ..graph.lookup import SUGGESTED_FROM_MAX, clean_name
 from ..runtime.arguments import nearest
 from ..runtime.dataset_view import DatasetView
@@ -40,6 +40,7 @@ class EntryRow(Scored, kw_only=True):
     confidence: float
     created_at: str
     retired_at: str | None
+    flags: list[str] = []  # noqa: RUF012
 
     def remembered(self, state: State) -> bool:
         entry = state.sessions.entry_numbered(self.id)
@@ -85,11 +86,11 @@ def session_row(
     )
 
 
-def entry_row(sessions: Sessions, dataset: str, entry: ContextEntry) -> EntryRow:
-    session = sessions.row(entry.session, Session)
+def entry_row(view: DatasetView, entry: ContextEntry) -> EntryRow:
+    session = view.sessions.row(entry.session, Session)
     assert session is not None
     return EntryRow(
-        dataset=dataset,
+        dataset=view.dataset,
         id=entry.seq,
         session_id=session.key,
         section=entry.section,
@@ -97,6 +98,7 @@ def entry_row(sessions: Sessions, dataset: str, entry: ContextEntry) -> EntryRow
         confidence=entry.confidence,
         created_at=iso_of(entry.created_at),
         retired_at=_iso(entry.retired_at),
+        flags=entry_flags(view, entry),
     )
 
 

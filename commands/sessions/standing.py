@@ -7,6 +7,7 @@ import msgspec
 
 from ...ledger.events import ERASED, Section
 from ...projections.sessions import ContextEntry
+from ..graph.unmerged import branch_of
 from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from .rows import EntryRow, LessonRow, entry_row, lessons, with_flags
@@ -36,7 +37,7 @@ class Standing:
         for section in STANDING_SECTIONS:
             limit = goals_max if section == "goals" else ENTRIES_READ_MAX
             taken = self.omissions.take(noun_of(section), _distinct(view, section), limit)
-            self.entries[section] = [entry_row(view.sessions, self.dataset, e) for e in taken]
+            self.entries[section] = [entry_row(view, e) for e in taken]
         stored = lessons(view.state, self.dataset)
         newest = self.omissions.take("lessons", stored, LESSONS_READ_MAX)
         self.lessons = [with_flags(view, row) for row in newest]
@@ -48,12 +49,17 @@ def noun_of(section: Section) -> str:
 
 
 def _distinct(view: DatasetView, section: Section) -> Iterator[ContextEntry]:
-    """What several sessions said counts once."""
-    seen = {ERASED}
+    """What several sessions said counts once, and as merged if any of them is."""
+    seen, unmerged = {ERASED}, dict[str, ContextEntry]()
     for entry in view.sessions.entries_in([section]):
-        if entry.content not in seen:
+        if entry.content in seen:
+            continue
+        if section != "goals" and branch_of(view, entry):
+            unmerged.setdefault(entry.content, entry)
+        else:
             seen.add(entry.content)
             yield entry
+    yield from (entry for content, entry in unmerged.items() if content not in seen)
 
 
 def fitted(

@@ -160,7 +160,7 @@ class Join(_Enrolling, frozen=True, kw_only=True):
         result = self._joined(call, dataset, address)
         was_shared = old.store.share.exists()
         moved = _retire(call, old, dataset, address)
-        hand_over(workspace.project, old.store.folder, dataset.store.folder)
+        hand_over(workspace.dataset_owner, old.store.folder, dataset.store.folder)
         if moved:
             try:
                 with replica_of(workspace, dataset).exchanging(None):
