@@ -95,7 +95,7 @@ def test_every_kind_is_marked_everywhere_until_it_is_stated_again(app, monkeypat
     assert [row.flags for row in (found.chunks[0], found.rules[0], seen)] == [[MARK]] * 3
     assert "cache.py" not in mnemolog("maintain").out
     state()
-    assert marks() == [0, 0, 0]
+    assert (marks(), flags(app)) == ([1, 0, 1], [f"earlier evidence {MARK}"])
     run(app, "merge cache; rm cache.py")  # so stating it on main had not retired that pointer
     assert flags(app) == ["earlier evidence missing at repo://cache.py#L1"]
 
