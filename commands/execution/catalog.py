@@ -33,6 +33,7 @@ from ..history.undo import Undo
 from ..learning.learn import Learn
 from ..recall.recall import Recall
 from ..remotes.listing import ListRemotes
+from ..review.memories import ListMemories
 from ..review.pending import Review
 from ..review.steps import ReviewDrop, ReviewEdit, ReviewKeep, ReviewStore, ReviewUndo
 from ..runtime.arguments import nearest
@@ -95,6 +96,7 @@ class Operations:
     forget = _method(Forget)
     undo = _method(Undo)
     undo_conversation = _method(UndoConversation)
+    list_memories = _method(ListMemories)
     review = _method(Review)
     review_keep = _method(ReviewKeep)
     review_edit = _method(ReviewEdit)

@@ -47,6 +47,7 @@ def project(view: View, entry: Entry) -> None:
         case events.ObservationAdded():
             _set(view, entry, Observation, rows.OBSERVATIONS_BY_ENTITY, event.entity)
             view.link(event.id, rows.OBSERVATIONS_BY_TEXT, event.entity, event.text)
+            view.link(event.id, rows.ALL_OBSERVATIONS)
             link_implied_cues(view, event.id, event.text, _name(view, event.entity))
         case events.ObservationForgotten() | events.ObservationFolded():
             into = event.into if isinstance(event, events.ObservationFolded) else None

@@ -49,7 +49,7 @@ ATTACHMENTS_READ_MAX = 200
 
 class Graph(View):
     name = "graph"
-    version = 4
+    version = 5
     decoder = msgspec.msgpack.Decoder(GraphRow)
 
     def __init__(self, table: Table, seq: int, *, below_floor: bool = False) -> None:
