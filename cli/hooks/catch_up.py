@@ -28,6 +28,7 @@ from ...ledger.errors import Busy, MnemologError
 from ...ledger.events import Micros
 from ...ledger.files import write_atomically
 from ...ledger.lock import Lock
+from ...projections.embedding.pace import in_background
 from ...projections.runner import Unusable, no_progress
 
 if TYPE_CHECKING:
@@ -122,7 +123,8 @@ def _embed(data_dir: str, top: str, project: str, *names: str) -> None:
     alone = Lock(workspace.data_dir / EMBEDDING_LOCK, _LOCK_WAIT_SECONDS)
     with suppress(Busy), alone.exclusive():
         for name in names:
-            repairing(call, partial(drain, name))
+            with suppress(Busy), in_background():  # another process is at this one
+                repairing(call, partial(drain, name))
 
 
 def _learn(data_dir: str, top: str, name: str) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ...ledger.errors import MnemologError
 from ...ledger.lock import Lock
 from ...ledger.log import Head
+from ...projections.embedding.pace import in_background
 from ..learning.switch import is_on
 from ..runtime.call import Call
 from ..runtime.repair import repairing
@@ -79,7 +80,7 @@ class Backlog:
             if vectors := dataset.indexes.vectors():
                 vectors.drain(self._check_stopping)
 
-        with suppress(MnemologError, _Interrupted):
+        with suppress(MnemologError, _Interrupted), in_background():
             repairing(call, drain)
             return True
         return False

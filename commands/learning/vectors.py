@@ -10,9 +10,10 @@ from ...ledger.lock import WAIT_SECONDS_MAX, Lock
 from ...ledger.log import Head
 from ...ledger.read_only import ReadOnly, raising_read_only
 from ...projections.documents import STILL_CURRENT, Kind
+from ...projections.embedding import pace
 from ...projections.embedding.embedder import Embedder
 from ...projections.file_checks import Watch
-from ...projections.runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress, Unusable
+from ...projections.runner import Checkpoint, Progress, Unusable
 from ...projections.vectors.cache import NO_SLOT, VectorCache
 from ...projections.vectors.projector import ROW_FIELDS
 from ...projections.vectors.search import Shelf, VectorSearch
@@ -59,7 +60,7 @@ class PassageVectors:
             return 0
         id, total = self._cache.repair(), len(self._numbers)
         for done in range(0, len(lacking), BATCH):
-            self._embed(id, lacking[done : done + BATCH], REBUILD_WAIT_SECONDS_MAX)
+            self._embed(id, lacking[done : done + BATCH], pace.turn_wait_seconds())
             progress("Embedding", min(total, total - len(lacking) + done + BATCH), total)
         return len(lacking)
 

@@ -1,6 +1,5 @@
 """This embedder runs a model on the CPU: it tokenizes a text, encodes it and pools the result."""
 
-import os
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from ...ledger.errors import ModelUnavailable
 from .. import headroom
-from . import weights
+from . import pace, weights
 from .embedder import Embedding, Floats
 from .encoders import Granite, MiniLm
 from .hub import ModelFiles, has_onnx_runtime
@@ -71,7 +70,7 @@ class LocalEmbedder:
             return [*map(embed, tokenized)]
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(pace.threads()) as pool:
             return list(pool.map(embed, tokenized))
 
     def embed_query(self, query: str) -> Embedding:

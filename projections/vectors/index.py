@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from ...ledger.errors import ModelUnavailable
+from ...ledger.errors import Busy, ModelUnavailable
 from ...ledger.lock import Lock
 from ...ledger.log import Head
 from ...ledger.read_only import ReadOnly, raising_read_only
 from ..documents import KINDS, Kind
+from ..embedding import pace
 from ..embedding.embedder import Embedder
 from ..file_checks import Watch
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress
@@ -55,7 +56,6 @@ class VectorIndex:
         self._files = Watch(())
         self._graphs: dict[Kind, hnsw.Hnsw | None] = {}
         self._searches = 0
-        self._draining = False
 
     def search(self, head: Head, *, hurried: bool = False) -> VectorSearch:
         """The index at `head` or later. A hurried read leaves a long backlog wholly to others."""
@@ -78,9 +78,18 @@ class VectorIndex:
             raise ModelUnavailable(f"the vectors are behind, and {error}") from error
 
     def _embed_some(self) -> None:
-        if not self._draining:  # or two threads would embed the same texts
-            with suppress(ReadOnly), raising_read_only():  # they are then reported as pending
-                self.projection.drain(self._folder, READ_BACKLOG_MAX)
+        """A long backlog is left to whoever is at it. A short one waits for nobody."""
+        with suppress(ReadOnly), raising_read_only():  # they are then reported as pending
+            try:
+                self._take_turn(READ_BACKLOG_MAX, wait_seconds=0)
+            except Busy:
+                if self.projection.pending(self._folder) <= READ_BACKLOG_MAX:
+                    self.projection.drain(self._folder, READ_BACKLOG_MAX)
+
+    def _take_turn(self, texts_max: int, wait_seconds: float) -> tuple[int, int]:
+        """All take from the front of the queue, so two at once would embed the same texts."""
+        with Lock(self._store.folder / "locks" / "embedding", wait_seconds).exclusive():
+            return self.projection.drain(self._folder, texts_max)
 
     def drain(self, progress: Progress) -> tuple[int, int]:
         """Embed all that is pending, and extend the graphs. Returns texts embedded, and left."""
@@ -88,14 +97,10 @@ class VectorIndex:
         if getattr(self.embedder, "insists", False):  # not a server's, which drains after each call
             self.projection.queue_refused(self._folder)
         total, done, embedded = self._load().pending, 0, 0
-        self._draining = total > READ_BACKLOG_MAX
-        try:
-            while done < total:
-                taken, fresh = self.projection.drain(self._folder, DRAIN_BATCH)
-                done, embedded = done + taken if taken else total, embedded + fresh
-                progress("Embedding", min(done, total), total)
-        finally:
-            self._draining = False
+        while done < total:
+            taken, fresh = self._take_turn(DRAIN_BATCH, pace.turn_wait_seconds())
+            done, embedded = done + taken if taken else total, embedded + fresh
+            progress("Embedding", min(done, total), total)
         with Lock(self._store.folder / "locks" / "hnsw", REBUILD_WAIT_SECONDS_MAX).exclusive():
             for kind in KINDS:
                 while self._extend_graph(kind):

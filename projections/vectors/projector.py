@@ -136,7 +136,7 @@ class Vectors(VectorRows):
             txn.commit()
 
     def drain(self, folder: Path, texts_max: int) -> tuple[int, int]:
-        """Embed some of the queue, with no lock held. Returns texts taken, and texts embedded."""
+        """Embed some of the queue, holding up no reader. Returns texts taken, and embedded."""
         with self.lock.shared(), self.transaction(folder, "read") as txn:
             queue = dict(islice(_under(txn, _PENDING), texts_max))
             cache_id = cache_id_in(txn)

@@ -4,14 +4,18 @@ import random
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.ledger.errors import ModelUnavailable
+from mnemolog.ledger.errors import Busy, ModelUnavailable
+from mnemolog.ledger.lock import Lock
 from mnemolog.projections.embedding import hub
 from mnemolog.projections.embedding.models import DEFAULT_MODEL
+from mnemolog.projections.embedding.pace import in_background
 from mnemolog.projections.indexes import ModelMismatch
 from mnemolog.projections.vectors import hnsw, index
 from support.bulk_model import WordEmbedder, memory_with
@@ -130,6 +134,37 @@ def test_a_read_embeds_a_bounded_backlog_and_index_the_rest():
     drained = memory.index()
     assert (drained.embedded, drained.pending) == (batch + 10, 0)
     assert len(embedder.embedded) == len(set(embedder.embedded)) == 2 * batch + 10
+
+
+def test_several_workers_and_a_reader_embed_each_text_once():
+    class Slow(WordEmbedder):
+        def embed(self, texts):
+            time.sleep(0.05)
+            return super().embed(texts)
+
+    embedder, count = Slow(), 4 * index.DRAIN_BATCH
+    first, second, reader = (memory_with(embedder) for _ in range(3))
+    add_entities(first, range(count))
+    with ThreadPoolExecutor() as pool:
+        works = [pool.submit(first.index), pool.submit(second.index)]
+        assert reader.recall("e0").entities
+    assert [each.result().pending for each in works] == [0, 0]
+    assert len(embedder.embedded) == len(set(embedder.embedded)) == count
+
+
+def test_while_another_embeds_the_background_yields_and_a_read_embeds_only_a_short_backlog():
+    memory = fill(memory_with(embedder := WordEmbedder()))
+    dataset = dataset_of(memory)
+    with (
+        Lock(dataset.store.folder / "locks" / "embedding").exclusive(),
+        ThreadPoolExecutor() as pool,
+    ):
+        assert pool.submit(memory.recall, "cat").result().pending == 0
+        add_entities(memory, range(index.READ_BACKLOG_MAX + 1))
+        assert pool.submit(memory.recall, "cat").result().pending == index.READ_BACKLOG_MAX + 1
+        with pytest.raises(Busy):
+            pool.submit(in_background()(memory.index)).result()
+    assert len(embedder.embedded) == len(NOTES)
 
 
 @pytest.mark.parametrize("name", ["data.mdb", "chunk.f32"])
