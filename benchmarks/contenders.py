@@ -30,6 +30,7 @@ class Contender:
     environment: dict[str, str]
     known: set[str] = field(default_factory=set)
     has_cli = True
+    embeds_later: bool = False
 
     @property
     def server(self) -> list[str]:
@@ -79,7 +80,13 @@ def mnemolog() -> Contender:
     # pip compiled the peers when it installed them. An editable install has to be told.
     for package in ("ledger", "projections", "commands", "mcp_server", "cli"):
         compileall.compile_dir(CACHE.parent / package, quiet=1)
-    return Contender("Mnemolog", [sys.executable, "-m", "mnemolog.cli"], dict(os.environ))
+    command = [sys.executable, "-m", "mnemolog.cli"]
+    return Contender("Mnemolog", command, dict(os.environ), embeds_later=True)
+
+
+def floor() -> Contender:
+    script = str(Path(__file__).with_name("floor.py"))
+    return Contender("floor", [sys.executable, script], dict(os.environ))
 
 
 def peers(environments: Path, model_file: str) -> list[Contender]:

@@ -3,7 +3,7 @@
     python benchmarks/peers.py
 
 The peers are installed into throwaway environments. All three get the same facts and questions,
-the same embedding model, the same MCP client and a scratch home folder.
+the same embedding model, the same MCP client and a scratch home folder. So does floor.py.
 """
 
 import argparse
@@ -20,23 +20,23 @@ from typing import Any
 
 import anyio
 import corpus
-from contenders import Contender, ToolCall, mnemolog, peers
+from contenders import Contender, ToolCall, floor, mnemolog, peers
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from scratch import scratch_home
 
 TARGETS = {
-    "recall over MCP": 0.25,
-    "remember over MCP": 0.25,
-    "load, all embedded": 0.5,
-    "cold recall": 0.4,
-    "cold remember": 0.15,
+    "recall over MCP": 0.15,
+    "remember over MCP": 0.15,
+    "load, all embedded": 0.25,
+    "cold recall": 0.25,
+    "cold remember": 0.1,
 }
 LOAD_BATCH_FACTS = 500
-WARM_CALLS = 200
-COLD_CALLS = 25
+WARM_CALLS = 100
+COLD_CALLS = 11
 ROUNDS = 4
-"""Warm calls are made in turns, so that a slow spell of the machine falls on all three alike."""
+"""Loads and warm calls go in turns, so that a slow spell of the machine falls on all alike."""
 
 Ask = Callable[[ToolCall], Awaitable[dict[str, Any]]]
 Seconds = dict[str, dict[str, list[float]]]
@@ -80,6 +80,8 @@ async def settle(contender: Contender, ask: Ask) -> None:
 async def load(contender: Contender, ask: Ask, facts: list[corpus.Fact]) -> None:
     for batch in corpus.batches(facts, LOAD_BATCH_FACTS):
         await ask(contender.store(batch))
+    if contender.embeds_later:
+        await anyio.run_process([*contender.command, "index"], env=contender.environment)
     await settle(contender, ask)
 
 
@@ -93,16 +95,27 @@ async def cold(contender: Contender, command: list[str], call: ToolCall) -> floa
         return time.perf_counter() - start
 
 
-async def measure(contenders: list[Contender], count: int) -> Seconds:
-    facts, fresh = corpus.facts(count), iter(corpus.facts(count, seed=2))
-    seconds: Seconds = {work: {each.name: [] for each in contenders} for work in TARGETS}
+async def time_load(contenders: list[Contender], count: int, seconds: Seconds) -> None:
+    first, *facts = corpus.facts(count)
+    spent = {each.name: 0.0 for each in contenders}
     async with AsyncExitStack() as servers:
         asks = [await servers.enter_async_context(serving(each)) for each in contenders]
         for each, ask in zip(contenders, asks, strict=True):
-            print(f"Loading {count:,} facts into {each.name}", file=sys.stderr)
-            await load(each, ask, facts[:1])  # the model is fetched and loaded off the clock
-            seconds["load, all embedded"][each.name].append(await timed(load(each, ask, facts[1:])))
-            await anyio.sleep(5)
+            await load(each, ask, [first])  # the model is fetched and loaded off the clock
+        for share in corpus.batches(facts, -(-count // ROUNDS)):
+            for each, ask in zip(contenders, asks, strict=True):
+                print(f"Loading {len(share):,} facts into {each.name}", file=sys.stderr)
+                spent[each.name] += await timed(load(each, ask, share))
+                await anyio.sleep(1)
+    seconds["load, all embedded"] = {name: [total] for name, total in spent.items()}
+
+
+async def time_warm_calls(contenders: list[Contender], count: int, seconds: Seconds) -> None:
+    facts, fresh = corpus.facts(count), iter(corpus.facts(count, seed=2))
+    async with AsyncExitStack() as servers:
+        asks = [await servers.enter_async_context(serving(each)) for each in contenders]
+        for each, ask in zip(contenders, asks, strict=True):
+            await settle(each, ask)
         for asked in corpus.batches(facts[:WARM_CALLS], WARM_CALLS // ROUNDS):
             stored = [next(fresh) for _ in asked]
             for each, ask in zip(contenders, asks, strict=True):
@@ -114,14 +127,26 @@ async def measure(contenders: list[Contender], count: int) -> Seconds:
                     seconds["remember over MCP"][each.name].append(spent)
                 await settle(each, ask)
                 await anyio.sleep(1)
-    for asked in facts[:COLD_CALLS]:
-        new = next(fresh)
+        print_memory()
+
+
+async def time_cold_calls(contenders: list[Contender], count: int, seconds: Seconds) -> None:
+    for asked, new in zip(
+        corpus.facts(count)[:COLD_CALLS], corpus.facts(count, seed=3), strict=False
+    ):
         for each in contenders:  # each recall but the first also has one write to catch up with
             calls = each.search_command(asked.question), each.search(asked.question)
             seconds["cold recall"][each.name].append(await cold(each, *calls))
             calls = each.store_command(new), each.store([new])
             seconds["cold remember"][each.name].append(await cold(each, *calls))
-    return seconds
+
+
+def print_memory() -> None:
+    """Print the resident memory of each idle server."""
+    listing = subprocess.check_output(["ps", "-Awwo", "ppid=,rss=,args="], text=True)
+    for parent, kilobytes, *command in map(str.split, listing.splitlines()):
+        if int(parent) == os.getpid() and command[0] != "ps":
+            print(f"{int(kilobytes) * 1024 / 1e6:,.0f} MB idle: {' '.join(command[-2:])}")
 
 
 def report(seconds: Seconds) -> dict[str, float]:
@@ -129,7 +154,7 @@ def report(seconds: Seconds) -> dict[str, float]:
     names = list(next(iter(seconds.values())))
     print(f"{'Median, ms':20}" + "".join(f"{name:>13}" for name in [*names, "ratio", "target"]))
     for work, target in TARGETS.items():
-        ours, *theirs = medians = [1000 * median(seconds[work][name]) for name in names]
+        _, ours, *theirs = medians = [1000 * median(seconds[work][name]) for name in names]
         ratio = ratios[work] = ours / min(theirs, default=ours)
         figures = "".join(f"{each:13,.1f}" for each in medians)
         print(
@@ -151,12 +176,16 @@ def main() -> None:
     options = parser.parse_args()
     with scratch_home() as home:
         others = peers(options.environments or home / "peers", options.peer_weights)
-        ratios = report(anyio.run(measure, [mnemolog(), *others], options.facts))
+        contenders = [floor(), mnemolog(), *others]
+        seconds: Seconds = {work: {each.name: [] for each in contenders} for work in TARGETS}
+        for measure in (time_load, time_warm_calls, time_cold_calls):
+            anyio.run(measure, contenders, options.facts, seconds)
+        ratios = report(seconds)
         if options.plot:
             from plot import draw
 
             title = f"Time at {options.facts:,} facts, as a share of the faster peer's"
-            draw(ratios, TARGETS, title, options.plot)
+            draw(ratios, title, options.plot)
 
 
 if __name__ == "__main__":

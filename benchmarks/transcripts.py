@@ -18,19 +18,19 @@ from statistics import median
 
 import agent_logs
 import anyio
-from contenders import Contender, installed, mnemolog
+from contenders import Contender, floor, installed, mnemolog
 from peers import ROUNDS, serving
 from scratch import scratch_home
 
 TARGETS = {
-    "first sync, ms": 0.5,
+    "first sync, ms": 0.4,
     "disk, MB": 0.5,
     "idle sync, ms": 1.0,
-    "cold search, ms": 1.0,
-    "search over MCP, ms": 0.25,
+    "cold search, ms": 0.6,
+    "search over MCP, ms": 0.15,
 }
 MEMORY_MB_MAX = 500
-COLD_CALLS = 25
+COLD_CALLS = 11
 PAUSE_SECONDS = 2.1
 """Mnemo's search skips its catching up within two seconds of the last one."""
 OTHER_AGENTS = ("OPENCODE_", "PI_", "GEMINI_", "GROK_", "MNEMO_")
@@ -83,10 +83,22 @@ class Mnemo(Ours):
         return [*self.command, "mcp"]
 
 
+class Floor(Ours):
+    sync_verb = ("parse",)
+    search_verb = ("look",)
+
+    def find_planted(self, phrase: str) -> None:
+        """It keeps nothing to find."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.environment["HOME"], "floor")
+
+
 def report(work: str, figures: list[float]) -> None:
     line = f"{work:22}" + "".join(f"{each:12,.1f}" for each in figures)
-    if len(figures) == 2:
-        ratio, target = figures[0] / figures[1], TARGETS[work]
+    if len(figures) == 3:
+        ratio, target = figures[1] / figures[2], TARGETS[work]
         line += f"{ratio:12.2f}{target:12.2f}{'' if ratio <= target else '  missed'}"
     print(line, flush=True)
 
@@ -111,8 +123,8 @@ def first_sync(contenders: list[Ours]) -> None:
             each.find_planted(phrase)
     report("first sync, ms", spent)
     line = f"{'peak memory, MB':22}" + "".join(f"{peak:12,.1f}" for peak in peaks)
-    if not isinstance(contenders[0], Mnemo):
-        line += f"{'':12}{MEMORY_MB_MAX:12}{'' if peaks[0] < MEMORY_MB_MAX else '  missed'}"
+    if not isinstance(contenders[1], Mnemo):
+        line += f"{'':12}{MEMORY_MB_MAX:12}{'' if peaks[1] < MEMORY_MB_MAX else '  missed'}"
     print(line, flush=True)
 
 
@@ -122,8 +134,10 @@ def megabytes(folder: Path) -> float:
 
 
 def cold_calls(contenders: list[Ours], queries: list[str]) -> None:
+    verbs = [Floor.search_verb, *(each.sync_verb for each in contenders[1:])]
     rounds = [
-        [milliseconds(each.run, *each.sync_verb) for each in contenders] for _ in range(COLD_CALLS)
+        [milliseconds(each.run, *verb) for each, verb in zip(contenders, verbs, strict=True)]
+        for _ in range(COLD_CALLS)
     ]
     report("idle sync, ms", [median(column) for column in zip(*rounds, strict=True)])
     rounds.clear()
@@ -152,7 +166,7 @@ def entered(only: str | None, home: Path, environments: Path) -> list[Ours]:
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(OTHER_AGENTS)
     } | {"MNEMOLOG_DATA_DIR": str(home / "mnemolog")}
-    contenders: list[Ours] = []
+    contenders: list[Ours] = [Floor("floor", floor().command, environment)]
     if only != "mnemo":
         contenders.append(Ours("Mnemolog", mnemolog().command, environment))
     if only != "ours":
