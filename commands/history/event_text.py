@@ -161,6 +161,8 @@ class _Narrator:
                 return _erasure(event)
             case events.TextsMasked():
                 return _with(subject, ", ".join(dict.fromkeys(event.fields)))
+            case events.ItemsImported(kind="clone"):
+                return "this commit, from another clone's memory"
             case events.ItemsImported():
                 return f"items of a {event.kind} file"
             case events.OntologyImported():

@@ -102,5 +102,6 @@ def _unwrapped(value: Any, file: str) -> object:
 def _unknown(source: Source, cause: str = "is no kind of file that can be imported") -> Exception:
     return InvalidInput(
         f"{source.name} {cause}; give an export of ours, a store of memoose, server-memory, "
-        "Memento or mnestic, or a CSV whose header has source, relation and target"
+        "Memento or mnestic, or a CSV whose header has source, relation and target. "
+        "For a repository's documents, run `mnemolog learn`"
     )

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -41,8 +41,12 @@ _HEADER_LINES = 5
 _HOSTS_FOLDERS = (".github", ".gitlab", ".claude", ".cursor")
 
 
-def tracked_documents(top: Path) -> list[str]:
-    names = [*filter(_is_document, dict.fromkeys(names_in(run_git(top, "ls-files", "-z"))))]
+def tracked_documents(top: Path, watch: Callable[[Path], None]) -> list[str]:
+    """`watch` is told of each tracked file that can exclude documents, before git reads it."""
+    tracked = dict.fromkeys(names_in(run_git(top, "ls-files", "-z")))
+    for name in (name for name in tracked if name.endswith(("/.gitignore", "/.gitattributes"))):
+        watch(top / name)
+    names = [*filter(_is_document, tracked)]
     ignored = names_in(run_git(top, "ls-files", "-z", "-c", "-i", "--exclude-standard"))
     listed = os.fsencode("\0".join(names))
     marks = names_in(run_git(top, "check-attr", "-z", "--stdin", *_ATTRIBUTES, given=listed))

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ..project.identity import git_folder
 
-VERSION = 1
+VERSION = 2
 """Raise it when passages are cut or indexed otherwise."""
 
 _SETTLING_NANOS = 2 * 10**9
@@ -84,5 +84,6 @@ def git_files(top: Path) -> Iterator[Path]:
             yield shared / (own / "HEAD").read_text().removeprefix("ref:").strip()
         yield from (own / name for name in ("HEAD", "index", "reftable/tables.list"))
         yield from (shared / name for name in ("packed-refs", "shallow", "reftable/tables.list"))
+        yield from (shared / "info" / name for name in ("exclude", "attributes"))
     else:
         yield top / ".git"

@@ -54,4 +54,4 @@ def deciding(rules: Iterable[Rule], path: str) -> list[Rule]:
 
 
 def _names(listed: str) -> str:
-    return ", ".join(listed.partition("#")[0].split())
+    return ", ".join(listed.partition("#")[0].replace(",", " ").split())

@@ -161,7 +161,7 @@ def _sections(name: str, texts: list[str]) -> Iterator[tuple[list[str], list[Lin
         if line.is_code:
             body.append(line)
             continue
-        if mark and (found := re.fullmatch(rf"({mark}{{1,6}}) +(.+)", line.text)):
+        if mark and (found := re.fullmatch(rf" {{0,3}}({mark}{{1,6}})[ \t]+(.+)", line.text)):
             level, heading = len(found[1]), found[2].rstrip("# ")
         elif _RULE.fullmatch(line.text) and _has_title_above(body):
             styles += [line.text[0]] * (line.text[0] not in styles)
@@ -179,7 +179,8 @@ def _with_fences(lines: Iterable[Line], pattern: re.Pattern[str]) -> Iterator[Li
     fence = ""
     for line in lines:
         found = pattern.match(line.text)
-        if found and (not fence or found[1].startswith(fence)):
+        closes = found and found[1].startswith(fence) and line.text.endswith(fence[-1:])
+        if found and (not fence or closes):
             fence = "" if fence else found[1]
             yield Line(line.number, "", is_code=True)
         else:

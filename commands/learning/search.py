@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from heapq import nlargest
 from pathlib import Path
@@ -23,7 +23,7 @@ from .index import PassageIndex
 from .owners import OWNERS_FILES, deciding, rules_in
 from .passages import Passage
 from .ranking import prior, scores_of
-from .store import LearnedStore, Searched
+from .store import LearnedStore, Searched, erased_numbers
 
 PHRASE_DEPTH = 1_000
 PATHS_MAX = 3
@@ -64,7 +64,7 @@ def search_learned(
         by_meaning=by_meaning,
         embedded=embedded,
     )
-    owners = [*_owners_asked_for(call, store.top, query)]
+    owners = [*_owners_asked_for(call, store, query)]
     found.passages, sources = [(2 * weights.CITATION, each) for each in owners], Counter[str]()
     for score, passage in _ranked(index, search, PHRASE_DEPTH if phrase else 2 * wanted):
         if (
@@ -87,19 +87,21 @@ def _ranked(index: PassageIndex, search: HybridSearch, wanted: int) -> list[tupl
     return sorted(found, key=lambda each: -each[0])
 
 
-def owners_of(top: Path, path: str) -> list[Passage]:
+def owners_of(top: Path, path: str, erased: Container[int]) -> list[Passage]:
     for name in OWNERS_FILES:
         with suppress(InvalidInput):
             if text := read_document(top, name):
-                return [rule.passage(name, path) for rule in deciding(rules_in(text), path)]
+                rules = deciding(rules_in(text), path)
+                kept = (rule for rule in rules if rule.passage(name).number not in erased)
+                return [rule.passage(name, path) for rule in kept]
     return []
 
 
-def _owners_asked_for(call: Call, top: Path, query: str) -> Iterator[Passage]:
+def _owners_asked_for(call: Call, store: LearnedStore, query: str) -> Iterator[Passage]:
     """Words would find the rule that is most like the path, and not the one that decides."""
     if _ASKS_FOR_OWNERS.search(query):
         words = (word.strip("`'\"()?,:").rstrip(".") for word in query.split())
         for typed in [word for word in words if re.search(r"\w[./]|/\w", word)][:PATHS_MAX]:
             meant = call.project_files.files_meant(typed.lstrip("/"))
             for path in meant[:1] if len(meant) == 1 else [typed] * ("/" in typed):
-                yield from owners_of(top, path)
+                yield from owners_of(store.top, path, erased_numbers(store.dataset))

@@ -106,7 +106,7 @@ class _Listing:
         self.head = head_commit(top)
         with suppress(FileNotFoundError):
             self.boundary = digest_of((git / "shallow").read_text())
-        return tracked_documents(top)
+        return tracked_documents(top, self._watch)
 
     def _in_folder(self, top: Path) -> list[str]:
         names, folders = documents_without_git(top)

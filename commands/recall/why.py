@@ -74,8 +74,8 @@ def add_story(
     """The latest commits are given, and always the first, which says why it is there at all."""
     top, commits = call.workspace.working_tree, story.history.commits
     shown = commits if len(commits) <= limit else [*commits[: limit - 1], commits[-1]]
-    passages = owners_of(top, story.place.path)
     erased = erased_numbers(call.dataset(call.workspace.project_dataset))
+    passages = owners_of(top, story.place.path, erased)
     with suppress(GitFailed):
         found = [each for each in commit_passages(top, shown) if each.number not in erased]
         passages += reversed({each.source: each for each in reversed(found)}.values())

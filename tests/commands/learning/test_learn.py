@@ -160,6 +160,31 @@ def test_an_erased_text_is_not_given_again(memory, project, data_dir):
     assert not any(b"ebede" in content for _, content in files_under(data_dir).values())
 
 
+def test_an_erased_owner_is_not_given_again(memory, project):
+    commit(project, "Start", {"CODEOWNERS": "* @all\n/api/ @zebedee, @bo\n", "api/db.py": ""})
+    memory.learn()
+    assert found(memory, "who owns api/db.py")[0][1].endswith("owned by @zebedee, @bo")
+    memory.erase(text="zebedee", yes=True)
+    assert "zebedee" not in str([found(memory, "who owns api/db.py"), memory.recall(why="api")])
+
+
+@pytest.mark.parametrize(
+    ("file", "rule"),
+    [
+        ("docs/.gitignore", "a.md"),
+        ("docs/.gitattributes", "a.md linguist-generated"),
+        (".git/info/exclude", "a.md"),
+        (".git/info/attributes", "a.md linguist-vendored"),
+    ],
+)
+def test_a_document_goes_as_soon_as_any_file_excludes_it(memory, project, file, rule):
+    commit(project, "Start", {"docs/a.md": README, file: ""})
+    memory.learn()
+    assert sources(memory, "refund") == ["docs/a.md"]
+    write_files(project, {file: rule})
+    assert sources(memory, "refund") == []
+
+
 @pytest.mark.parametrize("pattern", ["manifest", "*.idx", "meta.json"])
 def test_a_damaged_index_is_made_again(memory, project, data_dir, pattern):
     commit(project, "Start", {"README.md": README})

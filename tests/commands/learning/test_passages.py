@@ -12,7 +12,8 @@ GUIDE = "# Guide\n\nFirst.\n\n## Café\n\nRun it:\n\n```sh\n# no heading\nmake\n
 FORMS = {
     "a.md": GUIDE,
     "b.md": "Guide\n=====\nFirst.\n\nCafé\n----\nRun it:\n\n~~~\n# no heading\nmake\n~~~\n",
-    "c.rst": "Guide\n*****\nFirst.\n\nCafé\n~~~~\nRun it:\n\n.. code:: sh\n   # no heading\n   make\n",
+    "c.rst": "Guide\n*****\nFirst.\n\nCafé\n~~~~\nRun it:\n\n"
+    ".. code:: sh\n   # no heading\n   make\n",
     "d.adoc": "= Guide\n\nFirst.\n\n== Café\n\nRun it:\n\n----\n# no heading\nmake\n----\n",
 }
 EXPECTED = [("Guide", "First.", 3, 3), ("Guide > Café", "Run it: # no heading make", 7, 11)]
@@ -83,3 +84,11 @@ My\\ Files/ @bo
 )
 def test_the_last_rule_of_each_section_decides(path, owners):
     assert [rule.owners for rule in deciding(rules_in(OWNERS), path)] == owners
+
+
+def test_headings_and_fences_are_read_as_a_code_host_does():
+    text = " #\tSetup\n\n```\n```sh\n# no heading\n```\n\n  ## Use\n\nRun it.\n"
+    assert [(each.title, each.text) for each in document_passages("a.md", text)] == [
+        ("Setup", "```sh # no heading"),
+        ("Setup > Use", "Run it."),
+    ]
