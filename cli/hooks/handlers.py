@@ -10,6 +10,7 @@ from ...commands.bootstrap import open_hook_workspace
 from ...commands.hints.hint import Hint
 from ...commands.hints.hint_log import ConversationLog, Delivery
 from ...commands.learning.switch import is_declined, is_on
+from ...commands.review.activity import note_activity
 from ...commands.runtime.call import Call
 from ...commands.runtime.hook_workspace import HookWorkspace, Postponed
 from ...commands.runtime.host_processes import note_conversation
@@ -56,6 +57,8 @@ def answers(request: Request, sent: dict[str, object]) -> Iterator[bytes]:
         note_conversation(
             workspace.data_dir, occasion.host, occasion.conversation, switched=switched
         )
+    if occasion.conversation:
+        note_activity(workspace, occasion.conversation)
     if request.event in switched_off(workspace) or not is_answerable(occasion, request):
         return
     with closing(_Hook(request.event, workspace, occasion)) as hook:

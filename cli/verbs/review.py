@@ -92,7 +92,9 @@ def _heading(pending: Pending) -> str:
         asked and f"{count(asked, 'thing')} that you asked to have remembered",
     )
     listed = " and ".join(part for part in parts if part)
-    return f"To review: {listed}" if listed else "Nothing to review."
+    heading = f"To review: {listed}" if listed else "Nothing to review."
+    later = f" ({count(pending.under_way, 'request')} left to a conversation still under way)"
+    return heading + later * bool(pending.under_way)
 
 
 def _pending_lines(pending: Pending) -> Iterator[str]:

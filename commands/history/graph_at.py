@@ -1,5 +1,7 @@
 """These operations give the whole graph at any point, from the projection or from the log."""
 
+from contextlib import nullcontext
+
 from ...ledger.audit import audit
 from ...ledger.log import Head
 from ...projections.graph.rows import Edge
@@ -70,8 +72,8 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
             call.workspace.progress("Replaying", head.seq, point.seq)
         view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
         call.place(view)
-        with call.reading(dataset.name) as present:
-            view.find_log = present.find_log
+        with dataset.store.read_log() if point.seq else nullcontext() as whole:
+            view.find_log = lambda: whole
             entities, facts = _rows(view, self.include_superseded)
             lessons, rules = lesson_rows(view), rule_rows(view)
         view.find_log = lambda: None

@@ -16,7 +16,7 @@ from ..runtime.results import Item, Result
 from ..runtime.workspace import USER_DATASET
 from .commit_summary import CommitSummary, commit_summary
 from .undo import Undo
-from .undo_conflicts import AUTOMATIC, stands
+from .undo_conflicts import AUTOMATIC, Footprints, stands
 
 
 class Leftover(Item, kw_only=True):
@@ -92,9 +92,11 @@ def take_back(call: Call, dataset: str, commits: Sequence[range]) -> list[Leftov
     """Undoes each commit, newest first. If somebody has built on one, say by naming its entity,
     what only that commit stated is forgotten instead."""
     leftovers, own = list[Leftover](), {seqs[-1] for seqs in commits}
+    later = Footprints(keep=True)
     for done, seqs in enumerate(reversed(commits), 1):
+        call.pins.heads.pop(dataset, None)  # or it would not see the undos before it
         try:
-            Undo(seq=seqs[-1], dataset=dataset).run(call)
+            Undo(seq=seqs[-1], dataset=dataset).run_among(call, later)
         except (Conflict, InvalidInput) as refusal:
             count = call.write(dataset, partial(_forget_own, seqs, own)).count
             cause = str(refusal).partition("; ")[0]

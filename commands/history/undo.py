@@ -21,7 +21,7 @@ from ..runtime.draft import Draft
 from ..runtime.operation import Write
 from ..runtime.results import DatasetResult
 from .event_text import event_row
-from .undo_conflicts import AUTOMATIC, UndoTarget, stands
+from .undo_conflicts import AUTOMATIC, Footprints, UndoTarget, stands
 
 
 class Undone(DatasetResult, kw_only=True):
@@ -41,6 +41,9 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
         """`run` has made its checks before it tries to write."""
 
     def run(self, call: Call) -> Undone:
+        return self.run_among(call, Footprints())
+
+    def run_among(self, call: Call, later: Footprints) -> Undone:
         # Every later event must be read, so most of that is done before writers are locked out.
         with call.reading(self.dataset) as reading:
             last = commit_end(reading.log if reading.seq else None, reading.seq, self.seq)
@@ -49,7 +52,7 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
                     "event 1 starts the ledger and cannot be undone; use `forget --all`"
                 )
             seqs = reading.log.commit_holding(last)
-            target = UndoTarget(reading.state, lambda seq: reading.log.record(seq), seqs)
+            target = UndoTarget(reading.state, lambda seq: reading.log.record(seq), seqs, later)
             if any(
                 isinstance(each.event, TranscriptDescribed | MessageColumns)
                 for each in target.records

@@ -6,7 +6,7 @@ only if nothing since has built on it, which is what is checked here.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import groupby
+from typing import NamedTuple
 
 import msgspec
 
@@ -42,10 +42,47 @@ def stands(state: State, commit: int) -> bool:
     return not any(state.graph.rows(Undoing, rows.COMMITS_UNDONE, str(commit)))
 
 
+class Footprint(NamedTuple):
+    """A footprint is what a commit has used and written. An undo has that of what it is about."""
+
+    seqs: range
+    first: int
+    """The commit that it is about ends here."""
+    ids: set[Id]
+    types: set[str | None]
+    fields: set[Field]
+
+
+class Footprints:
+    """A run of undos would read the same later commits each time, and so it has them kept."""
+
+    def __init__(self, *, keep: bool = False) -> None:
+        self._keep, self._kept = keep, dict[int, Footprint]()
+
+    def after(self, seq: int, state: State, records: Records) -> Iterator[Footprint]:
+        while seq < state.seq:
+            found = self._kept.get(seq) or _footprint(state, records, seq + 1)
+            if self._keep:
+                self._kept[seq] = found
+            yield found
+            seq = found.seqs[-1]
+
+
+def _footprint(state: State, records: Records, start: int) -> Footprint:
+    opening = records(start)
+    seqs = range(start, opening.envelope.last + 1)
+    done = _first_done(records, [opening, *map(records, seqs[1:])])
+    counted, after = _counted(done), state.at(first := done[-1].envelope.last)
+    ids = {id for event in counted for id in ids_in(event)}
+    fields = {field for event in counted for field in _fields(after, event)}
+    return Footprint(seqs, first, ids, {*map(_type_used, counted)}, fields)
+
+
 class UndoTarget:
     """A commit to undo, and what no later commit may have done to it."""
 
-    def __init__(self, state: State, records: Records, seqs: range) -> None:
+    def __init__(self, state: State, records: Records, seqs: range, later: Footprints) -> None:
+        self._reader = later
         self.records = [records(seq) for seq in seqs]
         self.last = self._checked = seqs[-1]
         before, after = state.at(seqs.start - 1), state.at(self.last)
@@ -66,29 +103,24 @@ class UndoTarget:
         if state.graph.floor > then.graph.floor:
             wipe = records(next(state.graph.wipes())).envelope.last
             raise self._refusal(wipe, "forgot the whole dataset")
-        later = map(records, range(self._checked + 1, state.seq + 1))
-        for last, group in groupby(later, key=lambda record: record.envelope.last):
-            commit = list(group)
-            self._later.append(range(commit[0].seq, last + 1))
-            done = _first_done(records, commit)
-            first = done[-1].envelope.last
-            # What was done and undone again since the target has cancelled out.
-            stood = first <= self.last and stands(then, first)
-            if stands(state, last) and stands(state, first) != stood:
-                after = state.at(first)
-                for event in _counted(done):
-                    if cause := self._obstacle(after, event):
-                        raise self._refusal(last, cause)
+        for later in self._reader.after(self._checked, state, records):
+            last, first = later.seqs[-1], later.first
+            self._later.append(later.seqs)
+            if cause := self._obstacle(later):
+                # What was done and undone again since the target has cancelled out.
+                stood = first <= self.last and stands(then, first)
+                if stands(state, last) and stands(state, first) != stood:
+                    raise self._refusal(last, cause)
         self._checked = state.seq
 
-    def _obstacle(self, state: State, event: Event) -> str | None:
-        if self._is_undo and self._is_wipe:
+    def _obstacle(self, later: Footprint) -> str | None:
+        if self._is_undo and self._is_wipe and later.ids:
             return "came after it, in a dataset that was forgotten as a whole"
-        if self._is_undo and not self._named.isdisjoint(ids_in(event)):
+        if self._is_undo and not self._named.isdisjoint(later.ids):
             return "touches the same things"  # nothing is decided again, so all must be as it was
-        if not self._made.isdisjoint(ids_in(event)) or _type_used(event) in self._types:
+        if not (self._made.isdisjoint(later.ids) and self._types.isdisjoint(later.types)):
             return "uses something that it made"
-        if not self._wrote.isdisjoint(_fields(state, event)):
+        if not self._wrote.isdisjoint(later.fields):
             return "rewrote something that it wrote"
         return None
 

@@ -18,6 +18,7 @@ from ...ledger.secrets import Masker
 from ..project.identity import linked_dataset
 from ..runtime.workspace import Workspace
 from ..transcripts.exclusions import ExcludedFolders, exclusions
+from .activity import watch
 
 CAPTURES_MAX = 200
 
@@ -41,6 +42,8 @@ def capture(
             str(workspace.project_dir)
         ):
             return
+        if conversation:
+            watch(workspace, host, conversation)
         for text in map(Masker().text, sentences):
             # Saying it again replaces the capture.
             id = "c" + blake2b(repr((project, text)).encode(), digest_size=4).hexdigest()

@@ -15,6 +15,7 @@ from ..history.take_back import own_datasets
 from ..runtime.call import Call, Reading
 from ..runtime.operation import Limit, Read
 from ..runtime.results import DatasetResult, Item
+from .activity import is_under_way
 from .captures import Capture, captures
 from .marks import unreviewed
 from .requests import statement_in
@@ -51,6 +52,8 @@ class Pending(DatasetResult, kw_only=True):
     more: int
     """How many older commits wait beyond `limit`."""
     captures: list[PendingCapture]
+    under_way: int = 0
+    """So many more captures are of conversations that have not ended, and may yet store them."""
 
 
 class Review(Read[Pending], frozen=True, kw_only=True):
@@ -77,11 +80,14 @@ class Review(Read[Pending], frozen=True, kw_only=True):
         result.commits.sort(key=lambda each: each.at)
         result.more += len(result.commits[: -self.limit])
         result.commits = result.commits[-self.limit :]
+        space = call.workspace
+        ended = [c for c in unmet if not (c.conversation and is_under_way(space, c.conversation))]
+        result.under_way = len(unmet) - len(ended)
         result.captures = [
             PendingCapture(
                 id=c.id, at=iso_of(c.at), host=c.host, conversation=c.conversation, text=c.text
             )
-            for c in unmet
+            for c in ended
         ]
         return result
 

@@ -38,12 +38,35 @@ def current_conversation(data_dir: Path, host: str) -> str | None:
     return None
 
 
+def process_in(data_dir: Path, host: str, conversation: str) -> str:
+    """Names the caller's host process, if that is known to be in this conversation alone."""
+    is_known = current_conversation(data_dir, host) == conversation
+    return _note(data_dir, host).name if is_known else ""
+
+
+def has_left(data_dir: Path, process: str, conversation: str) -> bool:
+    """Says whether the process has ended, or has switched to another conversation."""
+    _host, pid, start = process.split("-")
+    try:
+        is_alive = _status(int(pid))[2] == start
+        now_in = (data_dir / Disposable.HOST_PROCESSES / process).read_text()
+    except OSError:
+        return True
+    return not is_alive or now_in not in ("", conversation)
+
+
+def _status(pid: int) -> tuple[str, int, str]:
+    """Returns the process's name, its parent and when it started."""
+    name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
+    _state, parent, *fields = rest.split()
+    return name, int(parent), fields[17]
+
+
 def _note(data_dir: Path, host: str) -> Path:
     """The note is named after the nearest ancestor that is more than a launcher, and its start."""
     pid = os.getppid()
     while True:
-        name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
-        _state, parent, *fields = rest.split()
+        name, parent, start = _status(pid)
         if not _LAUNCHERS.fullmatch(name):
-            return data_dir / Disposable.HOST_PROCESSES / f"{host}-{pid}-{fields[17]}"
-        pid = int(parent)
+            return data_dir / Disposable.HOST_PROCESSES / f"{host}-{pid}-{start}"
+        pid = parent

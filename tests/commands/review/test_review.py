@@ -10,6 +10,7 @@ import pytest
 from mnemolog.commands import Memory
 from mnemolog.commands.review.requests import memory_requests
 from mnemolog.ledger.errors import InvalidInput
+from mnemolog.ledger.log import Log
 from support.cli import COMMAND, mnemolog, output_of
 from support.facts import tell
 from support.hooks import context
@@ -104,12 +105,35 @@ def test_a_terminal_is_asked_about_each_item(memory):
     assert [each.lines for each in memory.review().commits] == [["create Left."]]
 
 
+def test_a_quiet_conversation_has_ended(memory, data_dir):
+    context("prompt", prompt="Remember that staging runs Postgres 14.")
+    [mark] = (data_dir / "captures").glob("w*")
+    os.utime(mark, (0, 0))
+    assert len(memory.review().captures) == 1
+    context("prompt", prompt="Go on.")
+    assert memory.review().captures == []
+
+
+def test_undoing_a_conversation_reads_each_commit_a_few_times(memory, monkeypatch):
+    reads, record = [], Log.record
+    monkeypatch.setattr(Log, "record", lambda log, seq: reads.append(seq) or record(log, seq))
+    with as_agent():
+        for number in range(40):
+            tell(memory, f"api:System --uses--> part {number}:System")
+    reads.clear()
+    assert memory.undo_conversation(conversation="c1", yes=True).leftovers == []
+    assert max(map(reads.count, reads)) < 20
+    assert memory.get_graph().entities == []
+
+
 def test_a_request_waits_unless_the_agent_stores_it(memory, data_dir):
     prompt = "No, never push to main. Remember that staging runs Postgres 14."
     prompt += " Remember: password=hunter2Xy9"
     assert "store it" in context("prompt", prompt=prompt)
     with as_agent():
         tell(memory, "staging:System --runs--> Postgres 14:Technology")
+    assert (memory.review().captures, memory.review().under_way) == ([], 2)
+    context("session-start", session_id="c2", source="clear")
     rule, secret = sorted(memory.review().captures, key=lambda each: each.text)
     assert "hunter2" not in secret.text
     memory.review_store(capture=rule.id)
