@@ -97,14 +97,20 @@ def read_project(folder: Path) -> Project:
     return Project(functional, list(dict.fromkeys(entities)), facts, questions)
 
 
-def measure(project: Project, data_dir: Path) -> tuple[list[Reply], list[Reply]]:
-    """The replies to every question: by default, and without the graph leg."""
-    memory, labels = Memory(data_dir), dict[str, str]()
+def fill(project: Project, memory: Memory) -> dict[str, str]:
+    """Stores the project's facts, and returns the label of each id."""
+    labels = dict[str, str]()
     memory.declare_functional_relations(names=project.functional)
     for label, fact in project.facts.items():
         ends = [each for each in project.entities if each.name in (fact.source, fact.target)]
         labels[memory.remember(entities=ends, relations=[fact]).relations[0].id] = label
     memory.index()
+    return labels
+
+
+def measure(project: Project, data_dir: Path) -> tuple[list[Reply], list[Reply]]:
+    """The replies to every question: by default, and without the graph leg."""
+    labels = fill(project, memory := Memory(data_dir))
 
     def ask(question: Question, **options: int) -> Reply:
         result = memory.recall(question.text, limit=max(CUTOFFS), **options)

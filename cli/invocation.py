@@ -136,6 +136,16 @@ class Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in order of use, not of the alphabet
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, verbs in self.sections().items():
+            with formatter.section(heading):
+                # With no limit, click wraps a long line where it would have cut it.
+                helps = (verb.get_short_help_str(sys.maxsize) for verb in verbs.values())
+                formatter.write_dl([*zip(verbs, helps, strict=True)])
+
+    def sections(self) -> dict[str, dict[str, click.Command]]:
+        return {"Commands": {name: each for name, each in self.commands.items() if not each.hidden}}
+
 
 def as_of_option(verb: F) -> F:
     return click.option("--as-of", metavar="T", help="As known then: a time, or @SEQ.")(verb)

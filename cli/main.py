@@ -12,7 +12,7 @@ from ..ledger.errors import MnemologError
 from .invocation import Invocation, Verbs
 from .terminal import inert, print_json, print_lines
 from .text import one_line
-from .verbs.catalog import TOPIC_OF, all_verbs, verb_named
+from .verbs.catalog import GROUPS, MEANT_BY, SYNONYMS, TOPIC_OF, all_verbs, verb_named
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
@@ -30,25 +30,44 @@ class _LazyVerbs(Verbs):
         return list(TOPIC_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in TOPIC_OF:
-            return verb_named(cmd_name)
+        if (name := SYNONYMS.get(cmd_name, cmd_name)) in TOPIC_OF:
+            return verb_named(name)
+        if cmd_name in MEANT_BY and not ctx.resilient_parsing:
+            ctx.fail(
+                f"There is no verb {cmd_name!r}. Did you mean `mnemolog {MEANT_BY[cmd_name]}`?"
+            )
         self.commands = all_verbs()  # so that click can suggest the nearest
         return None
+
+    def sections(self) -> dict[str, dict[str, click.Command]]:
+        width = max(map(len, TOPIC_OF))
+        return {
+            heading: {v.ljust(width): verb_named(v) for v in " ".join(topics.values()).split()}
+            for heading, topics in GROUPS.items()
+        }
 
 
 @click.group(
     cls=_LazyVerbs,
+    invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mnemolog", message="%(package)s %(version)s")
-def mnemolog() -> None:
+@click.pass_context
+def mnemolog(context: click.Context) -> None:
     """Long-term memory for coding agents and the people who run them.
 
     \b
-      mnemolog remember 'billing:System --owned_by--> Ines:Person' --valid-from 2025-01
-      mnemolog recall 'who owns billing'
-      mnemolog history billing
+      mnemolog setup
+      mnemolog recall 'why did we drop Celery'
+      mnemolog remember 'Never edit a shipped migration.' --on-file 'migrations/*'
+
+    With no verb, it says how this project's memory stands.
     """
+    if context.invoked_subcommand is None:
+        from .overview import show_overview
+
+        show_overview()
 
 
 def run(arguments: list[str]) -> int:

@@ -16,11 +16,28 @@ _BULLETS = re.compile(r"\s*+(?:(?:[-*+•–—>]|\d{1,3}[.)]|\[[ xX]\])\s++(?![
 _TYPESET_ARROW = re.compile(r"(?:--|[–—―─]{1,2})( ?\w++ ?)(?:[-–—―─]{1,2}>|[-–—―─]{0,2}[→⟶➔➜])")
 _LONG_ARROW = re.compile(r"(?<!\S)-{3,}+( ?\w++ ?)-{2,}+>")
 
+_ANY_ARROW = re.compile(r"[-=–—―─]>|<[-–—]|[→⟶➔➜←]")
+_MISTYPED = re.compile(
+    r"[-–—―─]\[?:?\w++\]?(?:[-–—―─]*+[>→⟶➔➜]|--(?!\S))"  # a relation in a broken arrow
+    r"|^\W*+[^\s:]++(?: [^\s:]++){0,3}:[A-Z]\w++[ ,|;]"  # a typed name at the start
+    r"|^[^\s,]++[ ,|]++(?:--\w++|[a-z]++_[a-z_]++)[ ,|]++\S*[^\s.!?]$"  # three bare words
+)
+_SHORT_WORDS_MAX = 7
+
 
 class Statement(Struct, frozen=True):
     source: Endpoint
     relation: str
     target: Endpoint
+
+
+def is_sentence(text: str) -> bool:
+    """Whether it is meant as a note, and not as a fact that may be mistyped."""
+    text = text.strip()
+    if "-->" in text or not text or _MISTYPED.search(text[:10_000]):
+        return False
+    is_short = len(text.split()) <= _SHORT_WORDS_MAX and not text.endswith((".", "!"))
+    return not (_TYPESET_ARROW.search(text) or (is_short and _ANY_ARROW.search(text)))
 
 
 def parse_facts(text: str) -> list[Statement]:

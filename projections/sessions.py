@@ -31,6 +31,16 @@ ENTRIES_BY_SECTION = b"g"  # section
 ENTRIES_BY_NUMBER = b"n"  # seq
 ENTRIES_BY_CONTENT = b"x"  # session, section, content
 
+STANDING_SECTIONS: tuple[Section, ...] = (
+    "rules",
+    "tool_rules",
+    "preferences",
+    "lessons_learned",
+    "environment_facts",
+    "goals",
+)
+"""The entries of these sections outlast their session."""
+
 
 class Session(Row, frozen=True, kw_only=True, tag=1):
     key: str

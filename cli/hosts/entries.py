@@ -12,6 +12,7 @@ from .config_files.document import Document, Keys, Malformed, expect, items_of, 
 from .permissions import Permission
 
 NAME = "mnemolog"
+PROFILE_DEFAULT = "core"
 HOOK_TIMEOUT_SECONDS = 10  # Codex asks the user to trust a hook again if this changes
 
 
@@ -22,6 +23,8 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     folders: Mapping[str, str]
     """The variables that name our folders, for a host that hides those they are derived from."""
+    profile: str | None = None
+    """The server's profile, if one was asked for."""
 
 
 class FoundEntry(NamedTuple):
@@ -173,6 +176,9 @@ class Server(Struct, frozen=True):
                 (key,): v for key, v in listed.items() if key not in entry
             }
             wanted[self._program] = launch.program
+            if launch.profile:
+                arguments = self._entry(keys, launch).items()
+                wanted |= {(key,): v for key, v in arguments if isinstance(v, list)}
             variables = usual | entry.get(section, {}) | launch.environment
             wanted |= {(section, name): value for name, value in variables.items()}
             for place, value in wanted.items():
@@ -182,7 +188,7 @@ class Server(Struct, frozen=True):
             yield left_alone(self.path)
         else:
             passed = {section: variables} if (variables := {**usual, **launch.environment}) else {}
-            document.put(keys, self._entry(keys, launch.program) | listed | passed)
+            document.put(keys, self._entry(keys, launch) | listed | passed)
 
     def remove(self, document: Document) -> None:
         for keys, _ in self.found(document):
@@ -204,11 +210,12 @@ class Server(Struct, frozen=True):
             return (self.table, "servers", NAME)
         return (self.table, NAME)
 
-    def _entry(self, keys: Keys, program: str) -> dict[str, object]:
+    def _entry(self, keys: Keys, launch: Launch) -> dict[str, object]:
+        program, serve = launch.program, ["serve", "--profile", launch.profile or PROFILE_DEFAULT]
         if self.dialect == "common":
-            return {"command": program, "args": ["serve"], **self.extra}
+            return {"command": program, "args": serve, **self.extra}
         visible = {"codemode": False} if "servers" in keys else {"enabled": True}
-        return {"type": "local", "command": [program, "serve"], **visible}
+        return {"type": "local", "command": [program, *serve], **visible}
 
 
 def left_alone(path: Path | str) -> str:

@@ -43,6 +43,7 @@ _MAY_RUN = "It may run the everyday verbs without asking. `erase` is not among t
 class Options(Struct, frozen=True, kw_only=True):
     project: Path | None = None
     mcp: bool = False
+    profile: str | None = None
     permissions: bool | None = None
     """`None` keeps the last choice, which at first is to give them."""
     dry_run: bool = False
@@ -77,7 +78,7 @@ class InstallReport(Struct, frozen=True):
 
 def install(names: Iterable[str], options: Options) -> InstallReport:
     installer = _Installer(options.project)
-    launch = _this_launch(installer.data_dir)
+    launch = _this_launch(installer.data_dir, options)
     reports = [installer.install(name, launch, options) for name in names]
     installer.plan.check()
     if not options.dry_run and installer.plan.has_changes:
@@ -92,7 +93,7 @@ def install(names: Iterable[str], options: Options) -> InstallReport:
 
 def install_where_possible(names: Iterable[str], options: Options) -> InstallReport:
     """Each host is tried alone first, so that one's bad file does not stop the others."""
-    launch = _this_launch(open_workspace().data_dir)
+    launch = _this_launch(open_workspace().data_dir, options)
     able, refused = list[str](), list[HostReport]()
     for name in names:
         trial, host = _Installer(options.project), layout_of(name, options.project)
@@ -330,12 +331,16 @@ def _inner_folders(host: HostLayout, report: HostReport) -> set[Path]:
     return {each for each in folders if {host.folder, host.skills.parent} & set(each.parents)}
 
 
-def _this_launch(data_dir: Path) -> Launch:
+def this_program() -> str:
     """A link is not followed: pipx and Homebrew keep theirs in place across upgrades."""
     candidates = (sys.argv[0], f"{sysconfig.get_path('scripts')}/{NAME}", shutil.which(NAME) or "")
     program = next((each for each in candidates if Path(each).name == NAME and runnable(each)), "")
     if not program:
         raise NotFound(f"there is no `{NAME}` program for the hosts to run; install the package")
+    return str(Path(program).absolute())
+
+
+def _this_launch(data_dir: Path, options: Options) -> Launch:
     environment: dict[str, str] = {}
     for name in ("MNEMOLOG_DATA_DIR", "MNEMOLOG_CONFIG_DIR"):
         if folder := variable(name):
@@ -343,7 +348,7 @@ def _this_launch(data_dir: Path) -> Launch:
     if model := os.environ.get("MNEMOLOG_MODEL"):
         environment["MNEMOLOG_MODEL"] = model
     folders = {"MNEMOLOG_DATA_DIR": str(data_dir), "MNEMOLOG_CONFIG_DIR": str(config_dir())}
-    launch = Launch(str(Path(program).absolute()), environment, folders)
+    launch = Launch(this_program(), environment, folders, options.profile)
     for text in (launch.program, *environment.values(), *folders.values()):
         if any("\ud800" <= character <= "\udfff" for character in text):
             raise InvalidInput(f"{text} is not UTF-8, as a host's settings must be; rename it")

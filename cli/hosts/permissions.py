@@ -12,6 +12,7 @@ from .config_files.document import Document, Keys, expect, items_of, lookup
 
 EVERYDAY_VERBS = (
     *("recall", "remember", "supersede", "merge", "forget", "undo", "continue"),
+    *("why", "fix", "list", "show", "learn"),
     *("history", "graph", "diff", "log", "ontology", "datasets", "session", "guidance"),
     *("maintain", "candidates", "contradictions", "contest", "dismiss", "context", "summarize"),
     *(f"transcripts {verb}" for verb in ("search", "context", "show", "recent", "sync")),

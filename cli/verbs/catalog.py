@@ -5,36 +5,71 @@ from keyword import iskeyword
 
 import click
 
-_TOPICS = {
-    "remember": "remember",
-    "recall": "recall why",
-    "fix": "fix",
-    "learn": "learn",
-    "corrections": "supersede merge forget undo",
-    "review": "review",
-    "history": "history graph replay diff log",
-    "ontology": "ontology datasets",
-    "sessions": "session guidance",
-    "upkeep": "maintain candidates contradictions contest dismiss context summarize",
-    "transcripts": "transcripts",
-    "dashboard": "view dashboard",
-    "hosts": "setup install uninstall status",
-    "hook": "hook",
-    "admin": "index rebuild verify erase",
-    "backups": "export import link",
-    "sharing": "share join sync unshare",
-    "remote": "remote",
-    "doctor": "doctor",
-    "tools": "tool continue serve",
+GROUPS = {
+    "Every day": {
+        "recall": "recall why",
+        "fix": "fix",
+        "remember": "remember",
+        "browse": "list show",
+        "corrections": "forget undo",
+        "review": "review",
+    },
+    "Setting up": {
+        "hosts": "setup install uninstall status",
+        "learn": "learn",
+        "doctor": "doctor",
+    },
+    "Looking back": {
+        "transcripts": "transcripts",
+        "history": "history log diff replay graph",
+        "dashboard": "dashboard view",
+    },
+    "Keeping it right": {
+        "upkeep": "maintain candidates contradictions contest dismiss context summarize",
+        "corrections": "supersede merge",
+        "ontology": "ontology",
+        "sessions": "session guidance",
+    },
+    "Other machines": {"sharing": "share join sync unshare", "remote": "remote"},
+    "Your data": {
+        "ontology": "datasets",
+        "backups": "export import link",
+        "admin": "erase verify index rebuild",
+    },
+    "For programs": {"tools": "serve tool continue", "hook": "hook"},
 }
-"""Each module of this package with its verbs, in the order of `--help`."""
+"""Under each heading of `--help` stand modules of this package, each with its verbs."""
 
-TOPIC_OF = {verb: topic for topic, verbs in _TOPICS.items() for verb in verbs.split()}
+TOPIC_OF = {
+    verb: topic
+    for topics in GROUPS.values()
+    for topic, verbs in topics.items()
+    for verb in verbs.split()
+}
+
+SYNONYMS = {"search": "recall", "find": "recall", "add": "remember", "ls": "list", "get": "show"}
+"""These work as the verb that they stand for."""
+
+_GUESSES = {
+    "recall": "ask query grep lookup",
+    "remember": "note save store new create put write rule edit update",
+    "show": "cat info inspect describe",
+    "forget": "delete remove rm del drop",
+    "setup": "init connect configure",
+    "undo": "revert rollback",
+    "export": "backup dump",
+    "dashboard": "ui web open",
+    "why": "blame explain",
+    "--help": "help",
+    "--version": "version",
+}
+MEANT_BY = {guess: verb for verb, guesses in _GUESSES.items() for guess in guesses.split()}
+"""These could mean several things, so they only name the likeliest."""
 
 
 def verb_named(name: str) -> click.Command:
     topic = import_module(f".{TOPIC_OF[name]}", __package__)
-    return getattr(topic, f"{name}_" if iskeyword(name) else name)
+    return getattr(topic, f"{name}_" if iskeyword(name) or name == "list" else name)
 
 
 def all_verbs() -> dict[str, click.Command]:

@@ -60,6 +60,7 @@ def merged_lines(result: Merged) -> Iterator[str]:
 
 
 @click.command(cls=Verb)
+@click.argument("id", required=False)
 @click.option("--entity", metavar="NAME", help="With its facts and the text behind them.")
 @click.option("--relation-id", metavar="ID", help="One fact, with the text behind it.")
 @click.option("--note", metavar="ID|KEY", help="One note.")
@@ -67,10 +68,14 @@ def merged_lines(result: Merged) -> Iterator[str]:
 @click.option("--session", "session_id", metavar="ID", help="A session, with its turns.")
 @click.option("--all", "whole_dataset", is_flag=True, help="The whole dataset.")
 def forget(**arguments: object) -> None:
-    """Hide something from now on; history keeps it."""
+    """Hide something from now on; history keeps it.
+
+    ID is that of any memory, or the start of it.
+    """
     if sum(map(bool, arguments.values())) != 1:
         raise click.UsageError(
-            "Give one of --entity, --relation-id, --note, --observation, --session and --all."
+            "Give an ID, or one of --entity, --relation-id, --note, --observation, --session and "
+            "--all."
         )
     run(Forget, arguments)
 

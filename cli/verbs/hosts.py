@@ -1,5 +1,6 @@
 """These verbs connect the agents to Mnemolog, and show which are connected."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...commands.bootstrap import open_workspace
+from ...commands.execution.catalog import PEER_PROFILES, PROFILES
 from ...ledger.errors import MnemologError
 from ...projections.embedding.model_name import is_endpoint
 from ...projections.embedding.models import DEFAULT_MODEL, NO_MODEL
@@ -19,6 +21,11 @@ if TYPE_CHECKING:  # the installers are imported by the verbs that run them
     from ..hosts.installer import InstallReport
     from ..hosts.status import HostStatus
 
+_IN_A_CACHE = (
+    "this copy of mnemolog lies in a cache, and the hooks stop when that is cleaned; install it "
+    "with `uv tool install` or `pipx install`, and run `mnemolog setup` again"
+)
+
 _host = click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
 _project = click.option(
     "--project",
@@ -27,6 +34,11 @@ _project = click.option(
     help="In this project's folder, not in your own settings.",
 )
 _mcp = click.option("--mcp", is_flag=True, help="Register the MCP server too.")
+_profile = click.option(
+    "--profile",
+    type=click.Choice([*PROFILES, *PEER_PROFILES]),
+    help="The server's tools; it implies --mcp. Default: core, or as it is registered.",
+)
 _permissions = click.option(
     "--permissions/--no-permissions",
     default=None,
@@ -39,38 +51,67 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only list what would ch
 @click.command(cls=Verb)
 @_project
 @_mcp
+@_profile
 @_permissions
 @_dry_run
-def setup(project: Path | None, mcp: bool, permissions: bool | None, dry_run: bool) -> int:
-    """Install into every agent found on this machine, and learn this repository."""
+def setup(
+    project: Path | None, mcp: bool, profile: str | None, permissions: bool | None, dry_run: bool
+) -> int:
+    """Connect every agent on this machine, and learn this repository."""
     from ..hosts import installer
     from ..hosts.status import host_statuses
+    from ..hosts.trial import hook_trial
     from .learn import learn_in_setup
 
     found = [each for each in host_statuses(open_workspace()) if each.found]
     served = tuple(each.host for each in found if each.plugin and not each.installed)
     options = installer.Options(
-        project=project, mcp=mcp, permissions=permissions, dry_run=dry_run, served=served
+        project=project,
+        mcp=mcp or bool(profile),
+        profile=profile,
+        permissions=permissions,
+        dry_run=dry_run,
+        served=served,
     )
     report = installer.install_where_possible([each.host for each in found], options)
-    _fetch_model(report)
-    _show(report, [*_installed_lines(report), *([] if dry_run else learn_in_setup(project))])
+    if not (_finish(report) or dry_run):
+        print_lines((f"warning: {each}" for each in _fetch_model()), error=True)
+    lines = [*_installed_lines(report)]
+    if not dry_run:
+        lines += (
+            *learn_in_setup(project),
+            hook_trial(installer.this_program(), project or Path.cwd()),
+        )
+    _show(report, lines)
     errors = [f"error: {host.error}" for host in report.hosts if host.error]
     print_lines(errors, error=True)
     return 1 if errors else 0
 
 
-def _fetch_model(report: "InstallReport") -> None:
-    """Neither a hook nor a command in a sandbox can download it."""
-    if report.dry_run or not (changed := [host for host in report.hosts if host.changes]):
-        return
+def _fetch_model() -> list[str]:
+    """Neither a hook nor a command in a sandbox can download it. Returns any warning."""
     workspace = open_workspace()
     model = workspace.model or DEFAULT_MODEL
     if model != NO_MODEL and not is_endpoint(model) and not workspace.models.is_at_hand(model):
         try:
             workspace.models.load(model, insist=True)
         except MnemologError as error:
-            changed[0].warnings.append(f"{error}; `mnemolog index --download` tries again")
+            return [f"{error}; `mnemolog index --download` tries again"]
+    return []
+
+
+def _finish(report: "InstallReport") -> bool:
+    """Returns whether anything was installed."""
+    from ..hosts.installer import this_program
+
+    changed = [host for host in report.hosts if host.changes and not report.dry_run]
+    for host in changed[:1]:
+        host.warnings.extend(_fetch_model())
+        if re.search(
+            r"/(?:archive|environments)-v\d+/|/pipx/\.cache/|/\.cache/pipx/", this_program()
+        ):
+            host.warnings.append(_IN_A_CACHE)
+    return bool(changed)
 
 
 def _installed_lines(report: "InstallReport") -> Iterator[str]:
@@ -97,17 +138,29 @@ def _model_advice() -> Iterator[str]:
 @_host
 @_project
 @_mcp
+@_profile
 @_permissions
 @_dry_run
 def install(
-    host: str, project: Path | None, mcp: bool, permissions: bool | None, dry_run: bool
+    host: str,
+    project: Path | None,
+    mcp: bool,
+    profile: str | None,
+    permissions: bool | None,
+    dry_run: bool,
 ) -> None:
     """Give an agent the skills, the hooks and the keeper."""
     from ..hosts import installer
 
-    options = installer.Options(project=project, mcp=mcp, permissions=permissions, dry_run=dry_run)
+    options = installer.Options(
+        project=project,
+        mcp=mcp or bool(profile),
+        profile=profile,
+        permissions=permissions,
+        dry_run=dry_run,
+    )
     report = installer.install([host], options)
-    _fetch_model(report)
+    _finish(report)
     _show(report, _installed_lines(report))
 
 

@@ -11,6 +11,7 @@ from ...commands.recall.modes import Mode
 from ...commands.recall.nearest import NearRow
 from ...commands.recall.recall import Recall
 from ...commands.recall.render import Recalled
+from ...commands.recall.short_rows import ShortRow
 from ...commands.runtime.results import Scored
 from ...commands.runtime.workspace import USER_DATASET
 from ...commands.upkeep.summaries import BucketRow
@@ -30,7 +31,7 @@ S = TypeVar("S", bound=Scored)
     metavar="MODE",
     help=f"One of {', '.join(get_args(Mode))}. Default: by the wording.",
 )
-@limit_option("Rows of each kind. Default: 10.")
+@limit_option("Whole rows of each kind. Default: up to 10, in a short reply.")
 @click.option("--hops", type=int, metavar="N", help="How far to follow the graph. Default: 1.")
 @click.option("--superseded", "include_superseded", is_flag=True, help="Also what does not hold.")
 @click.option("--no-user", is_flag=True, help="Leave out the `user` dataset.")
@@ -97,6 +98,8 @@ def recalled_lines(result: Recalled, if_empty: str | None = None) -> Iterator[st
         *section("Entities", result.entities, entity_line),
         *section("Notes", result.chunks, _chunk_line),
         *section("Turns", result.session_turns, _turn_line),
+        *(["Also"] if result.also else []),
+        *(f"  {origin(row.dataset or result.datasets[0])}{_near_line(row)}" for row in result.also),
         *(["From the repository"] if result.learned else []),
         *(f"  {_learned_line(row)}" for row in result.learned),
         *(["Conversations"] if result.conversations else []),
@@ -131,7 +134,7 @@ def _learned_line(row: LearnedRow) -> str:
     return f"{noted(text, row.author, row.day, files)}  [{row.source}]"
 
 
-def _near_line(row: NearRow) -> str:
+def _near_line(row: NearRow | ShortRow) -> str:
     return f"{noted(one_line(row.text), *row.flags)}  [{row.id}]"
 
 

@@ -7,9 +7,12 @@ import click
 from ...commands.graph.remember import Remember, Remembered
 from ...commands.graph.typed_names import parse_endpoints
 from ..invocation import Verb, json_object, run, stdin_text, text_or_stdin
-from ..syntax import parse_facts
+from ..syntax import is_sentence, parse_facts
 from ..text import count, one_line, render
 from .rows import supersession_lines
+
+RULES_SESSION = "standing-rules"
+"""Every rule belongs to a session, and this one holds those that were given none."""
 
 _FACT_OPTIONS = (
     *("description", "replace_description", "valid_from", "valid_to"),
@@ -18,7 +21,8 @@ _FACT_OPTIONS = (
 
 
 @click.command(cls=Verb)
-@click.argument("facts", nargs=-1)
+@click.argument("facts", nargs=-1, metavar="[SENTENCE | FACT...]")
+@click.option("--rule", metavar="TEXT", help="A standing rule, which each conversation gets.")
 @click.option("--desc", "description", help="What each fact means, in a sentence.")
 @click.option(
     "--replace-desc",
@@ -56,15 +60,25 @@ def remember(
     lone: tuple[str, ...],
     observe: tuple[str, ...],
     stdin: bool,
+    rule: str | None,
     **options: object,
 ) -> None:
-    """Store facts, entities or a note.
+    """Store a note, a fact or a rule.
+
+    Any sentence is a note.
 
     Write a fact as 'source:Type --relation--> target:Type'. A known entity needs no type.
     Either end may be a list, as in 'A:Type, B:Type'; put a name with a comma in double quotes.
     Each option applies to every fact in the call. Evidence and cues also apply to a note alone,
     and to observations.
     """
+    if rule is not None:
+        _store_rule(rule, any((facts, lone, observe, stdin)), options)
+        return
+    if facts and is_sentence(sentence := " ".join(facts)):
+        if options["source_text"] is not None or sum(" " in each for each in facts) > 1:
+            raise click.UsageError("Give one note at a time, in one pair of quotes.")
+        facts, options["source_text"] = (), sentence.strip()
     details = {name: options.pop(name) for name in _FACT_OPTIONS}
     if stdin and (facts or lone):
         raise click.UsageError("Give facts as arguments or with --stdin, not both.")
@@ -83,6 +97,23 @@ def remember(
     arguments |= json_object(stdin_text(), "stdin") if stdin else {}
     arguments |= {name: value for name, value in options.items() if value not in (None, ())}
     run(Remember, arguments)
+
+
+def _store_rule(rule: str, has_more: bool, options: dict[str, object]) -> None:
+    from ...commands.sessions.context import ContextStored, SessionSetContext
+
+    session, confidence = options.pop("session_id"), options.pop("confidence")
+    if has_more or any(value not in (None, ()) for value in options.values()):
+        raise click.UsageError(
+            "A rule holds everywhere, and takes only --confidence. For evidence or a cue, store it "
+            "as a note: leave out --rule."
+        )
+
+    def lines(result: ContextStored) -> list[str]:
+        return [f"{'rule':10}  [{result.entry_id}]", f"{result.dataset} is at @{result.seq}"]
+
+    entry = {"section": "rules", "content": text_or_stdin(rule), "confidence": confidence}
+    run(SessionSetContext, {"session_id": session or RULES_SESSION, **entry}, lines)
 
 
 @render.register

@@ -9,6 +9,7 @@ from ..admin.datasets import ListDatasets
 from ..admin.describe_ontology import DescribeOntology
 from ..admin.health import Health
 from ..admin.indexes import Index, Rebuild
+from ..admin.overview import Overview
 from ..admin.verify import Verify
 from ..backups.export import Export
 from ..backups.import_file import Import
@@ -32,6 +33,7 @@ from ..history.take_back import UndoConversation
 from ..history.undo import Undo
 from ..learning.learn import Learn
 from ..recall.recall import Recall
+from ..recall.show import ShowMemory
 from ..remotes.listing import ListRemotes
 from ..review.memories import ListMemories
 from ..review.pending import Review
@@ -145,6 +147,8 @@ class Operations:
     exclude_transcripts = _method(ExcludeTranscripts)
     continue_result = _method(ContinueResult)
     learn = _method(Learn)
+    show_memory = _method(ShowMemory)
+    overview = _method(Overview)
     index = _method(Index)
     rebuild = _method(Rebuild)
     verify = _method(Verify)
@@ -173,6 +177,8 @@ PROFILES: dict[str, frozenset[str]] = {
             Undo,
             History,
             SessionStart,
+            SessionSetContext,
+            GetContext,
             ContinueResult,
         )
     ),

@@ -11,16 +11,19 @@ from ...ledger import events
 from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Id
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import NOTES_BY_KEY, Note, Observation
+from ...projections.graph.rows import NOTES_BY_KEY, Entity, Fact, Lesson, Note, Observation
+from ...projections.sessions import STANDING_SECTIONS, ContextEntry
 from ..runtime.call import Call
 from ..runtime.draft import Draft
 from ..runtime.operation import Name, Write
 from ..runtime.results import DatasetResult
 from .conversation_writes import commits_of, events_of, is_remembered, statements
+from .ids import identified, whole_id
 from .lookup import clean_name, find_entity, require_edge, require_entity
 from .terms import RestoredFact, forget_facts
 
 NOTES_NAMED_MAX = 10
+_IDS = "`list` and `recall` give the ids"
 
 
 class Forgotten(DatasetResult, kw_only=True):
@@ -33,8 +36,8 @@ class Forgotten(DatasetResult, kw_only=True):
 
 
 class Forget(Write[Forgotten], frozen=True, kw_only=True):
-    """Hide one entity, fact, note, observation or session, or the whole dataset. History
-    keeps it. If a fact has merely changed, supersede it."""
+    """Hide one memory, entity or session, or the whole dataset. History keeps it. If a fact has
+    merely changed, supersede it."""
 
     tool = "forget"
     destructive = True
@@ -45,6 +48,7 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
     observation_id: Name | None = None
     session_id: Name | None = None
     whole_dataset: bool = False
+    id: Annotated[Name, Meta(description="Of any memory")] | None = None
 
     def run(self, call: Call) -> Forgotten:
         result = super().run(call)
@@ -56,6 +60,7 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
 
     def decide(self, draft: Draft) -> Forgotten:
         targets = (
+            self.id,
             self.entity,
             self.relation_id,
             self.note,
@@ -65,18 +70,20 @@ class Forget(Write[Forgotten], frozen=True, kw_only=True):
         )
         if sum(map(bool, targets)) != 1:
             raise InvalidInput(
-                "forget takes exactly one of entity, relation_id, note, observation_id, "
+                "forget takes exactly one of id, entity, relation_id, note, observation_id, "
                 "session_id and whole_dataset; name one"
             )
         gone = _Gone()
-        if self.entity:
+        if self.id:
+            gone = _forget_identified(draft, self.id)
+        elif self.entity:
             gone = _forget_entity(draft, self.entity)
         elif self.relation_id:
-            gone = _forget_fact(draft, self.relation_id)
+            gone = _forget_fact(draft, whole_id(draft.graph, self.relation_id))
         elif self.note:
-            gone = _forget_note(draft, self.note)
+            gone = _forget_note(draft, whole_id(draft.graph, self.note))
         elif self.observation_id:
-            _forget_observation(draft, self.observation_id)
+            _forget_observation(draft, whole_id(draft.graph, self.observation_id))
         elif self.session_id:
             _forget_session(draft, clean_name(self.session_id, "session_id"))
         elif not draft.seq:
@@ -115,11 +122,44 @@ class _Gone(Struct, frozen=True):
     restored: list[RestoredFact] = []
 
 
+def _forget_identified(draft: Draft, id: str) -> _Gone:
+    match identified(draft.state, id):
+        case Fact() as fact:
+            return _forget_fact(draft, fact.id)
+        case Note() as note:
+            return _forget_note(draft, note.id)
+        case Observation() as seen:
+            _forget_observation(draft, seen.id)
+        case ContextEntry() as entry:
+            retire_entry(draft, entry)
+        case Entity(id=row) | Lesson(entity=row):  # a lesson is the entity of its title
+            if entity := draft.graph.entity(row):
+                return _forget_known_entity(draft, entity)
+        case None:
+            is_name = find_entity(draft.graph, id) is not None
+            fix = "to forget that entity, give it as `entity` (--entity)" if is_name else _IDS
+            raise NotFound(f"no memory has the id {quoted(id)}; {fix}")
+    return _Gone()
+
+
+def retire_entry(draft: Draft, entry: ContextEntry) -> None:
+    """A briefing shows one entry for all the sessions that said it, so the next would step in."""
+    if entry.retired_at is None:
+        standing = entry.section in STANDING_SECTIONS
+        rivals = draft.sessions.entries_in([entry.section]) if standing else [entry]
+        for each in [rival for rival in rivals if rival.content == entry.content]:
+            draft.emit(events.ContextRetired(id=each.id))
+
+
 def _forget_entity(draft: Draft, name: str) -> _Gone:
     graph = draft.graph
     if find_entity(graph, name) is None and graph.spellings(name):
         return _Gone()
-    entity = require_entity(graph, name)
+    return _forget_known_entity(draft, require_entity(graph, name))
+
+
+def _forget_known_entity(draft: Draft, entity: Entity) -> _Gone:
+    graph = draft.graph
     edges = list(graph.edges_at(entity.id))
     backing = (id for edge in edges for id in graph.support(edge.fact).notes)
     _warn_of_revised(draft, [*(note.id for note in graph.notes_about(entity.id)), *backing])

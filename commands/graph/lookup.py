@@ -12,6 +12,7 @@ from ...ledger.record import random_id
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import PROCEDURE, Edge, Entity, Lesson, Statement
 from ..runtime.arguments import nearest
+from .ids import whole_id
 
 SUGGESTED_FROM_MAX = 20_000
 
@@ -81,7 +82,7 @@ def made_up(entities: Iterable[str] = (), types: Iterable[str | None] = ()) -> l
 
 
 def require_edge(graph: Graph, id: str) -> Edge:
-    edge = graph.edge(id)
+    edge = graph.edge(id) or graph.edge(id := whole_id(graph, id))
     if edge is None:
         cause = "has been forgotten" if graph.fact(id) else "is not the id of a fact"
         raise NotFound(f"{quoted(id)} {cause}; `recall` gives each fact's id")
@@ -95,7 +96,7 @@ def find_statement(graph: Graph, id: str) -> Statement | None:
 
 
 def require_statement(graph: Graph, id: str) -> Statement:
-    found = find_statement(graph, id)
+    found = find_statement(graph, id) or find_statement(graph, whole_id(graph, id))
     if found is None:
         raise NotFound(
             f"there is no fact, note or observation {quoted(id)}; `recall` gives the ids"

@@ -17,8 +17,7 @@ def best_passage(text: str, weigh: Weigh) -> str:
     """Whole sentences on one line, starting with the first of those that weigh most together."""
     if len(line := " ".join(text.split())) <= PASSAGE_CHARS_MAX:
         return line
-    parts = (" ".join(part.split()) for part in re.split(_SENTENCE_END, text))
-    sentences = [piece for part in parts if part for piece in _pieces(part)]
+    sentences = sentences_of(text)
     weights = [*map(weigh, sentences)]
 
     def end_of(start: int) -> int:
@@ -38,6 +37,11 @@ def best_passage(text: str, weigh: Weigh) -> str:
     start = max(starts, key=worth, default=0)
     end = end_of(start)
     return "… " * (start > 0) + " ".join(sentences[start:end]) + " …" * (end < len(sentences))
+
+
+def sentences_of(text: str) -> list[str]:
+    parts = (" ".join(part.split()) for part in re.split(_SENTENCE_END, text))
+    return [piece for part in parts if part for piece in _pieces(part)]
 
 
 def _pieces(sentence: str) -> list[str]:

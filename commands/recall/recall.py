@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ..search.hybrid_search import HybridSearch
 
 DATASETS_MAX = 50
+ROWS_DEFAULT = 10
 _QUERY_ECHO_CHARS_MAX = 200
 
 ErrorText = Annotated[str, Meta(max_length=OUTPUT_CHARS_MAX, description="An error seen before?")]
@@ -63,7 +64,7 @@ class Recall(WideRead[Recalled], frozen=True):
 
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
     mode: Mode | None = None
-    limit: Limit = 10
+    limit: Annotated[Limit, Meta(description="Of each kind. Default: 10, in 3 KB")] | None = None
     datasets: Annotated[Sequence[str], Meta(max_length=DATASETS_MAX)] | None = None
     include_superseded: bool = False
     hops: Annotated[int, Meta(ge=0, le=HOPS_MAX)] = 1
@@ -85,6 +86,10 @@ class Recall(WideRead[Recalled], frozen=True):
             "local",
         ):
             raise InvalidInput("recall reads only this machine's conversations; leave out host")
+
+    @property
+    def rows(self) -> int:
+        return self.limit or ROWS_DEFAULT
 
     def asks_remotes(self, call: Call) -> bool:
         return self.host not in (None, "local")
@@ -116,7 +121,7 @@ class Recall(WideRead[Recalled], frozen=True):
             name, at = next(iter(clocks.items()))
             result.seq = call.locate(call.dataset(name), at)[1].seq
         if self.fix:
-            add_fixes(call, result, self.fix, clocks, self.limit)
+            add_fixes(call, result, self.fix, clocks, self.rows)
         return result
 
     def _tell_story(
@@ -134,7 +139,7 @@ class Recall(WideRead[Recalled], frozen=True):
         answer = self._answer(call, clocks, ranking, question)
         result.query, result.mode, result.seq = story.place.path, ranking.mode, answer.seqs[0]
         answer.finish(result, _share_out(call.pin(ranking).hits, question), ranking.more)
-        add_story(call, result, story, clocks, self.limit)
+        add_story(call, result, story, clocks, self.rows)
 
     def _search(self, call: Call, clocks: dict[str, Clocks], result: Recalled) -> None:
         ranking = call.pinned(Ranking) or Ranking(result.mode)
@@ -149,12 +154,12 @@ class Recall(WideRead[Recalled], frozen=True):
         by_date = temporal and bool(self.mode or not answer.question.dates)
         kept = _share_out(ranking.hits, answer.question)
         if is_little([hit for hits in ranking.hits.values() for hit in hits]):
-            result.nearest = answer.nearest(min(NEAREST_MAX, self.limit))
+            result.nearest = answer.nearest(min(NEAREST_MAX, self.rows))
         answer.finish(result, kept, ranking.more, by_date=by_date)
         result.add_passages(*passages(call, answer.question, clocks, answer.embedded))
         result.add_learned(*learned_rows(call, answer.question, clocks, answer.embedded))
-        if self.mode != "conversations":
-            fit(call, result, self.limit)
+        if not (self.limit or self.mode or self.explain or self.asks_remotes(call)):
+            fit(call, result)
 
     def clocks(self, call: Call) -> dict[str, Clocks]:
         """The datasets to search, in order, each with the question's clocks in its own terms."""
@@ -176,15 +181,15 @@ class Recall(WideRead[Recalled], frozen=True):
         return Question(
             text=self.query,
             mode=mode,
-            wanted=wanted_rows(mode, self.limit, routed=self.mode is None),
+            wanted=wanted_rows(mode, self.rows, routed=self.mode is None),
             phrase=phrase,
             dates=None if self.valid_at or phrase else dates_in(self.query, call.now),
             every_term=self.include_superseded or (self._travels(mode) and not self.valid_at),
             hops=self.hops,
             places=[*filter(None, [path_in(self.query)])],
-            observations_max=self.limit,
-            passages=wanted_passages(self.mode, self.limit),
-            learned=wanted_learned(self.mode, self.limit),
+            observations_max=self.rows,
+            passages=wanted_passages(self.mode, self.rows),
+            learned=wanted_learned(self.mode, self.rows),
         )
 
     def _travels(self, mode: Mode) -> bool:

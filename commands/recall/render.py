@@ -37,6 +37,7 @@ from .learned import LearnedPassages
 from .modes import Mode, Route
 from .nearest import NearRow, near_rows
 from .query import Question
+from .short_rows import ShortRow
 
 _DATES_ECHOED_MAX = 20
 
@@ -82,6 +83,8 @@ class Recalled(Result, kw_only=True):
     global_context: list[BucketRow] | None = None
     rules: list[EntryRow] | None = None
     lessons: list[LessonRow] | None = None
+    also: list[ShortRow] = field(default=[])
+    """Further memories that match, in a line each. A `limit` gives them whole."""
     learned: list[LearnedRow] = field(default=[])
     """Passages of the repository's documents and commits."""
     conversations: list[PassageRow] = field(default=[])

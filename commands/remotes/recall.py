@@ -54,7 +54,7 @@ def recall(operation: Recall, call: Call) -> Recalled:
         datasets=None,
         as_of=_as_of(call, clocks),
         valid_at=operation.valid_at and _valid_at(call, operation.valid_at),
-        limit=min(operation.limit * (2 if continued else 1), RESULTS_MAX),
+        limit=min(operation.rows * (2 if continued else 1), RESULTS_MAX),
     )
     datasets = [sought(call.workspace, name) for name in clocks]
     result, reports = network.gather(
@@ -62,16 +62,16 @@ def recall(operation: Recall, call: Call) -> Recalled:
         lambda: operation.run(call) if {LOCAL, ALL} & {*hosts} else operation.blank(clocks),
     )
     results = results_in(reports, Recalled)
-    wanted = wanted_rows(result.mode, operation.limit, routed=operation.mode is None)
+    wanted = wanted_rows(result.mode, operation.rows, routed=operation.mode is None)
     merged: dict[str, tuple[Keyed[Scored], int | None]] = {}
     for name, kind in _LISTS.items():
         lists = [getattr(result, name), *(_rows_of(*each, name) for each in results)]
-        rows = by_rank([_ranked(each or [], operation.limit) for each in lists], _place)
+        rows = by_rank([_ranked(each or [], operation.rows) for each in lists], _place)
         # A mode that lists more than was asked for, as `neighbourhood` does, still may.
         limit = max(wanted[kind], *(len(each or ()) for each in lists))
         cut = len(rows) > limit or any(name in each.more for _, each in results)
         if name == "nearest":
-            limit = min(NEAREST_MAX, operation.limit)
+            limit = min(NEAREST_MAX, operation.rows)
         elif cut and name not in result.more:
             result.more.append(name)
         if result.mode == "temporal" and name == "facts" and not continued:

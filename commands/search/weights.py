@@ -150,4 +150,4 @@ PASSAGE_COVERAGE_MIN = 0.3
 UNEMBEDDED_BASE = 0.4
 """Its score is this, and half its coverage."""
 WEAK_ROW_SHARE = 0.7
-"""In a full reply, a memory with less than this share of the best score gives way to a passage."""
+"""In a full reply, a memory with less than this share of the best score is cut for a passage."""

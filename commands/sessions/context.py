@@ -8,6 +8,7 @@ from ...ledger.events import ContextAdded, ContextRetired, EntityRated, Section
 from ...projections.graph.reads import Graph
 from ...projections.graph.rows import Entity
 from ..graph.assertions import record_merge_use
+from ..graph.forget import retire_entry
 from ..graph.lookup import clean_name, find_named
 from ..graph.unmerged import branch_of
 from ..runtime.call import Call
@@ -17,7 +18,6 @@ from ..runtime.operation import Name, Share, Write
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import USER_DATASET
 from .rows import open_session
-from .standing import STANDING_SECTIONS
 
 FEEDBACK_STEP = 0.25
 WEIGHT_MIN = 0.1
@@ -114,11 +114,7 @@ def _retire(draft: Draft, number: int, section: Section) -> None:
                 f"entry {number} of {draft.dataset} was in {entry.section}: "
                 f"{quoted(entry.content)}; if you meant another dataset's, undo @{draft.seq + 1}"
             )
-        # session_start shows one for all the sessions that said it, so the next would step in.
-        standing = entry.section in STANDING_SECTIONS
-        rivals = draft.sessions.entries_in([entry.section]) if standing else [entry]
-        for each in [rival for rival in rivals if rival.content == entry.content]:
-            draft.emit(ContextRetired(id=each.id))
+        retire_entry(draft, entry)
 
 
 def _rate(draft: Draft, feedback: str) -> Iterator[tuple[str, float]]:

@@ -6,20 +6,12 @@ from itertools import zip_longest
 import msgspec
 
 from ...ledger.events import ERASED, Section
-from ...projections.sessions import ContextEntry
+from ...projections.sessions import STANDING_SECTIONS, ContextEntry
 from ..graph.unmerged import branch_of
 from ..runtime.dataset_view import DatasetView
 from ..runtime.omissions import Omissions
 from .rows import EntryRow, LessonRow, entry_row, lessons, with_flags
 
-STANDING_SECTIONS: tuple[Section, ...] = (
-    "rules",
-    "tool_rules",
-    "preferences",
-    "lessons_learned",
-    "environment_facts",
-    "goals",
-)
 ENTRIES_READ_MAX = 500
 LESSONS_READ_MAX = 200
 """More of either than any briefing has room for."""

@@ -6,7 +6,7 @@ the same one seek as reading the present, and a reader at a fixed `seq` never se
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Protocol
 
 from ...ledger.database import Transaction
@@ -31,6 +31,10 @@ class Table(Protocol):
         """Every version written at or before `seq`, newest first."""
         ...
 
+    def keys_starting(self, prefix: bytes) -> set[bytes]:
+        """The keys that start so and have ever been written. They should be few."""
+        ...
+
 
 class MemoryTable:
     """A table in memory serves a replay, and a dataset that does not exist yet."""
@@ -52,6 +56,9 @@ class MemoryTable:
         count = bisect_right(versions, seq, key=lambda version: version[0])
         return (versions[index] for index in reversed(range(count)))
 
+    def keys_starting(self, prefix: bytes) -> set[bytes]:
+        return {key for key in self._versions if key.startswith(prefix)}
+
 
 class BufferedTable(MemoryTable):
     """This table keeps new versions in memory, over one that has the older versions."""
@@ -65,6 +72,9 @@ class BufferedTable(MemoryTable):
 
     def versions(self, key: bytes, seq: int) -> Iterator[Version]:
         return chain(super().versions(key, seq), self._older.versions(key, seq))
+
+    def keys_starting(self, prefix: bytes) -> set[bytes]:
+        return super().keys_starting(prefix) | self._older.keys_starting(prefix)
 
     def in_order(self) -> Iterator[tuple[bytes, int, bytes]]:
         return (
@@ -93,6 +103,9 @@ class FrozenTable:
 
     def versions(self, key: bytes, seq: int) -> Iterator[Version]:
         return self._table.versions(key, min(seq, self._seq))
+
+    def keys_starting(self, prefix: bytes) -> set[bytes]:
+        return self._table.keys_starting(prefix)
 
 
 class LmdbTable:
@@ -129,6 +142,11 @@ class LmdbTable:
             if len(page) < size:
                 return
             seq, size = page[-1][0] - 1, min(size * 4, _PAGE_VERSIONS)
+
+    def keys_starting(self, prefix: bytes) -> set[bytes]:
+        self._before_read()
+        stored = self._cursor.iternext(values=False) if self._cursor.set_range(prefix) else ()
+        return {key[:-6] for key in takewhile(lambda key: key.startswith(prefix), stored)}
 
     def _page(self, key: bytes, seq: int, size: int) -> list[Version]:
         self._before_read()

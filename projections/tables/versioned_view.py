@@ -87,6 +87,11 @@ class View:
             self._cache(id, row)
         return row if isinstance(row, kind) else None
 
+    def ids_starting(self, prefix: str) -> list[Id]:
+        """`prefix` is hex digits. A row of such an id need not exist at this `seq`."""
+        keys = self._table.keys_starting(_ROW + bytes.fromhex(prefix[: len(prefix) // 2 * 2]))
+        return sorted(id for key in keys if (id := key[len(_ROW) :].hex()).startswith(prefix))
+
     def row_at(self, id: Id, kind: type[R], seq: int) -> R | None:
         row = self._decode(self._table.latest(_row_key(id), seq))
         return row if isinstance(row, kind) else None

@@ -309,7 +309,7 @@ def test_a_data_folder_that_cannot_be_made_is_named(data_dir):
     data_dir.write_text("a file")
     outcome = mnemolog(FACT)
     assert outcome.code == 1
-    assert re.fullmatch("error: cannot use the data folder .*MNEMOLOG_DATA_DIR\n", outcome.err)
+    assert re.fullmatch("error: cannot use the data folder .*Not a directory.*\n", outcome.err)
 
 
 def test_a_working_folder_that_is_gone_is_named():

@@ -101,7 +101,8 @@ class Messages(Subject):
 
     def contents(self):
         index = MessageSearch(*self.projection.open(self.folder))
-        scopes = {kind: Scope(seqs=range(1), kinds=[kind]) for kind in ("text", "tool_call")}
+        seqs = range(index.checkpoint.seq + 1)
+        scopes = {kind: Scope(seqs=seqs, kinds=[kind]) for kind in ("text", "tool_call")}
         return {k: set(index.search(stems(WORDS), s, 100, every=False)) for k, s in scopes.items()}
 
     def write(self):

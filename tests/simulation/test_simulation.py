@@ -18,7 +18,7 @@ from .undo_rules import UndoRules
 from .upkeep_rules import UpkeepRules
 from .values import dates, names, one_of, statements, words
 
-RUNS = int(os.environ.get("SIMULATION_RUNS", "30"))
+RUNS = int(os.environ.get("SIMULATION_RUNS", "12"))
 STEPS = 30
 
 

@@ -215,7 +215,8 @@ def test_passages_take_only_the_room_that_memories_leave(memory, project):
     for n in range(10):
         memory.remember(source_text=f"A refund {n}. {'Some other words. ' * 25}")
     reply = memory.recall("refund")
-    assert (len(reply.chunks), reply.learned, reply.more) == (10, [], ["learned"])
+    assert (len(reply.chunks) + len(reply.also), len(reply.learned)) == (10, 1)
+    assert "learned" in reply.more and len(msgspec.json.encode(reply)) < 3_300
 
 
 def test_meaning_follows(semantic_memory, project):
