@@ -12,11 +12,11 @@ _CONVERSATION = "trial-by-setup"
 
 def hook_trial(program: str, folder: Path) -> str:
     """The conversation counts as resumed, so that the day's reminder of upkeep is not spent."""
-    sent = {"session_id": _CONVERSATION, "cwd": str(folder), "source": "resume"}
+    sent = {"session_id": _CONVERSATION, "source": "resume"}
     command, began = [program, "hook", "session-start"], time.monotonic()
     try:
         reply = subprocess.check_output(
-            command, input=json.dumps(sent).encode(), timeout=HOOK_TIMEOUT_SECONDS
+            command, input=json.dumps(sent).encode(), cwd=folder, timeout=HOOK_TIMEOUT_SECONDS
         )
     except (OSError, subprocess.SubprocessError) as error:
         return f"The hook `session-start` has failed: {error}"

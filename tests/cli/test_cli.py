@@ -279,7 +279,7 @@ BAD_INPUT = [  # the call, its stdin, its exit code, the cause and the fix
     ("ontology add Person", b"", 1, "is a built-in type", "choose another name"),
     ("remember --entity '\u200b \ufeff:System'", b"", 1, "name cannot be", "give one"),
     ("tool remember --stdin", rb'{"summary": "\ud83d"}', 1, "lacks its second half", "UTF-8"),
-    ("forget", b"", 2, "Give one of", "--entity"),
+    ("forget", b"", 2, "Give an ID, or one of", "--entity"),
     ("continue 0123456789abcdef.1", b"", 1, "unknown or has expired", "ask again"),
 ]
 
@@ -309,7 +309,7 @@ def test_a_data_folder_that_cannot_be_made_is_named(data_dir):
     data_dir.write_text("a file")
     outcome = mnemolog(FACT)
     assert outcome.code == 1
-    assert re.fullmatch("error: cannot use the data folder .*Not a directory.*\n", outcome.err)
+    assert re.fullmatch("error: cannot use the data folder .*permissions\n", outcome.err)
 
 
 def test_a_working_folder_that_is_gone_is_named():

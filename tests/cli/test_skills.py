@@ -42,6 +42,7 @@ SHOWS = {
     "mnemolog recall 'who owns billing'": "billing --owned_by--> Ines",
     "mnemolog recall 'billing' --valid-at": "billing --owned_by--> Ines",
     "mnemolog why README.md": "(?s)billing --owned_by--> Ines.*Move to Dramatiq",
+    "mnemolog learn": "searches 1 document",
     "mnemolog fix": "No fix for this error",
     "mnemolog show OLD_ID": "billing --owned_by--> Ines",
     "mnemolog recall 'deploy' --mode rules": "Deploy before noon",

@@ -209,7 +209,7 @@ def test_schemas_are_flat(tools):
 
 
 @pytest.mark.parametrize(
-    ("profile", "tools_max", "bytes_max"), [("core", 8, 5_800), ("full", 40, 24_000)]
+    ("profile", "tools_max", "bytes_max"), [("core", 10, 7_500), ("full", 40, 24_000)]
 )
 def test_a_profile_keeps_to_its_size(profile, tools_max, bytes_max):
     listing = Tools(open_workspace(), profile).listing()

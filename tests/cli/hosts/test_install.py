@@ -143,7 +143,7 @@ def test_a_hook_is_written_in_the_hosts_form(host, file, event, entry, home):
 def test_server_entries(home, env):
     for host in HOSTS:
         output_of(f"install {host} --mcp")
-    common = {"command": PROGRAM, "args": ["serve"], "env": env}
+    common = {"command": PROGRAM, "args": ["serve", "--profile", "core"], "env": env}
     named = {"env": env | {"MNEMOLOG_CONFIG_DIR": str(home / ".config/mnemolog")}}
     for file, extra in {
         ".claude.json": {"type": "stdio"},
@@ -156,7 +156,12 @@ def test_server_entries(home, env):
     codex = tomllib.loads((home / ".codex/config.toml").read_text())
     assert "SSH_AUTH_SOCK" in codex["mcp_servers"]["mnemolog"].pop("env_vars")
     assert codex["mcp_servers"] == {"mnemolog": common | named}
-    local = {"type": "local", "command": [PROGRAM, "serve"], "enabled": True, "environment": env}
+    local = {
+        "type": "local",
+        "command": [PROGRAM, "serve", "--profile", "core"],
+        "enabled": True,
+        "environment": env,
+    }
     assert read_json(home / ".config/opencode/opencode.json") == {"mcp": {"mnemolog": local}}
 
 
@@ -186,7 +191,12 @@ def test_an_older_server_entry_gains_its_folders(host, file, entry, name, home, 
 def test_opencode_2_gets_its_own_form_in_the_file_that_exists(home, env):
     config = write(home / ".config/opencode/opencode.jsonc", '{"mcp": {"servers": {}}}')
     output_of("install opencode --mcp")
-    local = {"type": "local", "command": [PROGRAM, "serve"], "codemode": False, "environment": env}
+    local = {
+        "type": "local",
+        "command": [PROGRAM, "serve", "--profile", "core"],
+        "codemode": False,
+        "environment": env,
+    }
     assert read_json(config) == {"mcp": {"servers": {"mnemolog": local}}}
     assert not config.with_suffix(".json").exists()
 
@@ -239,7 +249,9 @@ def test_an_awkward_path_survives_the_shell(home, monkeypatch, tmp_path):
 def test_an_update_keeps_what_the_user_tuned(home, monkeypatch, tmp_path):
     output_of("install codex --mcp")
     config = home / ".codex/config.toml"
-    tuned = config.read_text().replace('["serve"]', '["serve", "--profile", "core"]  # mine')
+    tuned = config.read_text().replace(
+        '["serve", "--profile", "core"]', '["serve", "--profile", "core"]  # mine'
+    )
     config.write_text(tuned)
     program = started_as(monkeypatch, tmp_path / "mnemolog")
     output_of("install codex --mcp")
