@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ..ledger.errors import Offline
 from ..ledger.record import Stored
+from .runtime.followed_checkout import FollowedCheckout
 from .runtime.hook_workspace import HookWorkspace
 from .runtime.workspace import Dataset, Workspace
 
@@ -30,6 +31,13 @@ class _Services:
         from .sharing.sync import refresh
 
         return refresh(workspace, dataset)
+
+    def follow_checkout(
+        self, workspace: Workspace, dataset: Dataset, files_max: int | None
+    ) -> FollowedCheckout:
+        from .publishing.follow import follow
+
+        return follow(workspace, dataset, files_max)
 
     def publish(
         self, workspace: Workspace, dataset: Dataset, commit: Sequence[Stored], races: int

@@ -21,6 +21,7 @@ class Disposable(StrEnum):
     HINT_LOG = "hint-log"
     CAPTURES = "captures"
     MERGES = "merges"
+    CHECKOUTS = "checkouts"
     HOST_PROCESSES = "host-processes"
 
 

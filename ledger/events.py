@@ -345,6 +345,48 @@ class LessonPublished(Event, frozen=True, kw_only=True, tag="lesson_published.v1
     session: Text | None = None
 
 
+class FileSeen(Event, frozen=True, kw_only=True, tag="file_seen.v1"):
+    """Follows the events that one version of a published file was read into."""
+
+    memory: Id
+    """It is the same for every version of one memory."""
+    path: Text
+    claim: Text
+    """It is the same for files that say the same thing."""
+    subjects: tuple[Id, ...]
+    originals: tuple[Id, ...] = ()
+    """The private memory that it was published from, if that is in this ledger."""
+    entities: tuple[Id, ...] = ()
+    types: tuple[Text, ...] = ()
+    descriptions: tuple[Text, ...] = ()
+    """What the file says of each entity. An empty text says nothing."""
+    created: tuple[Id, ...] = ()
+    """The entities that were made for it."""
+    replaces: tuple[Id, ...] = ()
+    """The `memory` of each fact that this one ends."""
+    commit: Text | None = None
+    author: Text | None = None
+
+
+class FileCommitted(Event, frozen=True, kw_only=True, tag="file_committed.v1"):
+    """A version that was seen before its git commit has got one."""
+
+    commit: Text
+    author: Text
+
+
+class FileRetired(Event, frozen=True, kw_only=True, tag="file_retired.v1"):
+    """The changes to this version have been published. If its file returns, it is read anew."""
+
+
+class CheckoutSeen(Event, frozen=True, kw_only=True, tag="checkout_seen.v1"):
+    """A checkout has held this set of versions for the first time. The id derives from the set."""
+
+    base: Id | None = None
+    added: tuple[Id, ...] = ()
+    removed: tuple[Id, ...] = ()
+
+
 class SessionStarted(Event, frozen=True, kw_only=True, tag="session_started.v1"):
     key: Text
     """The caller's name for the session."""
@@ -507,6 +549,10 @@ EVENT_TYPES: tuple[type[Event], ...] = (
     CandidateDismissed,
     BucketSummarized,
     LessonPublished,
+    FileSeen,
+    FileCommitted,
+    FileRetired,
+    CheckoutSeen,
     SessionStarted,
     SessionEnded,
     SessionDistilled,

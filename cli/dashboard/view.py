@@ -89,9 +89,9 @@ class WriteView(Operation[ViewWritten], frozen=True, kw_only=True):
     def _contents(self, call: Call) -> ViewData:
         _, point = call.locate(call.dataset(self.dataset), call.clocks(self.as_of))
         with call.reading(self.dataset) as present:
-            view = DatasetView(
-                present.dataset, present.state.at(point.seq), point.instant, point.valid
-            )
+            past = point.instant if self.as_of else None
+            state = call.narrowed(present.dataset, present.state.at(point.seq), past)
+            view = DatasetView(present.dataset, state, point.instant, point.valid)
             call.place(view)
             view.find_log, view.decay = present.find_log, present.decay
             edges = list(islice(view.graph.edges(), FILE_ROWS_MAX + 1))

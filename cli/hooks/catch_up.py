@@ -1,7 +1,8 @@
 """A detached process does what a hook has no time for, and exits.
 
-One kind, one at a time for each dataset, takes in a shared dataset's commits, finishes an erasure
-and brings the projections up to date. The other embeds new texts, which no hook waits for.
+One kind, one at a time for each dataset, takes in a shared dataset's commits, finishes an erasure,
+reads published files and brings the projections up to date. The other embeds new texts, which no
+hook waits for.
 Nothing is lost if either is killed: a later hook starts another.
 """
 
@@ -63,7 +64,8 @@ def is_running(dataset: Dataset) -> bool:
 
 
 def start(workspace: Workspace, dataset: Dataset, event: str) -> "Popen[bytes]":
-    return _detach("catch-up", event, workspace.data_dir, dataset.name)
+    top = workspace.working_tree if workspace.has_published_files(dataset) else "/"
+    return _detach("catch-up", event, workspace.data_dir, dataset.name, str(top))
 
 
 def start_embedding(workspace: Workspace, names: Iterable[str]) -> None:
@@ -141,8 +143,8 @@ def _follow_checkout(dataset: Dataset, top: str, *, fetch: bool) -> None:
             store.embed(no_progress, insist=fetch)
 
 
-def _catch_up(data_dir: str, name: str) -> None:
-    workspace = open_workspace(data_dir, "/", "none", default_dataset=name, channel="cli")
+def _catch_up(data_dir: str, name: str, top: str = "/") -> None:
+    workspace = open_workspace(data_dir, top, "none", default_dataset=name, channel="cli")
     dataset, call = workspace.dataset(name), Call(workspace, current=[name])
     with ExitStack() as held:
         try:
@@ -171,7 +173,8 @@ def _project(call: Call) -> None:
     call.workspace.settle(dataset)
     with call.reading(None):
         pass
-    dataset.catch_up("index")
+    if dataset.store.exists():  # every published file may be malformed
+        dataset.catch_up("index")
 
 
 if __name__ == "__main__":

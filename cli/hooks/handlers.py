@@ -91,7 +91,9 @@ class _Hook:
             (*self._names, TRANSCRIPTS_DATASET),
             is_on(workspace.dataset(self._project)),
         )
-        has_memory = self._learns or any(workspace.dataset(name).store.exists() for name in sources)
+        self._has_files = workspace.has_published_files(workspace.dataset(self._project))
+        stored = (workspace.dataset(name).store.exists() for name in sources)
+        has_memory = self._learns or self._has_files or any(stored)
         self.log = ConversationLog(workspace, blank, enabled=has_memory and event != "stop")
         self.topical: Sequence[Id] = ()
         self.briefed = False
@@ -121,7 +123,8 @@ class _Hook:
         occasion, behind = self._occasion, self._readiness.behind
         head = [sections.naming(occasion.conversation)] if occasion.conversation else []
         project = self._workspace.dataset(self._project)
-        is_empty = not (self._learns or project.store.exists() or is_declined(project))
+        has_memory = self._learns or self._has_files or project.store.exists()
+        is_empty = not (has_memory or is_declined(project))
         if is_empty and self._event == "session-start" and self._workspace.project.repository:
             head.append(sections.EMPTY)
         if self._event == "session-start" and not project.store.exists():
@@ -247,7 +250,7 @@ class _Hook:
         return source.path == path or bool(id and id in source.path)
 
     def _index(self, call: Call, name: str) -> None:
-        dataset = call.dataset(name)
+        call.follow_checkout(dataset := call.dataset(name))
         if dataset.store.exists() and not dataset.store.share.exists():
             dataset.indexes.text(dataset.store.head())
 

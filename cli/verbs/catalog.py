@@ -11,7 +11,8 @@ GROUPS = {
         "fix": "fix",
         "remember": "remember",
         "browse": "list show",
-        "corrections": "forget undo",
+        "publish": "publish",
+    "corrections": "forget undo",
         "review": "review",
     },
     "Setting up": {

@@ -17,6 +17,7 @@ from ...ledger.secrets import Masker
 from ...projections.graph.name_keys import fold
 from ...projections.runner import Unusable
 from ...projections.state import State
+from ...projections.tables.holdings import WHOLE_LEDGER
 from ..graph.erased_subjects import hide_erased
 from ..graph.lookup import unknown_entity
 from ..runtime.call import Call
@@ -29,6 +30,7 @@ from ..transcripts.sync import Sync
 from . import leftovers, secrets, shared_datasets
 from .fields import Field, ImportDigests, emit_receipts, field_name, fields_in
 from .learned import erase_learned
+from .published import files_holding, git_warnings, versions_hit
 from .purge import discard_unborn_ledgers, purge_remains, recording
 from .targets import entity_target, session_target
 
@@ -71,6 +73,8 @@ class _Plan(Struct):
     seq: int
     fields: list[Field]
     digests: ImportDigests
+    paths: list[str] = []
+    """These published files have held the text."""
 
 
 class Erase(Operation[Erased], frozen=True, kw_only=True):
@@ -91,7 +95,9 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
     dataset: str | None = None
 
     def run(self, call: Call) -> Erased:
-        kind, datasets = self._kind(), self._datasets(call)
+        kind = self._kind()
+        call.follow_checkout(call.dataset(self.dataset))  # or a file's text would arrive afterwards
+        datasets = self._datasets(call)
         if self.yes and TRANSCRIPTS_DATASET in datasets:
             Sync(call).run()  # what is in a log and not in the ledger would arrive afterwards
         searched, warnings = [self._plan(call, name) for name in datasets], list[str]()
@@ -120,6 +126,7 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
                 else shared_datasets.preview(call, *each)
             )
         warnings += self._of_what_was_learned(call, searched)
+        warnings += git_warnings(path for plan in searched for path in plan.paths)
         home = call.dataset(self.dataset)
         return Erased(
             dataset=home.name,
@@ -207,6 +214,12 @@ class Erase(Operation[Erased], frozen=True, kw_only=True):
                 if name != TRANSCRIPTS_DATASET:
                     plan.digests.find(log, seqs)
             call.workspace.progress(f"Searching {name}", seqs[-1], plan.seq)
+        with call.reading(name) as reading:
+            for version in versions_hit(reading.state, plan.target, plan.fields):
+                plan.paths.append(version.path)
+                plan.fields += _of_path(reading.log, version.seq)
+        if call.checkouts.get(name):
+            plan.paths += files_holding(call, plan.target)
         plan.fields = sorted(set(plan.fields))
         if plan.digests.left_over and not plan.fields:
             plan.fields, plan.digests = plan.digests.fields, ImportDigests()
@@ -282,6 +295,7 @@ def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list
         draft.emit(FieldsErased(id=draft.new_id(), chosen_by=kind))
         draft.emit(DatasetForgotten(id=draft.new_id()))
         return
+    draft.state.narrow(WHOLE_LEDGER)  # so that what other branches hold is hidden too
     emit_receipts(draft, kind, fields)
     if target.secrets:
         assert draft.log is not None
@@ -296,6 +310,11 @@ def record_erasure(draft: Draft, kind: ErasureKind, target: Target, fields: list
 
 def _fields(log: Log, seqs: range, target: Target) -> Iterator[Field]:
     return (field for seq in seqs for field in fields_in(log, seq, target))
+
+
+def _of_path(log: Log, seq: int) -> Iterator[Field]:
+    every = fields_in(log, seq, Target(everything=True))
+    return (each for each in every if field_name(log, seq, each.slot) in ("path", "claim"))
 
 
 def _check_room(plans: list[_Plan]) -> None:

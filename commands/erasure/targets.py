@@ -36,7 +36,7 @@ def entity_target(state: State, name: str) -> Target:
 
     own = (rows.OBSERVATIONS_BY_ENTITY, rows.NOTES_BY_ENTITY, rows.LESSONS_BY_ENTITY)
     facts = linked([rows.FACTS_BY_NODE], family)
-    subjects = {*family, *facts, *linked(own, family)}
+    subjects = {*family, *facts, *linked([*own, rows.FILES_BY_SUBJECT], family)}
     subjects |= linked([rows.CONTRADICTIONS_BY_FACT], facts)
     subjects |= {note for fact in facts for note in _notes_ever(graph, fact, facts)}
     subjects |= linked([rows.EVIDENCE_BY_MEMORY, rows.CUES_BY_MEMORY], subjects)

@@ -32,6 +32,9 @@ from ..history.graph_at import GetGraph, Replay
 from ..history.take_back import UndoConversation
 from ..history.undo import Undo
 from ..learning.learn import Learn
+from ..publishing.check import CheckPublished
+from ..publishing.confirm import ConfirmPublished
+from ..publishing.publish import ListPublishable, Publish
 from ..recall.recall import Recall
 from ..recall.show import ShowMemory
 from ..remotes.listing import ListRemotes
@@ -147,6 +150,10 @@ class Operations:
     exclude_transcripts = _method(ExcludeTranscripts)
     continue_result = _method(ContinueResult)
     learn = _method(Learn)
+    list_publishable = _method(ListPublishable)
+    publish = _method(Publish)
+    check_published = _method(CheckPublished)
+    confirm_published = _method(ConfirmPublished)
     show_memory = _method(ShowMemory)
     overview = _method(Overview)
     index = _method(Index)

@@ -49,7 +49,7 @@ def execute(
             from ..sharing.sync import note_sent
 
             note_sent(call, operation)
-        result.warnings += call.offline_warnings()
+        result.warnings += call.offline_warnings() + call.file_warnings()
         if _may_miss_a_memory(call, declared.tool, result):
             from ..admin.orphaned_datasets import left_behind_warnings
 

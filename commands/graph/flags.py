@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # every prompt imports this module, and few have evidence to 
     from ..project.evidence import Check
 
 LOW_CONFIDENCE = "low confidence"
+FROM_THE_REPOSITORY = "from the repository"
 UNCHECKED = "moved or missing"
 CONFIDENCE_LOW_BELOW = 0.5
 LESSON_LINKS_MAX = 8
@@ -65,16 +66,21 @@ def statement_flags(
     checks = evidence_checks(view, memory) if checks is None else checks
     if isinstance(memory, Fact):
         return fact_flags(view, memory, checks)
-    return [*_evidence_flags(view, memory, checks)]
+    return [*_file_flags(view, memory), *_evidence_flags(view, memory, checks)]
 
 
 def fact_flags(view: DatasetView, fact: Fact, checks: "Sequence[Check] | None" = None) -> list[str]:
-    flags = ["contested"] if is_contested(view, fact.id) else []
+    flags = _file_flags(view, fact) + ["contested"] * is_contested(view, fact.id)
     confidence = view.decay.confidence(fact, view.now)
     if confidence is not None and confidence < CONFIDENCE_LOW_BELOW:
         flags.append(LOW_CONFIDENCE)
     checks = evidence_checks(view, fact) if checks is None else checks
     return [*flags, *_evidence_flags(view, fact, checks)]
+
+
+def _file_flags(view: DatasetView, memory: Statement | ContextEntry) -> list[str]:
+    """Whoever can commit to the repository may have written a published memory."""
+    return [FROM_THE_REPOSITORY] if view.graph.file_of(memory.id) else []
 
 
 def _evidence_flags(
@@ -130,7 +136,9 @@ def _applications(view: DatasetView, entity: str) -> list[Edge]:
 
 
 def entry_flags(view: DatasetView, entry: ContextEntry) -> list[str]:
-    flags = [f"confidence {entry.confidence:.2f}"] if entry.confidence < 1 else []
+    flags = _file_flags(view, entry) + [f"confidence {entry.confidence:.2f}"] * (
+        entry.confidence < 1
+    )
     return [*flags, f"from {branch}"] if (branch := branch_of(view, entry)) else flags
 
 

@@ -199,10 +199,12 @@ def _note_named(graph: Graph, name: str) -> Note | None:
     """By its key, its id or a chunk's id, even if it is hidden or forgotten already."""
     key = clean_name(name, "note")
     ever_keyed = (graph.row(id, Note) for _, id in graph.links(NOTES_BY_KEY, key))
-    return graph.note_keyed(key) or graph.row(key.partition(".")[0], Note) or next(ever_keyed, None)
+    by_id = graph.row(graph.stand_in(key.partition(".")[0]), Note)
+    return graph.note_keyed(key) or by_id or next(ever_keyed, None)
 
 
 def _forget_observation(draft: Draft, id: str) -> None:
+    id = draft.graph.stand_in(id)
     while (row := draft.graph.row(id, Observation)) and row.folded_into:
         id = row.folded_into
     if draft.graph.observation(id):

@@ -91,7 +91,7 @@ def require_edge(graph: Graph, id: str) -> Edge:
 
 def find_statement(graph: Graph, id: str) -> Statement | None:
     """Finds a fact, a note or an observation by its id, a note by its key, or a lesson's note."""
-    lesson = graph.row(id, Lesson)
+    lesson = graph.row(graph.stand_in(id), Lesson)
     return graph.note_keyed(id) or graph.statement(lesson.note if lesson else id.partition(".")[0])
 
 

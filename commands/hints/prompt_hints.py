@@ -65,7 +65,7 @@ def prompt_hints(
 
 
 def _weighed(call: Call, name: str, prompt: Prompt, by_meaning: bool) -> list[Relevance]:
-    dataset = call.dataset(name)
+    call.follow_checkout(dataset := call.dataset(name))
     if not (prompt.weights and dataset.store.exists()):
         return []
     index = WordIndex(dataset)

@@ -34,6 +34,7 @@ def tool_hints(call: Call, tool: ToolCall, dataset: str, topical: Sequence[Id]) 
     hints = list[Hint]()
     for path in (*tool.edited, *tool.read)[:1]:
         call.project_files = call.project_files.worktree_of(path)
+    call.follow_checkout(call.dataset(dataset))
     if not (call.dataset(dataset).store.exists() and (triggers := [*_triggers(call, tool)])):
         return hints
     with call.reading(dataset) as view:

@@ -11,7 +11,7 @@ from ...ledger.errors import InvalidInput, NotFound, quoted
 from ...ledger.events import Id
 from ...projections.graph import rows
 from ...projections.graph.reads import Graph
-from ...projections.graph.rows import Entity, Fact, Note
+from ...projections.graph.rows import Entity, Fact, FileVersion, Note
 from ..graph.lookup import unknown_entity
 from ..runtime.as_of import Seq, commit_end, parse_mark, seq_at
 from ..runtime.call import Call, Reading
@@ -87,7 +87,16 @@ def _subjects(graph: Graph, name: str, *, by_name: bool) -> list[Entity | Note |
         raise unknown_entity(graph, name, "`log` lists every event")
     if not found:
         raise NotFound(f"{quoted(name)} is not the id of a fact; `recall` gives each fact's id")
-    return found
+    return found + [each for row in found for each in _other_versions(graph, row)]
+
+
+def _other_versions(graph: Graph, row: Entity | Note | Fact) -> Iterator[Note | Fact]:
+    """Each version of a published memory is a subject of its own, and so is its original."""
+    file = graph.first(FileVersion, rows.FILES_BY_SUBJECT, row.id)
+    if file and not isinstance(row, Entity):
+        for each in graph.rows(FileVersion, rows.FILES_BY_MEMORY, file.memory):
+            ids = (*each.subjects, *each.originals)
+            yield from filter(None, (graph.row(id, Note) or graph.row(id, Fact) for id in ids))
 
 
 def _root(graph: Graph, entity: Entity) -> Entity:
@@ -113,6 +122,8 @@ def _about(graph: Graph, subjects: list[Entity | Note | Fact]) -> Iterator[int]:
             rows.CONTRADICTIONS_BY_FACT,
             rows.EVIDENCE_BY_MEMORY,
             rows.CUES_BY_MEMORY,
+            rows.FILES_BY_SUBJECT,
+            rows.REMOVALS_BY_SUBJECT,
         )
         streams.extend(linked(index, id) for index in indexes)
     return (seq for seq, _ in groupby(merge(*streams, reverse=True)))

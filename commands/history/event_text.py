@@ -10,7 +10,15 @@ from ...ledger.codec import tag_of
 from ...ledger.errors import with_article
 from ...ledger.events import Event, Id, Moment
 from ...ledger.record import Author, Record
-from ...projections.graph.rows import Entity, Evidence, Fact, Note, Observation, StatedCue
+from ...projections.graph.rows import (
+    Entity,
+    Evidence,
+    Fact,
+    FileVersion,
+    Note,
+    Observation,
+    StatedCue,
+)
 from ...projections.sessions import ContextEntry, Session
 from ...projections.state import State
 from ...projections.transcripts import Transcript
@@ -36,6 +44,10 @@ _ACTIONS: dict[type[Event], tuple[str, str]] = {
     events.CandidateDismissed: ("dismiss", "candidate"),
     events.BucketSummarized: ("set_bucket_summary", "bucket"),
     events.LessonPublished: ("publish_lesson", "lesson"),
+    events.FileSeen: ("read", "file"),
+    events.FileCommitted: ("commit", "file"),
+    events.FileRetired: ("publish", "file"),
+    events.CheckoutSeen: ("follow", "checkout"),
     events.SessionEnded: ("end", "session"),
     events.SessionDistilled: ("distill", "session"),
     events.ContextAdded: ("set_context", "context"),
@@ -183,6 +195,13 @@ class _Narrator:
                 return _with(event.bucket, event.summary)
             case events.LessonPublished():
                 return self._name(event.entity)
+            case events.FileSeen() | events.FileCommitted():
+                git = event.commit and f"commit {event.commit[:12]} by {event.author}"
+                return _with(subject, git or "not committed yet")
+            case events.FileRetired():
+                return _with(subject, "its changes have been written")
+            case events.CheckoutSeen():
+                return self._checkout(event)
             case events.MessagesRecorded():
                 return f"{subject}; messages {event.place + 1} to {event.place + len(event.texts)}"
             case events.MessagesRevised():
@@ -223,6 +242,13 @@ class _Narrator:
             case _:
                 return subject
 
+    def _checkout(self, event: events.CheckoutSeen) -> str:
+        """A file that has changed is both added and removed, and is named only as read."""
+        added = {*map(self._name, event.added)} if event.removed else set[str]()
+        gone = [path for path in map(self._name, event.removed) if path not in added]
+        counts = f"published files: {len(event.added):,} new or changed, {len(gone):,} gone"
+        return _with(counts, ", ".join(gone))
+
     def _name(self, id: Id) -> str:
         """What the subject was called when it was made, whatever has been merged since."""
         match self._state.row(id):
@@ -242,6 +268,8 @@ class _Narrator:
                 return _with(self._name(entry.session), f"{entry.section}: {entry.content}")
             case Transcript() as transcript:
                 return f"{transcript.agent} {transcript.session}"
+            case FileVersion() as file:
+                return file.path
             case Session() as session:
                 return session.key
             case _:

@@ -70,6 +70,7 @@ class Replay(WideRead[Replayed], frozen=True, kw_only=True):
             for record in records:
                 state.apply(record)
             call.workspace.progress("Replaying", head.seq, point.seq)
+        call.narrowed(dataset.name, state, point.instant if self.as_of else None)
         view = DatasetView(dataset.name, state, point.instant, point.valid, call.workspace.decay)
         call.place(view)
         with dataset.store.read_log() if point.seq else nullcontext() as whole:

@@ -7,9 +7,13 @@ from msgspec import Meta
 from ...ledger.errors import InvalidInput
 from ...ledger.events import (
     ERASED,
+    CheckoutSeen,
     CommitUndone,
     EventReversed,
     FieldsErased,
+    FileCommitted,
+    FileRetired,
+    FileSeen,
     MessageColumns,
     Micros,
     TranscriptDescribed,
@@ -22,6 +26,8 @@ from ..runtime.operation import Write
 from ..runtime.results import DatasetResult
 from .event_text import event_row
 from .undo_conflicts import AUTOMATIC, Footprints, UndoTarget, stands
+
+_OF_FILES = FileSeen | FileCommitted | FileRetired | CheckoutSeen
 
 
 class Undone(DatasetResult, kw_only=True):
@@ -58,6 +64,10 @@ class Undo(Write[Undone], frozen=True, kw_only=True):
                 for each in target.records
             ):
                 raise InvalidInput("a sync cannot be undone; use `mnemolog transcripts forget`")
+            if any(isinstance(each.event, _OF_FILES) for each in target.records):
+                raise InvalidInput(
+                    "that commit only records the published files; change those, or `forget` one"
+                )
             if isinstance(target.records[0].event, FieldsErased):
                 raise InvalidInput("an erasure cannot be undone: the text no longer exists")
             if stands(reading.state, last):

@@ -1,7 +1,6 @@
 """A manifest says what an index was made from, so that a few `stat` calls show any change."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
@@ -10,15 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..project.identity import git_folder
+from ..project.stamps import Stamp, is_unchanged
 
 VERSION = 2
 """Raise it when passages are cut or indexed otherwise."""
-
-_SETTLING_NANOS = 2 * 10**9
-"""Within this time, a second change could leave the file's times as they are."""
-
-Stamp = tuple[int, ...] | None
-"""A stamp is empty for a missing file, and `None` if it cannot be trusted yet."""
 
 
 class Source(Struct, frozen=True, array_like=True):
@@ -50,23 +44,6 @@ class Manifest(Struct, frozen=True):
         top, sources = os.fsdecode(self.top), self.documents.items()
         paths = ((os.path.join(top, name), each.stamp) for name, each in sources)  # noqa: PTH118
         return self.listing_holds and all(is_unchanged(*each) for each in paths)
-
-
-def stamp_of(path: Path | str | bytes) -> Stamp:
-    found = _status(path)
-    return None if found and abs(time.time_ns() - found[0]) < _SETTLING_NANOS else found
-
-
-def is_unchanged(path: Path | str | bytes, stamp: Stamp) -> bool:
-    return stamp is not None and _status(path) == stamp
-
-
-def _status(path: Path | str | bytes) -> tuple[int, ...]:
-    try:
-        status = os.lstat(path)
-    except OSError:
-        return ()
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def digest_of(text: str) -> bytes:

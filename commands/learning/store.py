@@ -17,8 +17,9 @@ from ...ledger.read_only import ReadOnly, raising_read_only
 from ...projections.embedding.models import NO_MODEL
 from ...projections.runner import REBUILD_WAIT_SECONDS_MAX, Progress, Unusable, no_progress
 from ..project.git import GitFailed, run_git
+from ..project.stamps import is_unchanged
 from ..runtime.workspace import Dataset, Workspace
-from .manifest import digest_of, is_unchanged
+from .manifest import digest_of
 from .passages import Passage
 from .switch import folder_of, is_on, lock_of
 

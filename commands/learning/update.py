@@ -9,6 +9,7 @@ from ...ledger.errors import InvalidInput
 from ...projections.runner import Progress
 from ..project.git import GitFailed
 from ..project.identity import git_folder, project_at
+from ..project.stamps import Stamp, is_unchanged, stamp_of
 from ..runtime.decoding import unicode_fault
 from .commits import COMMITS_MAX, commit_passages, head_commit, reachable
 from .documents import (
@@ -21,7 +22,7 @@ from .documents import (
 )
 from .host_files import imports_in, memory_folders
 from .index import Changes, start_index, write_manifest
-from .manifest import Manifest, Source, Stamp, digest_of, git_files, is_unchanged, stamp_of
+from .manifest import Manifest, Source, digest_of, git_files
 
 COMMITS_PER_BATCH = 2_000
 

@@ -98,6 +98,8 @@ class Ranker:
         return list(islice((hit for hit in hits if self._has_phrase(kind, hit.address)), count))
 
     def _has_phrase(self, kind: Kind, address: Address) -> bool:
+        if address[0] in self._graph.holdings.hidden:  # the indexes have every branch's versions
+            return False
         phrase = self._question.phrase
         return phrase is None or self._has(phrase, kind, address)
 
@@ -118,6 +120,8 @@ class Ranker:
             if not entity or full or not self._has_phrase("entity", hit.address):
                 continue
             if not known:
+                if self._graph.is_elsewhere(entity):
+                    continue
                 hit.weigh("feedback", entity.weight)
                 known = found[entity.id] = RankedHit("entity", (entity.id, 0), hit.legs)
             if observation:

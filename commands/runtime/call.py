@@ -25,6 +25,7 @@ from .as_of import Clocks, Point, writing_time
 from .callers import process_caller
 from .confidence import Decay
 from .dataset_view import DatasetView
+from .followed_checkout import FollowedCheckout, narrow
 from .results import Result
 from .workspace import TRANSCRIPTS_DATASET, USER_DATASET, Dataset, Workspace
 
@@ -87,6 +88,8 @@ class Reading(DatasetView):
 class Call:
     git_seconds = 5.0
     """How long git may take in all to say where files have gone."""
+    narrows = True
+    """The call sees the dataset through its checkout, unless it is the one that records that."""
 
     def __init__(
         self,
@@ -111,6 +114,8 @@ class Call:
         """The first record of a commit that was sent, with no word of what became of it."""
         self.published: tuple[Dataset, Stored, dict[str, str]] | None = None
         """The last commit that a stream took: its dataset, its first record and its digests."""
+        self.checkouts: dict[str, FollowedCheckout | None] = {}
+        """The published files of each dataset, which a call looks at once."""
         self._settled = set(current)
         self._caller = caller
 
@@ -167,6 +172,20 @@ class Call:
             self._settled.add(dataset.name)
         return dataset
 
+    def follow_checkout(self, dataset: Dataset) -> FollowedCheckout | None:
+        """Brings the ledger up to date with the published files, while no lock is held."""
+        if dataset.name not in self.checkouts:
+            followed = self.workspace.follow_checkout(dataset) if self.narrows else None
+            self.checkouts[dataset.name] = followed
+        return self.checkouts[dataset.name]
+
+    def narrowed(self, dataset: str, state: State, past: Micros | None = None) -> State:
+        """The state as the checkout shows it, now or at a time in the past."""
+        return narrow(state, self.checkouts.get(dataset), past) if self.narrows else state
+
+    def file_warnings(self) -> list[str]:
+        return [problem for each in self.checkouts.values() if each for problem in each.problems]
+
     def offline_warnings(self) -> list[str]:
         return [f"{name} may be out of date: {cause}" for name, cause in self.offline.items()]
 
@@ -175,6 +194,7 @@ class Call:
 
     def locate(self, dataset: Dataset, clocks: Clocks) -> tuple[Head, Point]:
         """From the log alone."""
+        self.follow_checkout(dataset)
         if not dataset.store.exists():
             return self._locate(dataset, None, clocks)
         with dataset.store.read_log() as log:
@@ -184,13 +204,16 @@ class Call:
     def reading(self, name: str | None, clocks: Clocks | None = None) -> Generator[Reading]:
         dataset, clocks = self.dataset(name), clocks or Clocks()
         decay = self.workspace.decay
+        self.follow_checkout(dataset)
         if not dataset.store.exists():
             _, point = self._locate(dataset, None, clocks)
             yield Reading(dataset.name, State.empty(), point, decay, None)
             return
         with dataset.store.reading() as snapshot:
             _, point = self._locate(dataset, snapshot.log, clocks)
-            reading = Reading(dataset.name, snapshot.state.at(point.seq), point, decay, snapshot)
+            past = point.instant if clocks.as_of or point.seq < snapshot.head.seq else None
+            state = self.narrowed(dataset.name, snapshot.state.at(point.seq), past)
+            reading = Reading(dataset.name, state, point, decay, snapshot)
             self.place(reading)
             yield reading
 
@@ -237,6 +260,7 @@ class Call:
         workspace, dataset = self.workspace, self.dataset(name)
         if cause := self.offline.get(dataset.name):
             raise cause
+        self.follow_checkout(dataset)
         digests, warnings = self.authorship.digests or {}, list[str]()
         if evidence and not self.authorship.at and (checkout := self.checkout(dataset.name)):
             digests, warnings = checkout.digests(evidence)
@@ -272,7 +296,7 @@ class Call:
             now = writing_time(snapshot.log, head, clock, shared=dataset.store.share.exists())
             draft = Draft(
                 dataset.name,
-                snapshot.state,
+                self.narrowed(dataset.name, snapshot.state),
                 now,
                 masker=self.masker,
                 digests=digests,

@@ -46,5 +46,10 @@ class DatasetView:
     def seq(self) -> int:
         return self.state.seq
 
+    def earlier(self, seq: int) -> "DatasetView":
+        """The same checkout and clocks, with what the ledger held at an earlier `seq`."""
+        state = self.state.at(seq).narrow(self.graph.holdings)
+        return DatasetView(self.dataset, state, self.now, self.valid, self.decay)
+
     def holds(self, edge: Edge) -> bool:
         return self.graph.standing(edge, self.valid).holds

@@ -10,8 +10,10 @@ from ...ledger.errors import MnemologError
 from ...ledger.log import Log
 from ...projections.runner import Projection, Runner, Unusable, no_progress
 from ...projections.store import Store
+from .followed_checkout import FollowedCheckout
 from .workspace import Dataset, Services, Workspace
 
+EVENTS_PER_FILE = 5
 CHARS_PER_EVENT = 200
 """An event counts once more for each run of this much text, which takes as long to index."""
 
@@ -34,6 +36,7 @@ class HookWorkspace(Workspace):
     ) -> None:
         super().__init__(services, None, project_dir, None, default_dataset=dataset, channel="cli")
         self._events_max = events_max
+        self._followed: dict[str, FollowedCheckout | None] = {}
 
     def dataset(self, name: str) -> Dataset:
         dataset = super().dataset(name)
@@ -43,6 +46,17 @@ class HookWorkspace(Workspace):
 
     def refresh(self, dataset: Dataset) -> None:
         """It never waits for the network."""
+
+    def follow_checkout(self, dataset: Dataset) -> FollowedCheckout | None:
+        """A hook makes many calls, and looks at the files once."""
+        if dataset.name not in self._followed:
+            files_max = self._events_max // EVENTS_PER_FILE
+            self._followed[dataset.name] = (
+                self.services.follow_checkout(self, dataset, files_max)
+                if self.has_published_files(dataset)
+                else None
+            )
+        return self._followed[dataset.name]
 
     def settle(self, dataset: Dataset) -> None:
         if dataset.store.erasing.exists():

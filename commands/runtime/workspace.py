@@ -38,6 +38,7 @@ from ..project.identity import (
 from ..project.open_folder import is_no_project, open_folder, project_folder
 from .callers import conversations_here
 from .confidence import Decay
+from .followed_checkout import FOLDER, FOLLOWING, FollowedCheckout
 
 T = TypeVar("T")
 
@@ -102,6 +103,12 @@ class Services(Protocol):
 
     def refresh(self, workspace: "Workspace", dataset: Dataset) -> Offline | None:
         """Catches a shared dataset up with its stream. Returns why that failed, if it did."""
+        ...
+
+    def follow_checkout(
+        self, workspace: "Workspace", dataset: Dataset, files_max: int | None
+    ) -> FollowedCheckout:
+        """Records the published files that are new. With more than `files_max`, it postpones."""
         ...
 
     def publish(
@@ -196,6 +203,18 @@ class Workspace:
 
     def refresh(self, dataset: Dataset) -> Offline | None:
         return self.services.refresh(self, dataset) if dataset.store.share.exists() else None
+
+    def has_published_files(self, dataset: Dataset) -> bool:
+        """Whether it is the project's, and this checkout or another has had published files."""
+        if dataset.name in (USER_DATASET, TRANSCRIPTS_DATASET):
+            return False
+        marks = (self.working_tree / FOLDER, dataset.store.folder / FOLLOWING)
+        return any(map(os.path.lexists, marks)) and dataset.name == self.project_dataset
+
+    def follow_checkout(self, dataset: Dataset) -> FollowedCheckout | None:
+        if not self.has_published_files(dataset):
+            return None
+        return self.services.follow_checkout(self, dataset, None)
 
     def existing(self) -> list[str]:
         return sorted(ledger.parent.name for ledger in self.datasets_dir.glob("*/ledger"))

@@ -120,6 +120,7 @@ class Share(_Enrolling, frozen=True, kw_only=True):
     def run(self, call: Call) -> Exchanged:
         dataset = _dataset(call, self.dataset)
         address = self.address(dataset)
+        _refuse_published(dataset)
         replica = replica_of(call.workspace, dataset, address)
         replica.stream.patient = True
         replica.stream.create(self.replicas, self.stream_mib and self.stream_mib << 20)
@@ -128,6 +129,17 @@ class Share(_Enrolling, frozen=True, kw_only=True):
                 raise Conflict(f"{address.url} is shared already; use `mnemolog join`")
             dataset.store.create(call.now, call.workspace.origin)
         return self.enrolled(call, dataset, address)
+
+
+def _refuse_published(dataset: Dataset) -> None:
+    """The stream would get the whole ledger, with the files of every branch that was read."""
+    if dataset.store.exists() and not dataset.store.share.exists():
+        with dataset.store.reading() as snapshot:
+            if snapshot.state.graph.epoch():
+                raise Conflict(
+                    f"{dataset.name} holds memories from .mnemolog/, which travel with git; "
+                    "share another dataset (-d)"
+                )
 
 
 class Join(_Enrolling, frozen=True, kw_only=True):

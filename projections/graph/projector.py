@@ -111,6 +111,19 @@ def project(view: View, entry: Entry) -> None:
             _set(view, entry, rows.Lesson, rows.ALL_LESSONS)
             view.link(event.id, rows.LESSONS_BY_ENTITY, event.entity)
             link_implied_cues(view, event.note, event.evidence)
+        case events.FileSeen():
+            _set(view, entry, rows.FileVersion, rows.ALL_FILES)
+            view.link(event.id, rows.FILES_BY_MEMORY, event.memory)
+            for entity in event.created:
+                view.link(event.id, rows.FILES_BY_CREATED, entity)
+            _link_file(view, view.subject(entry, rows.FileVersion))
+        case events.FileCommitted():
+            git = {"commit": event.commit, "author": event.author}
+            _link_file(view, view.revise(entry, rows.FileVersion, **git))
+        case events.FileRetired():
+            _link_file(view, view.revise(entry, rows.FileVersion, retired=True))
+        case events.CheckoutSeen():
+            _see_checkout(view, entry, event)
         case events.CommitUndone():
             _set(view, entry, rows.Undoing, rows.COMMITS_UNDONE, str(event.commit))
         case events.ItemsImported():
@@ -138,6 +151,20 @@ def _set(view: View, entry: Entry, kind: type[Row], index: bytes, *key: str) -> 
     """For a row that is its event, field for field."""
     view.save(kind(**born(entry) | structs.asdict(entry.event)))
     view.link(entry.event.id, index, *key)
+
+
+def _link_file(view: View, file: rows.FileVersion) -> None:
+    view.link(file.id, rows.FILE_EVENTS)
+    for id in (*file.subjects, *file.originals, *file.entities):
+        view.link(file.id, rows.FILES_BY_SUBJECT, id)
+
+
+def _see_checkout(view: View, entry: Entry, event: events.CheckoutSeen) -> None:
+    _set(view, entry, rows.CheckoutState, rows.ALL_CHECKOUTS)
+    view.link(event.id, rows.FILE_EVENTS)
+    for file in filter(None, (view.row(id, rows.FileVersion) for id in event.removed)):
+        for id in (*file.subjects, *file.entities):
+            view.link(event.id, rows.REMOVALS_BY_SUBJECT, id)
 
 
 def _note_import(view: View, entry: Entry, event: events.ItemsImported) -> None:

@@ -20,6 +20,7 @@ from ...ledger.events import (
 )
 from ...ledger.record import Entry
 from ..runner import Unusable
+from ..tables.holdings import Epoch
 from ..tables.row import Row
 from ..tables.table import Table
 from ..tables.versioned_view import ROWS_CACHED_MAX, View
@@ -32,6 +33,7 @@ from .rows import (
     Entity,
     Evidence,
     Fact,
+    FileVersion,
     GraphRow,
     Node,
     Note,
@@ -64,6 +66,12 @@ class Graph(View):
         self._now = now
         self._spans.clear()
 
+    def reconsider(self) -> None:
+        """Drops what was worked out under other holdings."""
+        self._spans.clear()
+        self._notes_shown.clear()
+        self._functional = None
+
     def apply(self, entry: Entry) -> None:
         reversal = isinstance(entry.event, EventReversed)
         before = self.row(entry.event.id, Row) if reversal else None
@@ -90,11 +98,42 @@ class Graph(View):
             case _:
                 return False
 
+    # Published files
+
+    def epoch(self) -> Epoch:
+        seq, id = next(self.links(rows.FILE_EVENTS), (0, ""))
+        return (seq, row.updated_at) if seq and (row := self.row(id, Row)) else ()
+
+    def stand_in(self, id: Id) -> Id:
+        """The id of the version that the checkout shows in this memory's place, or else its own."""
+        return self.holdings.stand_ins.get(id, id)
+
+    def file_of(self, id: Id) -> FileVersion | None:
+        """The file that a memory was read from, if it is published in this checkout."""
+        if not self.holdings.epoch or id in self.holdings.withdrawn:
+            return None
+        file = self.first(FileVersion, rows.FILES_BY_SUBJECT, id)
+        return file if file and id in file.subjects else None
+
+    def is_elsewhere(self, entity: Entity) -> bool:
+        """Whether only files that the checkout does not hold speak of the entity.
+
+        Its name still finds it, so that every branch means the same entity by that name.
+        """
+        if not self.holdings.hidden or entity.mentions > 1:
+            return False
+        if not any(self.links(rows.FILES_BY_CREATED, entity.id)):
+            return False
+        about = (self.edges_at(entity.id), self.notes_about(entity.id))
+        return not (
+            any(map(any, about)) or self.observations(entity.id) or self.absorbed(entity.id)
+        )
+
     # Entities
 
     def node(self, id: Id) -> Node | None:
         """The entity or note that `id` stands for now."""
-        row = self.row(id, Row)
+        row = self.row(id, Row) or self.row(self.stand_in(id), Note)
         while isinstance(row, Entity) and row.merged_into:
             row = self.row(row.merged_into, Entity)
         return row if isinstance(row, Entity | Note) and not row.forgotten else None
@@ -104,7 +143,8 @@ class Graph(View):
         return node if isinstance(node, Entity) else None
 
     def entities(self) -> Iterator[Entity]:
-        return (row for row in self.rows(Entity, rows.ALL_ENTITIES) if not row.merged_into)
+        every = self.rows(Entity, rows.ALL_ENTITIES)
+        return (row for row in every if not (row.merged_into or self.is_elsewhere(row)))
 
     def absorbed(self, id: Id) -> list[Entity]:
         """The entities that were merged into this one, directly or not."""
@@ -150,10 +190,15 @@ class Graph(View):
 
     def fact(self, id: Id) -> Fact | None:
         """The row that `id` stands for after folding, even if it is forgotten."""
-        fact = self.row(id, Fact)
+        fact = self.row(self.stand_in(id), Fact)
         while fact and fact.folded_into:
-            fact = self.row(fact.folded_into, Fact)
+            fact = self.row(fact.folded_into, Fact) or self._unfolded_stand_in(fact.folded_into)
         return fact
+
+    def _unfolded_stand_in(self, id: Id) -> Fact | None:
+        """It may have been folded back into the fact that leads to it, which would be a circle."""
+        fact = self.row(self.stand_in(id), Fact)
+        return None if fact and fact.folded_into else fact
 
     def edge(self, id: Id) -> Edge | None:
         fact = self.fact(id)
@@ -174,8 +219,8 @@ class Graph(View):
 
     def statement(self, id: Id) -> rows.Statement | None:
         """The fact, note or observation that `id` stands for now, unless it is forgotten."""
-        row = self.row(id, Observation)
-        if row and row.folded_into:
+        row = self.row(id := self.stand_in(id), Observation)
+        if row and row.folded_into and self.stand_in(row.folded_into) != id:
             return self.statement(row.folded_into)
         return edge.fact if (edge := self.edge(id)) else self.note(id) or self.observation(id)
 
@@ -302,14 +347,26 @@ class Graph(View):
         fact = fact if self._now is None else terms.restamped(fact, self._now)
         if fact.override and (successor := self.fact(fact.override.by)):
             return Term(fact, Override(successor.id, fact.override.at))
+        if (replaced := self.holdings.replaced.get(fact.id)) and self.edge(replaced[0]):
+            return Term(fact, Override(*replaced))
+        if fact.override and fact.override.by in self.holdings.hidden:
+            return Term(fact, None)
         return Term(fact, fact.override)
 
     def spans(self, edge: Edge) -> list[Span]:
         if edge.fact.id not in self._spans:
             if len(self._spans) >= ROWS_CACHED_MAX:
                 self._spans.clear()
-            self._spans |= terms.spans(self.line(edge))
+            self._spans |= self._spans_around(edge)
         return self._spans[edge.fact.id]
+
+    def _spans_around(self, edge: Edge) -> dict[Id, list[Span]]:
+        """The sides of a dispute between published files do not end each other."""
+        line, id, disputed = self.line(edge), edge.fact.id, self.holdings.disputed
+        if dispute := disputed.get(id):
+            line = [t for t in line if t.fact.id == id or disputed.get(t.fact.id) != dispute]
+            return {id: terms.spans(line)[id]}
+        return {id: spans for id, spans in terms.spans(line).items() if id not in disputed}
 
     def standing(self, edge: Edge, period: Period) -> Standing:
         return terms.standing(self.spans(edge), period)

@@ -54,6 +54,13 @@ NOTES_BY_ENTITY = b"y"  # entity
 EVIDENCE_BY_MEMORY = b"Y"  # note or observation
 ALL_EVIDENCE = b"W"
 CUES_BY_MEMORY = b"U"  # fact, note or observation
+ALL_FILES = b"P"
+ALL_CHECKOUTS = b"Q"
+FILE_EVENTS = b"R"  # each event about a file or a checkout
+FILES_BY_MEMORY = b"0"  # the id that its versions share
+FILES_BY_SUBJECT = b"1"  # each of its subjects, originals and entities
+FILES_BY_CREATED = b"2"  # entity
+REMOVALS_BY_SUBJECT = b"4"  # each subject and entity of a version that a checkout has lost
 LATER_EVENTS_BY_NODE = b"h"  # each event but the first about its facts and observations
 
 
@@ -198,6 +205,28 @@ class StatedCue(Row, frozen=True, kw_only=True, tag=15):
     text: str
 
 
+class FileVersion(Row, frozen=True, kw_only=True, tag=16):
+    memory: Id
+    path: str
+    claim: str
+    subjects: tuple[Id, ...]
+    originals: tuple[Id, ...]
+    entities: tuple[Id, ...]
+    types: tuple[str, ...]
+    descriptions: tuple[str, ...]
+    created: tuple[Id, ...]
+    replaces: tuple[Id, ...]
+    commit: str | None
+    author: str | None
+    retired: bool = False
+
+
+class CheckoutState(Row, frozen=True, kw_only=True, tag=17):
+    base: Id | None
+    added: tuple[Id, ...]
+    removed: tuple[Id, ...]
+
+
 GraphRow = (
     Entity
     | Note
@@ -214,6 +243,8 @@ GraphRow = (
     | ImportReceipt
     | Evidence
     | StatedCue
+    | FileVersion
+    | CheckoutState
 )
 Statement = Fact | Note | Observation
 """The memories that can have evidence and cues."""

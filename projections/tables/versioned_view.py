@@ -10,6 +10,7 @@ from msgspec import structs
 from ...ledger.events import DatasetForgotten, EventReversed, Id
 from ...ledger.record import Entry
 from ..runner import Unusable
+from .holdings import WHOLE_LEDGER
 from .row import Row, reversed_row
 from .table import Table, Version
 
@@ -37,6 +38,7 @@ class View:
         self._table = table
         self._rows: dict[Id, Row | None] = {}
         self._below_floor = below_floor
+        self.holdings = WHOLE_LEDGER
         self.seq = seq
         floor = None if below_floor else table.latest(_FLOOR, seq)
         self.floor = int.from_bytes(floor[1]) if floor else 0
@@ -85,12 +87,20 @@ class View:
             row = self._decode(found)
             row = row if row and row.seq > self.floor else None
             self._cache(id, row)
+        if row and self.holdings is not WHOLE_LEDGER:
+            row = self._as_held(row)
         return row if isinstance(row, kind) else None
 
     def ids_starting(self, prefix: str) -> list[Id]:
         """`prefix` is hex digits. A row of such an id need not exist at this `seq`."""
         keys = self._table.keys_starting(_ROW + bytes.fromhex(prefix[: len(prefix) // 2 * 2]))
         return sorted(id for key in keys if (id := key[len(_ROW) :].hex()).startswith(prefix))
+
+    def _as_held(self, row: Row) -> Row | None:
+        for field, old, new in map(structs.astuple, self.holdings.restated.get(row.id, ())):
+            if getattr(row, field) == old:
+                row = structs.replace(row, **{field: new})
+        return None if row.id in self.holdings.hidden else row
 
     def row_at(self, id: Id, kind: type[R], seq: int) -> R | None:
         row = self._decode(self._table.latest(_row_key(id), seq))

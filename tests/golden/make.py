@@ -17,7 +17,7 @@ from mnemolog.ledger.events import FORMAT, TranscriptDescribed
 from mnemolog.ledger.record import Origin
 from support.clock import Clock
 from support.facts import tell
-from support.ledgers import dataset_of, live_a_little, talk_a_little, workspace_of
+from support.ledgers import dataset_of, live_a_little, publish_a_little, talk_a_little, workspace_of
 
 GOLDEN = Path(__file__).parent
 HERE = GOLDEN / f"format-{FORMAT}"
@@ -43,6 +43,7 @@ def make(home):
         clock.advance(days=-1)
         memory.erase(text="hunter2", yes=True)
         memory.remember(source_text="billing sends a Grüße 👋 in December")
+        publish_a_little(memory)
         talk_a_little(memory)
     save(memory, "")
 

@@ -20,6 +20,7 @@ from support.ledgers import (
     erased,
     files_in,
     live_a_little,
+    publish_a_little,
     records_of,
     rewrite,
     talk_a_little,
@@ -148,6 +149,7 @@ def test_a_spoilt_ledger_is_reported_and_never_replaced(notes, spoil):
 def test_blank_texts_keep_the_chain_and_still_project(data_dir):
     memory = memory_with(WordEmbedder())
     live_a_little(memory)
+    publish_a_little(memory)
     talk_a_little(memory)
     every = records_of(memory) + records_of(memory, "transcripts")
     missing = set(EVENT_TYPES) - {type(record.event) for record in every}

@@ -5,8 +5,12 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from mnemolog.commands.publishing import update
+from mnemolog.commands.publishing.memory_file import parse
+from mnemolog.commands.publishing.recording import Recorder, Version, record_checkout
 from mnemolog.ledger import database
 from mnemolog.ledger.compression import unpacked
+from mnemolog.ledger.events import FileCommitted, FileRetired
 from mnemolog.ledger.record import Stored, digest
 from support.agent_logs import claude_session
 from support.facts import tell
@@ -85,6 +89,22 @@ def live_a_little(memory):
     _follow_a_procedure(memory)
     _import_a_table(memory)
     memory.undo(seq=memory.remember(source_text="billing was a mistake").seq)
+
+
+def publish_a_little(memory):
+    """Writes the events that record published files, with no file behind them."""
+    workspace = workspace_of(memory)
+    file = parse("---\nkind: observation\nabout: billing:System\n---\nbilling is reviewed")
+    version = Version("00000000000000f1", ".mnemolog/billing.md", file)
+
+    def decide(draft):
+        Recorder(draft).record(version)
+        record_checkout(draft, {version.id}, None)
+        draft.emit(FileCommitted(id=version.id, commit="c0ffee", author="Sam of billing"))
+        draft.emit(FileRetired(id=version.id))
+        record_checkout(draft, set(), None)
+
+    update.record(workspace, dataset_of(memory), decide)
 
 
 def _change_ones_mind(memory):

@@ -48,7 +48,8 @@ class EntityType(Item, kw_only=True):
 
 
 def entity_types(graph: Graph) -> list[EntityType]:
-    own = [row for row in graph.rows(CustomType, rows.ALL_TYPES) if row.name != ERASED]
+    defined = [row for row in graph.rows(CustomType, rows.ALL_TYPES) if row.name != ERASED]
+    own = {row.name: row for row in reversed(defined)}.values()  # a file may define one again
     return [
         *(EntityType(name=n, description=d, parent=None, aliases=[]) for n, d in BUILT_IN.items()),
         *(

@@ -8,7 +8,6 @@ import msgspec
 import pytest
 
 from mnemolog.commands import Memory
-from mnemolog.commands.learning import manifest
 from mnemolog.ledger.errors import InvalidInput
 from support.cli import output_of
 from support.hooks import answer, context, items, sent
@@ -22,7 +21,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 @pytest.fixture(autouse=True)
 def settled_stamps(monkeypatch):
     """Otherwise files as young as these would be read again each time, and no stamp be tested."""
-    monkeypatch.setattr(manifest, "_SETTLING_NANOS", 0)
+    monkeypatch.setattr("mnemolog.commands.project.stamps._SETTLING_NANOS", 0)
 
 
 def found(memory, query, **arguments):
