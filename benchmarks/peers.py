@@ -14,6 +14,8 @@ import sys
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from math import isnan, nan
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -95,6 +97,13 @@ async def cold(contender: Contender, command: list[str], call: ToolCall) -> floa
         return time.perf_counter() - start
 
 
+async def preload(contenders: list[Contender], count: int) -> None:
+    for each in contenders:
+        summing = replace(each, environment=each.environment | {"PEER_SUMS_WORDS": "1"})
+        async with serving(summing) as ask:
+            await load(each, ask, corpus.facts(count))
+
+
 async def time_load(contenders: list[Contender], count: int, seconds: Seconds) -> None:
     first, *facts = corpus.facts(count)
     spent = {each.name: 0.0 for each in contenders}
@@ -107,7 +116,7 @@ async def time_load(contenders: list[Contender], count: int, seconds: Seconds) -
                 print(f"Loading {len(share):,} facts into {each.name}", file=sys.stderr)
                 spent[each.name] += await timed(load(each, ask, share))
                 await anyio.sleep(1)
-    seconds["load, all embedded"] = {name: [total] for name, total in spent.items()}
+    seconds["load, all embedded"] |= {name: [total] for name, total in spent.items()}
 
 
 async def time_warm_calls(contenders: list[Contender], count: int, seconds: Seconds) -> None:
@@ -154,13 +163,11 @@ def report(seconds: Seconds) -> dict[str, float]:
     names = list(next(iter(seconds.values())))
     print(f"{'Median, ms':20}" + "".join(f"{name:>13}" for name in [*names, "ratio", "target"]))
     for work, target in TARGETS.items():
-        _, ours, *theirs = medians = [1000 * median(seconds[work][name]) for name in names]
+        _, ours, *theirs = medians = [1000 * median(seconds[work][n] or [nan]) for n in names]
         ratio = ratios[work] = ours / min(theirs, default=ours)
         figures = "".join(f"{each:13,.1f}" for each in medians)
-        print(
-            f"{work:20}{figures}{ratio:13.2f}{target:13.2f}{'' if ratio <= target else '  missed'}"
-        )
-    return ratios
+        print(f"{work:20}{figures}{ratio:13.2f}{target:13.2f}{'  missed' * (ratio > target)}")
+    return {work: ratio for work, ratio in ratios.items() if not isnan(ratio)}
 
 
 def main() -> None:
@@ -172,13 +179,19 @@ def main() -> None:
         default="onnx/model.onnx",
         help="the peers' file of the model; Mnemolog's is onnx/model_quantized.onnx",
     )
+    parser.add_argument(
+        "--synthetic", action="store_true", help="load the peers untimed, with synthetic vectors"
+    )
     parser.add_argument("--plot", type=Path, help="draw the ratios into this file")
     options = parser.parse_args()
     with scratch_home() as home:
         others = peers(options.environments or home / "peers", options.peer_weights)
         contenders = [floor(), mnemolog(), *others]
         seconds: Seconds = {work: {each.name: [] for each in contenders} for work in TARGETS}
-        for measure in (time_load, time_warm_calls, time_cold_calls):
+        if options.synthetic:
+            anyio.run(preload, others, options.facts)
+        anyio.run(time_load, contenders[: 2 if options.synthetic else None], options.facts, seconds)
+        for measure in (time_warm_calls, time_cold_calls):
             anyio.run(measure, contenders, options.facts, seconds)
         ratios = report(seconds)
         if options.plot:
