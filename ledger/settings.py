@@ -7,14 +7,13 @@ are older than the first sandbox: no process can set a file's `ctime`.
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from .errors import StorageFailed
-from .files import make_private_folder, sync, write_atomically
+from .files import make_private_folder, remove_folder, sync, write_atomically
 
 REMOTES_FILE = "remotes.json"
 LINKS_FILE = "links.json"
@@ -32,7 +31,7 @@ def config_dir() -> Path:
 
 def state_dir() -> Path:
     """No variable moves it, since a host may start us with other variables than the shell has."""
-    return Path.home() / ".local" / "state" / "mnemolog"
+    return Path.home() / ".local/state/mnemolog"
 
 
 def sandbox_mark() -> Path:
@@ -115,7 +114,7 @@ class Settings:
             if not folder.exists():  # or another process was first
                 raise
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            remove_folder(partial, ignore_errors=True)
         sync(folder.parent)
         if (folder / REMOTES_FILE).exists():  # the others still say what a dataset is
             with suppress(OSError):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import lmdb
 
-from ..ledger.append_sealed import Chain, extend_log, restore_log
 from ..ledger.errors import Busy
 from ..ledger.events import FieldsErased, Micros
 from ..ledger.files import make_private_folder, sync, write_atomically
@@ -70,6 +69,8 @@ class Store:
     def append_sealed(self, records: Iterable[Stored], *, replica: bool = False) -> Head:
         """Verify and append whole commits that were sealed elsewhere, all or none. They follow
         the head, or start the ledger. A receipt among them leaves an erasure to be finished."""
+        from ..ledger.append_sealed import Chain, extend_log, restore_log
+
         make_private_folder(self.folder)
         with self.lock.exclusive():
             if not self.exists():

@@ -1,7 +1,6 @@
 """An index's files are checked before Tantivy maps them, since it never reads its own checksums."""
 
 import os
-import shutil
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,7 +48,7 @@ def mirror(folder: Path, copy: Path) -> None:
     for path in _files(folder):
         (copy / Path(path).name).symlink_to(path)
     for name in ("meta.json", ".managed.json"):
-        shutil.copyfile(folder / name, copy / name)
+        (copy / name).write_bytes((folder / name).read_bytes())
 
 
 def _files(folder: Path) -> Iterator[str]:

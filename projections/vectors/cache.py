@@ -6,7 +6,6 @@ For a turn, the signs of its token vectors are kept too: a bit for each dimensio
 """
 
 import os
-import shutil
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
@@ -21,6 +20,7 @@ from numpy.typing import NDArray
 
 from ...ledger import database
 from ...ledger.database import Access, Transaction
+from ...ledger.files import remove_folder
 from ...ledger.lock import WAIT_SECONDS_MAX, Lock
 from ...ledger.record import random_id
 from ..documents import KINDS, Kind
@@ -88,7 +88,7 @@ class VectorFiles:
 
     def start(self, dimensions: int, cosine_floor: float) -> str:
         """Empty it, with the lock held. Returns its new id."""
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_folder(self.folder, ignore_errors=True)
         database.create(self.folder)
         contents = Contents(random_id(), dimensions, dict.fromkeys(KINDS, 0), cosine_floor)
         with database.transaction(self.folder, "write") as txn:
