@@ -121,7 +121,8 @@ def _changes(before: State, after: State, commit: list[Event]) -> Iterator[Chang
         if revised:  # only a note that is shown is revised, so its entities need not be read
             old, new = (_chunk_documents(state.graph.row(id, Note)) for state in (before, after))
         else:
-            first = _first_page_changed(before, after, id) if isinstance(row, Fact) else 0
+            is_paged = isinstance(row, Fact) and row.page.number
+            first = _first_page_changed(before, after, id) if is_paged else 0
             old = [] if row and row.seq > before.seq else documents(before, id, first)
             new = documents(after, id, first)
         kept = set(old) & set(new)

@@ -209,6 +209,8 @@ class Graph(View):
 
     def fact_family(self, id: Id) -> list[Id]:
         """Every id that stands for this fact, or for this observation."""
+        if not self.has_links(rows.FOLDED_INTO, id):
+            return [id]
         linked = (self.row(each, Row) for _, each in self.links(rows.FOLDED_INTO, id))
         twins = dict.fromkeys(
             row.id
@@ -233,8 +235,9 @@ class Graph(View):
         return self._attached(Evidence, rows.EVIDENCE_BY_MEMORY, id)
 
     def _attached(self, kind: type[A], index: bytes, id: Id) -> list[A]:
-        each = (self.rows(kind, index, twin) for twin in self.fact_family(id))
-        found = merge(*each, key=lambda row: -row.seq)
+        if not (twins := [twin for twin in self.fact_family(id) if self.has_links(index, twin)]):
+            return []
+        found = merge(*(self.rows(kind, index, twin) for twin in twins), key=lambda row: -row.seq)
         return [*islice((row for row in found if row.text != ERASED), ATTACHMENTS_READ_MAX)]
 
     def pages(self, fact: Fact) -> Iterator[Page]:

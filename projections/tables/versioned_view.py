@@ -123,6 +123,11 @@ class View:
         row = self.row(found[1].hex(), kind)
         return row if row and not row.forgotten else next(self.rows(kind, index, *key), None)
 
+    def has_links(self, index: bytes, *key: str) -> bool:
+        """Most keys have none, and one seek shows that sooner than `links` does."""
+        found = self._table.latest(_index_key(index, key), self.seq)
+        return found is not None and found[0] > self.floor
+
     def links(self, index: bytes, *key: str, until: int | None = None) -> Iterator[tuple[int, Id]]:
         """Each id under a key with the `seq` that linked it, newest first."""
         for seq, id in self._table.versions(
