@@ -4,6 +4,7 @@ LMDB's own locking is off. On macOS it is not released when its holder dies, and
 stays open cannot be swapped for a rebuilt or compacted one.
 """
 
+import os
 import resource
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -59,7 +60,7 @@ def growth_bytes() -> int:
 
 def _open(folder: Path, access: Access) -> lmdb.Environment:
     try:
-        size = (folder / "data.mdb").stat().st_size
+        size = os.stat(f"{folder}/data.mdb").st_size  # noqa: PTH116 - a call opens several
         if size == 0:
             raise Unreadable("the file is empty")
         environment = lmdb.open(

@@ -55,7 +55,7 @@ class Log:
     """A `Log` reads and appends within one transaction."""
 
     def __init__(self, txn: database.Transaction) -> None:
-        self._txn = txn
+        self._txn, self._head = txn, Head()
         try:
             cursor = txn.cursor()
             self.length = int.from_bytes(cursor.key()) if cursor.last() else 0
@@ -102,7 +102,15 @@ class Log:
     def head(self, seq: int | None = None) -> Head:
         """The head now, or as it was when the log ended at `seq`."""
         seq = self.length if seq is None else seq
-        return Head(seq, self.stored(seq).hash, self.envelope(seq).recorded_at) if seq else Head()
+        if seq != self._head.seq:  # a batch of messages is slow to unpack
+            self._head = self._head_at(seq) if seq else Head()
+        return self._head
+
+    def _head_at(self, seq: int) -> Head:
+        try:
+            return Head(seq, (stored := self.stored(seq)).hash, envelope_of(stored).recorded_at)
+        except MALFORMED as error:
+            raise DamagedRecord(seq, "cannot be decoded") from error
 
     def commits(self, after: int, events_max: int, until: int | None = None) -> list[Record]:
         """The whole commits that hold the next `events_max` events, or fewer if they are long."""

@@ -88,13 +88,13 @@ class Runner:
     def __init__(
         self, dataset: Path, read_log: Callable[[], AbstractContextManager[Log]], progress: Progress
     ) -> None:
-        self._dataset = dataset
+        self._dataset, self._projections = dataset, dataset / "projections"
         self._read_log = read_log
         self._progress = progress
 
     def folder(self, projection: Projection) -> Path:
         # With the version in the name, processes of two releases do not undo each other's work.
-        return self._dataset / "projections" / f"{projection.name}.v{projection.version}"
+        return self._projections / f"{projection.name}.v{projection.version}"
 
     @raising_read_only()
     def catch_up(self, projection: Projection) -> None:
@@ -140,11 +140,11 @@ class Runner:
 
     def scratch(self, name: str) -> Path:
         """For a replay that is only compared. `discard` removes it with the projection."""
-        return self._dataset / "projections" / f"{name}.replay{_UNFINISHED}"
+        return self._projections / f"{name}.replay{_UNFINISHED}"
 
     def discard(self, name: str, lock: str) -> None:
         """Remove every version of a projection, once nobody is building or writing one."""
-        locks, folder = self._dataset / "locks", self._dataset / "projections"
+        locks, folder = self._dataset / "locks", self._projections
         rebuilding, live = (
             Lock(locks / each, REBUILD_WAIT_SECONDS_MAX) for each in (f"rebuild-{name}", lock)
         )

@@ -2,17 +2,26 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 _HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _BRANCHES = "refs/heads/"
 
 
+def tops_above(folder: Path) -> Iterator[Path]:
+    """Yields the folder and those above it that have a `.git`. Every call asks, hence strings."""
+    path, below = str(folder), None
+    while path != below:
+        if os.path.exists(f"{path or '.'}/.git"):  # noqa: PTH110
+            yield Path(path)
+        path, below = os.path.dirname(path), path  # noqa: PTH120
+
+
 def git_head(folder: Path) -> tuple[str | None, str | None]:
     """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
-    for top in chain([folder], folder.parents):
+    for top in tops_above(folder):
         own = top / ".git"
         if link := first_line(own):  # a worktree or a submodule
             own = top / link.removeprefix("gitdir:").strip()

@@ -22,7 +22,7 @@ from msgspec import Struct, structs
 from ...ledger.files import make_private_folder, sync, write_atomically
 from .folders import Birth, birth_of, is_nearby
 from .git import GitFailed, run_git
-from .git_head import first_line
+from .git_head import first_line, tops_above
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
@@ -48,13 +48,12 @@ class Project(Struct, frozen=True, omit_defaults=True):
 
 def working_tree(folder: Path) -> Path:
     """The top of the checkout that holds `folder`, or `folder` itself outside of one."""
-    tops = (top for top in (folder, *folder.parents) if git_folder(top))
-    return next(tops, folder)
+    return next((top for top in tops_above(folder) if git_folder(top)), folder)
 
 
 def project_at(folder: Path) -> Project:
-    top = working_tree(folder)
-    git = git_folder(top)
+    checkouts = ((top, git) for top in tops_above(folder) if (git := git_folder(top)))
+    top, git = next(checkouts, (folder, None))
     if git is None:
         return Project(str(folder), folder=birth_of(folder))
     main = git.parent if git.name == ".git" else top

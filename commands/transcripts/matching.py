@@ -95,7 +95,7 @@ class MatchingMessages:
 
         if max(cosines.values(), default=0.0) < needed:
             # BM25 will not do here, as it rates one rare word that is repeated as high as several.
-            covered = self._index.coverages(self._words, scope, depth)
+            covered = self._index.coverages(self._words, scope, depth) if bm25 else {}
             if all(relatedness(address, covered) < 1 for address in bm25):
                 return []
         # One that waits for its vector must not fall behind all that have theirs.
