@@ -20,9 +20,9 @@ step() {
 git init -q "$scratch/shop"
 cd "$scratch/shop"
 printf '# Shop\n\n## Refunds\n\nCustomers get their money back within fourteen days.\n' >README.md
-printf 'def total(lines):\n    return round(sum(lines), 2)\n' >invoice.py
+printf 'def total(lines):\n    return sum(round(each, 2) for each in lines)\n' >invoice.py
 git add .
-git commit -q -m 'Move jobs from Celery to Dramatiq' -m 'Celery lost jobs whenever a worker restarted.'
+git commit -q -m 'Move jobs to Dramatiq' -m 'Celery lost jobs whenever a worker restarted.'
 
 # An earlier conversation, as Claude Code logs it.
 log="$HOME/.claude/projects/shop/earlier.jsonl"
@@ -48,10 +48,19 @@ step "Its history answers too." \
     "mnemolog recall 'why did we stop using Celery'"
 step "An error brings up what mended it in an earlier conversation." \
     "mnemolog fix 'OperationalError: could not connect to server at 127.0.0.1:6543'"
+step "Remember what is written down nowhere." \
+    "mnemolog remember 'Round each line, not the total: the auditors require it.' -e invoice.py:2"
+step "An agent opens that file. Its host runs this hook, and passes the warning on." \
+    "echo '{\"tool_name\": \"Read\", \"tool_input\": {\"file_path\": \"invoice.py\"}}' | mnemolog hook tool | grep -o -- '- note[^]]*]'"
+git clone -q . ../teammate
+step "Publish it, for review like any code." \
+    "mnemolog publish --all && git add .mnemolog && git commit -q -m 'Remember how invoices round'"
+step "A teammate pulls, and has it with no set-up." \
+    "(cd ../teammate && git pull -q && mnemolog list)"
 step "A system has one owner at a time." \
     "mnemolog ontology functional owned_by"
-step "Remember two facts, with evidence." \
-    "mnemolog remember 'billing:System --owned_by--> Ines:Person' 'billing --uses--> PostgreSQL:Technology' --valid-from 2025-01 -e https://wiki.example.com/billing"
+step "What changes over time is a fact." \
+    "mnemolog remember 'billing:System --owned_by--> Ines:Person' --valid-from 2025-01"
 step "The owner changes." \
     "mnemolog remember 'billing --owned_by--> Mara:Person' --valid-from 2026-03"
 step "Recall gives what holds now." \
@@ -60,7 +69,5 @@ step "Or what held then." \
     "mnemolog recall 'who owned billing' --valid-at 2025-06"
 step "Every change is an event." \
     "mnemolog history billing"
-step "Replay the log to see what was known after event 7." \
-    "mnemolog replay --as-of @7"
 step "The events form a hash chain." \
     "mnemolog verify"

@@ -35,12 +35,12 @@ def test_the_readmes_python_runs(real_model):
 
 def test_the_demo_tells_its_story(real_model):
     output = shell(f"sh '{REPOSITORY}/docs/demo.sh' && echo finished")
-    steps = [step for step in output.split("\n# ") if "$ mnemolog re" in step]
-    document, commit, *_, now, then, replayed = steps
+    _, _, document, commit, fix, _, hook, _, pulled, *_, now, then, _, _ = output.split("\n# ")
     assert "[README.md:5]" in document and "Celery lost jobs" in commit
-    assert "ran docker compose up -d db" in output
+    assert "ran docker compose up -d db" in fix
+    assert "Round each line" in hook and "Round each line" in pulled
     assert "--> Mara" in now and "--> Ines" not in now
-    assert all("--> Ines" in step and "--> Mara" not in step for step in (then, replayed))
+    assert "--> Ines" in then and "--> Mara" not in then
     assert output.endswith("finished\n")
 
 

@@ -17,6 +17,11 @@ _VARYING = {
     r"sam via": r".+ via",
     r"shop-48c30dd3": r"[\w.-]+",
 }
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Sam"), ("EMAIL", "sam@example.invalid"))
+}
 
 
 def blocks(page, language):
@@ -26,6 +31,10 @@ def blocks(page, language):
 def run_console(block, ids):
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, expected = re.split(r"(?<!\\)\n", step, maxsplit=1)
+        if moved := re.search(r" && cd (\w+)$", command):
+            assert shell(command) == expected
+            os.chdir(moved[1])
+            continue
         output = shell(re.sub(_ID, lambda id: ids.get(id[0], id[0]), command))
         match = re.fullmatch(_pattern(expected, ids), output)
         assert match, f"$ {command}\n--- the page says\n{expected}--- it printed\n{output}"
@@ -36,7 +45,7 @@ def shell(command):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return subprocess.run(
         ["sh", "-c", command],
-        env=os.environ | {"PATH": path},
+        env=_IDENTITY | os.environ | {"PATH": path},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
