@@ -12,7 +12,7 @@ GROUPS = {
         "remember": "remember",
         "browse": "list show",
         "publish": "publish",
-    "corrections": "forget undo",
+        "corrections": "forget undo",
         "review": "review",
     },
     "Setting up": {
