@@ -72,6 +72,7 @@ def mnemolog(context: click.Context) -> None:
 
 def run(arguments: list[str]) -> int:
     invocation = Invocation()
+    arguments = [*arguments[1:], "--help"] if arguments[:1] == ["help"] else arguments
     try:
         return mnemolog.main(arguments, "mnemolog", standalone_mode=False, obj=invocation) or 0
     except click.exceptions.NoArgsIsHelpError as error:

@@ -170,6 +170,8 @@ class _Hook:
             yield ([sections.HINTS_DEFERRED] if behind else waiting) + body
             if found := prompt and self._hints(prompt, names):
                 self.topical = found.topical
+                if self._learns:  # so that the deadline cannot take the memories with it
+                    yield sections.hinted(self._beside(body, found.hints), "prompt") + body
                 hints = found.hints + self._learned_hints(prompt)
                 body[:0] = sections.hinted(self._beside(body, hints), "prompt")
             waiting = [sections.HINTS_DEFERRED] if behind else []

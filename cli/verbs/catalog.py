@@ -61,7 +61,6 @@ _GUESSES = {
     "export": "backup dump",
     "dashboard": "ui web open",
     "why": "blame explain",
-    "--help": "help",
     "--version": "version",
 }
 MEANT_BY = {guess: verb for verb, guesses in _GUESSES.items() for guess in guesses.split()}

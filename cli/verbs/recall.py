@@ -130,7 +130,7 @@ def _chunk_line(row: ChunkRow) -> str:
 
 def _learned_line(row: LearnedRow) -> str:
     files = ", ".join(row.files) + f" and {row.more_files:,} more" * bool(row.more_files)
-    text = one_line(": ".join(filter(None, (row.title, row.text))))
+    text = one_line(": ".join(filter(None, (row.title.rstrip("."), row.text))))
     return f"{noted(text, row.author, row.day, files)}  [{row.source}]"
 
 

@@ -44,7 +44,8 @@ def update(
         changes.remove([*gone, *old.documents.keys() - listing.names])
         for done, name in enumerate(listing.names, 1):
             documents[name] = _follow(changes, top, name, old.documents.get(name))
-            progress("Reading documents", done, len(listing.names))
+            if name not in old.documents:
+                progress("Reading documents", done, len(listing.names))
         fresh = reachable(top, listing.head, old.head) if old.head != listing.head else []
         for done in range(0, len(fresh), COMMITS_PER_BATCH):
             changes.add(commit_passages(top, batch := fresh[done : done + COMMITS_PER_BATCH]))

@@ -110,6 +110,7 @@ def test_the_help_has_every_verb_with_a_whole_sentence():
     assert [verb for verb, _ in rows] == [*TOPIC_OF] and rows[0][0] == "recall"
     assert all(text.endswith(".") and "..." not in text for _, text in rows)
     assert "Did you mean `mnemolog forget`?" in mnemolog("delete x").err
+    assert output_of("help forget") == output_of("forget --help")
 
 
 def test_no_verb_says_how_things_stand_and_what_is_next(scratch_home):
