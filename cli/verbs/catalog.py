@@ -11,7 +11,6 @@ GROUPS = {
         "fix": "fix",
         "remember": "remember",
         "browse": "list show",
-        "publish": "publish",
         "corrections": "forget undo",
         "review": "review",
     },
@@ -31,7 +30,11 @@ GROUPS = {
         "ontology": "ontology",
         "sessions": "session guidance",
     },
-    "Other machines": {"sharing": "share join sync unshare", "remote": "remote"},
+    "Other machines": {
+        "publish": "publish",
+        "sharing": "share join sync unshare",
+        "remote": "remote",
+    },
     "Your data": {
         "ontology": "datasets",
         "backups": "export import link",

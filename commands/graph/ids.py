@@ -22,7 +22,9 @@ def whole_id(graph: Graph, given: str) -> str:
         return given
     if len(prefix := bare.lower()) == 16:
         return prefix
-    rows = (graph.row(id, Row) for id in graph.ids_starting(prefix))
+    rows = (
+        graph.row(id, Row) for id in dict.fromkeys(map(graph.stand_in, graph.ids_starting(prefix)))
+    )
     found = [row for row in rows if isinstance(row, Identified)]
     found = [row for row in found if not row.forgotten] or found
     if len(found) > 1:
@@ -36,7 +38,7 @@ def whole_id(graph: Graph, given: str) -> str:
 def identified(state: State, given: str) -> Identified | None:
     """Finds what an id, a note's key or a rule's number stands for, even if it is forgotten."""
     graph, id = state.graph, whole_id(state.graph, given)
-    row = graph.note_keyed(given) or graph.row(id.partition(".")[0], Row)
+    row = graph.note_keyed(given) or graph.row(graph.stand_in(id.partition(".")[0]), Row)
     number = re.fullmatch(r"\[?([0-9]{1,15})\]?", given.strip())
     if entry := number and state.sessions.entry_numbered(int(number[1])):
         if isinstance(row, Identified):

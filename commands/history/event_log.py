@@ -52,7 +52,7 @@ class History(WideRead[SubjectHistory], frozen=True, kw_only=True):
             raise InvalidInput("history takes entity or relation_id, not both; name one")
         with call.reading(self.dataset, call.clocks(self.as_of)) as reading:
             graph = reading.state.at(reading.seq, below_floor=True).graph
-            name = self.entity or self.relation_id
+            name = reading.graph.stand_in(self.entity or self.relation_id or "")
             subjects = _subjects(graph, name, by_name=bool(self.entity)) if name else []
             seqs = _about(graph, subjects) if name else range(reading.seq, 0, -1)
             events, more = _rows(reading, seqs, self.limit)

@@ -23,6 +23,8 @@ from ..runtime.results import Result
 
 _STATED = events.FactStated.__struct_fields__
 _OF_ITS_LEDGER = (events.LedgerCreated, events.FieldsErased, events.DatasetForgotten)
+_OF_FILES = (events.FileSeen, events.CheckoutSeen)
+"""Both clones give a version of a published file the same ids, so it is never joined to a twin."""
 
 
 class _Commit(Struct, frozen=True):
@@ -82,11 +84,18 @@ class _Copier:
     def decide(self, commit: _Commit, draft: Draft) -> _Copied:
         graph, digest = draft.graph, commit.records[0].envelope.commit
         receipt = graph.first(rows.ImportReceipt, rows.IMPORTS_BY_DIGEST, digest)
+        is_of_files = any(isinstance(each.event, _OF_FILES) for each in commit.records)
+        before = draft.state.at(draft.seq)
         for record in commit.records:
             event = record.event
             if receipt:
                 twin = graph.links(rows.SUBJECTS_BY_DIGEST, f"{digest}:{event.id}")
                 self._twins.update((event.id, id) for _, id in twin)
+            elif is_of_files and not isinstance(
+                event, events.EntityCreated | events.SessionStarted
+            ):
+                if before.row(event.id) is None or _adds_to_a_version(event):
+                    draft.emit(self._renamed(event), min(record.occurred_at, draft.now))
             elif not isinstance(event, _OF_ITS_LEDGER):
                 for each in self._fitted(draft, event, lasts=event.id in commit.lasting):
                     draft.emit(each, min(record.occurred_at, draft.now))
@@ -140,6 +149,12 @@ class _Copier:
             elif value:
                 changes[name] = tuple(twins.get(id, id) for id in value)
         return structs.replace(event, **changes)
+
+
+def _adds_to_a_version(event: Event) -> bool:
+    """Only the publisher's ledger knows which private memory a file stands in for."""
+    names_original = isinstance(event, events.FileSeen) and bool(event.originals)
+    return names_original or isinstance(event, events.FileCommitted)
 
 
 def _twin(draft: Draft, event: Event, *, lasts: bool) -> Id | None:

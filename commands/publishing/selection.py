@@ -7,21 +7,19 @@ from ...ledger.events import Id
 from ...projections.documents import RULE_SECTIONS
 from ...projections.graph import rows
 from ...projections.graph.rows import Edge, Lesson
-from ..graph.lookup import find_statement, require_entity
+from ..graph.ids import identified
+from ..graph.lookup import require_entity
 from ..runtime.dataset_view import DatasetView
 from .status import whole_of
 
 
 def by_id(view: DatasetView, given: str) -> Id:
     """A rule goes by its number. A forgotten memory is found as long as its file is there."""
-    graph, id = view.graph, given.strip().partition(".")[0]
-    if len(id) < 16 and id.isdecimal():
-        entry = view.state.at(view.seq).sessions.entry_numbered(int(id))
-        id = entry.id if entry else id
-    found = find_statement(graph, given.strip()) or view.state.row(graph.stand_in(id))
-    if found:
+    if found := identified(view.state, given):
         return whole_of(view, found.id)
-    if id in graph.holdings.hidden:
+    if original := identified(view.state.at(view.seq), given):
+        if (id := view.graph.stand_in(original.id)) != original.id:
+            return id
         raise NotFound(f"{quoted(given)} is published, but this checkout does not hold its file")
     raise NotFound(f"there is no memory {quoted(given)}; `mnemolog publish` lists them")
 

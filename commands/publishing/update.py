@@ -15,7 +15,7 @@ from ...projections.checkouts import derived_id, holdings_of
 from ...projections.graph import rows
 from ...projections.graph.rows import FileVersion
 from ...projections.state import State
-from ...projections.tables.holdings import WHOLE_LEDGER
+from ...projections.tables.holdings import WHOLE_LEDGER, Epoch
 from ..project.git import OutOfTime
 from ..project.stamps import is_settled
 from ..runtime.call import Authorship, Call
@@ -75,6 +75,8 @@ class Update:
         """Each version that is in the ledger and in the checkout has its path here."""
         self._new: dict[Id, str] = {}
         self._uncommitted = list[FileVersion]()
+        self._states = set[Id]()
+        self._epoch: Epoch = ()
         self._holdings = WHOLE_LEDGER
         self._at = workspace.clock()
 
@@ -84,9 +86,12 @@ class Update:
         try:
             self._record(asks_git=head != self._known.head)
         except ReadOnly:
-            self._reading(self._make_do)
+            self._reading(self._work_out_holdings)
             unread = f"the data folder is read-only, so new files in {FOLDER}/ are not read"
             return self._checkout([unread] * bool(self._new))
+        if self._holdings.epoch:
+            with suppress(OSError):
+                (self._dataset.store.folder / FOLLOWING).touch(0o600)
         checkout = self._checkout([])
         digests = " ".join(self._digests.get(each, _UNREAD) for each in self._files)
         save(path, Manifest(self._listing, digests, checkout, head))
@@ -131,6 +136,8 @@ class Update:
                 self._held[id] = path
             elif not (row and row.path == ERASED):  # what has been erased does not come back
                 self._new[id] = path
+        self._epoch = graph.epoch()
+        self._states = {id for _, id in graph.links(rows.ALL_CHECKOUTS)}
         every = [*graph.rows(FileVersion, rows.ALL_FILES)]
         committed = {each.memory for each in every if each.commit}
         self._uncommitted = [
@@ -172,6 +179,12 @@ class Update:
         held = {*self._held, *self._new}
         changed = held != {*self._known.checkout.versions.split()}
         commits = [*self._commits()] if asks_git or changed else []
+        if not (versions or commits) and state_id(held) in self._states:
+            same = not changed and self._known.checkout.holdings.epoch == self._epoch
+            self._holdings = self._known.checkout.holdings
+            if not same:
+                self._reading(self._work_out_holdings)
+            return
         *earlier, last = _batches(versions)
         for done, batch in enumerate(earlier):
             self._workspace.progress(f"Reading {FOLDER}", done, len(earlier) + 1)
@@ -188,8 +201,6 @@ class Update:
 
         record(self._workspace, self._dataset, finish)
         self._held |= self._new
-        if self._holdings.epoch:
-            (self._dataset.store.folder / FOLLOWING).touch(0o600)
 
     def _commits(self) -> Iterator[FileCommitted]:
         """A file may have been committed, and have gone again, with no call in between."""
@@ -201,7 +212,7 @@ class Update:
             if found:
                 yield FileCommitted(id=each.id, commit=found.commit, author=found.author)
 
-    def _make_do(self, state: State) -> None:
+    def _work_out_holdings(self, state: State) -> None:
         self._holdings = holdings_of(state, self._held)
 
     def _checkout(self, warnings: list[str]) -> FollowedCheckout:

@@ -106,7 +106,12 @@ class Graph(View):
 
     def stand_in(self, id: Id) -> Id:
         """The id of the version that the checkout shows in this memory's place, or else its own."""
-        return self.holdings.stand_ins.get(id, id)
+        stand_ins, hidden = self.holdings.stand_ins, self.holdings.hidden
+        if id in hidden or not self.holdings.epoch or self.row(id, Row):
+            return stand_ins.get(id, id)
+        named = (file.subjects[0] for file in self.rows(FileVersion, rows.FILES_BY_MEMORY, id))
+        shown = (stand_ins.get(each, each) for each in named)  # by the id that stands in its file
+        return next((each for each in shown if each not in hidden), id)
 
     def file_of(self, id: Id) -> FileVersion | None:
         """The file that a memory was read from, if it is published in this checkout."""

@@ -8,8 +8,10 @@ from mnemolog.commands.publishing import update
 from support.cli import mnemolog
 from support.facts import tell
 from support.hooks import context
+from support.ledgers import dataset_of, workspace_of
 from support.repositories import write_files
 from support.teams import team
+from support.unprivileged import read_only, unprivileged
 
 FACT = "---\nsource: billing:System\nrelation: owned_by\ntarget: Ines:Person\n---\nsince May\n"
 OWNED = "billing --owned_by--> Ines: since May"
@@ -121,3 +123,24 @@ def test_a_first_read_that_is_cut_off_goes_on_where_it_was(ana, monkeypatch):
     assert len(ana.notes()) == 5
     commits = [row.commit for row in ana.memory.log().events if row.kind == "file"]
     assert (len(commits), len(set(commits))) == (5, 3)
+
+
+def test_a_read_only_data_folder_gives_the_versions_that_it_has(ana):
+    ana.commit({".mnemolog/a.md": FACT, ".mnemolog/b.md": FACT.replace("Ines", "Kim")})
+    assert len(ana.facts()) == 2
+    write_files(ana.top, {".mnemolog/b.md": FACT.replace("Ines", "Lee")})
+    with read_only(ana.data):
+        (graph,) = unprivileged("graph")
+    assert [name in graph.out for name in ("Ines", "Kim", "Lee")] == [True, False, False]
+    assert "read-only, so new files in .mnemolog/ are not read" in graph.err
+
+
+def test_a_shared_dataset_takes_in_no_file(ana):
+    ana.memory.remember(source_text="shared")
+    dataset = dataset_of(ana.memory)
+    dataset.store.share.write_text("{}")
+    ana.commit({".mnemolog/a.md": FACT})
+    head = dataset.store.head()
+    (warning,) = workspace_of(ana.memory).follow_checkout(dataset).problems
+    assert "shared through NATS" in warning
+    assert dataset.store.head() == head

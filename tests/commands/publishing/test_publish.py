@@ -112,6 +112,9 @@ def test_changes_wait_for_the_next_publish_and_a_revert_brings_the_file_back(pai
     assert (pending(ben), ben.status()) == ([("changed", OWNED)], "")
     share(ben, ana)
     assert (ana.facts(), pending(ben)) == ([f"{OWNED}: since May"], [])
+    for clone in pair:  # the id in the file leads to the current version
+        assert clone.memory.history(relation_id=original).ref_id != original
+        assert clone.memory.publish(ids=[original]).unchanged == 1
     ana.memory.forget(relation_id=original)
     assert pending(ana) == [("forgotten", OWNED)]
     assert [each.change for each in ana.memory.publish(pending=True).files] == ["removed"]
@@ -229,3 +232,19 @@ def test_the_files_stay_out_of_other_projects_and_of_streams(ana):
     assert not ana.notes(dataset="user")
     with pytest.raises(Conflict, match="travel with git"):
         ana.memory.share(url="nats://127.0.0.1:1")
+
+
+def test_linking_two_clones_shows_what_both_have_read_once(pair):
+    ana, ben = pair
+    ben = Clone(ben.top, ana.data)
+    tell(ben.memory, OWNER)
+    ben.memory.remember(source_text="deploys are on Monday")
+    share(ben, ana)
+    dataset = ana.memory.get_graph().dataset
+    ben.memory.link(other=dataset)
+    for clone in (ana, ben):
+        assert clone.memory.get_graph().dataset == dataset
+        assert (clone.facts(), clone.notes()) == ([OWNED], ["deploys are on Monday"])
+    for file in ben.files():
+        file.unlink()
+    assert (ben.facts(), ben.notes(), ana.facts()) == ([], [], [OWNED])
