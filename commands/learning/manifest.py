@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..project.git_head import own_git_folder
 from ..project.identity import git_folder
 from ..project.stamps import Stamp, is_unchanged
 
@@ -54,10 +55,8 @@ def git_files(top: Path) -> Iterator[Path]:
     """Git changes one of these whenever it tracks other files, or HEAD has another history."""
     yield from (top / name for name in (".gitignore", ".gitattributes"))
     if shared := git_folder(top):
-        own = top / ".git"
+        own = own_git_folder(top)
         with suppress(OSError, ValueError):
-            if own.is_file():
-                own = top / own.read_text().removeprefix("gitdir:").strip()
             yield shared / (own / "HEAD").read_text().removeprefix("ref:").strip()
         yield from (own / name for name in ("HEAD", "index", "reftable/tables.list"))
         yield from (shared / name for name in ("packed-refs", "shallow", "reftable/tables.list"))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-OFFLINE_GIT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 """A partial clone would fetch what it lacks, by whatever command its own config names."""
 _SETTINGS = ("core.fsmonitor=false", "log.follow=false", "log.showSignature=false")
 _OF_A_CALLING_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -26,7 +26,7 @@ def run_git(top: Path, *arguments: str, given: bytes = b"", seconds: float | Non
         done = subprocess.run(
             ["git", "--literal-pathspecs", "--no-optional-locks", *settings, *arguments],
             cwd=top,
-            env=environment | OFFLINE_GIT,
+            env=environment | _OFFLINE,
             input=given,
             capture_output=True,
             timeout=seconds,

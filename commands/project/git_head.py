@@ -19,12 +19,17 @@ def tops_above(folder: Path) -> Iterator[Path]:
         path, below = os.path.dirname(path), path  # noqa: PTH120
 
 
+def own_git_folder(top: Path) -> Path:
+    """In a worktree or a submodule, `.git` is a file that names the folder."""
+    git = top / ".git"
+    link = first_line(git) if os.path.isfile(git) else ""  # noqa: PTH113
+    return top / link.removeprefix("gitdir:").strip() if link else git
+
+
 def git_head(folder: Path) -> tuple[str | None, str | None]:
     """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
     for top in tops_above(folder):
-        own = top / ".git"
-        if link := first_line(own):  # a worktree or a submodule
-            own = top / link.removeprefix("gitdir:").strip()
+        own = own_git_folder(top)
         if head := first_line(own / "HEAD"):
             return _resolved(own, head)
     return None, None

@@ -22,7 +22,7 @@ from msgspec import Struct, structs
 from ...ledger.files import make_private_folder, sync, write_atomically
 from .folders import Birth, birth_of, is_nearby
 from .git import GitFailed, run_git
-from .git_head import first_line, tops_above
+from .git_head import first_line, own_git_folder, tops_above
 
 _RECORD = "project.json"
 _SET_ASIDE = "set-aside"
@@ -276,10 +276,8 @@ def record_in(dataset: Path) -> Project | None:
 
 def git_folder(top: Path) -> Path | None:
     """The folder that all of a repository's worktrees share. Running git would cost more."""
-    git = top / ".git"
     with suppress(OSError, ValueError):
-        if git.is_file():
-            git = top / git.read_text().removeprefix("gitdir:").strip()
+        git = own_git_folder(top)
         if (git / "commondir").is_file():
             git = git / (git / "commondir").read_text().strip()
         if (git / "HEAD").is_file():

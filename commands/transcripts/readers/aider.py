@@ -6,7 +6,6 @@ is a link. Each run is a conversation.
 
 import os
 import re
-import subprocess
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +17,7 @@ from msgspec.structs import replace
 
 from ....ledger.clock import micros_of
 from ....ledger.events import Micros
-from ...project.git import OFFLINE_GIT
+from ...project.git import GitFailed, run_git
 from ...project.identity import git_folder, working_tree
 from .aider_runs import add_run
 from .documents import Document, is_abandoned, refuse_size
@@ -113,21 +112,10 @@ def _text_of(path: Path) -> str:
 
 
 def _is_tracked(path: Path) -> bool:
-    """A repository's own settings may name a monitor for git to run, so that is switched off."""
     if git_folder(working_tree(path.parent)) is None:
         return False
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", f":(icase,literal){path.name}"]
-    environment = {name: v for name, v in os.environ.items() if not name.startswith("GIT_")}
+    listing = ("--no-literal-pathspecs", "ls-files", f":(icase,literal){path.name}")
     try:
-        return bool(
-            subprocess.check_output(
-                command,
-                cwd=path.parent,
-                env=environment | OFFLINE_GIT,
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=GIT_SECONDS_MAX,
-            )
-        )
-    except (OSError, subprocess.SubprocessError) as error:
+        return bool(run_git(path.parent, *listing, seconds=GIT_SECONDS_MAX))
+    except GitFailed as error:
         raise UnreadableLog("git cannot say whether the repository tracks it") from error
