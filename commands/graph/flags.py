@@ -117,7 +117,8 @@ def lesson_flags(view: DatasetView, entity: str) -> list[str]:
     memories = [*filter(None, [note]), *(link.fact for link in _applications(view, entity))]
     flags = dict.fromkeys(flag for each in memories for flag in statement_flags(view, each))
     is_merged = note and not branch_of(view, note)  # though a link may not have been stated again
-    return [flag for flag in flags if not (is_merged and flag.startswith("from "))]
+    of_branches = {flag for flag in flags if flag.startswith("from ")} - {FROM_THE_REPOSITORY}
+    return [flag for flag in flags if not (is_merged and flag in of_branches)]
 
 
 def lesson_links(view: DatasetView, memory: Statement) -> list[Edge]:

@@ -66,6 +66,8 @@ def test_every_kind_arrives_whole_and_once(pair):
     assert ben.memory.describe_ontology().functional_relations == ["owned_by"]
     (row,) = [f for f in ben.memory.recall("who owns jobs").facts if f.relation == "owned_by"]
     assert (row.flags, row.evidence_status) == (["from the repository"], "intact")
+    [taught] = ben.memory.list_memories(kind="lesson").memories
+    assert taught.flags == ["from the repository"]
     assert all(each.memory.verify(projections=True).ok for each in pair)
 
 
