@@ -42,7 +42,7 @@ from ..text import count, noted, one_line, render, when
 
 _NAMES_SHOWN = 4
 _HOTSPOTS = "Several values: `supersede OLD_ID NEW_ID`, `contest ID ID` or `ontology functional`"
-_CONTRADICTIONS = "Contradictions: `supersede OLD_ID NEW_ID` or `forget --relation-id ID`"
+_CONTRADICTIONS = "Contradictions: `supersede OLD_ID NEW_ID` or `forget ID`"
 _HEADINGS = {
     "consolidate": "Perhaps one thing: `merge KEEP DROP`",
     "cross_connect": "Mentioned together: `remember` how they are related",
