@@ -3,7 +3,7 @@
     python benchmarks/publishing.py
 
 The baseline is the same call on the same ledger, with no look at the checkout. Times are processor
-time, and each ratio is the median of its pairs.
+time, and each ratio is the median of its pairs. No model is used, which makes the baselines short.
 """
 
 import json
@@ -17,13 +17,16 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
+from msgspec import structs
 from repository_sets import git
 from scale import report
 from scratch import scratch_home
 
 from mnemolog.commands import Memory
+from mnemolog.commands.publishing.folder import listing_of, write_files
+from mnemolog.commands.publishing.memory_file import MemoryFile
 
-MEMORIES, PAIRS, SETTLING_SECONDS = 5_000, 11, 2.1
+MEMORIES, PAIRS, SETTLING_SECONDS = 5_000, 9, 2.1
 QUESTION = "which team owns service 17"
 HOOK = """
 import sys
@@ -55,25 +58,17 @@ def compare(label: str, run: Callable[[bool], object]) -> None:
 def publish(home: Path) -> Path:
     (top := home / "origin").mkdir()
     git(top, "init", "-qb", "main")
-    memory = Memory(home / "publisher", project_dir=top, model="none")
-    memory.declare_functional_relations(names=["owned_by"])
-    services = [f"service {n}" for n in range(MEMORIES // 2)]
-    memory.remember(
-        entities=[
-            *({"name": f"team {n}", "type": "Organization"} for n in range(50)),
-            *({"name": n, "type": "System", "observations": [f"{n} retries"]} for n in services),
-        ],
-        relations=[
-            {
-                "source": name,
-                "name": "owned_by",
-                "target": f"team {n % 50}",
-                "description": "on call",
-            }
-            for n, name in enumerate(services)
-        ],
-    )
-    memory.publish(all=True)
+    files = [MemoryFile(kind="relation", name="owned_by", one_per="source")]
+    for n in range(MEMORIES // 2):
+        service, team = f"service {n}:System", f"team {n % 50}:Organization"
+        files += (
+            MemoryFile(
+                kind="fact", source=service, relation="owned_by", target=team, text="on call"
+            ),
+            MemoryFile(kind="observation", about=(service,), text=f"it retries {n % 9} times"),
+        )
+    dated = (structs.replace(f, id=f"{n:016x}", learned="2025-01-01") for n, f in enumerate(files))
+    write_files(top, {file.new_path(): file.encode() for file in dated})
     git(top, "add", "--all")
     git(
         top, "-c", "user.name=Test", "-c", "user.email=t@example.invalid", "commit", "-m", "Publish"
@@ -86,9 +81,13 @@ def main() -> None:
     with scratch_home() as home:
         top = publish(home)
         os.environ.update(MNEMOLOG_PROJECT_DIR=str(top), MNEMOLOG_DATA_DIR=str(home / "data"))
+        os.environ["MNEMOLOG_MODEL"] = "none"
         memory = Memory()
         report("first read, seconds", "", seconds(lambda: memory.log(limit=1)), 5)
         report("publish --check, seconds", "", seconds(memory.check_published), None)
+        listing = listing_of(top)
+        probe = seconds(lambda: [each.is_unchanged(top) for each in listing.folders])
+        report("one lstat for each file, ms", "", probe * 1e3, None)
         memory.index()
         time.sleep(SETTLING_SECONDS)
 
