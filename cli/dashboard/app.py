@@ -53,7 +53,9 @@ _HEADERS = {
 }
 
 
-def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> ASGIApp:
+def make_app(
+    workspace: Workspace, backlog: Backlog, port: int, token: str, *, read_only: bool
+) -> ASGIApp:
     files = {
         f"{prefix}/{path.relative_to(folder).as_posix()}": path
         for prefix, folder in _FOLDERS.items()
@@ -69,10 +71,13 @@ def make_app(workspace: Workspace, backlog: Backlog, port: int, token: str) -> A
             raise HTTPException(404)
         return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
 
+    api = Api(workspace, backlog, token, read_only=read_only)
     routes = [
         Route("/", page),
         Route(_AGENTS_PATH, _agents),
-        Route("/api/{tool}", Api(workspace, backlog, token).answer, methods=["GET", "POST"]),
+        Route("/api/{tool}", api.answer, methods=["GET", "POST"]),
+        Route("/actions/{name}", api.act, methods=["POST"]),
+        Route("/changes", api.changes),
         Route("/{name:path}", file),
     ]
     app = Starlette(routes=routes, exception_handlers={404: _not_found, 405: _wrong_method})

@@ -18,7 +18,12 @@ from .app import make_app
 
 
 def serve_dashboard(
-    workspace: Workspace, port: int, announce: Callable[[str], None], *, browse: bool
+    workspace: Workspace,
+    port: int,
+    announce: Callable[[str], None],
+    *,
+    browse: bool,
+    read_only: bool,
 ) -> None:
     """Serve until SIGINT or SIGTERM. `announce` is given the URL once it can be called."""
     workspace.models = Models(workspace.data_dir, fetch_in_background=True)  # no page waits for it
@@ -34,7 +39,8 @@ def serve_dashboard(
                 with suppress(OSError):  # the URL has been printed, and serves as well
                     held.enter_context(_browsing(url))
 
-        anyio.run(listener.serve, make_app(workspace, backlog, listener.port, token), ready)
+        app = make_app(workspace, backlog, listener.port, token, read_only=read_only)
+        anyio.run(listener.serve, app, ready)
 
 
 @contextmanager

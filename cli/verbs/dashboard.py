@@ -30,11 +30,13 @@ def view(no_open: bool, **arguments: object) -> None:
     "--port", type=click.IntRange(0, 65_535), default=0, metavar="N", help="Default: any free one."
 )
 @click.option("--no-open", is_flag=True, help="Only print the URL; open no browser.")
-def dashboard(port: int, no_open: bool) -> None:
-    """Browse the graph, recall, the ledger, transcripts and upkeep."""
+@click.option("--read-only", is_flag=True, help="Offer no button that changes anything.")
+def dashboard(port: int, no_open: bool, read_only: bool) -> None:
+    """Browse, review and look after the memory in a browser."""
     from ..dashboard.server import serve_dashboard  # no other verb needs a web server
 
     def announce(url: str) -> None:
-        show({"url": url}, [url, "Anyone with this link can read your memory. Ctrl-C stops it."])
+        can = "read" if read_only else "read and change"
+        show({"url": url}, [url, f"Anyone with this link can {can} your memory. Ctrl-C stops it."])
 
-    serve_dashboard(cli_workspace(), port, announce, browse=not no_open)
+    serve_dashboard(cli_workspace(), port, announce, browse=not no_open, read_only=read_only)

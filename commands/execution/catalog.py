@@ -25,8 +25,9 @@ from ..graph.ontology.types import AddEntityType
 from ..graph.remember import CrossConnect, Remember
 from ..graph.supersede import Supersede
 from ..hints.list_hints import ListHints
+from ..hints.try_hints import TryHints
 from ..history.commits import ListCommits, ListErasures
-from ..history.diff import Diff
+from ..history.diff import Diff, DiffCommit
 from ..history.event_log import History, ReadLog
 from ..history.graph_at import GetGraph, Replay
 from ..history.take_back import UndoConversation
@@ -113,6 +114,7 @@ class Operations:
     replay = _method(Replay)
     explore = _method(Explore)
     diff = _method(Diff)
+    diff_commit = _method(DiffCommit)
     log = _method(ReadLog)
     list_commits = _method(ListCommits)
     list_erasures = _method(ListErasures)
@@ -165,6 +167,7 @@ class Operations:
     link = _method(Link)
     health = _method(Health)
     list_hints = _method(ListHints)
+    try_hints = _method(TryHints)
     list_remotes = _method(ListRemotes)
     share = _method(Share)
     join = _method(Join)

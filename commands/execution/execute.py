@@ -1,7 +1,7 @@
 """Runs an operation for any surface: check it, run it, mend what is damaged, cut the result."""
 
-from collections.abc import Sequence
-from typing import TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import Struct, structs
 
@@ -16,6 +16,9 @@ from ..runtime.repair import repairing
 from ..runtime.results import Result
 from ..runtime.workspace import USER_DATASET, Workspace
 
+if TYPE_CHECKING:
+    from ..runtime.draft import Draft
+
 R = TypeVar("R", bound=Result)
 
 _NO_MEMORIES = ("learned", "conversations")
@@ -27,9 +30,10 @@ def execute(
     arguments: object,
     sessions: Sequence[str] = (),
     caller: Author | None = None,
+    precondition: Callable[["Draft"], None] | None = None,
 ) -> R:
     workspace.begin_call()
-    call = Call(workspace, sessions=sessions, caller=caller)
+    call = Call(workspace, sessions=sessions, caller=caller, precondition=precondition)
     mask = call.masker.text if issubclass(declared, Write) else str
     operation = parse_arguments(declared, declared.tool, arguments, mask)
     operation = operation.anchored(call) if isinstance(operation, Write) else operation
@@ -40,7 +44,7 @@ def execute(
         except NotFound as error:
             raise _with_user_hint(call, operation, error) from None
         except Offline as cause:
-            if not isinstance(operation, Write):
+            if precondition or not isinstance(operation, Write):  # a queue would not check it
                 raise
             from ..sharing.sync import queue
 

@@ -26,7 +26,10 @@ from .rows import descriptions_text
 
 WHOLE_ROWS_MAX = 300
 """Of entities, and of facts. A picture of more is a hairball."""
-CHANGES_PER_ROW_MAX = 4
+CHANGES_MAX = 10_000
+"""The rows of a page share this many marks. Those before `as_of` come first."""
+VARIED_SCAN_MAX = 2_000
+VARIED_PER_RELATION = 3
 SKIPPED_FACTS_MAX = 20_000
 
 Link = tuple[int, Id]
@@ -91,6 +94,7 @@ class Explore(Read[Explored], frozen=True, kw_only=True):
     around: Annotated[Name, Meta(description="An entity's name, or any id")] | None = None
     before: Annotated[int, Meta(ge=2, description="From the previous page")] | None = None
     limit: Limit = 40
+    varied: Annotated[bool, Meta(description="Add older facts of relations that it lacks")] = False
     as_of: AsOf | None = None
     dataset: str | None = None
 
@@ -113,6 +117,8 @@ class Explore(Read[Explored], frozen=True, kw_only=True):
             return result
         streams = _links_around(reading.graph, centre, self.before and self.before - 1)
         links, before = _take(reading.graph, merge(*streams, reverse=True), self.limit)
+        if self.varied and before and not self.before and reading.graph.node(centre):
+            links += islice(_other_relations(reading.graph, centre, links, before), self.limit)
         result = _explored(reading, links, [centre])
         result.centre, result.before = centre, before
         return result
@@ -130,6 +136,23 @@ def _take(graph: Graph, links: Iterable[Link], limit: int) -> tuple[list[Link], 
         (live if graph.edge(id) else gone).append((seq, id))
         last = seq
     return live + gone[:limit], None
+
+
+def _other_relations(graph: Graph, centre: Id, page: list[Link], before: int) -> Iterator[Link]:
+    """A busy entity's newest facts are often all alike, and would hide such as who owns it."""
+    shown = Counter(edge.fact.relation for edge in _edges(graph, page))
+    streams = [
+        graph.links(index, id, relation, until=before - 1)
+        for relation in graph.functional
+        for id in graph.family(centre)
+        for index in rows.FACTS_BY_SIDE.values()
+    ]
+    streams.append(merge(*_links_around(graph, centre, before - 1), reverse=True))
+    for seq, id in dict.fromkeys(link for s in streams for link in islice(s, VARIED_SCAN_MAX)):
+        fact = graph.row(id, rows.Fact)
+        if fact and shown[fact.relation] < VARIED_PER_RELATION and graph.edge(id):
+            shown[fact.relation] += 1
+            yield seq, id
 
 
 def _subject(graph: Graph, name: str) -> Id | None:
@@ -194,12 +217,14 @@ def _commits(reading: Reading, ids: set[Id]) -> list[CommitMark]:
     graph = reading.graph
     declarations = (seq for seq, _ in graph.links(rows.ALL_DECLARATIONS))
     seqs = {reading.seq, *islice(declarations, WHOLE_ROWS_MAX)}
-    for seq in islice(graph.wipes(), CHANGES_PER_ROW_MAX):
+    share = CHANGES_MAX // max(len(ids), WHOLE_ROWS_MAX // 10)
+    for seq in islice(graph.wipes(), share):
         seqs |= {reading.log.commit_holding(seq).start - 1, seq}
     for id in ids:
-        seqs.update(islice(graph.changes(id), CHANGES_PER_ROW_MAX))
-        if fact := graph.row(id, rows.Fact):
-            seqs.add(fact.seq)
+        seqs.update(islice(graph.changes(id), share))
+        seqs.update(seq for seq, _ in islice(graph.links(rows.OBSERVATIONS_BY_ENTITY, id), share))
+        if row := graph.row(id, rows.Fact) or graph.row(id, Entity):
+            seqs.add(row.seq)
     marks: list[CommitMark] = []
     for seq in sorted(seqs - {0}):
         if not marks or seq > marks[-1].seq:

@@ -4,7 +4,7 @@ from heapq import nlargest
 
 from ...ledger.clock import iso_of
 from ..runtime.call import Call
-from ..runtime.operation import Limit, Name, Read
+from ..runtime.operation import Limit, Name, Offset, Read
 from ..runtime.results import Item, Result, excerpt
 from .candidates import candidate
 from .hint import POSITION, Hint, HintKind
@@ -39,6 +39,7 @@ class ListHints(Read[GivenHints], frozen=True, kw_only=True):
 
     conversation: Name | None = None
     limit: Limit = 50
+    offset: Offset = 0
     dataset: str | None = None
 
     def run(self, call: Call) -> GivenHints:
@@ -49,7 +50,8 @@ class ListHints(Read[GivenHints], frozen=True, kw_only=True):
             if each.project == project and (each.conversation or "").startswith(wanted)
             for hint in each.hints
         )
-        latest = nlargest(self.limit + 1, given, key=lambda pair: pair[0].at)
+        latest = nlargest(self.offset + self.limit + 1, given, key=lambda pair: pair[0].at)
+        latest = latest[self.offset :]
         rows = [
             GivenRow(
                 at=iso_of(each.at),

@@ -67,6 +67,11 @@ class History(WideRead[SubjectHistory], frozen=True, kw_only=True):
             )
 
 
+def events_about(graph: Graph, name: str) -> Iterator[int]:
+    """Yields the `seq` of each event about the entity or id, newest first."""
+    return _about(graph, _subjects(graph, name, by_name=True))
+
+
 def _subjects(graph: Graph, name: str, *, by_name: bool) -> list[Entity | Note | Fact]:
     """All that ever went by this name or id; first, what does now."""
     found: list[Entity | Note | Fact] = []

@@ -70,7 +70,7 @@ class FactRanker:
             seeds = [seed for seed in seeds if seed.score >= weights.SEED_MIN * direct[0].score]
         shares = dict[Address, float]()
         beyond = (share for bridge in direct[:BRIDGES] for share in self._beyond(bridge))
-        for address, share in (*self._walk(seeds), *beyond):
+        for address, share in (*self._walk(seeds), *self._at_seeds(seeds, direct), *beyond):
             shares[address] = max(share, shares.get(address, 0.0))
         new = shares.keys() - self._hits.keys()
         cosines = self._search.meaning.cosines("fact", self._seqs, new)
@@ -94,6 +94,16 @@ class FactRanker:
             nearest = sorted(reached, key=lambda id: -reached[id])[: self._question.wanted["fact"]]
             frontier = {id: reached[id] for id in nearest}
             visited |= frontier.keys()
+
+    def _at_seeds(
+        self, seeds: list[RankedHit], direct: list[RankedHit]
+    ) -> Iterator[tuple[Address, float]]:
+        """The walk reads only a seed's newest facts. An older one that matches is just as near."""
+        shares = {seed.address[0]: weights.SEED_SHARE * seed.score for seed in seeds}
+        for hit in direct:
+            if edge := self._admitted(hit.address):
+                ends = (edge.source.id, edge.target.id)
+                yield from ((hit.address, shares[end]) for end in ends if end in shares)
 
     def _beyond(self, bridge: RankedHit) -> Iterator[tuple[Address, float]]:
         """Yield the facts at those ends of a good fact that the question does not name. They are

@@ -11,7 +11,6 @@ from ...ledger.clock import iso_of
 from ...ledger.errors import InvalidInput, MnemologError, NotFound, Offline, quoted
 from ..runtime.call import Call
 from ..runtime.workspace import TRANSCRIPTS_DATASET
-from ..times import parse_time
 from ..transcripts.omissions import ELSEWHERE, LIMIT
 from ..transcripts.reads import (
     PAGE_MESSAGES_DEFAULT,
@@ -22,7 +21,7 @@ from ..transcripts.reads import (
 )
 from ..transcripts.rows import LOCAL, POINTER, SCHEME, Pointed, machine_in
 from ..transcripts.scope import settle_project
-from ..transcripts.search import HITS_MAX, MessageHit, MessageHits, SearchSessions
+from ..transcripts.search import HITS_MAX, MessageHit, MessageHits, SearchSessions, time_bounds
 from ..transcripts.sync import Coverage
 from ..transcripts.working_folders import anchored
 from .agents import wanted
@@ -45,15 +44,16 @@ _REFUSALS: dict[str | None, type[MnemologError]] = {e.code: e for e in (InvalidI
 
 def search(operation: SearchSessions, call: Call) -> MessageHits:
     operation = structs.replace(operation, cwd=anchored(operation.cwd, call.workspace.project_dir))
-    network, limit = Network(call.workspace), min(operation.limit, HITS_MAX)
+    network, limit = Network(call.workspace), min(operation.limit, operation.hits_max)
     hosts, excluded = network.hosts(operation.host or ALL), operation.excluded(call)
-    since = operation.since and parse_time(operation.since, "since", call.now).period.start
+    since, until = time_bounds(operation.since, operation.until, call.now)
     continued = call.pinned(MergedOrder)
     agents, source = wanted(operation.source)
     arguments = arguments_of(
         operation,
         source=source,
-        since=iso_of(since) if isinstance(since, int) else None,  # by this machine's clock
+        since=None if since is None else iso_of(since),  # by this machine's clock
+        until=None if until is None else iso_of(until),
         exclude_session_ids=excluded,
         limit=HITS_MAX if continued else limit,  # newer hits may have come first
         sync=operation.sync and not continued,

@@ -3,6 +3,7 @@ each person has a list of their own."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 import msgspec
 from msgspec import Struct
@@ -14,9 +15,10 @@ from ...ledger.read_only import raising_read_only
 from ..graph.conversation_writes import events_of, is_remembered, statements
 from ..history.commit_summary import is_bare_mention
 from ..history.undo_conflicts import stands
-from ..runtime.call import Call, Reading
+from ..runtime.as_of import commit_end
+from ..runtime.call import Call, Reading, existing_dataset
 
-_FILE = "reviewed"
+MARK_FILE = "reviewed"
 _BOOKKEEPING = (
     events.LedgerCreated,
     events.SessionStarted,
@@ -73,7 +75,7 @@ def mark_reviewed(call: Call, dataset: str, ends: Collection[int] | None) -> int
     store = call.dataset(dataset).store
     if not store.exists():
         return 0
-    lock = Lock(store.folder / "locks" / _FILE)
+    lock = Lock(store.folder / "locks" / MARK_FILE)
     with raising_read_only(), lock.exclusive(), call.reading(dataset) as reading:
         waiting = [*unreviewed(call, reading)]
         left = [seqs for seqs in waiting if ends is not None and seqs[-1] not in ends]
@@ -81,13 +83,28 @@ def mark_reviewed(call: Call, dataset: str, ends: Collection[int] | None) -> int
         marked = {reading.log.envelope(end).commit for end in ends or () if end > through}
         later = _read(call, reading).later | marked if left else frozenset[str]()
         mark = _Mark(through, reading.log.head(through).hash, later)
-        write_atomically(store.folder / _FILE, msgspec.json.encode(mark))
+        write_atomically(store.folder / MARK_FILE, msgspec.json.encode(mark))
     return len(waiting) - len(left)
+
+
+def mark_waiting(call: Call, dataset: str, ends: Collection[int]) -> None:
+    """Puts the commits that end there back on the list."""
+    store = existing_dataset(call, dataset).store
+    lock = Lock(store.folder / "locks" / MARK_FILE)
+    with raising_read_only(), lock.exclusive(), call.reading(dataset) as reading:
+        log, mark = reading.log, _read(call, reading)
+        reopened = [log.commit_holding(commit_end(log, reading.seq, end)) for end in ends]
+        through = min(mark.through, *(seqs[0] - 1 for seqs in reopened))
+        between = takewhile(lambda seqs: seqs[-1] <= mark.through, reading.commits(through))
+        later = mark.later | {log.envelope(seqs[-1]).commit for seqs in between}
+        later -= {log.envelope(seqs[-1]).commit for seqs in reopened}
+        mark = _Mark(through, log.head(through).hash, later)
+        write_atomically(store.folder / MARK_FILE, msgspec.json.encode(mark))
 
 
 def _read(call: Call, reading: Reading) -> _Mark:
     with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeError):
-        path = call.dataset(reading.dataset).store.folder / _FILE
+        path = call.dataset(reading.dataset).store.folder / MARK_FILE
         mark = msgspec.json.decode(path.read_bytes(), type=_Mark)
         if 0 < mark.through <= reading.seq and reading.log.head(mark.through).hash == mark.hash:
             return mark

@@ -21,7 +21,7 @@ from ..runtime.as_of import Clocks
 from ..runtime.call import Call, Reading
 from ..runtime.dataset_view import DatasetView
 from ..runtime.limits import QUERY_CHARS_MAX
-from ..runtime.operation import Limit, Name, Read
+from ..runtime.operation import Limit, Name, Offset, Read
 from ..runtime.results import DatasetResult, Item
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class ListMemories(Read[Memories], frozen=True, kw_only=True):
     by: Literal["person", "agent"] | None = None
     never_given: Annotated[bool, Meta(description="Only those that are not in list_hints")] = False
     limit: Limit = 50
-    offset: Annotated[int, Meta(ge=0, le=1 << 40)] = 0
+    offset: Offset = 0
     dataset: str | None = None
 
     def run(self, call: Call) -> Memories:

@@ -100,8 +100,11 @@ class Call:
         authorship: Authorship | None = None,
         caller: Author | None = None,
         current: Sequence[str] = (),
+        precondition: Callable[["Draft"], None] | None = None,
     ) -> None:
-        """`current` names the datasets that have just been brought up to date."""
+        """`current` names the datasets that have just been brought up to date. `precondition` may
+        refuse a write, under the lock in which it is decided."""
+        self._precondition = precondition
         self.sessions = sessions
         """The ids by which the calling host knows its own conversation."""
         self.workspace = workspace
@@ -305,6 +308,8 @@ class Call:
             )
             if not self.authorship.at:  # a write that has waited speaks of earlier files
                 self.place(draft)
+            if self._precondition:
+                self._precondition(draft)
             with in_zone((self.authorship.zone or Zone()) if self.authorship.at else None):
                 result = decide(draft)
             _check_belonging(draft)

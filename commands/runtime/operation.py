@@ -22,6 +22,7 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 Name = Annotated[str, Meta(max_length=NAME_CHARS_MAX)]
 Limit = Annotated[int, Meta(ge=1, le=RESULTS_MAX)]
+Offset = Annotated[int, Meta(ge=0, le=1 << 40)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Budget = Annotated[int, Meta(ge=BUDGET_BYTES_MIN)]
 AsOf = Annotated[Name, Meta(description="As known then: a time, or @seq")]

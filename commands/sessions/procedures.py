@@ -2,7 +2,7 @@
 
 from heapq import nsmallest
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -19,7 +19,7 @@ from ..runtime.call import Call
 from ..runtime.dataset_view import DatasetView
 from ..runtime.limits import HOPS_MAX, RESULTS_MAX
 from ..runtime.omissions import Omissions
-from ..runtime.operation import AsOf, Limit, Name, Read, WideRead
+from ..runtime.operation import AsOf, Limit, Name, Offset, Read, WideRead
 from ..runtime.results import DatasetResult, Item
 
 HOPS = 2
@@ -103,12 +103,14 @@ class Procedures(DatasetResult, kw_only=True):
 
 
 class ListProcedures(Read[Procedures], frozen=True, kw_only=True):
-    """The steps by name, each with the transitions that lead on from it and their outcomes."""
+    """The steps, each with the transitions that lead on from it and their outcomes."""
 
     tool = "list_procedures"
     over_mcp = False
 
+    order: Literal["name", "failures"] = "name"
     limit: Limit = 100
+    offset: Offset = 0
     per_step: Annotated[int, Meta(ge=1, le=PER_STEP_MAX)] = PER_STEP_MAX
     dataset: str | None = None
 
@@ -117,7 +119,12 @@ class ListProcedures(Read[Procedures], frozen=True, kw_only=True):
             graph = reading.graph
             steps = [entity for entity in graph.entities() if entity.type == PROCEDURE]
             omissions = Omissions()
-            omissions.counts["steps"] = max(0, len(steps) - self.limit)
+            omissions.counts["steps"] = max(0, len(steps) - self.offset - self.limit)
+
+            def rank(step: Entity) -> tuple[int, str]:
+                ways = outcomes_from(reading.state, step.id) if self.order == "failures" else {}
+                return -sum(each["failed"] for each in ways.values()), step.name.casefold()
+
             rows = [
                 ProcedureRow(
                     id=step.id,
@@ -125,7 +132,7 @@ class ListProcedures(Read[Procedures], frozen=True, kw_only=True):
                     description=graph.description(step),
                     transitions=transitions(reading, step, omissions, 1, self.per_step),
                 )
-                for step in nsmallest(self.limit, steps, key=lambda step: step.name.casefold())
+                for step in nsmallest(self.offset + self.limit, steps, key=rank)[self.offset :]
             ]
             return Procedures(
                 dataset=reading.dataset,

@@ -151,7 +151,8 @@ class MatchingMessages:
             if transcript and (not scope.agents or transcript.agent in scope.agents):
                 spot = self._messages.spot_of(id, place)
                 message = self._messages.at(spot)  # it may have been filed otherwise since
-                if message.is_prose and (scope.since is None or (message.at or 0) >= scope.since):
+                at = message.at or 0
+                if message.is_prose and (scope.since or 0) <= at <= (scope.until or at):
                     yield spot, cosine
 
     def _narrowed(self, scope: "Scope") -> "Scope":

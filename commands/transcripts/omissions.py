@@ -12,6 +12,7 @@ _CAUSES = {
     ELSEWHERE: "in other projects; --all-projects (all_projects) includes them",
     LIMIT: "beyond --limit",
     "since": "before --since",
+    "until": "after `until`",
     "source": "of agents that --source does not name",
     "kinds": "of other kinds; see --kind (kinds)",
     "cwd": "outside --cwd",

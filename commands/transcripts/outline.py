@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
+from ...projections.fulltext.tokens import uncoloured
 from ..runtime.call import Call
 from ..runtime.limits import QUERY_CHARS_MAX, RESULTS_MAX
 from ..runtime.operation import Name, Read
@@ -35,7 +36,7 @@ class Outline(Result, kw_only=True):
     times: list[int | None]
     """Of the same messages, in seconds since 1970."""
     matches: list[int]
-    """The places of those that have a word of the query."""
+    """The places of those that have the most words of the query."""
 
 
 class OutlineSession(Read[Outline], frozen=True, kw_only=True):
@@ -60,16 +61,19 @@ class OutlineSession(Read[Outline], frozen=True, kw_only=True):
 
         words = stems(self.query)
         outline = Outline(seq=0, title="", places=[], times=[], matches=[])
+        found = dict[int, int]()
         for page in self._pages(read, outline.warnings):
             outline.seq = page.seq
             for row in (each for each in page.messages if not each.envelope):
                 place = int(machine_in(row.pointer)[0].rpartition("/")[2])
                 outline.places.append(place)
                 outline.times.append(_seconds(row.ts))
-                if words and _matcher(words, row.text).words_in(row.text):
-                    outline.matches.append(place)
+                text = uncoloured(row.text)
+                found[place] = len(_matcher(words, text).words_in(text)) if words else 0
                 if not outline.title and (row.role, row.kind) == ("user", "text"):
                     outline.title = excerpt(row.text)
+        most = max(found.values(), default=0)
+        outline.matches = [place for place, count in found.items() if count == most > 0]
         return outline
 
     def _pages(
@@ -103,7 +107,8 @@ class Marks(Result, kw_only=True):
 
 
 class MarkMatches(Read[Marks], frozen=True, kw_only=True):
-    """Split texts at the words by which search_sessions would find them. It reads no dataset."""
+    """Split texts at the words by which search_sessions would find them. Colour codes are
+    left out. It reads no dataset."""
 
     tool = "mark_matches"
     over_mcp = False
@@ -116,7 +121,7 @@ class MarkMatches(Read[Marks], frozen=True, kw_only=True):
         from ...projections.fulltext.search import stems
 
         words, split = stems(self.query), _split_snippet if self.snippets else _split
-        return Marks(seq=0, parts=[split(text, words) for text in self.texts])
+        return Marks(seq=0, parts=[split(uncoloured(text), words) for text in self.texts])
 
 
 def _matcher(words: "Sequence[Word]", text: str) -> "Matcher":

@@ -17,7 +17,6 @@ from ..runtime.limits import RESULTS_MAX
 from ..runtime.operation import Limit, Name, WideRead
 from ..runtime.results import Absent, Item, excerpt
 from ..runtime.workspace import TRANSCRIPTS_DATASET
-from ..times import parse_time
 from .digest import Digest, digest_of
 from .messages import Messages
 from .omissions import ELSEWHERE, FILTERS, LIMIT, Partial
@@ -38,7 +37,7 @@ from .rows import (
     transcripts_named,
 )
 from .scope import AllProjects, selected, settle_project
-from .search import Sources
+from .search import Sources, time_bounds
 from .sync import CATCH_UP_SECONDS, Sync
 
 PAGE_MESSAGES_MAX = 500
@@ -346,12 +345,13 @@ class ListRecentSessions(WideRead[RecentSessions], frozen=True, kw_only=True):
     cwd: str | None = None
     all_projects: AllProjects = False
     since: Name | None = None
+    until: Name | None = None
     limit: Limit = 25
     sync: bool = True
 
     def run(self, call: Call) -> RecentSessions:
         agents = choices(self.source, AGENTS, "source")
-        since = parse_time(self.since, "since", call.now).period.start if self.since else None
+        since, until = time_bounds(self.since, self.until, call.now)
         sync, is_first_page = Sync(call, agents, CATCH_UP_SECONDS), not call.pins.heads
         if agents and not (self.all_projects or self.cwd):
             settle_project(call, sync=self.sync)
@@ -365,7 +365,8 @@ class ListRecentSessions(WideRead[RecentSessions], frozen=True, kw_only=True):
                 bars = {
                     "cwd" if self.cwd else ELSEWHERE: within is not None and row.id not in within,
                     "source": bool(agents) and row.agent not in agents,
-                    "since": since is not None and (row.started_at or 0) < since,
+                    "since": since is not None and (row.ended_at or row.started_at or 0) < since,
+                    "until": until is not None and (row.started_at or 0) > until,
                 }
                 match [name for name, is_barred in bars.items() if is_barred]:
                     case []:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated, ClassVar, get_args
 
 from msgspec import Meta, Struct, structs
 
@@ -84,11 +84,20 @@ class _RankedMessages(Struct):
     left_out: dict[str, int] = {}
 
 
+def time_bounds(since: str | None, until: str | None, now: int) -> tuple[int | None, int | None]:
+    """Returns the first instant of `since`, and the last of `until`."""
+    return (
+        parse_time(since, "since", now).period.start if since else None,
+        parse_time(until, "until", now).period.end - 1 if until else None,
+    )
+
+
 class SearchSessions(WideRead[MessageHits], frozen=True):
     """Search all agents' past conversations in this project, here and on remotes, deleted ones too.
     A hit's pointer opens in get_context, and serves as evidence."""
 
     tool = "search_sessions"
+    hits_max: ClassVar[int] = HITS_MAX
 
     query: Annotated[str, Meta(max_length=QUERY_CHARS_MAX)] = ""
     source: Sources | None = None
@@ -96,6 +105,7 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
     cwd: Annotated[str, Meta(description="A part of any project's folder")] | None = None
     all_projects: AllProjects = False
     since: Name | None = None
+    until: Name | None = None
     host: Name | None = None
     limit: Annotated[int, Meta(ge=1)] = 20
     include_injected: bool = False
@@ -131,13 +141,13 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
 
     def run(self, call: Call) -> MessageHits:
         agents, kinds = choices(self.source, AGENTS, "source"), choices(self.kinds, KINDS, "kinds")
-        since = parse_time(self.since, "since", call.now).period.start if self.since else None
+        since, until = time_bounds(self.since, self.until, call.now)
         if agents and self.keeps_to_project:
             settle_project(call, sync=self.sync)
         sync, found = Sync(call, agents, CATCH_UP_SECONDS), call.pinned(_RankedMessages)
         sync.run() if self.sync and not found else sync.skip()
         kinds = kinds or [kind for kind in KINDS if kind != "reasoning"]
-        found = found or call.pin(self._find(call, agents, kinds, since))
+        found = found or call.pin(self._find(call, agents, kinds, since, until))
         coverage = sync.coverage(logs_selected(call, self.cwd, all_projects=self.all_projects))
         with call.reading(TRANSCRIPTS_DATASET) as reading:
             result = MessageHits(
@@ -153,18 +163,25 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
     def noted(self, result: MessageHits, left_out: dict[str, int]) -> MessageHits:
         rough = self.semantic or quoted_phrase(self.query) is not None
         result.leave_out(left_out, "match", at_least=rough)
-        if LIMIT in result.left_out and self.limit >= HITS_MAX:
-            result.notes.append(f"A search gives {HITS_MAX} hits at most; add a word or a filter.")
+        if LIMIT in result.left_out and self.limit >= self.hits_max:
+            result.notes.append(
+                f"A search gives {self.hits_max} hits at most; add a word or a filter."
+            )
         return result
 
     def _find(
-        self, call: Call, agents: list[Agent], kinds: list[MessageKind], since: int | None
+        self,
+        call: Call,
+        agents: list[Agent],
+        kinds: list[MessageKind],
+        since: int | None,
+        until: int | None,
     ) -> _RankedMessages:
         from ...projections.fulltext.messages import Scope
         from .matching import MatchingMessages, words_of
 
         found = _RankedMessages([], self.excluded(call), [])
-        dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, HITS_MAX)
+        dataset, limit = call.dataset(TRANSCRIPTS_DATASET), min(self.limit, self.hits_max)
         head, words = call.locate(dataset, Clocks())[0], words_of(self.query)
         if not head.seq or (self.query.strip() and not words):
             return found
@@ -183,6 +200,7 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
                 within=selected(call, transcripts, self.cwd, all_projects=self.all_projects),
                 without=[*forgotten, *left_out],
                 since=since,
+                until=until,
                 files=self._files(call),
                 injected=self.include_injected,
             )
@@ -208,12 +226,13 @@ class SearchSessions(WideRead[MessageHits], frozen=True):
         if scope.within is not None and not self.cwd:
             others = structs.replace(scope, within=None, without=[*scope.without, *scope.within])
             yield ELSEWHERE, matches.count(others, loosely=not spots or spots[0][1] < ALL_WORDS)
-        if len(spots) == min(self.limit, HITS_MAX):
+        if len(spots) == min(self.limit, self.hits_max):
             yield LIMIT, matches.beyond(scope, len(spots))
         if spots:
             return
         lifts: dict[str, dict[str, object]] = {
             "since": {"since": None},
+            "until": {"until": None},
             "source": {"agents": []},
             "kinds": {"kinds": [*KINDS]},
             "cwd": {"within": None} if self.cwd else {},

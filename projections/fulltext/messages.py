@@ -145,6 +145,8 @@ class Scope(Struct, frozen=True, kw_only=True):
     within: Collection[Id] | None = None
     without: Collection[Id] = ()
     since: Micros | None = None
+    until: Micros | None = None
+    """The last instant that counts."""
     files: Collection[str] = ()
     """Any of these, for a search of tool calls by file alone."""
     injected: bool = False
@@ -286,6 +288,8 @@ def _filters(scope: Scope) -> list[tuple[Occur, Query]]:
         needed.append(any_of("transcript", [*map(number_of, scope.within)]))
     if scope.since is not None:
         needed.append(_between("at", scope.since // 1_000_000, None))
+    if scope.until is not None:
+        needed.append(_between("at", None, scope.until // 1_000_000))
     if scope.seqs.start > 1:
         needed.append(_between("spot", scope.seqs.start << _INDEX_BITS, None))
     barred = [any_of("transcript", [*map(number_of, scope.without)])] if scope.without else []

@@ -74,14 +74,20 @@ def watched(browser, **options):
         context.set_default_timeout(WAIT_MILLISECONDS_MAX)
         page, hosts = context.new_page(), set()
         problems = page.problems = []
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("console", lambda line: _is_problem(line) and problems.append(line.text))
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("dialog", lambda dialog: (problems.append("a dialog opened"), dialog.dismiss()))
         page.on("request", lambda request: hosts.add(_host(request.url)))
         yield page
-        assert problems == []
+        assert problems == [], problems
         hosts.discard(None)
         assert len(hosts) <= 1 and all(host.startswith("127.0.0.1:") for host in hosts), hosts
+
+
+def _is_problem(line):
+    """A page polls for changes to the last, and its server may be the first to go."""
+    polled = urlsplit(line.location["url"]).path == "/changes"
+    return line.type == "error" and not (polled and "net::ERR_" in line.text)
 
 
 def _host(url):
@@ -110,6 +116,16 @@ def tab(browser):
 def dashboard(scratch_home):
     with serving() as server:
         yield server
+
+
+def part(tab, name):
+    return tab.get_by_role("region", name=name, exact=True)
+
+
+def refused(tab):
+    """The browser logs each reply that is not a success."""
+    assert tab.problems and all("Failed to load resource" in each for each in tab.problems)
+    tab.problems.clear()
 
 
 def ask(server, path, body=None, *, method=None, bearer=True, **headers):

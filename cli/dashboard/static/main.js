@@ -2,25 +2,32 @@
 //
 // A page is `pages/NAME.js` with `pages/NAME.css`. It exports `mount(root, { dataset, signal })`,
 // which builds it and returns `render(state)`. That is called with the hash's state, at once and
-// on every change. Leaving the page or changing the dataset aborts `signal`.
+// on every change. Leaving the page or changing the dataset aborts `signal`. A page stays live by
+// drawing into a `region` (lib/api.js).
 
+import { dropQuotes, undoLatest } from "./lib/actions.js";
 import { call } from "./lib/api.js";
-import { failure, fill, h, loading } from "./lib/dom.js";
+import { failure, fill, h, loading, sentence } from "./lib/dom.js";
+import { onChange, startPolling, watch } from "./lib/live.js";
 import { current, href } from "./lib/route.js";
 
 const PAGES = new Map([
   ["graph", "Graph"],
+  ["memories", "Memories"],
+  ["review", "Review"],
   ["recall", "Recall"],
+  ["hints", "Hints"],
   ["ledger", "Ledger"],
   ["transcripts", "Transcripts"],
   ["upkeep", "Upkeep and health"],
 ]);
 
-const [main, tabs, picker, toggle] = ["main", "pages", "dataset", "theme"].map((id) =>
-  document.getElementById(id),
+const [main, tabs, picker, toggle, status] = ["main", "pages", "dataset", "theme", "status"].map(
+  (id) => document.getElementById(id),
 );
 const sheets = new Map();
 let shown;
+let known = { default: "", datasets: [] };
 
 function setUpTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -50,7 +57,7 @@ function styled(page) {
   return sheets.get(page);
 }
 
-function drawHeader(page, dataset, known) {
+function drawHeader(page, dataset) {
   document.title = `${PAGES.get(page)} · ${dataset} · Mnemolog`;
   for (const tab of tabs.children) {
     tab.href = href(tab.dataset.page);
@@ -63,21 +70,23 @@ function drawHeader(page, dataset, known) {
 
 async function open(page, dataset, signal) {
   fill(main, loading());
-  const [module] = await Promise.all([import(`./pages/${page}.js`), styled(page)]);
+  const [module] = await Promise.all([import(`./pages/${page}.js`), styled(page), watch(dataset)]);
   if (signal.aborted) return null;
+  onChange(["memory"], dropQuotes);
+  onChange(["datasets"], () => listDatasets().then(() => signal.aborted || drawHeader(page, dataset)));
   const root = h("div", { class: `page page-${page}` });
   fill(main, root);
   return module.mount(root, { dataset, signal });
 }
 
-async function route(known) {
+async function route() {
   const { page, state } = current();
   if (!PAGES.has(page)) return location.replace(href("graph", state));
   const dataset = state.dataset || known.default;
   if (shown?.page !== page || shown.dataset !== dataset) {
     shown?.left.abort();
     const left = new AbortController();
-    drawHeader(page, dataset, known);
+    drawHeader(page, dataset);
     shown = { page, dataset, left, mounted: open(page, dataset, left.signal) };
   }
   const { left, mounted } = shown;
@@ -90,24 +99,37 @@ async function route(known) {
   }
 }
 
+/** If this project's dataset is damaged, the pages that say so must still open. */
+async function listDatasets() {
+  known = await call("list_datasets").catch(() => known);
+}
+
+function showStatus(error) {
+  const message = error ? sentence(error.message) : "";
+  if (status.textContent !== message) fill(status, message).hidden = !error;
+}
+
+function onKey(event) {
+  if (event.target.closest("input, select, textarea, dialog")) return;
+  const search = main.querySelector("input[type=search]");
+  if (event.key === "z" && (event.ctrlKey || event.metaKey)) undoLatest();
+  if (event.key === "/" && search) {
+    event.preventDefault();
+    search.select();
+  }
+}
+
 async function start() {
   setUpTheme();
   fill(tabs, [...PAGES].map(([page, title]) => h("a", { "data-page": page }, title)));
-  // If this project's dataset is damaged, the pages that say so must still open.
-  const known = await call("list_datasets").catch(() => ({ default: "", datasets: [] }));
+  startPolling(showStatus);
+  await listDatasets();
   picker.addEventListener("change", () => {
     location.hash = href(current().page, { dataset: picker.value });
   });
-  addEventListener("hashchange", () => route(known));
-  addEventListener("keydown", focusSearch);
-  route(known);
-}
-
-function focusSearch(event) {
-  const search = main.querySelector("input[type=search]");
-  if (event.key !== "/" || !search || event.target.matches("input, select, textarea")) return;
-  event.preventDefault();
-  search.select();
+  addEventListener("hashchange", route);
+  addEventListener("keydown", onKey);
+  route();
 }
 
 start();

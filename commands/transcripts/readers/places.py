@@ -46,9 +46,12 @@ class Machine:
         users = [*self.editors(), f"{self.home}/.vscode-server/data/User"]
         return [f"{user}/globalStorage/{extension}/tasks" for user in users]
 
+    def possible_places(self, agent: Agent) -> list[str]:
+        return [*filter(None, dict.fromkeys(_PLACES[agent](self)))]
+
     def places(self, agent: Agent) -> list[Path]:
         """Those that exist, each once."""
-        return [Path(place) for place in dict.fromkeys(_PLACES[agent](self)) if _exists(place)]
+        return [Path(place) for place in self.possible_places(agent) if _exists(place)]
 
 
 def dashed(path: str) -> str:

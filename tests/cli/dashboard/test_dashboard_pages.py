@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from mnemolog.commands import Memory
 from mnemolog.ledger.record import Stored
 from support import showcase
-from support.browser import MARKUP, watched
+from support.browser import MARKUP, part, refused, watched
 from support.facts import arguments_for, tell
 from support.ledgers import rewrite
 
@@ -17,15 +17,6 @@ from support.ledgers import rewrite
 def shop(memory, clock, scratch_home):
     showcase.fill(memory, clock, scratch_home)
     return memory
-
-
-def card(tab, name):
-    return tab.get_by_role("region", name=name, exact=True)
-
-
-def refused(tab):
-    """The browser logs each reply that is not a success."""
-    assert len(tab.problems) == 1 and "Failed to load resource" in tab.problems.pop()
 
 
 def test_the_shell_hides_the_token_and_keeps_state_theme_and_dataset(dashboard, tab, memory):
@@ -41,16 +32,16 @@ def test_the_shell_hides_the_token_and_keeps_state_theme_and_dataset(dashboard, 
     expect(tab.get_by_text("Ask what an agent would ask")).to_be_visible()
     tab.keyboard.press("/")
     tab.keyboard.type("billing\n")
-    expect(card(tab, "Facts")).to_contain_text("billing uses Stripe")
+    expect(part(tab, "Facts")).to_contain_text("billing uses Stripe")
     tab.get_by_role("link", name="Ledger").click()
-    expect(card(tab, "Commits")).to_contain_text("Stripe")
+    expect(part(tab, "Commits")).to_contain_text("Stripe")
     tab.go_back()
     expect(tab.get_by_label("Query")).to_have_value("billing")
 
 
 def test_recall_follows_both_clocks_and_names_a_bad_one(dashboard, tab, shop):
     tab.goto(dashboard.at("recall", q="who owns billing"))
-    facts = card(tab, "Facts")
+    facts = part(tab, "Facts")
     expect(facts).to_contain_text("billing owned_by Priya")
     for label, time, owner in [("Known at", "2026-02-01", "Tomas"), ("True at", "2025-10", "Ines")]:
         tab.get_by_label(label).fill(time)
@@ -60,6 +51,10 @@ def test_recall_follows_both_clocks_and_names_a_bad_one(dashboard, tab, shop):
     facts.get_by_role("link", name="billing owned_by Ines").click()
     expect(tab.locator(".page-graph")).to_contain_text("CODEOWNERS:12")  # in the fact's details
     assert f"known={shop.log(as_of='2026-02-01').seq}" in tab.url
+    tab.goto(dashboard.at("recall", q="who owned billing in October 2025"))
+    facts.get_by_role("link", name="billing owned_by Ines").click()
+    slider = tab.get_by_role("slider", name="True at")
+    expect(slider).to_have_attribute("aria-valuetext", "2025-10-01")
     tab.go_back()
     tab.get_by_label("Known at").fill("@99999")
     tab.keyboard.press("Enter")
@@ -77,9 +72,9 @@ def test_a_time_that_is_shown_can_be_typed_back_in_any_zone(browser, dashboard, 
         tab.goto(dashboard.at("ledger"))
         shown = tab.locator(".commit", has_text="Kafka").locator("time").inner_text()
         assert shown.endswith(" -07:00")
-        card(tab, "Diff").get_by_label("From").fill(shown)
+        part(tab, "Diff").get_by_label("From").fill(shown)
         tab.keyboard.press("Enter")
-        expect(card(tab, "Diff")).to_contain_text(f"@{seqs[0]} to @{seqs[2]}")
+        expect(part(tab, "Diff")).to_contain_text(f"@{seqs[0]} to @{seqs[2]}")
 
         tab.get_by_role("link", name="Recall").click()
         tab.get_by_label("Query").fill("billing")
@@ -87,7 +82,7 @@ def test_a_time_that_is_shown_can_be_typed_back_in_any_zone(browser, dashboard, 
         tab.get_by_label("True at").fill(bare)
         tab.keyboard.press("Enter")
         expect(tab.locator(".recall-summary")).to_contain_text(f"at @{seqs[1]}")
-        card(tab, "Facts").get_by_role("link").first.click()
+        part(tab, "Facts").get_by_role("link").first.click()
         slider = tab.get_by_role("slider", name="True at")
         expect(slider).to_have_attribute("aria-valuetext", f"{bare[:16]} -07:00")
 
@@ -103,12 +98,12 @@ def test_each_leg_is_as_wide_as_its_share_and_negative_ones_lie_left(dashboard, 
     assert legs["confidence"] < 0 < legs["text"]
     tab.goto(dashboard.at("recall", q="billing Stripe"))
     text, doubt = (
-        card(tab, "Facts").locator(f"[data-leg={leg}]").bounding_box()
+        part(tab, "Facts").locator(f"[data-leg={leg}]").bounding_box()
         for leg in ("text", "confidence")
     )
     assert doubt["width"] / text["width"] == pytest.approx(-legs["confidence"] / legs["text"], 0.02)
     assert doubt["x"] + doubt["width"] == pytest.approx(text["x"], abs=1)
-    entity = card(tab, "Entities").locator("[data-leg]").first.bounding_box()
+    entity = part(tab, "Entities").locator("[data-leg]").first.bounding_box()
     assert entity["x"] == pytest.approx(text["x"], abs=1)
     expect(tab.get_by_label("Legs of the score")).to_contain_text("takes away")
 
@@ -125,7 +120,7 @@ def test_a_late_reply_does_not_replace_a_newer_one(dashboard, tab, memory):
         tab.goto(dashboard.at("recall", q="Stripe"))
     tab.get_by_label("Query").fill("Lucene")
     tab.keyboard.press("Enter")
-    expect(card(tab, "Facts")).to_contain_text("Lucene")
+    expect(part(tab, "Facts")).to_contain_text("Lucene")
     with tab.expect_request_finished():
         held[0].continue_()
     tab.evaluate("fetch('/').then((reply) => reply.text())")  # time to draw it, if it would
@@ -134,15 +129,16 @@ def test_a_late_reply_does_not_replace_a_newer_one(dashboard, tab, memory):
 
 def test_the_ledger_compares_two_points_and_pages_back_to_its_start(dashboard, tab, shop):
     tab.goto(dashboard.at("ledger"))
-    expect(card(tab, "Chain")).to_contain_text(shop.verify().head)
+    expect(part(tab, "Chain")).to_contain_text(shop.verify().head)
     handover = tab.locator(".commit", has_text="billing --owned_by--> Priya")
     handover.get_by_title("Show what it changed").click()
-    expect(card(tab, "Removed")).to_contain_text("billing owned_by Tomas")
-    expect(card(tab, "Added").get_by_role("listitem")).to_have_text(["billing owned_by Priya"])
-    card(tab, "Diff").get_by_label("From").fill("2025-10-01")
+    expect(part(tab, "Removed")).to_contain_text("billing owned_by Tomas")
+    expect(part(tab, "Added").get_by_role("listitem")).to_have_text(["billing owned_by Priya"])
+    handover.get_by_label("Compare to").click()
+    part(tab, "Diff").get_by_label("From").fill("2025-10-01")
     tab.keyboard.press("Enter")
-    expect(card(tab, "Removed")).to_contain_text("billing owned_by Ines")
-    expect(card(tab, "Changed")).to_contain_text("billing owned_by Tomas recorded, superseded")
+    expect(part(tab, "Removed")).to_contain_text("billing owned_by Ines")
+    expect(part(tab, "Changed")).to_contain_text("billing owned_by Tomas recorded, superseded")
     handover.get_by_label("Compare from").click()
     expect(tab.get_by_text("No difference")).to_be_visible()
     expect(tab.locator(".commit [aria-pressed=true]")).to_have_count(2)
@@ -164,13 +160,19 @@ def test_the_ledger_shows_receipts_and_then_damage(dashboard, tab, memory):
     seq = memory.remember(source_text="billing closes at night").seq
     tell(memory, "billing:System --uses--> Stripe:Concept")
     tab.goto(dashboard.at("ledger"))
-    expect(card(tab, "Erasure receipts")).to_contain_text("chosen by text")
-    expect(card(tab, "Commits")).to_contain_text("billing closes at night")
-    expect(card(tab, "Chain")).to_contain_text("Intact")
+    expect(part(tab, "Commits")).to_contain_text("billing closes at night")
+    expect(part(tab, "Chain")).to_contain_text("Intact")
     assert "quokka" not in tab.content()
+    tab.get_by_label("Erasure receipts").check()
+    expect(tab.locator(".commit")).to_contain_text(["chosen by text"])
+    expect(tab.locator(".commit")).to_have_count(1)
     rewrite(memory, seq, lambda stored: Stored(stored.envelope, stored.texts, bytes(32)))
     tab.get_by_role("button", name="Verify").click()
-    expect(card(tab, "Chain")).to_contain_text(f"The first bad event is @{seq}.")
+    expect(part(tab, "Chain")).to_contain_text(f"The first bad event is @{seq}.")
+    tab.get_by_role("link", name="Upkeep").click()
+    expect(part(tab, "Datasets")).to_contain_text("damaged")
+    expect(part(tab, "Findings")).to_contain_text("problem")
+    tab.problems.clear()  # other reads may have met the damage
 
 
 def test_a_long_ledger_is_verified_only_when_asked(dashboard, tab, memory):
@@ -181,9 +183,9 @@ def test_a_long_ledger_is_verified_only_when_asked(dashboard, tab, memory):
 
     tab.route("**/api/list_commits", lengthened)
     tab.goto(dashboard.at("ledger"))
-    expect(card(tab, "Chain")).to_contain_text("Not verified")
+    expect(part(tab, "Chain")).to_contain_text("Not verified")
     tab.get_by_role("button", name="Verify").click()
-    expect(card(tab, "Chain")).to_contain_text("Intact")
+    expect(part(tab, "Chain")).to_contain_text("Intact")
 
 
 def test_markup_in_every_stored_field_is_inert(dashboard, tab, memory):
@@ -209,6 +211,7 @@ def test_markup_in_every_stored_field_is_inert(dashboard, tab, memory):
         ("recall", {"q": MARKUP, "mode": "hybrid"}, recalled),
         ("recall", {"q": MARKUP, "mode": "rules"}, "content title text"),
         ("recall", {"q": MARKUP, "mode": "summaries"}, "summary source"),
+        ("memories", {}, "name description seen target source_text summary content title text"),
         ("ledger", {"from": f"@{start}"}, "name description seen target source_text content"),
     ]:
         tab.goto(dashboard.at(page, **state))

@@ -197,3 +197,56 @@ def test_a_hit_of_another_machine_opens_there(tab, data_dir, tmp_path, monkeypat
             expect(machines).to_have_text(
                 [re.compile(r"^desk[\d,]+ msok"), re.compile("^lab.*unr")]
             )
+
+
+def test_tools_read_well_and_a_thread_stays_put_as_it_grows(tab, dashboard, memory, scratch_home):
+    edit = {"file_path": "/w/a.py", "old_string": "keep\nslow = 1", "new_string": "keep\nslow = 0"}
+    steps = [
+        ("user", "The quota is odd.\n" + "filler\n" * 3000 + "The quota was exceeded."),
+        ("call", "Edit", edit),
+        ("result", "\x1b[31mquota\x1b[0m \x1b[1mexceeded\x1b[0m"),
+        ("assistant", "Only the quota."),
+    ]
+
+    def write(steps):
+        records = claude_records("s1", steps)
+        records[2]["message"]["content"][0]["is_error"] = True
+        write_lines(claude_session(scratch_home, "s1", []), records)
+        memory.reindex()
+
+    write(steps)
+    tab.goto(dashboard.at("transcripts", q="quota exceeded"))
+    tab.locator(".talk-row", has_text="filler").click()
+    expect(tab.locator(f"{CURRENT} mark", has_text="exceeded")).to_be_in_viewport()
+    expect(tab.locator(".talk-tally")).to_have_text("1 of 2 matching messages")
+    failed = tab.locator(".talk-message[data-failed]")
+    expect(failed).to_contain_text("Tool failed")
+    expect(failed.locator(".talk-text")).to_have_text("quota exceeded")
+    expect(tab.locator(".talk-arguments")).to_have_text("file_path/w/a.py")
+    expect(tab.locator(".talk-diff [data-line]")).to_have_text(["-slow = 1", "+slow = 0"])
+    with tab.expect_request("**/api/long_search"):
+        search(tab, "quota exceeded")
+    tab.go_back()
+
+    expect(tab.locator(f"{CURRENT} mark", has_text="exceeded")).to_be_in_viewport()
+    top = tab.locator(".talk-messages").evaluate("pane => pane.scrollTop")
+    write([*steps, ("user", "A wombat has joined.")])
+    expect(tab.locator(".talk-message").last).to_contain_text("wombat")
+    assert tab.locator(".talk-messages").evaluate("pane => pane.scrollTop") == top
+    memory.erase(text="wombat", dataset="transcripts", yes=True)
+    expect(tab.locator("main")).not_to_contain_text("wombat")
+    tab.reload()
+    expect(tab.locator(CURRENT)).to_contain_text("The quota is odd.")
+
+
+def test_dates_go_by_messages_and_hits_go_on_past_100(tab, dashboard, pointer, scratch_home):
+    rows, next_day = tab.locator(".talk-row"), (START + timedelta(hours=25)).isoformat()
+    tab.goto(dashboard.at("transcripts", since=next_day, until=next_day))
+    expect(rows).to_contain_text(["Why are the retries"])
+    expect(rows).to_have_count(1)
+    tab.goto(dashboard.at("transcripts", q="retry", until=next_day))
+    expect(rows).to_have_count(2)
+    claude_session(scratch_home, "s2", [("user", f"ping {n}") for n in range(110)], cwd="/w/far")
+    tab.goto(dashboard.at("transcripts", q="ping", folder="far", limit=60))
+    tab.get_by_role("link", name="Show more").click()
+    expect(rows).to_have_count(110)

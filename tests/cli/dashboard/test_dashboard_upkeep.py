@@ -1,28 +1,17 @@
-"""The page Upkeep and health, in a browser. The commands that it offers are run in a real shell."""
+"""The page Upkeep and health, in a browser."""
 
 import json
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from support.agent_logs import claude_session
-from support.browser import MARKUP
+from support.browser import MARKUP, part, refused
 from support.facts import tell
 
-AWKWARD = '-it\'s $(touch ran) `touch ran`; "so" \\ !'
 
-
-def part(tab, name):
-    return tab.get_by_role("region", name=name, exact=True)
-
-
-def paste(*lines):
-    program = f'mnemolog() {{ {shlex.quote(sys.executable)} -m mnemolog.cli "$@"; }}'
-    script = "\n".join([program, *lines])
-    return subprocess.run(["bash", "-ec", script], check=True, stdout=subprocess.PIPE).stdout
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).first.click()
 
 
 def make_work(memory, home, name):
@@ -57,34 +46,52 @@ def make_work(memory, home, name):
     memory.reindex()
 
 
-def test_the_command_of_each_item_settles_it(tab, dashboard, memory, scratch_home):
-    make_work(memory, scratch_home, AWKWARD)
-    Path("lessons.json").write_text("[]")
+def test_a_button_settles_each_item_in_one_commit(tab, dashboard, memory, scratch_home):
+    make_work(memory, scratch_home, "night")
     tab.goto(dashboard.at("upkeep"))
-    kinds = {
-        "hotspots": "Several values",
-        "open_contradictions": "Contradictions",
-        "consolidate": "Duplicates",
-        "cross_connect": "Missing links",
-        "changed_evidence": "Changed code",
-        "undistilled_sessions": "Sessions",
-        "undistilled_transcripts": "Conversations",
-    }
-    lines = [
-        part(tab, title).locator(".upkeep-command code").first.text_content()
-        for title in (*kinds.values(), "Summaries")
-    ]
-    paste(*(line.replace("RELATION", "fed_by") for line in lines))
-    after = memory.maintain()
-    assert [kind for kind in kinds if getattr(after, kind)] == []
-    assert [row.summary for row in memory.global_context().buckets if row.summary] == ["TEXT"]
-    assert not Path("ran").exists()
+    for kind, title, button, typed in [
+        ("hotspots", "Several values", "Always one at a time", ()),
+        ("open_contradictions", "Contradictions", "Keep this", ()),
+        ("stale_summaries", "Summaries", "Summarize", ["Crews."]),
+        ("consolidate", "Duplicates", "Merge into this", ()),
+        ("cross_connect", "Missing links", "Relate", ["fed_by"]),
+        ("changed_evidence", "Changed code", "Still true", ()),
+        ("undistilled_sessions", "Sessions", "Write a lesson", ["Greeting", "Say hello."]),
+        ("undistilled_transcripts", "Conversations", "Dismiss", ["small talk"]),
+    ]:
+        before = memory.log().seq
+        press(part(tab, title), button)
+        for number, text in enumerate(typed):
+            tab.get_by_role("dialog").get_by_role("textbox").nth(number).fill(text)
+        if typed:
+            tab.keyboard.press("Control+Enter")
+        expect(part(tab, title)).to_have_count(0)
+        assert getattr(memory.maintain(), kind) == []
+        commit = memory.list_commits().commits[0]
+        assert (commit.first, commit.events[0].author.by) == (before + 1, "person")
 
-    texts = ["", "a\nb\x1b[201~\x03c'", "~", "=x", "*", "é 🙂", AWKWARD]
-    quoting = "async (texts) => texts.map((await import('/static/pages/upkeep-shell.js')).quote)"
-    words = " ".join(tab.evaluate(quoting, texts))
-    assert words.isprintable()
-    assert paste(f"printf '%s\\0' {words}").decode().split("\0")[:-1] == texts
+
+def test_the_latest_dated_value_leads_and_replaces_all_the_others(tab, dashboard, memory):
+    for owner, start in (("Ines", "2026-03"), ("Bo", "2025-01"), ("Cy", "2024-01")):
+        tell(memory, f"auth:System --owned_by--> {owner}:Person", valid_from=start)
+    tab.goto(dashboard.at("upkeep"))
+    values = part(tab, "Several values").locator(".upkeep-detail")
+    expect(values).to_contain_text(["Ines", "Bo", "Cy"])
+    press(values, "Keep this")
+    expect(tab.get_by_text("Nothing needs attention")).to_be_visible()
+    assert [row.title for row in memory.list_memories().memories] == ["auth --owned_by--> Ines"]
+    press(tab, "Undo")
+    expect(values).to_have_count(3)
+
+    tab.route("**/changes?*", lambda route: None)  # so that the page stays behind
+    tell(memory, "auth --owned_by--> Di:Person")
+    with tab.expect_response("**/actions/keep_fact") as reply:
+        press(values, "Keep this")
+    assert reply.value.status == 409
+    assert len(memory.list_memories().memories) == 4
+    reply.value.finished()
+    tab.evaluate("fetch('/')")
+    refused(tab)
 
 
 def test_markup_is_inert_and_a_kind_is_kept_in_the_link(tab, dashboard, memory, scratch_home):
@@ -121,10 +128,19 @@ def test_procedures_and_health_are_shown(tab, dashboard, memory, scratch_home):
     tab.goto(dashboard.at("upkeep"))
     expect(tab.locator(".upkeep-transition")).to_contain_text("when: all pass")
     expect(tab.locator(".upkeep-outcomes")).to_have_text("2 succeeded · 1 failed")
-    expect(part(tab, "Datasets")).to_contain_text(f"{row.name}@{row.seq}")
+    expect(part(tab, "Datasets")).to_contain_text(f"{row.name}@{row.seq}ok")
     expect(part(tab, "Findings")).to_contain_text("mnemolog transcripts sync")
     expect(part(tab, "Transcript stores")).to_contain_text("1 not synced")
     expect(part(tab, "Model and disk")).to_contain_text("words alone")
+
+    steps = [{"name": f"step {n:03}", "type": "Procedure"} for n in range(110)]
+    memory.remember(entities=steps)
+    expect(tab.locator(".upkeep-transition")).to_have_count(0)
+    tab.get_by_role("link", name="Most failures first").click()
+    expect(tab.locator(".upkeep-outcomes")).to_have_text("2 succeeded · 1 failed")
+    tab.goto(dashboard.at("upkeep", steps=75))
+    tab.get_by_role("link", name="Next").click()
+    expect(part(tab, "Procedures")).to_contain_text("step 109")
 
 
 def test_an_empty_store_says_what_would_be_here(tab, dashboard):
@@ -138,7 +154,7 @@ def test_lag_and_sharing_are_shown_while_a_machine_is_slow(tab, dashboard):
     write = {"tool": "merge", "queued_at": "2026-03-02T09:00:00Z", "refusal": MARKUP}
     shared = {"url": MARKUP, "reached_at": "2026-03-01T08:30:00Z", "waiting": 2}
     dataset = {
-        **{"name": "team", "ledger": "ok", "model": MARKUP, "pending_embeddings": 1200},
+        **{"name": "team", "ledger": "busy", "model": MARKUP, "pending_embeddings": 1200},
         "projections": [{"name": "fulltext", "state": "behind", "lag": 7}],
         "shared": shared | {"refused": [write | {"arguments": MARKUP}]},
     }

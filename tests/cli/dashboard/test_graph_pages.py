@@ -213,7 +213,7 @@ def test_the_file_asks_for_nothing_and_its_policy_admits_no_other_script(tab):
     asked = []
     tab.on("request", lambda request: asked.append(request.url))
     tab.goto(url := file_url())
-    expect(tab.get_by_text("Nothing is remembered here yet")).to_be_visible()
+    expect(tab.get_by_text("No entities or facts yet")).to_be_visible()
     assert asked == [url]
     with tab.expect_console_message(lambda line: "Content Security Policy" in line.text):
         tab.evaluate("""document.body.append(

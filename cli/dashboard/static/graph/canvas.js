@@ -76,6 +76,11 @@ export class Canvas {
     return true;
   }
 
+  /** Takes out what none of the pictures has, since it may have been erased. */
+  keepOnly(...pictures) {
+    this.#cy.elements().filter((each) => !pictures.some((picture) => picture.has(each.id()))).remove();
+  }
+
   /** `looks` has the classes of each element that is to be seen. */
   paint(picture, looks, labelled) {
     const cy = this.#cy;
@@ -85,7 +90,7 @@ export class Canvas {
         element.classes(labelled ? [...classes, "named"] : classes);
         const node = picture.nodes.get(element.id());
         const size = node && 14 + 3 * Math.sqrt(Math.min(element.degree(), 40));
-        if (node) element.data({ colour: colourOf(node.type), size });
+        if (node) element.data({ label: node.name, colour: colourOf(node.type), size });
       });
     });
     cy.edges().not(".absent").forEach(stopShortOfName);
@@ -159,7 +164,7 @@ function styleOf(container) {
       "font-size": 12,
       "text-valign": "bottom",
       "text-margin-y": 3,
-      "text-wrap": "ellipsis",
+      "text-wrap": "wrap",
       "text-max-width": LABEL_PIXELS_MAX,
       "text-outline-color": paper,
       "text-outline-width": 2,

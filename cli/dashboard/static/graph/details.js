@@ -6,7 +6,7 @@ import { colourOf, svg, swatch } from "./shapes.js";
 import { dayOf, holds, microsOf, spanText, standing, turningPoints } from "./time.js";
 
 /** `around` is a picture of the subject's own page, whatever the canvas shows. */
-export function details(around, { selected, at }, { history, linkTo, select, actions }) {
+export function details(around, { selected, at }, { history, linkTo, select, actions, older }) {
   const [node, fact] = [around.nodes.get(selected), around.facts.get(selected)];
   const facts = [...around.facts.values()];
   if (!node && !fact) {
@@ -16,7 +16,7 @@ export function details(around, { selected, at }, { history, linkTo, select, act
     node ? aboutEntity(node) : aboutFact(around, fact, at, select),
     node && actions,
     section("Terms", timeline(around, inTurn(facts), { selected, at }, select)),
-    !around.exhausted.has(selected) && h("p", { class: "muted small" }, "These are the newest."),
+    !around.exhausted.has(selected) && older,
     section("Evidence", evidence(fact ? [fact] : facts, linkTo)),
     history && section("History", events(history)),
   ];

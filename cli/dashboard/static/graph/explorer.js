@@ -1,18 +1,22 @@
 // The graph with its controls, for the dashboard's page and for the single file.
 //
-// A `source` has `explore(arguments)` and `search(query, known)`. The dashboard's also has
-// `history` and `linkTo`, and `ledger` is true there: it can be asked about an earlier point.
+// A `source` has `explore(arguments)` and `search(query, known)`, which gives `{ entities, more }`.
+// The dashboard's also has `history`, `linkTo` and `memories`, and `ledger` is true there: it can be
+// asked about an earlier point.
 
 import { empty, failure, fill, h, loading } from "../lib/dom.js";
+import { patch } from "../lib/patch.js";
 import { update } from "../lib/route.js";
 import { Canvas, canLabel } from "./canvas.js";
 import { details } from "./details.js";
 import { entityList, factList, legend } from "./lists.js";
 import { decide } from "./looks.js";
-import { Picture, gather } from "./picture.js";
+import { Picture, gather, pagesOf } from "./picture.js";
 import { Slider } from "./slider.js";
 import { knownStops, validStops } from "./stops.js";
 import { microsOf } from "./time.js";
+
+const TERM_PAGES_MAX = 100;
 
 const quietly = (changes) => update(changes, { replace: true });
 const listed = (text) => (text ? text.split(",") : []);
@@ -23,6 +27,8 @@ export class Explorer {
   #canvas;
   #view;
   #picture;
+  #state;
+  #opened = new Map();
   #waiting = null;
   #busy = false;
   #closed = false;
@@ -73,7 +79,7 @@ export class Explorer {
 
   /** One state at a time, and then only the newest, however fast a slider is dragged. */
   async render(state) {
-    this.#waiting = state;
+    this.#waiting = this.#state = state;
     if (this.#busy) return;
     this.#busy = true;
     while (this.#waiting && !this.#closed) {
@@ -88,6 +94,11 @@ export class Explorer {
     this.#busy = false;
   }
 
+  /** Draws the same state again, from a source that has changed. */
+  refresh() {
+    if (this.#state) this.render(this.#state);
+  }
+
   close() {
     this.#closed = true;
     this.#canvas.close();
@@ -97,7 +108,7 @@ export class Explorer {
     const source = this.#source;
     const known = source.ledger && /^\d+$/.test(state.known ?? "") ? Number(state.known) : null;
     const wanted = { known, focus: state.focus, open: listed(state.open) };
-    const [present, picture] = await gather(source.explore, wanted);
+    const [present, picture] = await gather(source.explore, wanted, this.#opened);
     const view = {
       ...wanted,
       at: microsOf(state.valid) ?? picture.now,
@@ -105,30 +116,34 @@ export class Explorer {
       hidden: listed(state.hide),
       ended: Boolean(state.ended),
       selected: state.select,
+      pages: Math.min(Number(state.terms) || 1, TERM_PAGES_MAX),
+      state,
     };
     const [about, beyond] = await Promise.all([
       view.selected && this.#about(view, picture),
-      view.query.trim() && !picture.whole ? source.search(view.query, known) : [],
+      view.query.trim() && !picture.whole ? source.search(view.query, known) : { entities: [] },
     ]);
     if (this.#closed) return;
-    const before = this.#view;
+    const [before, hadNodes] = [this.#view, this.#picture?.nodes.size > 0];
     [this.#view, this.#picture] = [view, picture];
     const shown = decide(picture, view);
     if (!this.#waiting) this.#showControls(present, picture, view);
     this.#showLists(picture, view, shown, about, beyond);
     if (before?.selected !== view.selected) this.#details.scrollTop = 0;
     fill(this.#message, this.#advice(picture, shown));
-    this.#draw(present, picture, shown, before);
+    this.#draw(present, picture, shown, before, hadNodes);
   }
 
-  #draw(present, picture, { looks }, before) {
+  #draw(present, picture, { looks }, before, hadNodes) {
     const [canvas, view] = [this.#canvas, this.#view];
     if (before && before.focus !== view.focus) canvas.clear();
+    const isRefresh = before?.state === view.state;
     const labelled = canLabel(picture, looks);
     const grown = canvas.place(present, labelled);
     const first = canvas.place(picture, labelled) && present.nodes.size === 0;
+    if (isRefresh) canvas.keepOnly(present, picture);
     canvas.paint(picture, looks, labelled);
-    if (grown || first) canvas.fit();
+    if ((grown || first) && !(isRefresh && hadNodes)) canvas.fit();
     if (view.selected && before?.selected !== view.selected) canvas.reveal(view.selected);
   }
 
@@ -141,11 +156,12 @@ export class Explorer {
   }
 
   #showLists(picture, view, shown, about, beyond) {
-    const elsewhere = beyond.filter((node) => !picture.has(node.id));
+    const elsewhere = beyond.entities.filter((node) => !picture.has(node.id));
     const hadFocus = this.#details.contains(document.activeElement);
     refill(this.#list, [
       entityList("Entities", shown.named, this.#select),
       entityList("Elsewhere in the graph", elsewhere, this.#centre),
+      beyond.more > 0 && h("p", { class: "muted small" }, `${beyond.more} more match; type more of the name.`),
       factList(picture, shown.facts, view, this.#select),
     ]);
     this.#details.hidden = !about;
@@ -158,7 +174,8 @@ export class Explorer {
   async #about(view, picture) {
     const { explore, history, linkTo } = this.#source;
     const [id, as_of] = [view.selected, view.known === null ? undefined : `@${view.known}`];
-    const around = new Picture([await explore({ around: id, as_of })]);
+    const around = new Picture(await pagesOf(explore, Array(view.pages).fill(id), as_of));
+    const older = button("Show older facts", () => quietly({ terms: view.pages + 1 }), { "data-key": "older" });
     const subject = { [around.facts.has(id) ? "relation_id" : "entity"]: id, as_of };
     const events = history && around.has(id) && (await history(subject));
     const expanding = { disabled: !picture.expandable(id), "data-key": "expand" };
@@ -172,6 +189,7 @@ export class Explorer {
       details(around, view, {
         history: events,
         linkTo,
+        older,
         select: this.#select,
         actions: actions && h("div", { class: "toolbar" }, actions),
       }),
@@ -182,7 +200,9 @@ export class Explorer {
     const { known, query } = this.#view;
     if (picture.nodes.size === 0 && known === null && picture.whole) {
       const example = "mnemolog remember 'billing:System --owned_by--> Ada:Person'";
-      return empty("Nothing is remembered here yet", "Try ", h("code", {}, example));
+      const { memories } = this.#source;
+      const others = memories && [". Notes and rules are under ", h("a", { href: memories }, "Memories"), "."];
+      return empty("No entities or facts yet", "Try ", h("code", {}, example), others);
     }
     if (picture.nodes.size === 0) {
       return empty("None of this is known at this point", "Search for an entity to start from.");
@@ -193,19 +213,19 @@ export class Explorer {
     return !picture.whole && hint("Part of a large graph. Double-click an entity to expand it.");
   }
 
-  #select = (id) => update({ select: id });
+  #select = (id) => update({ select: id, terms: null });
 
-  #centre = (id) => update({ focus: id, select: id, open: null, q: null });
+  #centre = (id) => update({ focus: id, select: id, open: null, q: null, terms: null });
 
   #expand = (id) => {
     if (this.#picture.expandable(id)) update({ open: [...this.#view.open, id].join(",") });
   };
 }
 
-/** Like `fill`, but the keyboard keeps its place. */
+/** Like `patch`, but the keyboard follows its button to another row. */
 function refill(element, nodes) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  fill(element, nodes);
+  patch(element, nodes);
   const again = [...element.querySelectorAll("button")].find((each) => each.dataset.key === key);
   again?.focus({ preventScroll: true });
 }

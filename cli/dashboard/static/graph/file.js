@@ -45,7 +45,8 @@ function busiest(facts) {
 
 async function search(query) {
   const found = contents.nodes.filter((node) => nodeMatches(query, node));
-  return found.sort((a, b) => a.name.length - b.name.length).slice(0, FOUND_MAX);
+  const entities = found.sort((a, b) => a.name.length - b.name.length).slice(0, FOUND_MAX);
+  return { entities, more: found.length - entities.length };
 }
 
 function header() {

@@ -37,14 +37,19 @@ export class Picture {
   }
 }
 
-/** The picture now, and as it was `known`. Each time that `open` names an id is one more page. */
-export async function gather(explore, { known, focus, open }) {
+/** The picture now, and as it was `known`. Each time that `open` names an id is one more page.
+ * A large graph starts from the ids in `opened`, which the first call fills, so that it stays put. */
+export async function gather(explore, { known, focus, open }, opened) {
   const as_of = known === null ? undefined : `@${known}`;
   const first = await explore({});
   if (first.whole || !(focus || first.centre)) {
     return [new Picture([first]), new Picture([as_of ? await explore({ as_of }) : first])];
   }
-  const ids = [...(await opening(explore, focus || first.centre)), ...open];
+  const isKnown = async ([around]) => (await explore({ around })).nodes.length > 0;
+  if (!opened.has(focus) || !(await isKnown(opened.get(focus)))) {
+    opened.set(focus, await opening(explore, focus || first.centre));
+  }
+  const ids = [...opened.get(focus), ...open];
   const present = new Picture(await pagesOf(explore, ids));
   return [present, as_of ? new Picture(await pagesOf(explore, ids, as_of)) : present];
 }
@@ -62,7 +67,7 @@ async function opening(explore, centre) {
   return ids;
 }
 
-async function pagesOf(explore, ids, as_of) {
+export async function pagesOf(explore, ids, as_of) {
   const chains = [...new Set(ids)].map(async (around) => {
     const wanted = ids.filter((id) => id === around).length;
     const pages = [await explore({ around, as_of })];

@@ -14,7 +14,7 @@ export function validStops(present, picture, at, nowWord) {
 }
 
 export function knownStops(present, picture) {
-  const commits = new Map([[picture.seq, isoOf(picture.now)], ...present.commits]);
+  const commits = new Map([[picture.seq, isoOf(picture.now)], ...picture.commits, ...present.commits]);
   const seqs = [...commits.keys()].sort((a, b) => a - b);
   const stops = seqs.map((seq) => {
     const at = microsOf(commits.get(seq));

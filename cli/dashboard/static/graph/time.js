@@ -41,7 +41,9 @@ export function minuteOf(at) {
   return moment(isoOf(at)).replace(/ 00:00 .*/, "");
 }
 
+/** A span no longer holds at its end, so its last day is that of the instant before. */
 export function spanText([start, end]) {
   if (end === null) return `since ${dayOf(start)}`;
-  return start === null ? `until ${dayOf(end)}` : `${dayOf(start)} to ${dayOf(end)}`;
+  const last = dayOf(Math.max(end - 1, start ?? -Infinity));
+  return start === null ? `until ${last}` : `${dayOf(start)} to ${last}`;
 }

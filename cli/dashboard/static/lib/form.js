@@ -3,14 +3,15 @@
 import { h } from "./dom.js";
 import { update } from "./route.js";
 
-/** Gives the form, and `sync(state)`. */
-export function stateForm(attributes, children) {
+/** Gives the form, and `sync(state)`. Submitting it also clears the keys in `resets`. */
+export function stateForm(attributes, children, resets = []) {
   const form = h("form", { autocomplete: "off", ...attributes }, children);
   const controls = [...form.querySelectorAll("[name]")];
   const valueOf = (each) => (each.type === "checkbox" ? each.checked && "1" : each.value.trim());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    update(Object.fromEntries(controls.map((each) => [each.name, valueOf(each)])));
+    const values = controls.map((each) => [each.name, valueOf(each)]);
+    update(Object.fromEntries([...resets.map((key) => [key, null]), ...values]));
   });
   form.addEventListener("change", ({ target }) => {
     if (target.matches("select, [type=checkbox]")) form.requestSubmit();

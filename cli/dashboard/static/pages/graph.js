@@ -3,25 +3,29 @@
 import "../../vendor/cytoscape/cytoscape.min.js";
 import { Explorer } from "../graph/explorer.js";
 import { call } from "../lib/api.js";
+import { onChange } from "../lib/live.js";
 import { href } from "../lib/route.js";
 
 const REPLIES_KEPT_MAX = 300;
 const HISTORY_EVENTS = 20;
-const FOUND_MAX = 20;
 
 export function mount(root, { dataset, signal }) {
-  const ask = remembering();
+  let ask = remembering();
   const explorer = new Explorer(root, {
     ledger: true,
-    explore: (args) => ask("explore", { ...args, dataset }),
+    explore: (args) => ask("explore", { ...args, varied: true, dataset }),
     history: (args) => ask("history", { ...args, limit: HISTORY_EVENTS, dataset }),
-    search: async (query, known) => {
+    search: (query, known) => {
       const as_of = known === null ? null : `@${known}`;
-      const args = { query, as_of, mode: "lexical", limit: FOUND_MAX, datasets: [dataset] };
-      return (await ask("recall", args)).entities;
+      return ask("find_entities", { query, as_of, dataset });
     },
+    memories: href("memories"),
     linkTo: (pointer) =>
       pointer.startsWith("transcript://") && href("transcripts", { open: pointer }),
+  });
+  onChange(["memory"], () => {
+    ask = remembering();
+    explorer.refresh();
   });
   signal.addEventListener("abort", () => explorer.close());
   return (state) => explorer.render(state);

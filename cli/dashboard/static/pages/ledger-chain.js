@@ -1,12 +1,9 @@
-// The state of the hash chain, and the receipts that erasure has left in it.
+// The state of the hash chain.
 
 import { call, region } from "../lib/api.js";
+import { UNASKED_EVENTS_MAX } from "../lib/chain.js";
 import { badge, failure, h } from "../lib/dom.js";
-import { count, moment } from "../lib/format.js";
-import { href } from "../lib/route.js";
-
-/** A longer ledger is verified only when asked, since every event is hashed again. */
-const UNASKED_EVENTS_MAX = 20_000;
+import { count } from "../lib/format.js";
 
 export function chainCard(dataset) {
   const body = h("div", { class: "card-body stack", "aria-live": "polite" });
@@ -38,32 +35,4 @@ function verdict(result) {
 
 function head(hash) {
   return h("code", { class: "chain-head muted", title: "The hash of the newest event" }, hash);
-}
-
-export function receiptsCard(dataset) {
-  const body = h("div", { class: "card-body stack" });
-  const show = region(body);
-  const look = (known, until) =>
-    show(async () => {
-      const { receipts, older } = await call("list_erasures", { dataset, until });
-      const found = [...known, ...receipts];
-      const none = older ? `None after @${older}.` : "Nothing has been erased.";
-      return [
-        found.length ? found.map(receipt) : h("p", { class: "muted" }, none),
-        older && h("button", { onclick: () => look(found, older) }, "Look further back"),
-      ];
-    });
-  look([]);
-  const header = h("header", {}, h("h2", {}, "Erasure receipts"));
-  return h("section", { class: "card", "aria-label": "Erasure receipts" }, header, body);
-}
-
-function receipt(event) {
-  const link = h("a", { href: href("ledger", { at: `@${event.commit}` }) }, `@${event.seq}`);
-  return h(
-    "div",
-    {},
-    h("p", {}, link, " ", event.text),
-    h("p", { class: "muted small" }, `${moment(event.at)} · ${event.actor}`),
-  );
 }

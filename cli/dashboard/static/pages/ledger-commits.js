@@ -1,9 +1,12 @@
 // One page of commits, each with its events and the buttons that make it an end of the diff.
 
-import { call, region } from "../lib/api.js";
+import { actionButton, seenAt } from "../lib/actions.js";
+import { call } from "../lib/api.js";
 import { badge, empty, h, warnings } from "../lib/dom.js";
 import { count, moment, number } from "../lib/format.js";
-import { current, update } from "../lib/route.js";
+import { authorOf } from "../lib/memory.js";
+import { whole } from "../lib/pager.js";
+import { update } from "../lib/route.js";
 
 const EVENTS_FOLDED_MAX = 4;
 const EVENTS_UNFOLDED_MAX = 1000;
@@ -16,66 +19,67 @@ const TONES = new Map([
   ["erase", "bad"],
 ]);
 
-export async function commitPage(dataset, as_of) {
-  const page = await call("list_commits", { dataset, as_of, events: EVENTS_FOLDED_MAX });
-  if (!page.commits.length) {
+export async function commitPage(dataset, state) {
+  const filters = { entity: state.entity, author: state.author, erasures: state.erasures && true };
+  const isFiltered = Object.values(filters).some(Boolean);
+  const page = await call("list_commits", { dataset, as_of: state.at, events: EVENTS_FOLDED_MAX, ...filters });
+  if (!page.seq && !state.at) {
     const command = h("code", {}, "mnemolog remember");
     return empty("No commits yet", "Each write becomes a commit. Make one with ", command, ".");
   }
-  const rows = page.commits.map((each) => commit(dataset, each));
-  const older = h("button", { onclick: () => update({ at: page.older }) }, "Older commits");
+  const unfolded = page.commits.find((row) => row.last === whole(state.unfold));
+  if (unfolded) {
+    const args = { dataset, as_of: `@${unfolded.last}`, limit: 1, events: EVENTS_UNFOLDED_MAX };
+    unfolded.events = (await call("list_commits", args)).commits[0].events;
+  }
+  const go = (label, at) => h("button", { "data-key": label, onclick: () => update({ at }) }, label);
+  const end = isFiltered ? "No older commit matches." : "The ledger starts here.";
   return [
     warnings(page),
-    h("ol", { class: "rows" }, rows),
-    h("footer", {}, page.older ? older : h("span", { class: "muted" }, "The ledger starts here.")),
+    !page.commits.length && empty("No commit matches", page.older && `The search has got as far as ${page.older}.`),
+    h("ol", { class: "rows", ...seenAt(page) }, page.commits.map((row) => commit(row, page, state, row === unfolded))),
+    h("footer", { class: "pager" },
+      state.at && go("Newest", null),
+      page.older ? go("Older commits", page.older) : h("span", { class: "muted" }, end)),
   ];
 }
 
-/** Done in place, so that choosing a point neither folds a commit nor moves the focus. */
-export function markChosen(list, state) {
-  for (const button of list.querySelectorAll("[data-end]")) {
-    button.setAttribute("aria-pressed", state[button.dataset.end] === button.value);
-  }
-}
-
-function commit(dataset, row) {
-  const [{ at, actor, channel }] = row.events;
+function commit(row, { dataset }, state, isUnfolded) {
+  const [first] = row.events;
   const point = `@${row.last}`;
   const pick = (end, text) => {
-    const onclick = () => update({ [end]: current().state[end] === point ? null : point });
-    const label = `Compare ${end} ${point}`;
-    return h("button", { "data-end": end, value: point, "aria-label": label, onclick }, text);
+    const isChosen = state[end] === point;
+    const onclick = () => update({ [end]: isChosen ? null : point, commit: null });
+    return h("button", { "aria-pressed": isChosen, "aria-label": `Compare ${end} ${point}`, onclick }, text);
   };
-  const alone = () => update({ from: `@${row.first - 1}`, to: point });
-  const body = h("div");
-  const unfold = async () => {
-    const args = { dataset, as_of: point, limit: 1, events: EVENTS_UNFOLDED_MAX };
-    await region(body)(async () => eventList((await call("list_commits", args)).commits[0]));
-    body.querySelector("ol")?.focus({ preventScroll: true });
-  };
-  body.append(eventList(row, unfold));
+  const alone = () => update({ commit: row.last, from: null, to: null });
+  const canUndo = !row.undone && row.last > 1 && first.action !== "erase" && dataset !== "transcripts";
+  const undo = { name: "undo", args: { seq: row.last }, done: `Undid ${point}` };
   return h(
     "li",
-    { class: "commit" },
+    { class: "commit", "data-key": row.last, "aria-current": whole(state.commit) === row.last },
     h(
       "header",
       {},
       h("button", { class: "commit-point", title: "Show what it changed", onclick: alone }, point),
-      h("time", { datetime: at }, moment(at, { seconds: true })),
-      h("span", { class: "muted small grow" }, `${actor} · ${channel}`),
+      h("time", { datetime: first.at }, moment(first.at, { seconds: true })),
+      h("span", { class: "muted small grow" }, `${authorOf(first)} · ${first.channel}`),
+      row.undone && badge("undone", "warn"),
       h("code", { class: "muted", title: row.hash }, row.hash.slice(0, 8)),
       pick("from", "From"),
       pick("to", "To"),
+      canUndo && actionButton("Undo", undo, { "aria-label": `Undo ${point}` }),
     ),
-    body,
+    eventList(row, isUnfolded),
   );
 }
 
-function eventList(row, unfold) {
+function eventList(row, isUnfolded) {
   const left = row.last - row.first + 1 - row.events.length;
-  const rest = unfold
-    ? h("button", { class: "commit-more", onclick: unfold }, count(left, "more event"))
-    : h("span", { class: "muted small" }, `${number(left)} more are in \`mnemolog log\`.`);
+  const unfold = () => update({ unfold: row.last }, { replace: true });
+  const rest = isUnfolded
+    ? h("span", { class: "muted small" }, `${number(left)} more are in \`mnemolog log\`.`)
+    : h("button", { class: "commit-more", onclick: unfold }, count(left, "more event"));
   const lines = row.events.map((event) =>
     h(
       "li",
@@ -85,7 +89,7 @@ function eventList(row, unfold) {
       h("span", {}, event.text),
     ),
   );
-  return h("ol", { class: "events", tabindex: -1 }, lines, left > 0 && h("li", {}, rest));
+  return h("ol", { class: "events" }, lines, left > 0 && h("li", {}, rest));
 }
 
 function action(event) {

@@ -12,12 +12,15 @@ const GROUPS = [
   ["changed", "Changed", "warn"],
 ];
 
-export async function difference(dataset, from, to) {
-  if (!from) {
+export async function difference(dataset, { from, to, commit }) {
+  if (!from && !commit) {
     const how = "Press From on one commit and To on another, or type a time or an @seq.";
     return empty("Choose two points", how);
   }
-  const result = await call("diff", { dataset, start: from, end: to, max_bytes: REPLY_BYTES_MAX });
+  const [tool, points] = commit ? ["diff_commit", { seq: commit }] : ["diff", { start: from, end: to }];
+  const result = await call(tool, { dataset, ...points, max_bytes: REPLY_BYTES_MAX });
+  const backwards = result.from_seq > result.seq &&
+    h("div", { class: "notice", "data-tone": "warn" }, "From is after To, so this shows the changes in reverse.");
   const span = `@${result.from_seq} to @${result.seq}`;
   const groups = GROUPS.filter(([key]) => result[key].length).map(([key, title, tone]) =>
     h(
@@ -28,11 +31,12 @@ export async function difference(dataset, from, to) {
     ),
   );
   if (!groups.length) {
-    return empty("No difference", `No entity, fact or note changed from ${span}.`);
+    return [backwards, empty("No difference", `No entity or memory changed from ${span}.`)];
   }
   const rest = `${count(result.remaining ?? 0, "more difference")} not shown. Choose closer points.`;
   return [
     warnings(result),
+    backwards,
     h("p", { class: "muted small" }, span),
     result.truncated && h("div", { class: "notice", "data-tone": "warn" }, rest),
     groups,
@@ -48,7 +52,7 @@ function change(row, key, result) {
   return h(
     "li",
     { "data-change": key },
-    ["entity", "fact"].includes(row.kind) ? h("a", { href: target }, text) : [row.kind === "note" && "Note: ", text],
+    ["entity", "fact"].includes(row.kind) ? h("a", { href: target }, text) : [row.kind !== "lesson" && badge(row.kind), " ", text],
     key === "removed" && row.after && [" ", badge(row.after.status)],
     key === "changed" && fields(row),
   );

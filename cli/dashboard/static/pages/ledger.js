@@ -3,14 +3,13 @@
 import { region } from "../lib/api.js";
 import { field, h } from "../lib/dom.js";
 import { stateForm } from "../lib/form.js";
-import { current, update } from "../lib/route.js";
-import { chainCard, receiptsCard } from "./ledger-chain.js";
-import { commitPage, markChosen } from "./ledger-commits.js";
+import { chainCard } from "./ledger-chain.js";
+import { commitPage } from "./ledger-commits.js";
 import { difference } from "./ledger-diff.js";
 
 export function mount(root, { dataset }) {
   const [commits, diff] = [commitsCard(dataset), diffCard(dataset)];
-  const side = [chainCard(dataset), diff.card, receiptsCard(dataset)];
+  const side = [chainCard(dataset), diff.card];
   root.append(h("div", { class: "stack ledger-side" }, side), commits.card);
   return (state) => {
     commits.render(state);
@@ -18,42 +17,34 @@ export function mount(root, { dataset }) {
   };
 }
 
-function point(name, placeholder, label) {
-  return h("input", { name, placeholder, size: 20, "aria-label": label });
-}
-
 function commitsCard(dataset) {
-  const newest = h("button", { type: "button", onclick: () => update({ at: null }) }, "Newest");
-  const jump = point("at", "Go to time or @seq", "Go to a time or an @seq");
-  const { form, sync } = stateForm({ class: "toolbar" }, [newest, jump]);
+  const { form, sync } = stateForm({ class: "toolbar card-body", role: "search" }, [
+    field("Entity", h("input", { type: "search", name: "entity", placeholder: "billing" })),
+    field("Author", h("input", { name: "author", placeholder: "agent, codex or a user" })),
+    field("Up to", h("input", { name: "at", placeholder: "2h ago, Dec 1 or @seq" })),
+    h("label", { class: "check" }, h("input", { type: "checkbox", name: "erasures" }), "Erasure receipts"),
+    h("button", { class: "primary" }, "Find"),
+  ]);
   const list = h("div");
   const show = region(list);
-  const header = h("header", {}, h("h2", { class: "grow" }, "Commits"), form);
-  const card = h("section", { class: "card ledger-commits", "aria-label": "Commits" }, header, list);
+  const header = h("header", {}, h("h2", {}, "Commits"));
+  const card = h("section", { class: "card ledger-commits", "aria-label": "Commits" }, header, form, list);
   let shown;
   async function render(state) {
-    const [before, at] = [shown, state.at ?? ""];
-    newest.hidden = !at;
-    shown = at;
-    if (at !== before) {
-      sync(state);
-      await show(() => commitPage(dataset, at));
-      if (before !== undefined) {
-        jump.focus({ preventScroll: true }); // the button that was pressed is gone
-        header.scrollIntoView({ block: "nearest" });
-      }
-    }
-    markChosen(list, current().state);
+    const [before, at] = [shown, (shown = state.at ?? "")];
+    sync(state);
+    await show(() => commitPage(dataset, state));
+    if (before !== undefined && at !== before) header.scrollIntoView({ block: "nearest" });
   }
   return { card, render };
 }
 
 function diffCard(dataset) {
   const { form, sync } = stateForm({ class: "toolbar" }, [
-    field("From", point("from", "time or @seq")),
-    field("To", point("to", "now")),
+    field("From", h("input", { name: "from", placeholder: "yesterday 3pm or @seq" })),
+    field("To", h("input", { name: "to", placeholder: "now" })),
     h("button", { class: "primary" }, "Compare"),
-  ]);
+  ], ["commit"]);
   const changes = h("div", { class: "stack", "aria-live": "polite" });
   const show = region(changes);
   const card = h(
@@ -64,13 +55,14 @@ function diffCard(dataset) {
   );
   let compared;
   function render(state) {
-    const points = JSON.stringify([state.from, state.to]);
-    if (points === compared && state.to) return; // with no end, the present may have moved on
+    const points = JSON.stringify([state.from, state.to, state.commit]);
+    if (points === compared) return;
     sync(state);
     // On a narrow screen the card lies above the commits, far from the button that was pressed.
-    if (compared !== undefined && state.from && state.to) card.scrollIntoView({ block: "nearest" });
+    if (compared !== undefined && (state.commit || state.to)) card.scrollIntoView({ block: "nearest" });
     compared = points;
-    show(() => difference(dataset, state.from, state.to));
+    show(() => difference(dataset, state));
   }
+  form.addEventListener("submit", () => (compared = null), { capture: true });
   return { card, render };
 }

@@ -2,6 +2,7 @@
 
 import { badge, h } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
+import { href } from "../lib/route.js";
 
 /** Each list of a result, with its heading. `link(row)` leads into the graph. */
 export const KINDS = [
@@ -13,6 +14,9 @@ export const KINDS = [
   ["global_context", "Overview", bucket],
   ["chunks", "Notes", note],
   ["session_turns", "Session turns", turn],
+  ["learned", "From the repository", learned],
+  ["conversations", "From conversations", passage],
+  ["nearest", "Weak matches", near],
 ];
 
 function line(...parts) {
@@ -62,7 +66,7 @@ function entity(row, link) {
 
 function note(row) {
   return [
-    line(row.summary && h("b", {}, row.summary, " "), row.stale && badge("stale", "warn")),
+    line(row.summary && h("b", {}, row.summary, " "), row.stale && badge("stale", "warn"), flags(row)),
     line(row.text),
     details(row, row.source, row.key),
   ];
@@ -74,6 +78,20 @@ function bucket(row) {
     line(row.summary ?? "No summary yet."),
     details(row, count(row.members, "entity", "entities")),
   ];
+}
+
+function learned(row) {
+  return [line(h("b", {}, row.title)), row.text && line(row.text), details(row, row.source, row.author, row.day)];
+}
+
+function passage(row) {
+  const link = h("a", { href: href("transcripts", { open: row.pointer }) }, "Open the conversation");
+  return [line(row.text), details(row, row.role, row.date, link)];
+}
+
+function near(row) {
+  const link = h("a", { href: href("memories", { dataset: row.dataset, id: row.id }) }, row.text);
+  return [line(badge(row.kind), " ", link, " ", flags(row)), details(row)];
 }
 
 function turn(row) {

@@ -1,5 +1,6 @@
 // Recall: what an agent would be told, and why each row ranks where it does.
 
+import { isoOf, microsOf } from "../graph/time.js";
 import { call, region } from "../lib/api.js";
 import { badge, empty, field, h, warnings } from "../lib/dom.js";
 import { stateForm } from "../lib/form.js";
@@ -13,11 +14,11 @@ const MODES = "hybrid facts neighbourhood lexical temporal rules summaries sessi
 export function mount(root, { dataset }) {
   const { form, sync } = stateForm({ class: "toolbar", role: "search" }, controls());
   const results = h("div", { class: "stack", "aria-live": "polite" });
-  const show = region(results);
+  const show = region(results, ["memory", "transcripts"]);
   root.append(h("div", { class: "stack" }, form, results));
   return (state) => {
     sync(state);
-    show(async () => (state.q ? answer(await ask(dataset, state), state) : invitation()));
+    show(async () => (state.q ? answer(...(await ask(dataset, state)), state) : invitation()));
   };
 }
 
@@ -38,7 +39,10 @@ function controls() {
 
 function ask(dataset, { q, mode, limit, as_of, valid_at, ended }) {
   const chosen = { query: q, mode, limit, as_of, valid_at, include_superseded: Boolean(ended) };
-  return call("recall", { ...chosen, datasets: [dataset, "user"], explain: true });
+  return Promise.all([
+    call("recall", { ...chosen, datasets: [dataset, "user"], explain: true }),
+    call("asked_period", { query: q, valid_at }),
+  ]);
 }
 
 function invitation() {
@@ -48,15 +52,15 @@ function invitation() {
   );
 }
 
-function answer(result, state) {
+function answer(result, { period }, state) {
   const kinds = KINDS.filter(([key]) => result[key]?.length);
   const rows = kinds.flatMap(([key]) => result[key]);
   if (!rows.length) return [warnings(result), nothing(state)];
   const scale = scaleOf(rows);
-  const link = (row) => inGraph(row, result, state);
+  const link = (row) => inGraph(row, result, period, state);
   const cards = kinds.map(([key, title, describe]) => {
     const hit = (row) =>
-      h("li", { class: "hit" }, h("div", {}, describe(row, link)), scoreBar(row, scale));
+      h("li", { class: "hit", "data-key": row.id ?? row.pointer }, h("div", {}, describe(row, link)), scoreBar(row, scale));
     return h(
       "section",
       { class: "card", "aria-label": title },
@@ -68,9 +72,12 @@ function answer(result, state) {
   return [warnings(result), summary, cards];
 }
 
-function inGraph({ id, dataset, superseded }, result, { as_of, valid_at }) {
+/** The graph shows one instant: the first within the period at which the row held. */
+function inGraph({ id, dataset, superseded, valid_from: from }, result, period, { as_of }) {
   const known = as_of && dataset === result.datasets[0] && result.seq; // a seq is of one ledger
-  const valid = /^\d{4}-\d\d-\d\d/.test(valid_at) && valid_at;
+  const [start, end] = period ?? [];
+  const begins = from && microsOf(from.length < 10 ? `${from}-01-01`.slice(0, 10) : from);
+  const valid = period && isoOf(Math.min(Math.max(start, begins ?? start), end - 1));
   return href("graph", { dataset, select: id, focus: id, known, valid, ended: superseded && 1 });
 }
 
@@ -78,7 +85,7 @@ function about(result, found) {
   const parts = [
     `${count(found, "result")} in ${result.mode} mode, at @${result.seq}`,
     result.embedder === "none" ? "no embedding model" : result.embedder,
-    result.more && `more ${result.more.join(", ").replaceAll("_", " ")} match than are shown`,
+    result.more && `more ${result.more.join(", ").replaceAll("_", " ")} match than are shown; raise the limit`,
     result.pending > 0 && `${count(result.pending, "text")} not embedded yet`,
   ];
   return h("p", { class: "muted small" }, parts.filter(Boolean).join(" · "));

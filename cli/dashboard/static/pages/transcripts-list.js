@@ -4,16 +4,18 @@ import { AGENTS } from "/agents.js";
 import { call } from "../lib/api.js";
 import { badge, empty, h, warnings } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
-import { current, href, hrefWith, update } from "../lib/route.js";
+import { LIMIT_MAX, showMore, whole } from "../lib/pager.js";
+import { current, href, hrefWith } from "../lib/route.js";
 import { folderOf, marked, speaker } from "./transcripts-message.js";
 import { conversationOf } from "./transcripts-pointer.js";
 
 const ROWS_DEFAULT = 30;
-const ROWS_MAX = 100;
 const CAUSES = {
   other_projects: "in other projects",
   limit: "beyond the end of this list",
   since: "before that date",
+  until: "after that date",
+  cwd: "in other folders",
   source: "of other agents",
   kinds: "of other kinds",
   file: "in conversations that did not touch that file",
@@ -22,12 +24,13 @@ const CAUSES = {
 };
 
 export function listing(state) {
-  const limit = Math.min(Number(state.limit) || ROWS_DEFAULT, ROWS_MAX);
-  const scope = { source: state.agent, since: state.since, limit, all_projects: state.projects === "all" };
+  const limit = Math.min(whole(state.limit) || ROWS_DEFAULT, LIMIT_MAX);
+  const { agent: source, since, until, folder: cwd } = state;
+  const scope = { source, since, until, cwd, limit, all_projects: state.projects === "all" };
   return state.q || state.file ? hits(state, scope) : recent(scope);
 }
 
-/** The row of the open message, or else one of its conversation. */
+/** Marks the row of the open message, or else one of its conversation, and returns the list. */
 export function markOpen(list) {
   const { open = "" } = current().state;
   const rows = [...list.querySelectorAll(".talk-row")];
@@ -35,6 +38,7 @@ export function markOpen(list) {
   const before = near.find((row) => row.getAttribute("aria-current") === "true");
   const chosen = near.find((row) => row.dataset.pointer === open) ?? before ?? near[0];
   for (const row of rows) row.setAttribute("aria-current", row === chosen);
+  return list;
 }
 
 async function recent(scope) {
@@ -42,20 +46,30 @@ async function recent(scope) {
   const rows = result.sessions.map((session) =>
     row(session, session.started_ts, count(session.messages, "message"), session.title || "Untitled"),
   );
-  const none = result.left_out || scope.source || scope.since
-    ? empty("No conversation fits these filters", "Try all projects, all agents, or an earlier date.")
-    : empty("No conversations yet",
-      `Those of ${new Intl.ListFormat("en-GB").format(Object.values(AGENTS))} appear here by themselves. `,
-      h("code", {}, "mnemolog doctor"), " shows whose logs were found.");
+  const none = () => result.left_out || scope.source || scope.since || scope.until || scope.cwd
+    ? empty("No conversation fits these filters", "Try all projects, all agents, or other dates.")
+    : noLogs();
   return [
     warnings(result),
-    rows.length ? card("Recent conversations", rows, scope.limit) : none,
+    rows.length ? card("Recent conversations", rows, scope.limit) : await none(),
     leftOut(result, "conversation"),
   ];
 }
 
+async function noLogs() {
+  const { places } = await call("log_places");
+  const agents = Object.entries(places).map(([agent, paths]) =>
+    h("li", {}, h("b", {}, AGENTS[agent]), paths.map((path) => h("p", { class: "mono muted" }, path))));
+  return [
+    empty("No conversations yet",
+      `Those of ${new Intl.ListFormat("en-GB").format(Object.values(AGENTS))} appear here by themselves. `,
+      h("code", {}, "mnemolog doctor"), " shows whose logs were found."),
+    h("details", { class: "card card-body talk-places" }, h("summary", {}, "Where logs are looked for"), h("ul", {}, agents)),
+  ];
+}
+
 async function hits({ q, kind, file }, scope) {
-  const result = await call("search_sessions", {
+  const result = await call("long_search", {
     ...scope, query: q, kinds: kind, file, include_current_session: true,
   });
   const texts = result.hits.map((hit) => hit.snippet);
@@ -90,12 +104,10 @@ function gaps({ host, index_warnings: notes, agents }) {
 }
 
 function card(title, rows, limit) {
-  const more = () => update({ limit: ROWS_MAX }, { replace: true });
   return h("div", { class: "card" },
     h("header", {}, h("h2", {}, title)),
     h("ul", { class: "rows" }, rows),
-    rows.length >= limit && limit < ROWS_MAX &&
-      h("button", { type: "button", class: "talk-more", onclick: more }, "Show more"));
+    rows.length >= limit && showMore(limit));
 }
 
 function row(found, time, detail, text) {
@@ -105,7 +117,7 @@ function row(found, time, detail, text) {
     href: hrefWith({ open: found.pointer, host }),
     "data-pointer": found.pointer,
   };
-  return h("li", {}, h("a", link,
+  return h("li", { "data-key": found.pointer }, h("a", link,
     h("span", { class: "talk-about" },
       badge(found.source),
       host !== "" && badge(host, "accent"),

@@ -1,9 +1,11 @@
 // The open conversation. The link's `open` points at the current message, and every move changes it.
 
-import { call } from "../lib/api.js";
+import { call, coalesced } from "../lib/api.js";
 import { copyButton } from "../lib/copy.js";
 import { badge, empty, failure, fill, h, loading, warnings } from "../lib/dom.js";
 import { count, moment, number } from "../lib/format.js";
+import { onChange } from "../lib/live.js";
+import { patch } from "../lib/patch.js";
 import { update } from "../lib/route.js";
 import { findPauses } from "./transcripts-pauses.js";
 import { conversationOf, placeOf, pointerAt } from "./transcripts-pointer.js";
@@ -16,8 +18,18 @@ const close = () => update({ open: null, host: null });
 export function thread(pane, signal) {
   let open;
   addEventListener("keydown", (event) => open && onKey(event, open.view), { signal });
+  const refuse = (mine, error) => {
+    if (mine !== open) return;
+    open = { key: null };
+    fill(pane, h("header", {}, h("h2", { class: "grow" }, "Cannot open it"), closeButton()), failure(error));
+  };
+  const refresh = (mine) => mine?.ready?.then((view) => view.refresh?.()).catch((error) => refuse(mine, error));
+  onChange(["transcripts"], coalesced(() => refresh(open)));
   return async ({ open: pointer, host, q: query }) => {
-    if (!pointer) return void (open = null);
+    if (!pointer) {
+      open = null;
+      return void fill(pane);
+    }
     const base = conversationOf(pointer);
     const key = JSON.stringify([base ?? pointer, host, query]);
     if (open?.key !== key) {
@@ -32,9 +44,7 @@ export function thread(pane, signal) {
       mine.view = view;
       await view.show?.(placeOf(pointer));
     } catch (error) {
-      if (mine !== open) return;
-      open = { key: null };
-      fill(pane, h("header", {}, h("h2", { class: "grow" }, "Cannot open it"), closeButton()), failure(error));
+      refuse(mine, error);
     }
   };
 }
@@ -48,7 +58,7 @@ function onKey(event, view) {
 
 async function build({ base, host, query }, wanted) {
   if (!base) throw new Error("That is not a pointer; copy one whole from a search hit.");
-  const outline = await call("outline_session", { path: base, host, query });
+  let outline = await call("outline_session", { path: base, host, query });
   if (!outline.places.length) {
     return { nodes: [empty("Nothing was said here", "It holds only text that the host injected."), closeButton()] };
   }
@@ -61,17 +71,26 @@ async function build({ base, host, query }, wanted) {
   const pauses = findPauses(outline);
   const messages = new MessageWindow({ base, host, query, outline, pauses, onerror });
   const session = await messages.load(settle(wanted));
-  const timeline = rail(outline, pauses, go);
+  let timeline = rail(outline, pauses, go);
   const follow = () => timeline.showView(messages.visible());
   messages.element.addEventListener("scroll", follow);
-  const steps = stepper(outline.matches, go);
+  const steps = stepper(() => outline.matches, go);
   const pointer = h("code", { class: "talk-pointer" });
   const tools = h("div", { class: "talk-tools" },
-    query && steps.element, h("span", { class: "grow" }), pointer, copyButton(pointer, "Copy the pointer"));
+    query && steps.element, h("span", { class: "grow" }), pointer, copyButton("Copy the pointer"));
+  const header = h("header", {}, heading(session, outline));
   return {
-    nodes: [heading(session, outline), tools, notices,
+    nodes: [header, tools, notices,
       h("div", { class: "talk-body" }, messages.element, timeline.element)],
     step: steps.step,
+    async refresh() {
+      outline = await call("outline_session", { path: base, host, query });
+      const [pauses, old] = [findPauses(outline), timeline.element];
+      patch(header, heading(await messages.reload(outline, pauses), outline));
+      old.replaceWith((timeline = rail(outline, pauses, go)).element);
+      steps.standAt(placeOf(pointer.textContent));
+      follow();
+    },
     async show(place) {
       pointer.textContent = pointerAt(base, settle(place));
       steps.standAt(settle(place));
@@ -87,14 +106,15 @@ function heading(session, outline) {
     count(session.count, "message"),
     session.archived && "archived: the agent has deleted its log",
   ];
-  return h("header", {},
+  return [
     h("div", { class: "grow" },
       h("h2", { title: outline.title }, outline.title || session.session_id),
       h("p", { class: "talk-about" },
         badge(session.source),
         session.host && badge(session.host, "accent"),
         h("span", {}, facts.filter(Boolean).join(" · ")))),
-    closeButton());
+    closeButton(),
+  ];
 }
 
 function closeButton() {
@@ -102,9 +122,10 @@ function closeButton() {
 }
 
 /** Steps through the matching messages from wherever the reader is, and wraps around. */
-function stepper(matches, go) {
+function stepper(matchesNow, go) {
   let here = 0;
   const step = (way) => {
+    const matches = matchesNow();
     const next = way > 0
       ? (matches.find((place) => place > here) ?? matches[0])
       : (matches.findLast((place) => place < here) ?? matches.at(-1));
@@ -113,10 +134,12 @@ function stepper(matches, go) {
   const button = (sign, label, key, way) =>
     h("button", {
       type: "button", title: `${label} (${key})`, "aria-label": label, "aria-keyshortcuts": key,
-      disabled: !matches.length, onclick: () => step(way),
+      onclick: () => step(way),
     }, sign);
   const tally = h("output", { class: "talk-tally" });
   const standAt = (place) => {
+    const matches = matchesNow();
+    for (const each of buttons) each.disabled = !matches.length;
     const index = matches.indexOf((here = place));
     const all = count(matches.length, "matching message");
     tally.textContent = index < 0 ? all : `${number(index + 1)} of ${all}`;

@@ -1,11 +1,12 @@
 // The stretch of a conversation that is on the page. It is bounded, however long the whole is.
 
 import { call } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { h, nodesOf } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { message } from "./transcripts-message.js";
+import { arrange } from "../lib/patch.js";
+import { bestMark, message } from "./transcripts-message.js";
 import { describePause } from "./transcripts-pauses.js";
-import { placeOf, pointerAt } from "./transcripts-pointer.js";
+import { cursorAt, placeOf, pointerAt } from "./transcripts-pointer.js";
 
 const PAGE_MESSAGES = 100;
 const SHOWN_MESSAGES_MAX = 300;
@@ -30,28 +31,51 @@ export class MessageWindow {
     this.element.querySelector("[aria-current]")?.removeAttribute("aria-current");
     found.element.setAttribute("aria-current", "true");
     found.element.querySelector("details")?.setAttribute("open", "");
-    const top = this.#offset(found.element.querySelector("mark") ?? found.element);
+    const top = this.#offset(bestMark(found.element) ?? found.element);
     this.element.scrollTop += top - this.element.clientHeight / 3;
     return true;
   }
 
   /** Adds the page around a place, and gives get_session's reply. */
   async load(place, mine = (this.#newest = Symbol())) {
-    const { base, host, query, outline } = this.source;
+    const { base, host } = this.source;
     const page = await call("get_session", { path: pointerAt(base, place), host, limit: PAGE_MESSAGES });
-    const matches = new Set(outline.matches);
-    const matching = page.messages.filter((row) => matches.has(placeOf(row.pointer)));
-    const texts = matching.map((row) => row.text);
-    const { parts } = texts.length ? await call("mark_matches", { query, texts }) : { parts: [] };
+    const messages = await this.#messagesOf(page);
     if (mine !== this.#newest) return page;
-    if (!page.messages.some((row) => this.#messages.has(placeOf(row.pointer)))) this.#messages.clear();
-    for (const row of page.messages.filter((each) => !this.#messages.has(placeOf(each.pointer)))) {
-      this.#messages.set(placeOf(row.pointer), message(row, parts[matching.indexOf(row)], this.source));
-    }
+    const isAdjacent = messages.some(([at]) => this.#messages.has(at));
+    this.#messages = new Map([...(isAdjacent ? this.#messages : []), ...messages]);
     const nearest = [...this.#messages].sort(([a], [b]) => Math.abs(a - place) - Math.abs(b - place));
     this.#messages = new Map(nearest.slice(0, SHOWN_MESSAGES_MAX).sort(([a], [b]) => a - b));
     this.#draw();
     return page;
+  }
+
+  /** Reads the same stretch again, with what has followed it if it reached the end. */
+  async reload(outline, pauses) {
+    const [{ base, host }, places, mine] = [this.source, [...this.#messages.keys()], this.#newest];
+    const growth = places.at(-1) >= this.source.outline.places.at(-1) ? PAGE_MESSAGES : 0;
+    const limit = Math.min(places.length + growth, SHOWN_MESSAGES_MAX + PAGE_MESSAGES);
+    Object.assign(this.source, { outline, pauses });
+    const page = await call("get_session", { path: base, host, cursor: cursorAt(base, places[0], limit) });
+    const messages = await this.#messagesOf(page);
+    if (mine !== this.#newest) return this.reload(outline, pauses);
+    this.#messages = new Map(messages);
+    this.#draw();
+    return page;
+  }
+
+  /** Pairs of a place and its message. One that is on the page, and has not changed, is kept. */
+  async #messagesOf({ messages: rows }) {
+    const { query, outline } = this.source;
+    const matches = new Set(outline.matches);
+    const matching = rows.filter((row) => matches.has(placeOf(row.pointer)));
+    const texts = matching.map((row) => row.text);
+    const { parts } = texts.length ? await call("mark_matches", { query, texts }) : { parts: [] };
+    return rows.map((row) => {
+      const known = this.#messages.get(placeOf(row.pointer));
+      const isSame = JSON.stringify(known?.row) === JSON.stringify(row);
+      return [placeOf(row.pointer), isSame ? known : message(row, parts[matching.indexOf(row)], this.source)];
+    });
   }
 
   /** The places of the messages in view. */
@@ -69,13 +93,14 @@ export class MessageWindow {
     const shown = [...this.#messages.keys()];
     const earlier = places.filter((place) => place < shown[0]).length;
     const later = places.filter((place) => place > shown.at(-1)).length;
-    fill(this.element,
+    arrange(this.element, nodesOf([
       earlier > 0 && this.#more(count(earlier, "earlier message"), shown[0]),
       [...this.#messages].map(([place, { element }]) => [
         pauses.has(place) && h("div", { class: "talk-pause" }, describePause(pauses.get(place))),
         element,
       ]),
-      later > 0 && this.#more(count(later, "later message"), shown.at(-1)));
+      later > 0 && this.#more(count(later, "later message"), shown.at(-1)),
+    ]));
   }
 
   /** The message at the edge stays where it is on the screen, and takes the focus. */

@@ -2,8 +2,8 @@
 
 import { AGENTS } from "/agents.js";
 import { region } from "../lib/api.js";
-import { field, fill, h } from "../lib/dom.js";
-import { update } from "../lib/route.js";
+import { choice, field, fill, h } from "../lib/dom.js";
+import { stateForm } from "../lib/form.js";
 import { listing, markOpen } from "./transcripts-list.js";
 import { thread } from "./transcripts-thread.js";
 
@@ -14,21 +14,22 @@ const KINDS = [
   ["summary", "Summaries"],
   ["reasoning", "Reasoning"],
 ];
-const FILTERS = ["q", "projects", "agent", "kind", "since", "file"];
+const FILTERS = ["q", "projects", "folder", "agent", "kind", "since", "until", "file", "limit"];
 
 export function mount(root, { signal }) {
-  const form = searchForm();
+  const { form, sync } = stateForm({ class: "toolbar talk-search", role: "search" }, controls(), ["open", "host", "limit"]);
   const list = h("section", { class: "talk-list stack", "aria-label": "Conversations" });
   const pane = h("section", { class: "card talk-thread", "aria-label": "Open conversation" });
-  const [showList, showThread] = [region(list), thread(pane, signal)];
+  const [showList, showThread] = [region(list, ["transcripts"]), thread(pane, signal)];
   fill(root, form, h("div", { class: "talk-panes" }, list, pane));
   let listed;
+  form.addEventListener("submit", () => (listed = null), { capture: true }); // the same search runs again
   return (state) => {
-    const key = JSON.stringify([...FILTERS, "limit"].map((name) => state[name]));
+    const key = JSON.stringify(FILTERS.map((name) => state[name]));
     if (key !== listed) {
       listed = key;
-      for (const name of FILTERS) form.elements[name].value = state[name] ?? "";
-      showList(() => listing(state)).then(() => markOpen(list));
+      sync(state);
+      showList(async () => markOpen(h("div", { class: "stack" }, await listing(state))));
     }
     const closing = !state.open && pane.contains(document.activeElement);
     root.classList.toggle("talk-reading", Boolean(state.open));
@@ -39,23 +40,18 @@ export function mount(root, { signal }) {
   };
 }
 
-function searchForm() {
-  const search = (event) => {
-    event.preventDefault();
-    const filters = FILTERS.map((name) => [name, form.elements[name].value.trim()]);
-    update({ ...Object.fromEntries(filters), open: null, host: null, limit: null });
-  };
-  const choice = (name, any, options) =>
-    h("select", { name, onchange: search },
-      [["", any], ...options].map(([value, label]) => h("option", { value }, label)));
-  const form = h("form", { class: "toolbar talk-search", role: "search", onsubmit: search },
+function controls() {
+  const text = (name, size, placeholder) => h("input", { name, size, placeholder });
+  return [
     field("Search conversations",
       h("input", { type: "search", name: "q", placeholder: "why was the backoff test flaky" })),
     field("Projects", choice("projects", "This project", [["all", "All projects"]])),
+    field("Or folder", text("folder", 8, "shop")),
     field("Agent", choice("agent", "All agents", Object.keys(AGENTS).map((name) => [name, name]))),
     field("Kind", choice("kind", "All but reasoning", KINDS)),
-    field("Since", h("input", { name: "since", size: 10, placeholder: "YYYY-MM-DD" })),
-    field("File", h("input", { name: "file", size: 14, placeholder: "src/retry.py" })),
-    h("button", { class: "primary" }, "Search"));
-  return form;
+    field("Since", text("since", 7, "Dec 1")),
+    field("Until", text("until", 7, "2h ago")),
+    field("File", text("file", 9, "src/retry.py")),
+    h("button", { class: "primary" }, "Search"),
+  ];
 }

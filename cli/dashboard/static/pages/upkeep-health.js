@@ -1,11 +1,13 @@
 // The report of `health`, card by card, and the machines of `list_remotes`.
 
+import { call } from "../lib/api.js";
+import { UNASKED_EVENTS_MAX } from "../lib/chain.js";
+import { copyButton } from "../lib/copy.js";
 import { badge, empty, h, warnings } from "../lib/dom.js";
 import { count, moment, number } from "../lib/format.js";
-import { command } from "./upkeep-command.js";
 
 const TONES = new Map([
-  ["ok", "good"], ["current", "good"], ["ready", "good"], ["endpoint", "good"],
+  ["ok", "good"], ["not_verified", "warn"], ["current", "good"], ["ready", "good"], ["endpoint", "good"],
   ["behind", "warn"], ["busy", "warn"], ["missing", "warn"], ["off", null], ["duplicate", null],
 ]);
 
@@ -23,13 +25,32 @@ function list(rows) {
   return h("ul", { class: "rows" }, rows.map((row) => h("li", { class: "upkeep-item" }, row)));
 }
 
-export function findings(report) {
+/** `health` reads only a ledger's end, so a ledger is called ok only once it has been verified. */
+export async function checkedHealth(all) {
+  const report = await call("health");
+  for (const row of report.datasets.filter(({ ledger }) => ledger === "ok")) {
+    row.ledger = "not_verified";
+    if (!all && row.seq > UNASKED_EVENTS_MAX) continue;
+    const { ok, problem } = await call("verify", { dataset: row.name }).catch((error) => ({ problem: error.message }));
+    if (ok !== undefined) row.ledger = ok ? "ok" : "damaged";
+    row.problem = problem;
+    if (ok === false) report.findings.push({ serious: true, message: `${row.name}: ${problem}` });
+  }
+  return report;
+}
+
+function verdict(report, verifyAll) {
+  if (report.findings.some(({ serious }) => serious)) return badge("needs mending", "bad");
+  if (report.datasets.every(({ ledger }) => ledger !== "not_verified")) return badge("nothing needs mending", "good");
+  return h("div", { class: "actions" }, h("button", { type: "button", onclick: verifyAll }, "Verify the long ledgers"));
+}
+
+export function findings(report, verifyAll) {
   const rows = report.findings.toSorted((a, b) => b.serious - a.serious).map((finding) => [
     h("p", {}, finding.serious ? badge("problem", "bad") : badge("advice", "warn"), " ", finding.message),
-    finding.fix && command("Fix", finding.fix),
+    finding.fix && h("div", { class: "upkeep-command" }, h("code", {}, finding.fix), copyButton("Copy the command")),
   ]);
-  const verdict = report.ok ? badge("nothing needs mending", "good") : badge("needs mending", "bad");
-  return [warnings(report), card("Findings", rows.length ? rows : [note("There are none.")], verdict)];
+  return [warnings(report), card("Findings", rows.length ? rows : [note("There are none.")], verdict(report, verifyAll))];
 }
 
 export function datasets(report) {

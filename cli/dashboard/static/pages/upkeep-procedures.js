@@ -1,31 +1,41 @@
 // Each step with the ways on from it, and how the sessions that took them ended.
 
-import { empty, h, warnings } from "../lib/dom.js";
+import { call } from "../lib/api.js";
+import { empty, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { pager, whole } from "../lib/pager.js";
+import { hrefWith } from "../lib/route.js";
 
 const OUTCOMES = ["succeeded", "failed", "abandoned"];
+const PAGE_STEPS = 25;
 
-export function procedures(result) {
+export async function procedures(dataset, { order, steps: from }) {
+  const offset = whole(from);
+  const result = await call("list_procedures", { dataset, order, offset, limit: PAGE_STEPS });
   const steps = result.procedures;
-  if (!steps.length) {
+  if (!result.count) {
     return h("div", { class: "card" }, empty("No procedures yet", "Record one with ",
       h("code", {}, "mnemolog remember 'test:Procedure --leads_to--> deploy:Procedure'"), "."));
   }
   const ends = steps.filter((step) => !step.transitions.length).map((step) => step.name);
+  const more = offset + steps.length < result.count;
+  const cutWays = result.warnings?.join().match(/transitions: ([^);]*)/);
   const footnotes = [
     ends.length > 0 && `Nothing leads on from: ${ends.join(", ")}.`,
-    result.count > steps.length && `These are the first ${steps.length} of ${number(result.count)} steps.`,
+    cutWays && `More ways on than are shown: ${cutWays[1]}. The graph has them all.`,
   ];
+  const tab = (label, by) => h("a", { href: hrefWith({ order: by, steps: null }), "aria-current": by === order }, label);
   return [
-    warnings(result),
+    h("nav", { class: "tabs", "aria-label": "Order" }, tab("By name"), tab("Most failures first", "failures")),
     h("div", { class: "card" },
       h("ul", { class: "rows" }, steps.filter((step) => step.transitions.length).map(stepRow),
-        footnotes.map((text) => text && h("li", { class: "muted small" }, text)))),
+        footnotes.map((text) => text && h("li", { class: "muted small" }, text))),
+      pager({ key: "steps", offset, size: PAGE_STEPS, shown: steps.length, more })),
   ];
 }
 
-function stepRow({ name, description, transitions }) {
-  return h("li", { class: "upkeep-item" },
+function stepRow({ id, name, description, transitions }) {
+  return h("li", { class: "upkeep-item", "data-key": id },
     h("p", {}, h("b", {}, name), " ", h("span", { class: "muted small" }, description)),
     transitions.map(transition));
 }

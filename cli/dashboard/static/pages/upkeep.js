@@ -2,30 +2,40 @@
 
 import { call, region } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { datasets, findings, machines, setup, sharing } from "./upkeep-health.js";
+import { onChange } from "../lib/live.js";
+import { LIMIT_MAX, whole } from "../lib/pager.js";
+import { checkedHealth, datasets, findings, machines, setup, sharing } from "./upkeep-health.js";
 import { procedures } from "./upkeep-procedures.js";
 import { worklist } from "./upkeep-worklist.js";
 
-const ITEMS_MAX = 50;
+const PAGE_ITEMS = 50;
+const WORK_TOPICS = ["memory", "transcripts"];
 
 export function mount(root, { dataset }) {
   const part = () => h("div", { class: "stack" });
-  const [work, steps, state, remotes] = [part(), part(), part(), part()];
+  const [work, steps, health, remotes] = [part(), part(), part(), part()];
   const section = (title, content) =>
     h("section", { class: "stack upkeep-section", "aria-label": title }, h("h1", {}, title), content);
   fill(root,
     h("div", { class: "upkeep-column" }, section("Worklist", work), section("Procedures", steps)),
-    h("div", { class: "upkeep-column" }, section("Health", state), section("Machines", remotes)));
-  region(steps)(async () => procedures(await call("list_procedures", { dataset })));
-  region(state)(async () => {
-    const report = await call("health");
-    return [findings, datasets, sharing, setup].map((card) => card(report));
+    h("div", { class: "upkeep-column" }, section("Health", health), section("Machines", remotes)));
+  const showHealth = region(health, [...WORK_TOPICS, "datasets"]);
+  const check = (all) => showHealth(async () => {
+    const report = await checkedHealth(all);
+    return [findings(report, () => check(true)), [datasets, sharing, setup].map((card) => card(report))];
   });
-  region(remotes)(async () => machines(await call("list_remotes")));
-  const [showWork, found] = [region(work), call("maintain", { dataset, limit: ITEMS_MAX })];
-  return async ({ kind }) => {
-    const hadFocus = work.contains(document.activeElement);
-    await showWork(async () => worklist(await found, kind, ITEMS_MAX));
-    if (hadFocus) work.querySelector("[aria-current=true]")?.focus();
+  const checked = check(false);
+  region(remotes, [])(async () => machines(await call("list_remotes")));
+  const found = new Map(); // by limit, since going from one kind to another needs no new survey
+  onChange(WORK_TOPICS, () => found.clear());
+  const [showWork, showSteps] = [region(work, WORK_TOPICS), region(steps)];
+  return (state) => {
+    const limit = Math.min(whole(state.limit) || PAGE_ITEMS, LIMIT_MAX);
+    showSteps(() => procedures(dataset, state));
+    showWork(async () => {
+      await checked; // the survey of a large store would hold it up
+      if (!found.has(limit)) found.set(limit, call("maintain", { dataset, limit }));
+      return worklist(await found.get(limit), state.kind, limit);
+    });
   };
 }
