@@ -47,8 +47,8 @@ def stocked(folder: Path, facts: int, messages: int) -> Pages:
     if not memory.log(dataset="scale", limit=1).seq:
         for batch in corpus.batches(every, BATCH_FACTS):
             memory.remember(**corpus.remember_arguments(batch, known), dataset="scale")
-        memory.index(dataset="scale")
-        memory.reindex()
+    memory.index(dataset="scale")
+    memory.reindex()
     everywhere, name = {"projects": "all"}, every[0].source
     hit = memory.search_sessions(logs.queries[0], all_projects=True).hits[0]
     return {

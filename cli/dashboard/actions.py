@@ -13,6 +13,7 @@ from ...commands.graph.ontology.functional import DeclareFunctionalRelations
 from ...commands.graph.remember import CrossConnect
 from ...commands.history.undo import Undo
 from ...commands.history.undo_conflicts import stands
+from ...commands.publishing.publish import Publish
 from ...commands.review.marks import mark_waiting
 from ...commands.review.steps import ReviewDrop, ReviewEdit, ReviewKeep, ReviewStore, ReviewUndo
 from ...commands.runtime.arguments import parse_arguments
@@ -38,7 +39,7 @@ ACTIONS: dict[str, type[Operation[Result]]] = {
         *(ReviewKeep, ReviewEdit, ReviewUndo, ReviewStore, ReviewDrop),
         *(EditMemory, ForgetMemory, KeepFact, ConfirmEvidence),
         *(MergeEntities, CrossConnect, DeclareFunctionalRelations, DismissCandidate),
-        *(SetBucketSummary, PublishLessons, Undo),
+        *(SetBucketSummary, PublishLessons, Publish, Undo),
     )
 }
 
@@ -78,7 +79,7 @@ def act(workspace: Workspace, operation: type[Operation[Result]], body: object) 
             drafts.append(draft)
 
     if request.arguments is not None:
-        arguments = request.arguments | {"dataset": name}
+        arguments = request.arguments | ({} if operation is Publish else {"dataset": name})
         # Whoever started the server, it is a person who presses a button.
         caller = Author("person")
         warnings = execute(workspace, operation, arguments, (), caller, precondition).warnings

@@ -7,6 +7,7 @@ from pathlib import Path
 import lmdb
 
 from ...commands.review.marks import MARK_FILE
+from ...commands.runtime.followed_checkout import FOLDER
 from ...commands.runtime.workspace import TRANSCRIPTS_DATASET, USER_DATASET, Workspace
 from ...ledger.disposable import Disposable
 from ...ledger.errors import MnemologError
@@ -17,8 +18,10 @@ def stamps(workspace: Workspace, dataset: str) -> dict[str, str]:
     workspace.begin_call()
     own, data_dir = [*filter(None, (dataset, USER_DATASET))], workspace.data_dir
     marks = [workspace.dataset(name).store.folder / MARK_FILE for name in own]
+    # Git replaces a file rather than rewriting it, and that changes its folder.
+    published = (workspace.working_tree / FOLDER).glob("**/")
     topics: dict[str, object] = {
-        "memory": [_ledger(workspace, name) for name in own],
+        "memory": ([_ledger(workspace, name) for name in own], sorted(map(_file, published))),
         "review": [*map(_file, [*marks, data_dir / Disposable.CAPTURES])],
         "hints": sorted(map(_file, (data_dir / Disposable.HINT_LOG).glob("*"))),
         "transcripts": _ledger(workspace, TRANSCRIPTS_DATASET),

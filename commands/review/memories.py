@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from msgspec import Meta
 
+from ...ledger.errors import InvalidInput
 from ...ledger.events import ERASED, Id
 from ...ledger.record import Author
 from ...projections.documents import RULE_SECTIONS, Kind
@@ -17,6 +18,8 @@ from ..graph.rows import arrow, cue_texts
 from ..hints.candidates import Candidate, candidate
 from ..hints.hint_log import deliveries
 from ..history.event_text import logged_row
+from ..publishing.publish import project_dataset
+from ..publishing.status import Status, status_of
 from ..runtime.as_of import Clocks
 from ..runtime.call import Call, Reading
 from ..runtime.dataset_view import DatasetView
@@ -59,6 +62,8 @@ class MemoryRow(Item, kw_only=True):
     evidence: list[str]
     """The latest first."""
     flags: list[str]
+    publication: Status | None
+    """`None` where the dataset cannot be published."""
     commit: int
     """The `seq` that ends the commit that stored it. The next three fields are that commit's."""
     at: str
@@ -93,6 +98,7 @@ class ListMemories(Read[Memories], frozen=True, kw_only=True):
         head = call.locate(dataset, Clocks())[0]
         index = dataset.indexes.text(head) if head.seq and self.query.strip() else None
         given = _given(call, dataset.name) if self.never_given else set[str]()
+        publishable = _is_publishable(call, dataset.name)
         with call.reading(self.dataset) as reading:
             if self.id:
                 found = filter(None, [find_memory(reading, self.id)])
@@ -111,7 +117,7 @@ class ListMemories(Read[Memories], frozen=True, kw_only=True):
             return Memories(
                 dataset=reading.dataset,
                 seq=reading.seq,
-                memories=[_row(reading, each) for each in page[: self.limit]],
+                memories=[_row(reading, each, publishable) for each in page[: self.limit]],
                 next_offset=end if len(page) > self.limit else None,
             )
 
@@ -174,7 +180,14 @@ def _author(reading: Reading, memory: Candidate) -> Author:
     return reading.log.author(reading.log.envelope(memory.row.seq).last)
 
 
-def _row(reading: Reading, memory: Candidate) -> MemoryRow:
+def _is_publishable(call: Call, dataset: str) -> bool:
+    try:
+        return dataset == call.dataset().name == project_dataset(call).name
+    except InvalidInput:
+        return False
+
+
+def _row(reading: Reading, memory: Candidate, publishable: bool) -> MemoryRow:
     row, stored = memory.row, logged_row(reading, memory.row.seq)
     title, text = memory.heading, memory.text
     if isinstance(row, Fact):
@@ -189,6 +202,7 @@ def _row(reading: Reading, memory: Candidate) -> MemoryRow:
         cues=cue_texts(reading.graph, row.id),
         evidence=[*memory.evidence],
         flags=[*memory.hint(reading, "", "").flags],
+        publication=status_of(reading, memory.id).status if publishable else None,
         commit=stored.commit,
         at=stored.at,
         actor=stored.actor,

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -88,6 +89,18 @@ def test_each_kind_is_edited_and_forgotten_with_undo(memory, dashboard, tab):
     expect(tab.get_by_role("dialog")).to_have_count(0)
 
 
+def test_a_memory_is_published_and_then_marked(memory, dashboard, tab):
+    subprocess.run(["git", "init", "-q"], check=True)
+    memory.remember(source_text="Deploy on Fridays.")
+    tab.goto(dashboard.at("memories"))
+    expect(tab.locator(".memory")).to_contain_text("private")
+    press(tab, "Publish")
+    press(tab.get_by_role("dialog"), "Publish")
+    expect(tab.locator(".memory .badge[data-tone=good]")).to_have_text("published")
+    (file,) = Path(".mnemolog/notes").iterdir()
+    assert "Deploy on Fridays." in file.read_text()
+
+
 def test_a_review_is_a_persons_and_each_step_can_be_undone(as_agent, dashboard, tab):
     as_agent.remember(source_text=f"Deploy on Fridays. {MARKUP}")
     tab.goto(dashboard.at("review"))
@@ -106,7 +119,7 @@ def test_a_review_is_a_persons_and_each_step_can_be_undone(as_agent, dashboard, 
         expect(item).to_contain_text(f"Fridays. {MARKUP}")
     assert as_agent.log(limit=1).events[0].author.by == "person"
 
-    hook("prompt", prompt="Never push to main. Remember that we use tabs here.")
+    hook("prompt", prompt="Never push to main. Remember that we use tabs here.", session_id=None)
     asked = part(tab, "Asked for, and not stored").get_by_role("listitem")
     press(asked.filter(has_text="Never push"), "Store")
     press(asked.filter(has_text="tabs"), "Drop")

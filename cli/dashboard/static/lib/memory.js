@@ -8,6 +8,12 @@ import { href } from "./route.js";
 
 export const PAGE_MEMORIES = 50;
 const EVIDENCE_SHOWN_MAX = 5;
+const PUBLICATIONS = new Map([
+  ["private", ["private"]],
+  ["published", ["published", "good"]],
+  ["changed", ["changed since it was published", "warn"]],
+  ["replaces", ["replaces a published fact", "warn"]],
+]);
 
 export function memoryList(result, offset, key) {
   const more = result.next_offset !== null;
@@ -31,12 +37,14 @@ export function forgetButton(id) {
 }
 
 function memory(row, dataset) {
-  const { id, kind, text, commit } = row;
+  const { id, kind, text, commit, publication } = row;
   const form = editForm(kind === "fact" ? "Edit the fact's description" : `Edit the ${kind}`, text);
   const edit = { name: "edit_memory", form, args: (typed) => ({ id, ...typed }), ids: [id], done: "Saved" };
   return h("li", { class: "memory item", "data-key": id },
     h("div", { class: "item-body" },
-      h("p", {}, badge(kind, "accent"), " ", title(row, dataset), row.flags.map((flag) => [" ", badge(flag, "bad")])),
+      h("p", {}, badge(kind, "accent"), " ", title(row, dataset),
+        PUBLICATIONS.has(publication) && [" ", badge(...PUBLICATIONS.get(publication))],
+        row.flags.map((flag) => [" ", badge(flag, flag === "from the repository" ? null : "bad")])),
       text && unfolding(text),
       row.cues.length > 0 && h("p", { class: "chips" }, row.cues.map((cue) => badge(cue))),
       evidence(row.evidence),
@@ -44,7 +52,14 @@ function memory(row, dataset) {
         `${authorOf(row)} · ${moment(row.at)} · `,
         h("a", { href: href("ledger", { dataset, commit, at: `@${commit}` }) }, `@${commit}`), " · ",
         h("a", { class: "mono", href: href("memories", { dataset, id }) }, id))),
-    actionBar(actionButton("Edit", edit), forgetButton(id)));
+    actionBar(actionButton("Edit", edit), publication && publication !== "published" && publishButton(id), forgetButton(id)));
+}
+
+function publishButton(id) {
+  const note = "This writes its file in .mnemolog/, for you to commit. It has no Undo here.";
+  const form = { title: "Publish to the repository?", note, verb: "Publish" };
+  const done = "Written to .mnemolog/, and not committed yet";
+  return actionButton("Publish", { name: "publish", form, args: () => ({ ids: [id] }), ids: [id], done });
 }
 
 function title({ id, kind, title }, dataset) {

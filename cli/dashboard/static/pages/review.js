@@ -20,7 +20,9 @@ export function mount(root, { dataset }) {
     const results = await Promise.all(names.map((name) => call("review", { dataset: name, limit })));
     const cards = results.flatMap((result) => [commits(result, limit), captures(result)]).filter(Boolean);
     const none = empty("Nothing to review", "What an agent stores waits here until you keep, edit or undo it.");
-    return [results.map(warnings), cards.length ? cards : none];
+    const held = results[0].under_way;
+    const note = held > 0 && `Conversations that are under way may yet store ${count(held, "request")} of yours.`;
+    return [results.map(warnings), cards.length ? cards : none, note && h("p", { class: "muted" }, note)];
   });
 }
 
