@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from ...projections.state import State
-from ..graph.flags import entry_flags
 from ..graph.lookup import find_statement
 from ..graph.rows import ChunkRow, EntityRow, FactRow
 from ..hints.passages import sentences_of
@@ -47,7 +46,7 @@ def short_row(
         case EntityRow():
             id, text, flags = row.id, f"{row.name}: {row.description}", list[str]()
         case EntryRow():
-            id, text, flags = str(row.id), row.content, entry_flags(row.confidence)
+            id, text, flags = str(row.id), row.content, row.flags
         case LessonRow():
             id, text, flags = row.id, f"{row.title}: {row.text}", row.flags
     dataset = None if row.dataset == result.datasets[0] else row.dataset
