@@ -94,7 +94,8 @@ class ListMemories(Read[Memories], frozen=True, kw_only=True):
     dataset: str | None = None
 
     def run(self, call: Call) -> Memories:
-        dataset, kinds = call.dataset(self.dataset), [self.kind] if self.kind else KINDS
+        dataset = call.dataset(self.dataset)
+        kinds: Sequence[MemoryKind] = [self.kind] if self.kind else KINDS
         head = call.locate(dataset, Clocks())[0]
         index = dataset.indexes.text(head) if head.seq and self.query.strip() else None
         given = _given(call, dataset.name) if self.never_given else set[str]()
@@ -137,7 +138,7 @@ class ListMemories(Read[Memories], frozen=True, kw_only=True):
                     return
                 depth, done = 4 * depth, depth
 
-        documents = dict.fromkeys(_DOCUMENTS[kind] for kind in kinds)
+        documents: set[Kind] = {_DOCUMENTS[kind] for kind in kinds}
         return (id for _, id in merge(*map(best_first, documents)))
 
 
@@ -152,7 +153,7 @@ def public_id(memory: Candidate) -> str:
 
 
 def kind_of(memory: Candidate) -> MemoryKind:
-    return next((kind for kind in KINDS if kind == memory.kind), "fact")  # as a step is
+    return memory.kind if memory.kind in KINDS else "fact"  # as a step is
 
 
 def _newest(view: DatasetView, kinds: Sequence[MemoryKind]) -> Iterator[Id]:

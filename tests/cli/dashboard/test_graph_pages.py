@@ -118,7 +118,7 @@ def test_the_ledgers_slider_and_the_details(memory, clock, tab, dashboard):
     places = tab.evaluate(PLACES)
     api = tab.evaluate(f"{CY}.nodes('[label=\"api\"]').renderedPosition()")
     tab.locator(".graph-canvas").click(position=api)
-    expect(rows(tab, "Terms")).to_contain_text(["2020-01-01 to 2024-03-01", "since 2024-03-01"])
+    expect(rows(tab, "Terms")).to_contain_text(["2020-01-01 to 2024-02-29", "since 2024-03-01"])
     expect(rows(tab, "History").last).to_contain_text("api (System)")
     expect(rows(tab, "Evidence")).to_have_count(2)
     links = tab.get_by_role("region", name="Details").get_by_role("link")

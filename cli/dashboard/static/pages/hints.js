@@ -19,7 +19,7 @@ const OCCASIONS = new Map([
 
 export function mount(root, { dataset }) {
   const { form, sync } = stateForm({ class: "stack" }, [
-    field("Prompt", h("input", { type: "search", name: "prompt", placeholder: "add a column to invoices" })),
+    field("Prompt", h("input", { type: "search", name: "prompt", placeholder: "add a column" })),
     field("Or a file that is read", h("input", { name: "path", placeholder: "migrations/001.sql" })),
     field("Or a command", h("input", { name: "command", placeholder: "make test" })),
     field("And its error", h("input", { name: "error", placeholder: "database is locked" })),

@@ -20,8 +20,8 @@ export function mount(root, { dataset }) {
 function commitsCard(dataset) {
   const { form, sync } = stateForm({ class: "toolbar card-body", role: "search" }, [
     field("Entity", h("input", { type: "search", name: "entity", placeholder: "billing" })),
-    field("Author", h("input", { name: "author", placeholder: "agent, codex or a user" })),
-    field("Up to", h("input", { name: "at", placeholder: "2h ago, Dec 1 or @seq" })),
+    field("Author", h("input", { name: "author", placeholder: "agent or codex" })),
+    field("Up to", h("input", { name: "at", placeholder: "Dec 1 or @seq" })),
     h("label", { class: "check" }, h("input", { type: "checkbox", name: "erasures" }), "Erasure receipts"),
     h("button", { class: "primary" }, "Find"),
   ]);
@@ -41,7 +41,7 @@ function commitsCard(dataset) {
 
 function diffCard(dataset) {
   const { form, sync } = stateForm({ class: "toolbar" }, [
-    field("From", h("input", { name: "from", placeholder: "yesterday 3pm or @seq" })),
+    field("From", h("input", { name: "from", placeholder: "2h ago or @seq" })),
     field("To", h("input", { name: "to", placeholder: "now" })),
     h("button", { class: "primary" }, "Compare"),
   ], ["commit"]);

@@ -46,12 +46,12 @@ function controls() {
     field("Search conversations",
       h("input", { type: "search", name: "q", placeholder: "why was the backoff test flaky" })),
     field("Projects", choice("projects", "This project", [["all", "All projects"]])),
-    field("Or folder", text("folder", 8, "shop")),
+    field("Or folder", text("folder", 6, "shop")),
     field("Agent", choice("agent", "All agents", Object.keys(AGENTS).map((name) => [name, name]))),
     field("Kind", choice("kind", "All but reasoning", KINDS)),
     field("Since", text("since", 7, "Dec 1")),
     field("Until", text("until", 7, "2h ago")),
-    field("File", text("file", 9, "src/retry.py")),
+    field("File", text("file", 8, "src/retry.py")),
     h("button", { class: "primary" }, "Search"),
   ];
 }
