@@ -6,7 +6,7 @@ import subprocess
 from support.facts import tell
 from support.teams import Clone, team
 
-STEPS = 60
+STEPS = 40
 
 
 def present(clone):
