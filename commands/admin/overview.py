@@ -3,23 +3,22 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from ...projections.documents import RULE_SECTIONS
 from ..learning.store import LearnedStore
 from ..learning.switch import is_declined
+from ..review.memories import KINDS, MemoryKind, memories_of
 from ..review.pending import Review
 from ..runtime.call import Call
 from ..runtime.operation import Read
 from ..runtime.results import DatasetResult
-from ..sessions.rows import lessons
 from ..upkeep.contradictions import open_contradictions
 
-COUNTED_MAX = 10_000
+COUNTED_MAX = 2_000
 
 
 class Summary(DatasetResult, kw_only=True):
     folder: str
-    counts: dict[str, int]
-    """Each kind of memory is counted up to 10,000."""
+    counts: dict[MemoryKind, int]
+    """Each kind of memory is counted up to 2,000."""
     documents: int | None
     commits: int | None
     """These two are null unless the repository has been learned."""
@@ -44,18 +43,8 @@ class Overview(Read[Summary], frozen=True, kw_only=True):
         learned = LearnedStore.of_project(call.workspace, dataset.name)
         manifest = (index := learned and learned.current()) and index.manifest
         with call.reading(dataset.name) as reading:
-            graph, taught = reading.graph, _count(lessons(reading.state, dataset.name))
-            observations = (
-                seen for each in graph.entities() for seen in graph.observations(each.id)
-            )
-            counts = {
-                "fact": _count(filter(reading.holds, graph.edges())),
-                "note": min(
-                    COUNTED_MAX, _count(graph.notes(), taught) - taught
-                ),  # a lesson has one
-                "observation": _count(observations),
-                "rule": _count(reading.sessions.entries_in(RULE_SECTIONS)),
-                "lesson": taught,
+            counts: dict[MemoryKind, int] = {
+                kind: _count(memories_of(reading, kind)) for kind in KINDS
             }
             return Summary(
                 dataset=dataset.name,
@@ -70,5 +59,5 @@ class Overview(Read[Summary], frozen=True, kw_only=True):
             )
 
 
-def _count(items: Iterable[object], more: int = 0) -> int:
-    return sum(1 for _ in islice(items, COUNTED_MAX + more))
+def _count(items: Iterable[object]) -> int:
+    return sum(1 for _ in islice(items, COUNTED_MAX))

@@ -156,6 +156,10 @@ def kind_of(memory: Candidate) -> MemoryKind:
     return memory.kind if memory.kind in KINDS else "fact"  # as a step is
 
 
+def memories_of(view: DatasetView, kind: MemoryKind) -> Iterator[Candidate]:
+    return (each for each in _distinct(view, _newest(view, [kind])) if kind_of(each) == kind)
+
+
 def _newest(view: DatasetView, kinds: Sequence[MemoryKind]) -> Iterator[Id]:
     links = [view.graph.links(_INDEXES[kind]) for kind in kinds if kind != "rule"]
     if "rule" in kinds:

@@ -163,7 +163,9 @@ def test_with_nothing_to_show_the_page_says_why(tab, dashboard):
 
 def test_markup_in_a_conversation_is_inert(tab, dashboard, scratch_home):
     steps = [(kind, MARKUP) for kind in ("user", "assistant", "reasoning", "summary", "result")]
-    claude_session(scratch_home, "s1", [*steps, ("call", MARKUP, {MARKUP: MARKUP})], cwd=f"/{MARKUP}")
+    claude_session(
+        scratch_home, "s1", [*steps, ("call", MARKUP, {MARKUP: MARKUP})], cwd=f"/{MARKUP}"
+    )
     for query, rows in (("", 1), (MARKUP, 5)):
         tab.goto(dashboard.at("transcripts", q=query))
         expect(tab.locator(".talk-snippet")).to_contain_text([MARKUP] * rows)
