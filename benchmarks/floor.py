@@ -7,6 +7,7 @@ also embeds each text, and a recall embeds the question and searches nothing. A 
 line of each log, and a transcript search looks at each log's size and time.
 """
 
+import gc
 import json
 import os
 import sys
@@ -95,6 +96,8 @@ def serve() -> None:
 
 
 def main(task: str, *words: str) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # both as the command does
+    gc.set_threshold(100_000)
     import_module("click")
     if task == "recall":
         import_module("tantivy")

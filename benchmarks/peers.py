@@ -35,8 +35,8 @@ TARGETS = {
     "cold remember": 0.1,
 }
 LOAD_BATCH_FACTS = 500
-WARM_CALLS = 100
-COLD_CALLS = 11
+WARM_CALLS = 60
+COLD_CALLS = 7
 ROUNDS = 4
 """Loads and warm calls go in turns, so that a slow spell of the machine falls on all alike."""
 

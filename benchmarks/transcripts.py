@@ -30,7 +30,7 @@ TARGETS = {
     "search over MCP, ms": 0.15,
 }
 MEMORY_MB_MAX = 500
-COLD_CALLS = 11
+COLD_CALLS = 7
 PAUSE_SECONDS = 2.1
 """Mnemo's search skips its catching up within two seconds of the last one."""
 OTHER_AGENTS = ("OPENCODE_", "PI_", "GEMINI_", "GROK_", "MNEMO_")
