@@ -79,18 +79,23 @@ async def settle(contender: Contender, ask: Ask) -> None:
         await anyio.sleep(0.5)
 
 
+async def run(contender: Contender, command: list[str]) -> None:
+    """In a session of its own, as a server is: on a busy machine, Linux shares time by session."""
+    await anyio.run_process(command, env=contender.environment, start_new_session=True)
+
+
 async def load(contender: Contender, ask: Ask, facts: list[corpus.Fact]) -> None:
     for batch in corpus.batches(facts, LOAD_BATCH_FACTS):
         await ask(contender.store(batch))
     if contender.embeds_later:
-        await anyio.run_process([*contender.command, "index"], env=contender.environment)
+        await run(contender, [*contender.command, "index"])
     await settle(contender, ask)
 
 
 async def cold(contender: Contender, command: list[str], call: ToolCall) -> float:
     start = time.perf_counter()
     if contender.has_cli:
-        subprocess.run(command, env=contender.environment, check=True, capture_output=True)
+        await run(contender, command)
         return time.perf_counter() - start
     async with serving(contender) as ask:
         await ask(call)

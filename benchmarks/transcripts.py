@@ -3,7 +3,8 @@
     python benchmarks/transcripts.py
 
 Mnemo is installed into a throwaway environment. Both get the same generated logs and queries,
-the same MCP client, their default settings and a scratch home folder.
+the same MCP client and a scratch home folder. Both search by words, so Mnemolog's model is off: it
+would embed the archive in the background, on Mnemo's time.
 """
 
 import argparse
@@ -165,7 +166,7 @@ async def warm_calls(contenders: list[Ours], queries: list[str]) -> None:
 def entered(only: str | None, home: Path, environments: Path) -> list[Ours]:
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(OTHER_AGENTS)
-    } | {"MNEMOLOG_DATA_DIR": str(home / "mnemolog")}
+    } | {"MNEMOLOG_DATA_DIR": str(home / "mnemolog"), "MNEMOLOG_MODEL": "none"}
     contenders: list[Ours] = [Floor("floor", floor().command, environment)]
     if only != "mnemo":
         contenders.append(Ours("Mnemolog", mnemolog().command, environment))
