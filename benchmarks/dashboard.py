@@ -1,9 +1,10 @@
-"""How long each page of the dashboard takes to become usable, on a large store and on a small one.
+"""How long each page of the dashboard takes to become usable, on a large store.
 
     python benchmarks/dashboard.py [--facts N] [--messages N] [--keep FOLDER]
 
 A page is usable once it shows its first row. The time runs from the navigation, in a new tab of
-headless Chromium, and is the median of three. There is no embedding model.
+headless Chromium, and is the median of three. The ratio is to a page with nothing on it, timed in
+the same run. There is no embedding model.
 """
 
 import argparse
@@ -27,7 +28,6 @@ from mnemolog.commands import Memory
 
 RUNS = 3
 BATCH_FACTS = 2_000
-SMALL_SHARE = 100
 TARGET_SECONDS = 1.0
 WAIT_MILLISECONDS = 120_000
 
@@ -52,6 +52,7 @@ def stocked(folder: Path, facts: int, messages: int) -> Pages:
     everywhere, name = {"projects": "all"}, every[0].source
     hit = memory.search_sessions(logs.queries[0], all_projects=True).hits[0]
     return {
+        "An empty page": ("memories", {"dataset": "empty"}, ".state strong"),
         "Graph": ("graph", {}, ".graph-list li"),
         "Graph, a search": ("graph", {"q": name[1:-1]}, "[aria-label^=E] .graph-pick"),
         "Memories": ("memories", {}, ".memory"),
@@ -92,34 +93,29 @@ def seconds_until(browser: Browser, address: str, selector: str) -> float:
         return spent
 
 
-def timed(browser: Browser, pages: Pages) -> dict[str, float]:
-    times = dict[str, float]()
+def report(browser: Browser, pages: Pages) -> None:
+    print(f"{'Until usable':24}{'seconds':>8}{'ratio':>8}")
+    floor = None
     with serving() as url:
         for label, (page, state, selector) in pages.items():
-            address = f"{url}#/{page}?{urlencode(state | {'dataset': 'scale'})}"
-            times[label] = median(seconds_until(browser, address, selector) for _ in range(RUNS))
-    return times
+            address = f"{url}#/{page}?{urlencode({'dataset': 'scale'} | state)}"
+            spent = median(seconds_until(browser, address, selector) for _ in range(RUNS))
+            floor, missed = floor or spent, "  missed" * (spent > TARGET_SECONDS)
+            print(f"{label:24}{spent:8.2f}{spent / floor:8.1f}{missed}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--facts", type=int, default=100_000)
     parser.add_argument("--messages", type=int, default=250_000)
-    parser.add_argument("--keep", type=Path, help="keep the stores here between runs")
+    parser.add_argument("--keep", type=Path, help="keep the store here between runs")
     options = parser.parse_args()
-    with scratch_home() as home, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        columns = list[dict[str, float]]()
-        for share in (SMALL_SHARE, 1):
-            facts, messages = options.facts // share, options.messages // share
-            folder = (options.keep or home).resolve() / f"{facts}-{messages}"
-            columns.append(timed(browser, stocked(folder, facts, messages)))
-    print(f"{options.facts:,} facts and {options.messages:,} messages, and 1/{SMALL_SHARE} of that")
-    print(f"{'Seconds until usable':24}{'small':>8}{'large':>8}{'ratio':>8}")
-    for label, small in columns[0].items():
-        large = columns[1][label]
-        missed = "  missed" * (large > TARGET_SECONDS)
-        print(f"{label:24}{small:8.2f}{large:8.2f}{large / small:8.1f}{missed}")
+    with scratch_home() as home:
+        folder = (options.keep or home).resolve() / f"{options.facts}-{options.messages}"
+        pages = stocked(folder, options.facts, options.messages)
+        print(f"{options.facts:,} facts and {options.messages:,} messages")
+        with sync_playwright() as playwright:
+            report(playwright.chromium.launch(executable_path=shutil.which("chromium")), pages)
 
 
 if __name__ == "__main__":
