@@ -160,11 +160,13 @@ def test_an_action_needs_the_token_our_origin_and_leave_to_write(memory, dashboa
     assert ask(dashboard, "/api/forget_memory", {"id": id}, **ours).status == 404
     assert ask(dashboard, path, body | {"seen": log.seq + 1}, **ours).status == 409
     assert ask(dashboard, path, "[]", **ours).status == 400
+    stamps = ask(dashboard, f"/changes?dataset={log.dataset}").text
     with serving("--no-open", "--read-only") as viewer:
         assert ask(viewer, path, body, Origin=viewer.origin).status == 403
         tab.goto(viewer.at("memories"))
         expect(tab.locator(".memory")).to_contain_text("Stripe")
         expect(tab.locator(".memory button")).to_have_count(0)
     assert memory.log().seq == log.seq
+    assert ask(dashboard, f"/changes?dataset={log.dataset}").text == stamps  # reads change none
     assert ask(dashboard, path, body, **ours).status == 200
     assert texts(memory) == []

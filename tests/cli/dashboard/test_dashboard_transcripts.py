@@ -149,6 +149,8 @@ def test_with_nothing_to_show_the_page_says_why(tab, dashboard):
     tab.goto(dashboard.at("transcripts"))
     expect(tab.get_by_text("No conversations yet")).to_be_visible()
     expect(tab.get_by_text("Those of Claude Code, Codex, OpenCode")).to_be_visible()
+    tab.get_by_text("Where logs are looked for").click()
+    expect(tab.get_by_text(".claude/projects").first).to_be_visible()
     search(tab, "anything")
     expect(tab.get_by_text("No message matches")).to_be_visible()
     for state, told in (

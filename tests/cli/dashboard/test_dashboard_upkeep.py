@@ -70,6 +70,14 @@ def test_a_button_settles_each_item_in_one_commit(tab, dashboard, memory, scratc
         commit = memory.list_commits().commits[0]
         assert (commit.first, commit.events[0].author.by) == (before + 1, "person")
 
+    Path("auth.toml").rename("moved.txt")
+    Path("moved.txt").write_text("redis after all\n")
+    tab.reload()
+    press(part(tab, "Changed code"), "New evidence")
+    tab.get_by_role("dialog").get_by_role("textbox").fill("moved.txt:1")
+    tab.keyboard.press("Enter")
+    expect(part(tab, "Changed code")).to_have_count(0)
+
 
 def test_the_latest_dated_value_leads_and_replaces_all_the_others(tab, dashboard, memory):
     for owner, start in (("Ines", "2026-03"), ("Bo", "2025-01"), ("Cy", "2024-01")):
@@ -158,7 +166,11 @@ def test_lag_and_sharing_are_shown_while_a_machine_is_slow(tab, dashboard):
         "projections": [{"name": "fulltext", "state": "behind", "lag": 7}],
         "shared": shared | {"refused": [write | {"arguments": MARKUP}]},
     }
-    report = {"datasets": [dataset], "findings": [{"message": MARKUP, "fix": MARKUP}]}
+    report = {
+        "warnings": ["one", "two"],
+        "datasets": [dataset],
+        "findings": [{"message": MARKUP, "fix": MARKUP}],
+    }
     held = []
     tab.route("**/api/list_remotes", lambda route: held.append(route))
     tab.route("**/api/health", lambda route: route.fulfill(json=route.fetch().json() | report))
@@ -167,6 +179,7 @@ def test_lag_and_sharing_are_shown_while_a_machine_is_slow(tab, dashboard):
     for text in ("2 waiting", "1 refused", "Last contact: 2026-03-01 08:30", f"UTC: {MARKUP}"):
         expect(part(tab, "Shared datasets")).to_contain_text(text)
     expect(tab.get_by_text("Nothing needs attention")).to_be_visible()
+    expect(tab.locator("details.notice summary")).to_have_text("2 warnings")
     expect(part(tab, "Machines")).to_contain_text("Loading")
 
     near = {"host": "desk", "route": ["desk"], "status": "ok", "latency_ms": 41, "version": "1.0"}
