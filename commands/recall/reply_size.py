@@ -44,7 +44,7 @@ def fit(call: Call, result: Recalled) -> None:
     rows = {(name, n): row for name, items in lists.items() for n, row in enumerate(items)}
     layout = call.pinned(Layout) or call.pin(_Planner(result, rows).plan())
     shortened = (rows.get(place) for place in layout.short)
-    result.also = [short_row(row, result) for row in shortened if isinstance(row, Memory)]
+    result.also = [_short(row, result) for row in shortened if isinstance(row, Memory)]
     for name, items in lists.items():
         kept = [row for n, row in enumerate(items) if (name, n) in layout.whole]
         if len(kept) < len(items):
@@ -93,7 +93,7 @@ class _Planner:
     def _give_short(self, places: Iterable[Place]) -> None:
         for place in (each for each in places if each not in self._whole | self._short.keys()):
             if isinstance(row := self._rows[place], Memory) and not _is_bare(row):
-                if (cost := _size(short_row(row, self._result))) > self._room:
+                if (cost := _size(_short(row, self._result))) > self._room:
                     return
                 self._room -= cost
                 self._short[place] = cost
@@ -111,6 +111,10 @@ class _Planner:
 
     def _order(self, place: Place) -> tuple[float, int]:
         return -self._score(place), place[1]
+
+
+def _short(row: Memory, result: Recalled) -> ShortRow:
+    return short_row(row, result.query, result.datasets[0])
 
 
 def _is_bare(row: Item) -> bool:

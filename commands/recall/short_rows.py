@@ -1,16 +1,11 @@
 """A short row stands for a memory that matched, where a reply has no room for all of it."""
 
-from typing import TYPE_CHECKING
-
 from ...projections.state import State
 from ..graph.lookup import find_statement
 from ..graph.rows import ChunkRow, EntityRow, FactRow
 from ..hints.passages import sentences_of
 from ..runtime.results import Item, excerpt
 from ..sessions.rows import EntryRow, LessonRow
-
-if TYPE_CHECKING:
-    from .render import Recalled
 
 TEXT_CHARS_MAX = 130
 
@@ -29,7 +24,7 @@ class ShortRow(Item, kw_only=True):
 
 
 def short_row(
-    row: FactRow | ChunkRow | EntityRow | EntryRow | LessonRow, result: "Recalled"
+    row: FactRow | ChunkRow | EntityRow | EntryRow | LessonRow, query: str, home: str
 ) -> ShortRow:
     match row:
         case FactRow():
@@ -38,10 +33,10 @@ def short_row(
             standing += [row.status] * (row.status != "current")
             id, text, flags = row.id, row.fact, standing + row.flags
         case ChunkRow():
-            text = row.summary or _best_start(row.text, result.query)
+            text = row.summary or _best_start(row.text, query)
             id, flags = row.note_id, ["stale"] * row.stale + row.flags
         case EntityRow(observations=[_, *_]):
-            seen = max(row.observations, key=lambda each: _shared(each.text, result.query))
+            seen = max(row.observations, key=lambda each: _shared(each.text, query))
             id, text, flags = seen.id, f"{row.name}: {seen.text}", seen.flags
         case EntityRow():
             id, text, flags = row.id, f"{row.name}: {row.description}", list[str]()
@@ -49,7 +44,7 @@ def short_row(
             id, text, flags = str(row.id), row.content, row.flags
         case LessonRow():
             id, text, flags = row.id, f"{row.title}: {row.text}", row.flags
-    dataset = None if row.dataset == result.datasets[0] else row.dataset
+    dataset = None if row.dataset == home else row.dataset
     return ShortRow(id=id, text=excerpt(text, TEXT_CHARS_MAX), flags=flags, dataset=dataset)
 
 

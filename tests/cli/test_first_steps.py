@@ -145,3 +145,10 @@ def test_a_default_reply_is_short_and_still_names_the_best(memory):
     named = [row.note_id for row in reply.chunks] + [row.id for row in reply.also]
     assert named == [row.note_id for row in whole.chunks] and reply.more == ["chunks"]
     assert reply.chunks and all(row.text.startswith("… Refund rule") for row in reply.also)
+
+
+def test_a_rule_that_has_no_room_gets_a_line(memory):
+    for n in range(9):
+        output_of("remember --rule", f"Refund rule {n}. {'More words here. ' * 40}")
+    line = memory.recall("refund").also[0]
+    assert line.text.startswith("Refund rule") and line.text[:13] in output_of("show", line.id)
