@@ -52,7 +52,8 @@ def test_every_tool_takes_memooses_arguments_with_its_defaults(theirs, tools):
     ours = {tool.name: tool.input_schema for tool in tools.listing()}
     assert len(theirs["tools"]) == 26
     found = [differences(tool["args"], ours[name], name) for name, tool in theirs["tools"].items()]
-    assert [difference for each in found for difference in each] == []
+    # With no limit, recall still ranks ten of each kind, but keeps its reply short.
+    assert [line for each in found for line in each] == ["recall.limit has another type or default"]
 
 
 def use_every_tool(call):
