@@ -1,3 +1,4 @@
+import gc
 import os
 import time
 
@@ -23,6 +24,16 @@ AGENTS = (
     "KILO_", "GOOSE_", "QWEN_", "AIDER_",
 )  # fmt: skip
 OVERRIDES = ("MNEMOLOG_", "XDG_", "HF_HUB_CACHE", *AGENTS)
+
+
+# The workers fill the cores already, so a pool of threads in each would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    """Thousands of collected tests would otherwise be visited by each full collection."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_addoption(parser):
