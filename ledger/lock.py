@@ -34,8 +34,12 @@ def impatiently() -> Generator[None]:
         _impatient.reset(token)
 
 
+def is_impatient() -> bool:
+    return _impatient.get()
+
+
 def about_to_wait() -> None:
-    if _impatient.get():
+    if is_impatient():
         raise WouldWait
 
 

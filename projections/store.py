@@ -10,10 +10,10 @@ import lmdb
 from ..ledger.errors import Busy
 from ..ledger.events import FieldsErased, Micros
 from ..ledger.files import make_private_folder, sync, write_atomically
-from ..ledger.lock import Lock
+from ..ledger.lock import Lock, is_impatient
 from ..ledger.log import Head, Log, create_log, open_log
 from ..ledger.read_only import ReadOnly, raising_read_only
-from ..ledger.record import Entry, Origin, Stored
+from ..ledger.record import Entry, Origin, Record, Stored
 from ..ledger.settings import Settings
 from .graph.reads import Graph
 from .runner import (
@@ -34,6 +34,9 @@ READ_HOLD_SECONDS = 0.1
 """How long a reader keeps the lock before it lets waiting writers go first."""
 
 CATCH_UP_ATTEMPTS_MAX = 20
+UNSAVED_EVENTS_MAX = 3
+"""The tables may lack so many events, which each snapshot then applies in memory."""
+
 VOUCHED_EVENTS_MAX = 1_000
 _READS_PER_LOOK_AT_CLOCK = 1024
 
@@ -145,9 +148,14 @@ class Snapshot:
         self._reads = 0
         self._tables = LmdbTable(self._count_read), LmdbTable(self._count_read)
         self._in_memory = False
+        self._unsaved: list[Record] = []
         try:
             self.head = self._open()
-            self.state = State(*self._tables, self.head.seq)
+            self.state = State(*self._tables, self.head.seq - len(self._unsaved))
+            if self._unsaved and not write:
+                self.state = self.state.scratch()
+            for record in self._unsaved:
+                self.state.apply(record)
         except ReadOnly:
             if write:
                 raise
@@ -162,10 +170,15 @@ class Snapshot:
         return self._log
 
     def commit(self, entries: Sequence[Entry], origin: Origin) -> Head:
-        """Append entries that have been applied to `state`. They are on disk on return."""
+        """Append entries that have been applied to `state`. They are on disk on return.
+
+        Only the log has to be, so an impatient caller leaves a few for others to save.
+        """
         if any(isinstance(entry.event, FieldsErased) for entry in entries):
             self._store.mark_erasing()
         head = self._log.append(entries, origin)
+        if is_impatient() and len(self._unsaved) + len(entries) <= UNSAVED_EVENTS_MAX:
+            return head
         # The write has happened. A projection that fails now is behind, and will catch up.
         with suppress(lmdb.Error, Unusable):
             (graph, sessions), reached = self._store.projections, Checkpoint.at(head)
@@ -204,12 +217,18 @@ class Snapshot:
             return head
         for projection, table in zip(store.projections, self._tables, strict=True):
             folder = store.runner.folder(projection)
-            txn = hold(projection.transaction(folder, "write derived" if self._write else "read"))
-            table.attach(txn)
-            reached, goal = projection.checkpoint_in(txn), Checkpoint.at(head)
-            vouched = table is not self._tables[0] and vouches(self._tables[0].txn, reached, goal)
-            if reached != goal and not vouched:
-                return None
+            access = "write derived" if self._write else "read"
+            table.attach(hold(projection.transaction(folder, access)))
+        (graph, sessions), (graph_table, sessions_table) = store.projections, self._tables
+        saved = graph.checkpoint_in(graph_table.txn)
+        behind = sessions.checkpoint_in(sessions_table.txn)
+        if not (
+            (behind == saved or vouches(graph_table.txn, behind, saved))
+            and 0 <= head.seq - saved.seq <= UNSAVED_EVENTS_MAX
+            and saved == Checkpoint.at(self._log.head(saved.seq))
+        ):
+            return None
+        self._unsaved = [self._log.record(seq + 1) for seq in range(saved.seq, head.seq)]
         return head
 
     def _count_read(self) -> None:

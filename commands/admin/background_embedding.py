@@ -1,12 +1,14 @@
-"""A server embeds its backlog in a thread, so that no call has to wait for it."""
+"""A server saves, indexes and embeds in a thread, so that no call has to wait for that."""
 
 import threading
 import time
 from contextlib import suppress
 
+from ...ledger.database import spares
 from ...ledger.errors import MnemologError
 from ...ledger.lock import Lock
 from ...ledger.log import Head
+from ...projections import headroom
 from ...projections.embedding.pace import in_background
 from ..learning.switch import is_on
 from ..runtime.call import Call
@@ -39,12 +41,14 @@ class Backlog:
 
     def nudge(self) -> None:
         self._last_call = time.monotonic()
+        spares.wanted = not headroom.is_limited()
         self._called.set()
 
     def stop(self) -> None:
         self._stopping.set()
         self._called.set()
         self._thread.join(STOP_SECONDS_MAX)
+        spares.close()
 
     def _work(self) -> None:
         finished = True
@@ -55,6 +59,7 @@ class Backlog:
                 if self._stopping.wait(pause):
                     return
             self._called.clear()
+            spares.close()  # an idle server must not hold on to a ledger that an erasure replaces
             if self._stopping.is_set():
                 return
             names = sorted(self._workspace.opened, key=lambda name: name == TRANSCRIPTS_DATASET)
@@ -66,6 +71,8 @@ class Backlog:
 
         def drain() -> None:
             dataset = call.dataset(name)
+            if dataset.store.exists():
+                dataset.catch_up("table")
             if is_on(dataset):
                 from ..learning.store import LearnedStore
 

@@ -15,7 +15,7 @@ _HEADS = 12
 
 
 class MiniLm:
-    """The default model is a BERT."""
+    """The default model is a BERT. It rounds as ONNX Runtime does, so both give the same vectors."""
 
     _LAYERS = 6
     _EPSILON = 1e-12
@@ -46,7 +46,11 @@ class MiniLm:
         return self._norm(name, x + self._linear(f"{name}.dense", inner))
 
     def _linear(self, name: str, x: Floats) -> Floats:
-        return _times(self._tensors[f"{name}.weight"], x) + self._tensors[f"{name}.bias"].floats()
+        weight, bias = (self._tensors[f"{name}.{part}"] for part in ("weight", "bias"))
+        assert weight.scale is not None
+        steps, step = _quantized(x)
+        sums = steps @ weight.stored.T.astype(np.float32)
+        return sums * (step * weight.scale.T) + bias.floats()
 
     def _norm(self, name: str, x: Floats) -> Floats:
         weight, bias = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
@@ -84,14 +88,18 @@ class Granite:
         return self._norm("final_norm", x)
 
     def _linear(self, name: str, x: Floats) -> Floats:
-        return _times(self._tensors[f"{name}.weight"], x)
+        return (self._tensors[f"{name}.weight"].floats() @ x.T).T
 
     def _norm(self, name: str, x: Floats) -> Floats:
         return _standardized(x, self._EPSILON) * self._tensors[f"{name}.weight"].floats()
 
 
-def _times(matrix: Tensor, x: Floats) -> Floats:
-    return (matrix.floats() @ x.T).T
+def _quantized(x: Floats) -> tuple[Floats, np.float32]:
+    """Whole steps from zero, 255 of which span all of `x`, and the size of one."""
+    low, high = min(x.min(), 0), max(x.max(), 0)
+    step = np.float32((high - low) / 255)
+    zero = np.rint(-low / step)
+    return np.clip(np.rint(x / step), -zero, 255 - zero), step
 
 
 def _standardized(x: Floats, epsilon: float) -> Floats:
@@ -121,8 +129,13 @@ def _rotated(x: Floats, theta: float) -> Floats:
 
 
 def _gelu(x: Floats) -> Floats:
-    """numpy has no `erf`. This usual form differs by 0.0005 at most."""
-    return 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.035677408 * x * x)))
+    """numpy has no `erf`. This is formula 7.1.26 of Abramowitz and Stegun, good to seven digits."""
+    size = np.abs(x)
+    t = 1 / (1 + 0.2316419 * size)
+    series = 0.254829592 + t * (
+        -0.284496736 + t * (1.421413741 + t * (t * 1.061405429 - 1.453152027))
+    )
+    return 0.5 * (x + size * (1 - t * series * np.exp(-0.5 * x * x)))
 
 
 def _silu(x: Floats) -> Floats:

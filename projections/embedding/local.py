@@ -20,6 +20,9 @@ from .tokenizer import Tokenizer, Tokens
 TOKENS_USUAL = 256
 """The limit where neither the config nor a setting gives one."""
 
+_DOCUMENTS_IN_NUMPY_MAX = 12
+"""With more, ONNX Runtime makes up for its start."""
+
 _UNKNOWN_SHARE_MAX = 0.25
 _SPELLED_SHARE_MAX = 0.6
 """A model that knows only the letters of a script finds all texts in it alike."""
@@ -36,8 +39,7 @@ class Encoder(Protocol):
 class LocalEmbedder:
     """ONNX Runtime is quicker for each text, and numpy is quicker to start.
 
-    So in a `brief` process, numpy encodes the queries if it can, and the runtime is loaded only
-    once there is a document.
+    So in a `brief` process, numpy encodes the queries and the first few documents, if it can.
     """
 
     def __init__(self, name: str, files: ModelFiles, *, brief: bool) -> None:
@@ -53,20 +55,24 @@ class LocalEmbedder:
             self._tokenizer = Tokenizer(files.tokenizer, tokens_max, excerpts=files.in_numpy)
             self._for_queries = (brief and self._in_numpy) or self._for_documents
         self.dimensions = self._for_queries.dimensions
+        self._documents = 0
 
     def load_whole(self) -> None:
         """Take all the memory now that embedding documents will need."""
         with self._loading():
             self._tokenizer.load_whole()
+        self._documents += _DOCUMENTS_IN_NUMPY_MAX
         self.embed(["a"])
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         prefix = self._settings.document_prefix or ""
+        self._documents += len(texts)
+        few = self._documents <= _DOCUMENTS_IN_NUMPY_MAX
         with self._loading():
-            embed = partial(self._embed, self._for_documents, prefix)
+            embed = partial(self._embed, self._for_queries if few else self._for_documents, prefix)
             tokenized = [self._tokenizer.encode(prefix + text) for text in texts]
         # One text a run: a quantized model's output depends on the rest of its batch.
-        if len(texts) == 1 or headroom.is_limited():
+        if few or len(texts) == 1 or headroom.is_limited():
             return [*map(embed, tokenized)]
         from concurrent.futures import ThreadPoolExecutor
 

@@ -14,6 +14,7 @@ from mnemolog.projections.embedding.model_name import MULTILINGUAL_MODEL
 from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
 from mnemolog.projections.embedding.tokenizer import Tokenizer
 from mnemolog.projections.embedding.weights import quantized_onnx
+from support.cli import imported, spawned
 
 TEXTS = [
     "who owns billing?",
@@ -28,14 +29,26 @@ TEXTS = [
 def test_numpy_gives_the_vectors_of_the_onnx_model(real_model, data_dir):
     quick, usual = (Models(data_dir, brief=brief).load(DEFAULT_MODEL) for brief in (True, False))
     assert (quick.name, quick.dimensions) == (usual.name, usual.dimensions)
-    for text in TEXTS:
+    cosines = []
+    for text in TEXTS + [f"The job was retried {n} times" for n in range(6)]:
         ours, theirs = quick.embed_query(text), usual.embed_query(text)
         assert (ours.spans, ours.legible) == (theirs.spans, theirs.legible)
-        # ONNX Runtime also rounds what passes between the layers to eight bits.
-        assert 0.98 < ours.vector @ theirs.vector < 0.9999
         lengths = np.linalg.norm(ours.tokens, axis=1) * np.linalg.norm(theirs.tokens, axis=1)
         assert ((ours.tokens * theirs.tokens).sum(axis=1) > 0.95 * lengths).all()
-        assert np.array_equal(quick.embed([text])[0].vector, theirs.vector)
+        cosines.append(ours.vector @ theirs.vector)
+    # Now and then a value lies on the edge between two steps, and the two round it apart.
+    assert min(cosines) > 0.98 and np.median(cosines) > 0.9999
+
+
+def test_a_verb_loads_onnx_runtime_only_for_many_texts(real_model):
+    def loads_it(notes):
+        for number in range(notes):
+            Memory().remember(source_text=f"The cat sleeps on sofa {number} of {notes}.")
+        found = imported(spawned("recall kitten", PYTHONPROFILEIMPORTTIME="1").err)
+        assert Memory().health().datasets[0].pending_embeddings == 0
+        return "onnxruntime" in found
+
+    assert [loads_it(notes) for notes in (2, 20)] == [False, True]
 
 
 def test_numpy_gives_the_multilingual_models_own_vector(multilingual_model, data_dir):
