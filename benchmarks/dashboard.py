@@ -65,7 +65,8 @@ def stocked(folder: Path, facts: int, messages: int) -> Pages:
         "Transcripts, a search": ("transcripts", everywhere | {"q": logs.queries[0]}, ".talk-row"),
         "Transcripts, a thread": ("transcripts", {"open": hit.pointer}, ".talk-message"),
         "Upkeep, health": ("upkeep", {}, "[aria-label=Datasets]"),
-        "Upkeep, the worklist": ("upkeep", {}, "[aria-label=Worklist] .card"),
+        "Upkeep, the quick lists": ("upkeep", {}, ".upkeep-partial, [aria-label=Worklist] .card"),
+        "Upkeep, all lists": ("upkeep", {}, "[aria-label=Worklist] > :not([aria-busy]) .card"),
     }
 
 

@@ -84,7 +84,7 @@ def speaker_words(speaker: str | None) -> list[str]:
 
 class Sessions(View):
     name = "sessions"
-    version = 3
+    version = 4
     decoder = msgspec.msgpack.Decoder(Session | Turn | ContextEntry | transcripts.Transcript)
 
     def project(self, entry: Entry) -> None:

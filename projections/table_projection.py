@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import msgspec
@@ -96,10 +96,9 @@ class ViewProjection(LmdbProjection):
             for record in records:
                 view.apply(record)
             reopen("write derived")
-            for number, put in enumerate(buffer.in_order(), 1):
-                if number % KEYS_PER_OPEN == 0:
-                    stored.txn.delete(_CHECKPOINT)  # so that what a crash leaves here is rebuilt
-                    stored.txn.commit()
-                    reopen("write derived")
-                stored.put(*put)
+            puts = buffer.in_order()
+            while stored.put_many(islice(puts, KEYS_PER_OPEN)) == KEYS_PER_OPEN:
+                stored.txn.delete(_CHECKPOINT)  # so that what a crash leaves here is rebuilt
+                stored.txn.commit()
+                reopen("write derived")
             self.commit(stored.txn, Checkpoint.at(records[-1]))

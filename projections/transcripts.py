@@ -22,6 +22,8 @@ ALL_TRANSCRIPTS = b"R"
 FORGOTTEN_TRANSCRIPTS = b"Q"
 TRANSCRIPTS_BY_NAME = b"m"  # a path; a session's id
 TRANSCRIPTS_BY_KEY = b"u"  # its key
+ALL_SITES = b"O"  # the first transcript at each
+TRANSCRIPTS_BY_SITE = b"o"  # its site
 BATCHES_BY_TRANSCRIPT = b"b"  # transcript
 REVISIONS_BY_BATCH = b"c"  # its seq
 SUBAGENTS = b"y"  # the parent's session id
@@ -50,6 +52,12 @@ class Transcript(Row, frozen=True, kw_only=True, tag=4):
     ended_at: Micros | None = None
     distilled: int = 0
     """How many of its messages lessons have been drawn from."""
+
+    @property
+    def site(self) -> tuple[str, ...]:
+        """All that is known of its working folder. Many conversations have the same."""
+        known = (self.cwd, self.repository, self.birth, self.origin, self.first_commit)
+        return tuple(each or "" for each in known)
 
     @property
     def heading(self) -> tuple[int, str] | None:
@@ -83,9 +91,12 @@ def project(view: View, entry: Entry) -> None:
     match event := entry.event:
         case events.TranscriptDescribed():
             known, fields = view.row(event.id, Transcript), structs.asdict(event)
-            view.save(
-                structs.replace(known, **fields) if known else Transcript(**born(entry) | fields)
-            )
+            row = structs.replace(known, **fields) if known else Transcript(**born(entry) | fields)
+            view.save(row)
+            if is_first := not view.has_links(TRANSCRIPTS_BY_SITE, *row.site):
+                view.link(event.id, ALL_SITES)
+            if is_first or known is None or known.site != row.site:
+                view.link(event.id, TRANSCRIPTS_BY_SITE, *row.site)
             if known is None:
                 view.link(event.id, ALL_TRANSCRIPTS)
                 view.link(event.id, TRANSCRIPTS_BY_KEY, str(event.key))
@@ -157,6 +168,21 @@ class Transcripts:
 
     def all(self) -> Iterator[Transcript]:
         return self._view.rows(Transcript, ALL_TRANSCRIPTS)
+
+    def sites(self) -> Iterator[Transcript]:
+        """For each site, the first transcript that had it, as it was then."""
+        rows = (self._view.row_at(id, Transcript, seq) for seq, id in self._view.links(ALL_SITES))
+        return filter(None, rows)
+
+    def at_site_of(self, other: Transcript) -> Iterator[Transcript]:
+        """Some may have been given another site since."""
+        return self._view.rows(Transcript, TRANSCRIPTS_BY_SITE, *other.site)
+
+    def parent_of(self, row: Transcript) -> Transcript | None:
+        named = self.named(row.parent) if row.parent else ()
+        same = (each for each in named if (each.agent, each.session) == (row.agent, row.parent))
+        parents = (each for each in same if not each.forgotten and each.parent != each.session)
+        return min(parents, key=lambda each: each.seq, default=None)
 
     def keyed(self, key: int) -> Transcript | None:
         """Even if it is forgotten."""

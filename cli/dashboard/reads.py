@@ -11,6 +11,7 @@ from ...commands.times.mentions import dates_in
 from ...commands.transcripts.placing import this_machine
 from ...commands.transcripts.readers.catalog import AGENTS
 from ...commands.transcripts.search import SearchSessions
+from ...commands.upkeep.worklist import Maintain
 from ...ledger.events import Micros
 from ...projections.graph import rows
 
@@ -40,6 +41,13 @@ class FindEntities(Read[Named], frozen=True, kw_only=True):
             best = nsmallest(self.limit, found.values(), key=lambda row: (len(row.name), row.name))
             briefs = [entity_brief(graph, row) for row in best]
             return Named(seq=reading.seq, entities=briefs, more=len(found) - len(best))
+
+
+class QuickWorklist(Maintain, frozen=True, kw_only=True):
+    """The part of the worklist that a large store can show at once."""
+
+    tool = "quick_worklist"
+    surveys = False
 
 
 class Asked(Result, kw_only=True):
@@ -81,6 +89,6 @@ class LongSearch(SearchSessions, frozen=True):
 
 
 PAGE_READS: dict[str, type[Read[Result]]] = {
-    **{each.tool: each for each in (FindEntities, AskedPeriod, LogPlaces)},
+    **{each.tool: each for each in (FindEntities, QuickWorklist, AskedPeriod, LogPlaces)},
     "long_search": LongSearch,
 }

@@ -6,11 +6,15 @@ from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.log import Head
 from ...projections.embedding.models import NO_MODEL, model_name
 from ...projections.registry import ProjectionName
+from ...projections.runner import Projection
+from ...projections.store import Store
 from ..learning.store import LearnedStore
 from ..runtime.call import Call, existing_dataset
 from ..runtime.operation import Name, Operation
 from ..runtime.results import DatasetResult
 from ..runtime.workspace import TRANSCRIPTS_DATASET
+
+LONG_REBUILD_EVENTS_MIN = 20_000
 
 
 class Indexed(DatasetResult, kw_only=True):
@@ -98,12 +102,26 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
                 result.warnings.append(f"vectors were left as they are: {error}")
         if vectors is None and "vectors" in self.names:
             result.warnings.append("vectors were left as they are: MNEMOLOG_MODEL is none")
-        chosen = dataset.projections("table", "index")
-        chosen = [each for each in chosen if not self.names or each.name in self.names]
-        for projection in chosen + ([vectors.projection] if vectors else []):
-            store.runner.rebuild(projection)
-            result.rebuilt.append(projection.name)
+        tables, texts = (
+            [each for each in dataset.projections(kind) if each.name in (self.names or [each.name])]
+            for kind in ("table", "index")
+        )
+        for stage in (tables, [vectors.projection, *texts] if vectors else texts):
+            _rebuild_together(store, stage)
+        result.rebuilt = [each.name for each in tables + texts] + ["vectors"] * bool(vectors)
         if vectors:
             result.embedded, _ = vectors.drain(call.workspace.progress)
             result.warnings += vectors.warnings()
         return result
+
+
+def _rebuild_together(store: Store, projections: Sequence[Projection]) -> None:
+    """None of them may be read off another. For a long ledger, two processes share the work."""
+    from ...projections.second_process import beside
+
+    is_long = store.head().seq >= LONG_REBUILD_EVENTS_MIN
+    with beside(store, "rebuild", [each.name for each in projections[1:] if is_long]) as finish:
+        for first in projections[:1]:
+            store.runner.rebuild(first)
+        for other in () if finish() else projections[1:]:
+            store.runner.rebuild(other)

@@ -60,6 +60,8 @@ class Spelled(Struct, frozen=True):
     letters: list[str]
     numbers: list[str]
     joined: str
+    lettering: str
+    """Like `joined`, without the numbers."""
 
     @classmethod
     def of(cls, entity: Entity, name: str) -> "Spelled":
@@ -67,7 +69,7 @@ class Spelled(Struct, frozen=True):
         words = name_words(name)
         letters = [word for word in words if not word.isdigit()]
         numbers = [word for word in words if word.isdigit()]
-        return cls(entity, name, words, letters, numbers, "".join(words))
+        return cls(entity, name, words, letters, numbers, "".join(words), "".join(letters))
 
 
 class Duplicate(Item, kw_only=True):
@@ -151,7 +153,7 @@ def likeness(a: Spelled, b: Spelled) -> Likeness | None:
         return None
     if a.joined == b.joined or _reordered(a, b):
         return Likeness(1.0, "the same words")
-    if why := _adds_nothing(*sorted((a, b), key=lambda name: len(name.joined))):
+    if why := _adds_nothing(*((a, b) if len(a.joined) <= len(b.joined) else (b, a))):
         return Likeness(0.85, why, padded=True)
     if a.entity.type != b.entity.type:
         return None
@@ -174,10 +176,9 @@ def likeness(a: Spelled, b: Spelled) -> Likeness | None:
 
 def _adds_nothing(short: Spelled, long: Spelled) -> str | None:
     """Why the words that only the longer name has may not make it another thing."""
-    if not short.letters:
+    if not (name := short.lettering) or name not in long.lettering:
         return None
-    name, same_type = "".join(short.letters), short.entity.type == long.entity.type
-    rest = "".join(long.letters[1:])
+    rest, same_type = "".join(long.letters[1:]), short.entity.type == long.entity.type
     if name == "".join(bare_words(long.letters)) or (long.letters[:1], rest) == (["the"], name):
         # A user is not the user service, but the parser is the parser component.
         added = set(long.letters) - set(short.letters)
@@ -191,7 +192,10 @@ def _adds_nothing(short: Spelled, long: Spelled) -> str | None:
 
 def _reordered(a: Spelled, b: Spelled) -> bool:
     """`csv to json` is not `json to csv`."""
-    return sorted(a.letters) == sorted(b.letters) and _DIRECTIONS.isdisjoint(a.letters)
+    is_as_long = len(a.lettering) == len(b.lettering)
+    return (
+        is_as_long and sorted(a.letters) == sorted(b.letters) and _DIRECTIONS.isdisjoint(a.letters)
+    )
 
 
 def _abbreviates(short: Spelled, long: Spelled) -> bool:

@@ -5,6 +5,7 @@ Most relations make lists, so only the relation's words or its values can show t
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import count, islice
 
 from ...ledger.clock import iso_of
@@ -48,7 +49,7 @@ _QUALIFIER, _NOUN, _PHRASE, _LISTING_VERB = (
     frozenset(words.split()) for words in (_QUALIFIERS, _NOUNS, _PHRASES, _LISTING_VERBS)
 )
 _AUXILIARIES = frozenset(("is", "are", "has", "now", "currently"))
-_QUANTITY = re.compile(r"[<>=~^$€£v]{0,2} ?\d[\d.,:_]* ?(?:%|[^\W\d]+(?:/\w+)?)?")
+_QUANTITY = r"[<>=~^$€£v]{0,2} ?\d[\d.,:_]* ?(?:%|[^\W\d]+(?:/\w+)?)?"
 
 
 class CandidateFact(Item, kw_only=True):
@@ -129,11 +130,20 @@ def _counts(view: DatasetView, edge: Edge) -> bool:
 
 def expects_one_value(relation: str, values: Iterable[Node]) -> bool:
     """`owned_by`, `default_branch` and `has_timeout` do. So does `waits`, given 30s and 60s."""
+    by_words = has_one_value(relation)
+    return all(map(is_quantity, values)) if by_words is None else by_words
+
+
+@lru_cache(maxsize=10_000)
+def has_one_value(relation: str) -> bool | None:
+    """`None` if the relation's words do not tell."""
     words = [word for word in name_words(relation) if word not in _AUXILIARIES]
     if not words or words[0] in _LISTING_VERB:
         return False
     if "_".join(words) in _PHRASE or words[-1] in _NOUN:
         return True
-    if words[0] in _QUALIFIER and not words[-1].endswith("s"):
-        return True
-    return all(_QUANTITY.fullmatch(value.name) for value in values)
+    return True if words[0] in _QUALIFIER and not words[-1].endswith("s") else None
+
+
+def is_quantity(value: Node) -> bool:
+    return re.fullmatch(_QUANTITY, value.name) is not None

@@ -58,10 +58,10 @@ def project_conversations(call: Call, reading: Reading) -> frozenset[Id]:
     key = reading.log.head(reading.seq), workspace.project_dir, excluded
     if known.key != key:
         transcripts = Transcripts(reading.sessions)
-        rows = [*transcripts.all()]
-        ids = held_in(lineage_at(workspace.project_dir), rows)
+        ours = held_in(lineage_at(workspace.project_dir), transcripts)
+        ids = {row.id for row in ours}
         if excluded:
-            ours, folders = [r for r in rows if r.id in ids], ExcludedFolders(workspace.data_dir)
+            folders = ExcludedFolders(workspace.data_dir)
             cwds = {row.cwd or str(workspace.project_dir) for row in ours}
             barred = {*excluded, *filter(folders.holding, cwds)}
             hidden = [r for r in ours if {r.agent, r.cwd or str(workspace.project_dir)} & barred]

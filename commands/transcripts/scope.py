@@ -1,6 +1,6 @@
 """A read covers the conversations of the caller's project, unless it asks for all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath
@@ -41,7 +41,7 @@ def settle_project(call: Call, *, sync: bool) -> Lineage | None:
 def _project_here(call: Call, transcripts: Transcripts) -> Lineage | None:
     """None in a folder that is no repository and has no conversations."""
     here = lineage_at(call.workspace.project_dir)
-    if call.workspace.project.repository or held_in(here, [*transcripts.all()]):
+    if call.workspace.project.repository or held_in(here, transcripts):
         return here
     # The conversations of an excluded folder are not archived, but its agents are there.
     return here if ExcludedFolders(call.workspace.data_dir).holding(here.path) else None
@@ -59,7 +59,7 @@ def selected(
         return None
     if call.pins.project is UNSET:
         call.pins.project = _project_here(call, transcripts)
-    return call.pins.project and held_in(call.pins.project, [*transcripts.all()])
+    return call.pins.project and {row.id for row in held_in(call.pins.project, transcripts)}
 
 
 def logs_selected(
@@ -77,15 +77,17 @@ def logs_selected(
     return lambda path: (named := paths()) is None or path in named
 
 
-def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
-    """The ids of the project's conversations. Subagents go with their parent."""
-    own = [row for row in rows if row.birth and row.birth == project.birth]
+def held_in(project: Lineage, transcripts: Transcripts) -> list[Transcript]:
+    """The project's conversations, the latest first. Subagents go with their parent."""
+    sites = [*transcripts.sites()]
+    born_here = (site for site in sites if site.birth and site.birth == project.birth)
+    own = [row for site in born_here for row in transcripts.at_site_of(site)]
+    own = [row for row in own if row.birth == project.birth]
     former_paths = {row.repository for row in own if row.repository}
     # A row that has the first commit spares git a walk through the whole history.
     commits = (row.first_commit for row in own if row.first_commit not in (None, ERASED))
     first_commit = next(commits, None) or project.commit()
     project = structs.replace(project, first_commit=first_commit, is_repository=False)
-    parents = {(row.agent, row.session): row for row in rows if row.parent != row.session}
     at, hashed = cache(lineage_at), folder_hash(project.path)
 
     @cache
@@ -93,8 +95,8 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
         return checked_out_at(cwd) if cwd.startswith("/") and at(cwd).is_repository else 0
 
     @cache
-    def is_ours(cwd: str, *fields: str | None) -> bool:
-        repository, birth, origin, commit = (None if each == ERASED else each for each in fields)
+    def is_ours(cwd: str, *fields: str) -> bool:
+        repository, birth, origin, commit = (None if f in ("", ERASED) else f for f in fields)
         then = Lineage(repository or real_path(cwd), (birth,) if birth else (), origin, commit)
         if birth in project.births or (origin in former_paths and commit == first_commit):
             return True
@@ -112,7 +114,7 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
 
     def holds(row: Transcript) -> bool:
         passed = {row.id}
-        while (parent := parents.get((row.agent, row.parent or ""))) and parent.id not in passed:
+        while (parent := transcripts.parent_of(row)) and parent.id not in passed:
             passed.add((row := parent).id)
         if not row.cwd:
             return hashed in PurePath(row.path).parts
@@ -120,9 +122,11 @@ def held_in(project: Lineage, rows: Sequence[Transcript]) -> set[Id]:
             return False
         if not (row.birth or row.repository) and row.updated_at < made(row.cwd):
             return False  # Nothing was in its place at the sync, and what is there now came later.
-        return is_ours(row.cwd, row.repository, row.birth, row.origin, row.first_commit)
+        return is_ours(*row.site)
 
-    return {row.id for row in rows if holds(row)}
+    likely = (s for s in sites if not s.cwd or (s.birth != REPLACED and is_ours(*s.site)))
+    rows = transcripts.with_subagents([r for site in likely for r in transcripts.at_site_of(site)])
+    return sorted(filter(holds, rows), key=lambda row: -row.seq)
 
 
 def _has_moved(folder: Lineage, project: Lineage) -> bool:

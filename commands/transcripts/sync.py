@@ -1,8 +1,8 @@
 """A sync brings what is new in the agents' logs into the `transcripts` dataset."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec import structs
 
@@ -186,12 +186,17 @@ class Sync:
         logs.update({path: structs.replace(logs[path], titles_due=False) for path in due})
         self._commit()
 
-    def _indexing(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def _indexing(self) -> Generator[None]:
+        """A long sync has a second process index while it reads on: the two take about as long."""
         if self._deadline is not None or self._bytes_due < LONG_SYNC_BYTES_MIN:
-            return nullcontext()
-        from .indexer import indexing_beside
+            yield
+            return
+        from ...projections.second_process import beside
 
-        return indexing_beside(self._store)
+        with beside(self._store, "follow", ["messages"]) as finish:
+            yield
+            finish()
 
     def _read_all(self, due: list[Source], log_filter: LogFilter) -> None:
         """`due` has the oldest first. Logs that say that they are forks wait for all others."""

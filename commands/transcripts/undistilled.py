@@ -39,9 +39,8 @@ def undistilled_transcripts(
     if name != call.dataset().name:
         return []
     with call.reading(TRANSCRIPTS_DATASET) as reading:
-        rows = [*Transcripts(reading.sessions).all()]
-    ours = held_in(lineage_at(call.workspace.project_dir), rows)
-    due = [row for row in rows if _is_due(row) and row.id in ours]
+        ours = held_in(lineage_at(call.workspace.project_dir), Transcripts(reading.sessions))
+    due = [*filter(_is_due, ours)]
     due.sort(key=lambda row: row.ended_at or row.updated_at, reverse=True)
     with call.reading(name) as reading:
         kept = (row for row in map(_listed, due) if not is_dismissed(reading.state, row.key))

@@ -181,7 +181,7 @@ def stale_summaries(view: DatasetView) -> Iterator[StaleSummary]:
 
 def wrong_summaries(view: DatasetView) -> Iterator[StaleSummary]:
     """Those that were drawn from something that has since changed or ended, and not just grown."""
-    for bucket in buckets(view.graph):
+    for bucket in buckets(view.graph) if view.graph.has_links(rows.ALL_SUMMARIES) else ():
         if bucket.summary and _is_wrong(view, bucket) and not is_dismissed(view.state, bucket.id):
             yield _material(view, bucket)
 

@@ -1,8 +1,7 @@
 """`maintain` and `memify_candidates` list what needs a judgement, from one pass over the facts."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 from ...ledger.errors import MnemologError
 from ...ledger.events import Id
@@ -12,7 +11,7 @@ from ...projections.state import State
 from ..graph.dismissals import DismissalRow, dismissals, is_dismissed
 from ..graph.duplicates import Duplicate, duplicates
 from ..graph.flags import evidence_checks, evidence_key
-from ..graph.hotspots import Hotspot, Slot, hotspots
+from ..graph.hotspots import Hotspot, Slot, has_one_value, hotspots, is_quantity
 from ..graph.rows import fact_text
 from ..project.evidence import Check, EvidenceStatus
 from ..runtime.call import Call
@@ -99,32 +98,39 @@ class FactSurvey:
 
     def __init__(self, view: DatasetView) -> None:
         self._view = view
-        self._values: Counter[Slot] = Counter()
+        self._values: dict[Slot, list[int]] = {}
+        """The `seq` of each fact that could be part of a hotspot."""
         self._with_digests: list[Fact] = []
         self.joined: set[tuple[Id, Id]] = set()
-        graph = view.graph
-        merged = {
-            row.id: kept.id
-            for row in graph.rows(Entity, rows.ALL_ENTITIES)
-            if row.merged_into and (kept := graph.entity(row.id))
-        }
-        for fact in graph.rows(Fact, rows.ALL_FACTS):
+        graph, merged, named = view.graph, dict[Id, Id](), set[Id]()
+        for row in graph.rows(Entity, rows.ALL_ENTITIES):
+            if row.merged_into and (kept := graph.entity(row.id)):
+                merged[row.id] = kept.id
+            elif not is_quantity(row):
+                named.add(row.id)
+        for fact in graph.scan(Fact):
             if not fact.folded:
-                source, target = (merged.get(end, end) for end in (fact.source, fact.target))
-                self.joined.add((min(source, target), max(source, target)))
-                self._values[source, fact.relation] += 1
+                source = merged.get(fact.source, fact.source)
+                target = merged.get(fact.target, fact.target)
+                self.joined.add((source, target) if source < target else (target, source))
+                by_words = has_one_value(fact.relation)
+                if by_words or (by_words is None and target not in named):
+                    self._values.setdefault((source, fact.relation), []).append(fact.seq)
                 if fact.page.items.digests:
                     self._with_digests.append(fact)
 
     def hotspots(self) -> Iterator[Hotspot]:
         """The most recently added to first."""
-        return hotspots(self._view, (slot for slot, count in self._values.items() if count > 1))
+        latest = {slot: max(seqs) for slot, seqs in self._values.items() if len(seqs) > 1}
+        return hotspots(self._view, sorted(latest, key=lambda slot: -latest[slot]))
 
     def changed_evidence(self) -> Iterator[ChangedEvidence]:
         """Each fact stands once, with its worst pointer that has not been dismissed."""
         view = self._view
         # In the order of their files, so that each is read once.
-        for fact in sorted(self._with_digests, key=lambda fact: fact.page.items.digests[-1][32:]):
+        for fact in sorted(
+            self._with_digests, key=lambda f: (f.page.items.digests[-1][32:], -f.seq)
+        ):
             key, check = _broken(view, fact)
             if check and (edge := view.graph.edge(fact.id)) and view.holds(edge):
                 yield ChangedEvidence(
@@ -169,26 +175,31 @@ class Maintain(WideRead[Worklist], frozen=True, kw_only=True):
     undistilled sessions and transcripts."""
 
     tool = "maintain"
+    surveys: ClassVar[bool] = True
+    """Otherwise, the lists that take a pass over all facts or entities stay empty."""
 
     limit: Limit = 10
     dataset: str | None = None
 
     def run(self, call: Call) -> Worklist:
         with call.reading(self.dataset) as reading:
-            state, survey, limit = reading.state, FactSurvey(reading), self.limit
+            state, limit = reading.state, self.limit
             omissions = Omissions(COUNTED_MAX)
 
             def first(name: str, items: Iterable[T]) -> list[T]:
                 return omissions.take(name, items, limit)
 
-            links = missing_links(state, survey.joined, likely_only=True)
+            nothing = DatasetView(reading.dataset, State.empty(), reading.now, reading.valid)
+            whole = reading if self.surveys else nothing
+            survey = FactSurvey(whole)
+            links = missing_links(whole.state, survey.joined, likely_only=True)
             result = Worklist(
                 dataset=reading.dataset,
                 seq=reading.seq,
                 pending=0,
                 hotspots=first("hotspots", survey.hotspots()),
                 open_contradictions=first("open_contradictions", open_contradictions(reading)),
-                consolidate=first("consolidate", duplicates(state)),
+                consolidate=first("consolidate", duplicates(whole.state)),
                 cross_connect=first("cross_connect", links),
                 stale_summaries=first("stale_summaries", wrong_summaries(reading)),
                 changed_evidence=first("changed_evidence", survey.changed_evidence()),

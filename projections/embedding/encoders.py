@@ -15,7 +15,7 @@ _HEADS = 12
 
 
 class MiniLm:
-    """The default model is a BERT. It rounds as ONNX Runtime does, so both give the same vectors."""
+    """The default model is a BERT. It rounds as ONNX Runtime does, to give the same vectors."""
 
     _LAYERS = 6
     _EPSILON = 1e-12

@@ -27,7 +27,7 @@ from ..runner import Checkpoint
 from ..store import Store
 from ..transcripts import Spot, Transcript, Transcripts, read_run
 from .schema import TAGS, WORDS, stemmed
-from .search import Word
+from .search import QUERY_WORDS_MAX, Word
 from .store import TantivyProjection, tantivy_errors
 
 PREFIX_CHARS_MIN = 3
@@ -160,6 +160,8 @@ class MessageSearch:
         self._searcher = searcher
         self.size = searcher.num_docs
         self._prompts: tuple[Scope, set[Address]] | None = None
+        self._matches: dict[Word, Query] = {}
+        """A search puts its words several times, to count what it has left out."""
 
     def rarity(self, word: Word) -> float:
         """Return BM25's weight for the word: about what a message that has it once scores."""
@@ -250,6 +252,11 @@ class MessageSearch:
         return Query.boolean_query(clauses)
 
     def _matching(self, word: Word) -> Query:
+        if len(self._matches) > QUERY_WORDS_MAX:
+            self._matches = {}
+        return self._matches.get(word) or self._matches.setdefault(word, self._forms_of(word))
+
+    def _forms_of(self, word: Word) -> Query:
         """The word, its parts together, or a longer word that it begins."""
         whole, *parts = word
         options = [_term(WORDS, whole)]

@@ -5,8 +5,8 @@ the same one seek as reading the present, and a reader at a fixed `seq` never se
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from itertools import chain, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Protocol
 
 from ...ledger.database import Transaction
@@ -16,6 +16,7 @@ Version = tuple[int, bytes]
 
 _SEQ_MAX = (1 << 48) - 1
 _PAGE_VERSIONS = 128
+_SCAN_VERSIONS = 32
 
 
 class Table(Protocol):
@@ -31,8 +32,8 @@ class Table(Protocol):
         """Every version written at or before `seq`, newest first."""
         ...
 
-    def keys_starting(self, prefix: bytes) -> set[bytes]:
-        """The keys that start so and have ever been written. They should be few."""
+    def scan(self, prefix: bytes, seq: int) -> Iterator[tuple[bytes, bytes]]:
+        """Each key that starts so, with its value at `seq`, in no order."""
         ...
 
 
@@ -49,15 +50,17 @@ class MemoryTable:
         versions.append((seq, value))
 
     def latest(self, key: bytes, seq: int) -> Version | None:
-        return next(self.versions(key, seq), None)
+        return next(self.versions(key, seq), None) if key in self._versions else None
 
     def versions(self, key: bytes, seq: int) -> Iterator[Version]:
         versions = self._versions.get(key, [])
         count = bisect_right(versions, seq, key=lambda version: version[0])
         return (versions[index] for index in reversed(range(count)))
 
-    def keys_starting(self, prefix: bytes) -> set[bytes]:
-        return {key for key in self._versions if key.startswith(prefix)}
+    def scan(self, prefix: bytes, seq: int) -> Iterator[tuple[bytes, bytes]]:
+        for key in [key for key in self._versions if key.startswith(prefix)]:
+            if version := self.latest(key, seq):
+                yield key, version[1]
 
 
 class BufferedTable(MemoryTable):
@@ -68,13 +71,15 @@ class BufferedTable(MemoryTable):
         self._older = older
 
     def latest(self, key: bytes, seq: int) -> Version | None:
-        return next(super().versions(key, seq), None) or self._older.latest(key, seq)
+        newer = next(super().versions(key, seq), None) if key in self._versions else None
+        return newer or self._older.latest(key, seq)
 
     def versions(self, key: bytes, seq: int) -> Iterator[Version]:
         return chain(super().versions(key, seq), self._older.versions(key, seq))
 
-    def keys_starting(self, prefix: bytes) -> set[bytes]:
-        return super().keys_starting(prefix) | self._older.keys_starting(prefix)
+    def scan(self, prefix: bytes, seq: int) -> Iterator[tuple[bytes, bytes]]:
+        yield from (each for each in self._older.scan(prefix, seq) if each[0] not in self._versions)
+        yield from super().scan(prefix, seq)
 
     def in_order(self) -> Iterator[tuple[bytes, int, bytes]]:
         return (
@@ -104,8 +109,8 @@ class FrozenTable:
     def versions(self, key: bytes, seq: int) -> Iterator[Version]:
         return self._table.versions(key, min(seq, self._seq))
 
-    def keys_starting(self, prefix: bytes) -> set[bytes]:
-        return self._table.keys_starting(prefix)
+    def scan(self, prefix: bytes, seq: int) -> Iterator[tuple[bytes, bytes]]:
+        return self._table.scan(prefix, min(seq, self._seq))
 
 
 class LmdbTable:
@@ -127,6 +132,12 @@ class LmdbTable:
         self.written = True
         self.txn.put(key + (_SEQ_MAX - seq).to_bytes(6), value)
 
+    def put_many(self, puts: Iterable[tuple[bytes, int, bytes]]) -> int:
+        """Returns how many they were."""
+        self.written = True
+        items = [(key + (_SEQ_MAX - seq).to_bytes(6), value) for key, seq, value in puts]
+        return self._cursor.putmulti(items)[0]
+
     def latest(self, key: bytes, seq: int) -> Version | None:
         self._before_read()
         if self._cursor.set_range(key + (_SEQ_MAX - seq).to_bytes(6)):
@@ -143,10 +154,18 @@ class LmdbTable:
                 return
             seq, size = page[-1][0] - 1, min(size * 4, _PAGE_VERSIONS)
 
-    def keys_starting(self, prefix: bytes) -> set[bytes]:
-        self._before_read()
-        stored = self._cursor.iternext(values=False) if self._cursor.set_range(prefix) else ()
-        return {key[:-6] for key in takewhile(lambda key: key.startswith(prefix), stored)}
+    def scan(self, prefix: bytes, seq: int) -> Iterator[tuple[bytes, bytes]]:
+        start, given, inverted = prefix, b"", (_SEQ_MAX - seq).to_bytes(6)
+        while True:
+            self._before_read()
+            if not self._cursor.set_range(start):
+                return
+            for found, value in [*islice(self._cursor.iternext(), _SCAN_VERSIONS)]:
+                if not found.startswith(prefix):
+                    return
+                if (key := found[:-6]) != given and found[-6:] >= inverted:
+                    yield (given := key), value
+                start = key + b"\xff" * 7 if key == given else found + b"\0"
 
     def _page(self, key: bytes, seq: int, size: int) -> list[Version]:
         self._before_read()

@@ -92,9 +92,18 @@ class View:
         return row if isinstance(row, kind) else None
 
     def ids_starting(self, prefix: str) -> list[Id]:
-        """`prefix` is hex digits. A row of such an id need not exist at this `seq`."""
-        keys = self._table.keys_starting(_ROW + bytes.fromhex(prefix[: len(prefix) // 2 * 2]))
-        return sorted(id for key in keys if (id := key[len(_ROW) :].hex()).startswith(prefix))
+        """`prefix` is hex digits. A row of such an id need not be one that this view shows."""
+        found = self._table.scan(_ROW + bytes.fromhex(prefix[: len(prefix) // 2 * 2]), self.seq)
+        return sorted(id for key, _ in found if (id := key[len(_ROW) :].hex()).startswith(prefix))
+
+    def scan(self, kind: type[R]) -> Iterator[R]:
+        """Like `rows`, but all of a kind, in no order. That is quicker if they are most rows."""
+        for _, value in self._table.scan(_ROW, self.seq):
+            row = self._decode((self.seq, value))
+            if row and self.holdings is not WHOLE_LEDGER:
+                row = self._as_held(row)
+            if type(row) is kind and row.seq > self.floor and not row.forgotten:
+                yield row
 
     def _as_held(self, row: Row) -> Row | None:
         for field, old, new in map(structs.astuple, self.holdings.restated.get(row.id, ())):

@@ -1,9 +1,9 @@
 """A vector search ranks by cosine, through the HNSW graph where that pays and else by a scan."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from ...ledger.events import Id
@@ -25,20 +25,47 @@ that answer it, and with 96 a twentieth of the nearest ten were missed."""
 Numbers = NDArray[np.intp]
 
 
-_BUCKETS = 1 << 16
-
 _REFUSALS_NAMED_MAX = 5
 _SUBJECTS = {"chunk": "note", "turn": "a turn of session", "message": "a message of transcript"}
 
 
-class _Current(Struct, frozen=True):
-    """These rows are current at the end of `seqs`, and come with what searches need of each."""
+class _Lookup:
+    """A lookup finds where a few keys stand among a million, with no pass over them all.
 
-    seqs: range
-    rows: Numbers
-    slots: Numbers
-    buckets: Numbers
-    """The low bits of each address, by which a few are found among many in one pass."""
+    It knows only the low 31 bits of each, so the caller checks what it finds.
+    """
+
+    _KEY, _PLACE = (1 << 31) - 1, (1 << 32) - 1
+
+    def __init__(self, keys: NDArray[np.integer]) -> None:
+        self._entries = (keys.astype(np.int64) & self._KEY) << 32 | np.arange(len(keys))
+        self._entries.sort()
+
+    def places(self, keys: NDArray[np.int64]) -> Numbers:
+        lowest = np.unique((keys & self._KEY) << 32)
+        starts = self._entries.searchsorted(lowest)
+        counts = self._entries.searchsorted(lowest | self._PLACE) - starts
+        found = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        return self._entries[found] & self._PLACE
+
+
+class _Current:
+    """These rows are current at the end of `seqs`, and have their vectors."""
+
+    def __init__(self, seqs: range, table: NDArray[np.void]) -> None:
+        since, slots = table["since"], table["slot"]
+        made = (since >= seqs.start) & (since < seqs.stop)
+        self.seqs, self._table = seqs, table
+        self.rows = np.flatnonzero(made & (table["until"] >= seqs.stop) & (slots != NO_SLOT))
+        self.slots = slots[self.rows].astype(np.intp)
+
+    @cached_property
+    def by_slot(self) -> _Lookup:
+        return _Lookup(self.slots)
+
+    @cached_property
+    def by_address(self) -> _Lookup:
+        return _Lookup((self._table["subject"] + self._table["part"])[self.rows])
 
 
 class Shelf:
@@ -49,10 +76,8 @@ class Shelf:
         self.matrix = matrix
         self._floor = cosine_floor
         self.graph: Hnsw | None = None
-        self._subject, self._since, self._until, self._part, self._slot = (
-            np.ascontiguousarray(table[name]) for name, _ in ROW_FIELDS
-        )
-        self.pending = int(np.count_nonzero(self._slot == NO_SLOT))
+        self._subject, self._part = table["subject"], table["part"]
+        self.pending = int(np.count_nonzero(table["slot"] == NO_SLOT))
         self._last_seen: _Current | None = None
         self._last_part: tuple[frozenset[Id], Shelf] | None = None
 
@@ -73,10 +98,7 @@ class Shelf:
         rows, slots = current.rows[-among_latest:], current.slots[-among_latest:]
         if not len(rows):
             return {}
-        if (
-            self.graph is not None
-            and (chosen := self._shortlist(self.graph, query, slots, limit)) is not None
-        ):
+        if not among_latest and (chosen := self._shortlist(query, current, limit)) is not None:
             rows, slots = rows[chosen], slots[chosen]
         cosines = self._cosines(query, slots)
         best = np.argpartition(-cosines, limit)[:limit] if len(rows) > limit else slice(None)
@@ -89,9 +111,8 @@ class Shelf:
         """For documents that another leg found. One that is not embedded yet is left out."""
         if not addresses:
             return {}
-        current, wanted = self._current(seqs), np.zeros(_BUCKETS, np.bool_)
-        wanted[[(int(subject[-4:], 16) + part) % _BUCKETS for subject, part in addresses]] = True
-        chosen = np.flatnonzero(wanted.take(current.buckets))
+        current, keys = self._current(seqs), [int(id[-8:], 16) + part for id, part in addresses]
+        chosen = current.by_address.places(np.array(keys, np.int64))
         found = zip(
             self._addresses(current.rows[chosen]), current.slots[chosen].tolist(), strict=True
         )
@@ -103,29 +124,25 @@ class Shelf:
 
     def named(self, row: int, seq: int) -> str | None:
         """Its subject's id and the commit that wrote it, if the row is current at `seq`."""
-        if not self._since[row] <= seq < self._until[row]:
-            return None
-        return f"{id_of(int(self._subject[row]))} (@{self._since[row]})"
+        subject, since, until, *_ = self._table[row].item()
+        return f"{id_of(subject)} (@{since})" if since <= seq < until else None
 
     def _current(self, seqs: range) -> _Current:
         seen = self._last_seen
         if seen is None or seen.seqs != seqs:
-            made = (self._since >= seqs.start) & (self._since < seqs.stop)
-            rows = np.flatnonzero(made & (self._until >= seqs.stop) & (self._slot != NO_SLOT))
-            buckets = (self._subject[rows] + self._part[rows]) & (_BUCKETS - 1)
-            seen = self._last_seen = _Current(seqs, rows, self._slot[rows].astype(np.intp), buckets)
+            seen = self._last_seen = _Current(seqs, self._table)
         return seen
 
-    def _shortlist(self, graph: Hnsw, query: Floats, slots: Numbers, limit: int) -> Numbers | None:
+    def _shortlist(self, query: Floats, current: _Current, limit: int) -> Numbers | None:
         """Those that the graph finds, and those too new for it. `None` if a scan is better."""
-        size = len(graph)
+        if (graph := self.graph) is None:
+            return None
+        size, slots = len(graph), current.slots
         count = int(max(_BREADTH_MIN, 1.5 * limit) * max(1.0, size / len(slots)))
         if count * GRAPH_COST > min(len(slots) * _GATHER_COST, size):
             return None
-        near = np.zeros(max(len(self.matrix), size), np.bool_)
-        near[size:] = True
-        near[graph.nearest(query, count)] = True
-        chosen = np.flatnonzero(near.take(slots))
+        newer = np.arange(size, len(self.matrix))
+        chosen = current.by_slot.places(np.concatenate([graph.nearest(query, count), newer]))
         # Too few means that the query lies among vectors that are no longer current.
         return chosen if np.count_nonzero(slots[chosen] < size) >= limit else None
 

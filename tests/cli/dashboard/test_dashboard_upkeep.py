@@ -188,3 +188,24 @@ def test_lag_and_sharing_are_shown_while_a_machine_is_slow(tab, dashboard):
     rows = ["desk41 msokssh me@desk · version 1.0", f"labtimeoutdesk → lab{MARKUP}"]
     expect(part(tab, "Machines").get_by_role("listitem")).to_have_text(rows)
     expect(tab.locator("main img, main script")).to_have_count(0)
+
+
+def test_a_large_store_shows_what_is_quick_to_find_first(tab, dashboard, memory, scratch_home):
+    make_work(memory, scratch_home, "night")
+    held, large = [], {"seq": 1_000_000}
+    tab.route("**/api/quick_worklist", lambda r: r.fulfill(json=r.fetch().json() | large))
+    for slow in ("maintain", "verify"):
+        tab.route(f"**/api/{slow}", lambda route: held.append(route))
+    tab.goto(dashboard.at("upkeep"))
+    work, datasets = part(tab, "Worklist"), part(tab, "Datasets")
+    expect(work).to_contain_text("Still looking for")
+    expect(work).to_contain_text("cart --avoids--> Redis")
+    expect(part(tab, "Duplicates")).to_have_count(0)
+    expect(datasets).to_contain_text("verifying")
+    expect(datasets.get_by_text("ok", exact=True)).to_have_count(0)
+
+    tab.unroute("**/api/verify")
+    tab.unroute("**/api/maintain")
+    expect(part(tab, "Duplicates")).to_contain_text("night-crew")
+    expect(work).not_to_contain_text("Still looking for")
+    expect(datasets).not_to_contain_text("verifying")

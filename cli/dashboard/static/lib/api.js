@@ -32,13 +32,15 @@ export function coalesced(work) {
 /**
  * Gives `show(work)`, which fills `element` with the nodes that the async `work` returns, or with
  * its error. What an earlier `show` was still waiting for is dropped. The latest `work` runs again
- * whenever one of the `topics` changes.
+ * whenever one of the `topics` changes. A slow `work` may pass some nodes to its argument
+ * meanwhile, which are shown if the element is still waiting for its first ones.
  */
 export function region(element, topics = ["memory"]) {
   let current, newest, drawn;
   const draw = async (work) => {
     const mine = (newest = Symbol());
-    const nodes = await Promise.resolve().then(work).catch(failure);
+    const meanwhile = (nodes) => mine === newest && element.ariaBusy && patch(element, nodes);
+    const nodes = await Promise.resolve(meanwhile).then(work).catch(failure);
     if (mine === newest) patch(element, nodes).removeAttribute("aria-busy");
   };
   // It waits for the first drawing, which steady writes would otherwise put off for ever.

@@ -8,7 +8,7 @@ import { count, moment, number } from "../lib/format.js";
 
 const TONES = new Map([
   ["ok", "good"], ["not_verified", "warn"], ["current", "good"], ["ready", "good"], ["endpoint", "good"],
-  ["behind", "warn"], ["busy", "warn"], ["missing", "warn"], ["off", null], ["duplicate", null],
+  ["behind", "warn"], ["busy", "warn"], ["missing", "warn"], ["verifying", null], ["off", null], ["duplicate", null],
 ]);
 
 const state = (word) => badge(word.replaceAll("_", " "), TONES.has(word) ? TONES.get(word) : "bad");
@@ -26,13 +26,14 @@ function list(rows) {
 }
 
 /** `health` reads only a ledger's end, so a ledger is called ok only once it has been verified. */
-export async function checkedHealth(all) {
+export async function checkedHealth(all, meanwhile) {
   const report = await call("health");
-  for (const row of report.datasets.filter(({ ledger }) => ledger === "ok")) {
-    row.ledger = "not_verified";
-    if (!all && row.seq > UNASKED_EVENTS_MAX) continue;
+  const sound = report.datasets.filter(({ ledger }) => ledger === "ok");
+  for (const row of sound) row.ledger = all || row.seq <= UNASKED_EVENTS_MAX ? "verifying" : "not_verified";
+  for (const row of sound.filter(({ ledger }) => ledger === "verifying")) {
+    meanwhile(report);
     const { ok, problem } = await call("verify", { dataset: row.name }).catch((error) => ({ problem: error.message }));
-    if (ok !== undefined) row.ledger = ok ? "ok" : "damaged";
+    row.ledger = ok === undefined ? "not_verified" : ok ? "ok" : "damaged";
     row.problem = problem;
     if (ok === false) report.findings.push({ serious: true, message: `${row.name}: ${problem}` });
   }
@@ -41,6 +42,7 @@ export async function checkedHealth(all) {
 
 function verdict(report, verifyAll) {
   if (report.findings.some(({ serious }) => serious)) return badge("needs mending", "bad");
+  if (report.datasets.some(({ ledger }) => ledger === "verifying")) return badge("verifying");
   if (report.datasets.every(({ ledger }) => ledger !== "not_verified")) return badge("nothing needs mending", "good");
   return h("div", { class: "actions" }, h("button", { type: "button", onclick: verifyAll }, "Verify the long ledgers"));
 }

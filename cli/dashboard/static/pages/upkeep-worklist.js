@@ -8,8 +8,8 @@ import { KINDS } from "./upkeep-items.js";
 
 const OVERVIEW_ITEMS_MAX = 2;
 
-/** Every item of one kind, or else the first few of each. */
-export function worklist(result, kind, limit) {
+/** Every item of one kind, or else the first few of each. A `partial` result lacks the slow kinds. */
+export function worklist(result, kind, limit, { partial = false } = {}) {
   const due = KINDS.filter(([name]) => result[name].length);
   const chosen = due.find(([name]) => name === kind);
   const shown = chosen ? limit : OVERVIEW_ITEMS_MAX;
@@ -29,9 +29,11 @@ export function worklist(result, kind, limit) {
     due.length > 0 && h("nav", { class: "tabs", "aria-label": "Kinds of work" },
       chip(undefined, "Overview", String(result.pending)),
       due.map(([name, title]) => chip(name, title, size(name)))),
-    !result.pending && h("div", { class: "card" }, empty("Nothing needs attention",
+    !result.pending && !partial && h("div", { class: "card" }, empty("Nothing needs attention",
       "Conflicts, likely duplicates, changed code and lessons to draw would be listed here.")),
     (chosen ? [chosen] : due).map(card),
+    partial && h("p", { class: "muted upkeep-partial", role: "status" },
+      "Still looking for hotspots, duplicates, missing links and changed code…"),
     warnings(result),
   ];
 }

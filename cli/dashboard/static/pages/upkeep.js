@@ -9,6 +9,7 @@ import { procedures } from "./upkeep-procedures.js";
 import { worklist } from "./upkeep-worklist.js";
 
 const PAGE_ITEMS = 50;
+const SURVEYED_AT_ONCE_MAX = 20_000; // events
 const WORK_TOPICS = ["memory", "transcripts"];
 
 export function mount(root, { dataset }) {
@@ -20,11 +21,11 @@ export function mount(root, { dataset }) {
     h("div", { class: "upkeep-column" }, section("Worklist", work), section("Procedures", steps)),
     h("div", { class: "upkeep-column" }, section("Health", health), section("Machines", remotes)));
   const showHealth = region(health, [...WORK_TOPICS, "datasets"]);
-  const check = (all) => showHealth(async () => {
-    const report = await checkedHealth(all);
-    return [findings(report, () => check(true)), [datasets, sharing, setup].map((card) => card(report))];
-  });
-  const checked = check(false);
+  const cards = (report) =>
+    [findings(report, () => check(true)), [datasets, sharing, setup].map((card) => card(report))];
+  const check = (all) => showHealth(async (meanwhile) =>
+    cards(await checkedHealth(all, (report) => meanwhile(cards(report)))));
+  check(false);
   region(remotes, [])(async () => machines(await call("list_remotes")));
   const found = new Map(); // by limit, since going from one kind to another needs no new survey
   onChange(WORK_TOPICS, () => found.clear());
@@ -32,8 +33,11 @@ export function mount(root, { dataset }) {
   return (state) => {
     const limit = Math.min(whole(state.limit) || PAGE_ITEMS, LIMIT_MAX);
     showSteps(() => procedures(dataset, state));
-    showWork(async () => {
-      await checked; // the survey of a large store would hold it up
+    showWork(async (meanwhile) => {
+      if (!found.has(limit) && work.ariaBusy) {
+        const quick = await call("quick_worklist", { dataset, limit });
+        if (quick.seq > SURVEYED_AT_ONCE_MAX) meanwhile(worklist(quick, state.kind, limit, { partial: true }));
+      }
       if (!found.has(limit)) found.set(limit, call("maintain", { dataset, limit }));
       return worklist(await found.get(limit), state.kind, limit);
     });
