@@ -7,29 +7,31 @@ that are compared are timed in turns, so that a slow spell of the machine falls 
 """
 
 import argparse
-import multiprocessing
-import resource
+import json
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
+import contenders
 import corpus
 from corpus import Fact
 from scratch import scratch_home
-from synthetic import Run, opened
+from synthetic import Run, embed_as_default, opened
 
-from mnemolog.cli.terminal import ProgressDisplay
+from mnemolog.cli.hooks.failures import last_failure
+from mnemolog.projections.embedding.models import DEFAULT_MODEL
 from mnemolog.projections.vectors import search
 
 CALLS = 100
+COLD_CALLS = 9
 BATCH_FACTS = 2_000
-EVENTS_PER_FACT = 1 + 1 / corpus.FACTS_PER_ENTITY
 
 
 class Stores:
@@ -48,6 +50,17 @@ class Stores:
         run("index")
         return run
 
+    def for_any_process(self, count: int) -> Path:
+        """A data folder whose vectors pass for the default model's. A million take half an hour."""
+        data_dir = (self.kept or self.home) / f"facts-{count}"
+        run = opened(data_dir, model=DEFAULT_MODEL)[0]
+        if run("log", limit=1).seq < count:
+            print(f"Loading {count:,} facts", file=sys.stderr)
+            store(run, self.facts(count), set())
+            embed_as_default(data_dir, "scale")
+        run("index")
+        return data_dir
+
 
 def store(run: Run, facts: list[Fact], known: set[str]) -> None:
     for batch in corpus.batches(facts, BATCH_FACTS):
@@ -58,13 +71,15 @@ def names_in(facts: list[Fact]) -> set[str]:
     return {name for fact in facts for name in (fact.source, fact.target)}
 
 
-def compare(label: str, target: float | None, *works: Callable[[int], object]) -> None:
+def compare(
+    label: str, target: float | None, *works: Callable[[int], object], calls: int = CALLS
+) -> None:
     """The second's median time as a multiple of the first's."""
     seconds: list[list[float]] = [[], []]
-    for number in range(-3, CALLS):  # the first few load what a server would have loaded
+    for number in range(-3, calls):  # the first few load what a server would have loaded
         for times, work in zip(seconds, works, strict=True):
             start = time.perf_counter()
-            work(number % CALLS if number >= 0 else CALLS - number)
+            work(number if number >= 0 else CALLS - number)
             times.append(time.perf_counter() - start)
     base, other = (1000 * median(times[3:]) for times in seconds)
     report(label, f"{base:.2f} ms, {other:.2f} ms", other / base, target)
@@ -91,17 +106,45 @@ def writer(run: Run, facts: list[Fact], relation: str) -> Callable[[int], object
     return lambda number: store(run, [replace(facts[number], relation=relation)], known)
 
 
+def started(data_dir: Path, facts: list[Fact], verb: str) -> Callable[[int], object]:
+    """A new process for each call. `verb` is `recall`, or the name of a hook."""
+    command = [*contenders.mnemolog().command, "-d", "scale"]
+    environment = os.environ | {"MNEMOLOG_DATA_DIR": str(data_dir)}
+
+    def start(number: int) -> None:
+        fact = facts[number]
+        sent = {"session_id": f"c{time.time_ns()}", "prompt": fact.question, "tool_name": "Read"}
+        sent |= {"tool_input": {"file_path": "billing.py"}, "cwd": os.environ["HOME"]}
+        words = [verb, fact.question] if verb == "recall" else ["hook", verb]
+        shown = subprocess.run(
+            [*command, *words],
+            input=json.dumps(sent).encode(),
+            env=environment,
+            capture_output=True,
+        )
+        if shown.returncode or (verb in ("recall", "session-start") and not shown.stdout):
+            sys.exit(f"{verb} failed: {shown.stderr}")
+        if failure := last_failure(data_dir):
+            sys.exit(f"{failure.hook} failed: {failure.cause}")
+
+    return start
+
+
 def growth(stores: Stores) -> None:
-    sizes = stores.small, 10 * stores.small
-    small, large = ((stores.holding(size), stores.facts(size)) for size in sizes)
+    sizes = stores.small, 100 * stores.small
+    folders = [(stores.for_any_process(size), stores.facts(size)) for size in sizes]
     label = f"{sizes[0]:,} and {sizes[1]:,} facts"
+    for verb in ("tool", "prompt", "session-start", "recall"):
+        name = "cold recall" if verb == "recall" else f"{verb} hook"
+        compare(
+            f"{name}, {label}", 2, *(started(*each, verb) for each in folders), calls=COLD_CALLS
+        )
+    small, large = ((opened(each, model=DEFAULT_MODEL)[0], facts) for each, facts in folders)
     compare(f"recall, {label}", 2, recaller(*small), recaller(*large))
     midway = f"@{large[0]('log', limit=1).seq // 2}"
     compare("recall, now and as of halfway", 1.5, recaller(*large), recaller(*large, as_of=midway))
-    compare(f"remember, {label}", 1.5, writer(*small, "audits"), writer(*large, "audits"))
-    start = time.perf_counter()
-    large[0]("maintain")
-    report(f"maintain, {sizes[1]:,} facts, in seconds", "", time.perf_counter() - start, None)
+    relation = f"audits_{os.urandom(2).hex()}"  # a kept store has the last run's
+    compare(f"remember, {label}", 2, writer(*small, relation), writer(*large, relation))
 
 
 def long_session(stores: Stores) -> None:
@@ -180,40 +223,27 @@ def _agreement(data_dir: Path, facts: list[Fact]) -> Iterator[float]:
 
 
 def rebuild(stores: Stores) -> None:
-    per_event: list[float] = []
-    for events in (10 * stores.small, 100 * stores.small):
-        data_dir = (stores.kept or stores.home) / f"rebuild-{events}"
-        # Each step in a process of its own, so that the peak memory is the rebuild's.
-        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-            pool.apply(_load, (data_dir, events))
-            seq, embedded, seconds, megabytes = pool.apply(_rebuild, (data_dir,))
-        per_event.append(seconds / seq)
-        report(f"rebuild of {seq:,} events, peak MB", f"{seconds:.0f} s", megabytes, 500)
-        report("  texts embedded again", "", embedded, 0)
-    detail = ", ".join(f"{1e6 * each:.0f} µs" for each in per_event)
-    report("rebuild, time an event, smaller and larger", detail, per_event[1] / per_event[0], 1.5)
+    environment = os.environ | {
+        "MNEMOLOG_DATA_DIR": str(stores.for_any_process(100 * stores.small))
+    }
+    command = [*contenders.mnemolog().command, "-d", "scale", "rebuild", "--json"]
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            peak = max(peak, _resident_bytes(process.pid))
+            time.sleep(0.2)
+        seconds, result = time.perf_counter() - start, json.loads(process.communicate()[0])
+    detail = f"{result['seq']:,} in {seconds:.0f} s"
+    report("rebuild, seconds for a million events", detail, seconds / result["seq"] * 1e6, 120)
+    report("  peak MB of both processes together", "", peak / 1e6, 500)
+    report("  texts embedded again", "", result["embedded"], 0)
 
 
-def _load(data_dir: Path, events: int) -> None:
-    run, _ = opened(data_dir)
-    if run("log", limit=1).seq < 0.99 * events:
-        print(f"Loading {events:,} events", file=sys.stderr)
-        store(run, corpus.facts(round(events / EVENTS_PER_FACT)), set())
-    run("index")
-
-
-def _rebuild(data_dir: Path) -> tuple[int, int, float, float]:
-    with closing(ProgressDisplay()) as progress:
-        run, start = opened(data_dir, progress)[0], time.perf_counter()
-        result = run("rebuild")
-    return result.seq, result.embedded, time.perf_counter() - start, _peak_bytes() / 1e6
-
-
-def _peak_bytes() -> int:
-    """Resident, mapped files included. On Linux, getrusage would count the parent's too."""
-    if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+def _resident_bytes(pid: int) -> int:
+    """Of a process and its children, mapped files included."""
+    listing = subprocess.check_output(["ps", "-Ao", "pid=,ppid=,rss="], text=True)
+    rows = ([*map(int, line.split())] for line in listing.splitlines())
+    return 1024 * sum(kilobytes for *ids, kilobytes in rows if pid in ids)
 
 
 PARTS = {part.__name__: part for part in (growth, long_session, hub, churn, rebuild)}
@@ -223,7 +253,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--quick", action="store_true", help="with stores a tenth of the size")
-    parser.add_argument("--keep", type=Path, help="keep the stores to rebuild here, for next time")
+    parser.add_argument("--keep", type=Path, help="keep the largest stores here, for next time")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}; choose from {', '.join(PARTS)}")

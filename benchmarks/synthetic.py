@@ -17,7 +17,6 @@ from mnemolog.commands.execution.execute import execute
 from mnemolog.commands.runtime.workspace import Workspace
 from mnemolog.projections.embedding.embedder import Embedding, Floats
 from mnemolog.projections.embedding.models import DEFAULT_MODEL, Models
-from mnemolog.projections.runner import Progress, no_progress
 from mnemolog.projections.vectors.cache import UNRELATED
 
 NAME = "synthetic/word-sums"
@@ -66,8 +65,9 @@ def embed_as_default(data_dir: Path, name: str) -> None:
         pass
 
 
-def opened(data_dir: Path, progress: Progress = no_progress) -> tuple[Run, Workspace]:
-    """What `Memory` does, with the synthetic model put in."""
-    workspace = open_workspace(data_dir, model=NAME, default_dataset="scale", progress=progress)
-    workspace.models.add(WordSums(data_dir))
+def opened(data_dir: Path, model: str = NAME) -> tuple[Run, Workspace]:
+    """What `Memory` does, by default with the synthetic model put in."""
+    workspace = open_workspace(data_dir, model=model, default_dataset="scale")
+    if model == NAME:
+        workspace.models.add(WordSums(data_dir))
     return lambda tool, **arguments: execute(workspace, OPERATIONS[tool], arguments), workspace

@@ -38,7 +38,7 @@ UNSAVED_EVENTS_MAX = 3
 """The tables may lack so many events, which each snapshot then applies in memory."""
 
 VOUCHED_EVENTS_MAX = 1_000
-_READS_PER_LOOK_AT_CLOCK = 1024
+_READS_PER_LOOK_AT_CLOCK = 256
 
 
 class ErasureUnfinished(Exception):

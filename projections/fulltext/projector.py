@@ -18,7 +18,7 @@ from ..documents import (
 )
 from ..runner import Checkpoint, Unusable
 from ..store import Store
-from .schema import TAGS, WORDS, current_tag, open_index, schema, stemmed, term
+from .schema import ENDED, TAGS, WORDS, current_tag, open_index, schema, stemmed, term
 from .store import TantivyProjection, tantivy_errors
 
 _Version = tuple[Document, int, int]  # since, until
@@ -26,7 +26,7 @@ _Version = tuple[Document, int, int]  # since, until
 
 class FullText(TantivyProjection):
     name = "fulltext"
-    version = 2
+    version = 3
     columns = ("since", "until", "subject", "part")
 
     def __init__(self, store: Store) -> None:
@@ -78,8 +78,7 @@ def _indexed(document: Document, since: int, until: int) -> tantivy.Document:
     indexed = tantivy.Document()
     indexed.add_text(WORDS, stemmed(f"{document.text} {document.keywords}"))
     indexed.add_text(TAGS, document.kind)
-    if until == STILL_CURRENT:
-        indexed.add_text(TAGS, current_tag(document.kind))
+    indexed.add_text(TAGS, current_tag(document.kind) if until == STILL_CURRENT else ENDED)
     indexed.add_integer("subject", number_of(document.address[0]))
     indexed.add_integer("part", document.address[1])
     indexed.add_integer("since", since)

@@ -11,6 +11,8 @@ from .tokens import HASH_PREFIX_CHARS, WORD_CHARS_MAX, parted_at_colours, words
 
 WORDS = "words"
 TAGS = "tags"
+ENDED = "ended"
+"""This tags a document that a commit has replaced."""
 RUNS_CACHED_MAX = 300_000
 
 

@@ -7,9 +7,9 @@ from typing import cast
 
 from tantivy import FieldType, Occur, Query, Searcher
 
-from ..documents import Address, Kind, id_of
+from ..documents import KINDS, Address, Kind, id_of
 from ..runner import Checkpoint
-from .schema import TAGS, WORDS, analyzer, current_tag, schema, term
+from .schema import ENDED, TAGS, WORDS, analyzer, current_tag, schema, term
 from .store import tantivy_errors
 from .tokens import STOPWORDS, query_words
 
@@ -87,9 +87,13 @@ class TextSearch:
 
     def _filters(self, kind: Kind, seqs: range) -> list[tuple[Occur, Query]]:
         present = seqs.stop > self.checkpoint.seq
-        tag = term(TAGS, current_tag(kind) if present else kind)
+        tag = current_tag(kind) if present else kind
         within = [] if present and seqs.start <= 1 else _current_within(seqs)
-        return [(Occur.Must, Query.const_score_query(tag, 0.0)), *within]
+        if 2 * self._searcher.doc_freq(TAGS, tag) < self._searcher.num_docs:
+            return [(Occur.Must, Query.const_score_query(term(TAGS, tag), 0.0)), *within]
+        # For most of the documents, it is quicker to leave out the rest.
+        others = [*(each for each in KINDS if each != kind), *[ENDED] * present]
+        return [*((Occur.MustNot, term(TAGS, each)) for each in others), *within]
 
 
 def _current_within(seqs: range) -> list[tuple[Occur, Query]]:

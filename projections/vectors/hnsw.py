@@ -12,15 +12,20 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...ledger.files import make_private_folder, sync
 from ...ledger.record import random_id
+from .. import headroom
+from ..embedding import pace
 from ..embedding.embedder import Floats
 from ..file_checks import checksum
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 TAIL_SLOTS_MAX = 2_000
 """Below this many, an exact scan is about as quick as a graph, so none is built or extended."""
@@ -43,14 +48,25 @@ class Hnsw:
 
         `count` is also the breadth of the search, so ask for many more than are needed.
         """
-        try:
-            found = [
-                index.knn_query(query, min(count, index.get_current_count()), num_threads=1)[0][0]
-                for index in self.shards.values()
+
+        def search(index: Any) -> NDArray[np.uint64]:
+            return index.knn_query(query, min(count, index.get_current_count()), num_threads=1)[0][
+                0
             ]
+
+        is_alone = len(self.shards) == 1 or headroom.is_limited()
+        try:
+            found = [*(map if is_alone else _threads().map)(search, self.shards.values())]
         except RuntimeError:
             return np.empty(0, np.int64)
         return np.concatenate(found).astype(np.int64)
+
+
+@cache
+def _threads() -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(pace.threads())
 
 
 @cache

@@ -42,7 +42,8 @@ class _Lookup:
         self._entries.sort()
 
     def places(self, keys: NDArray[np.int64]) -> Numbers:
-        lowest = np.unique((keys & self._KEY) << 32)
+        # Not `np.unique` or `np.isin`: each imports a package that takes 15 ms.
+        lowest = np.array([*{*(keys & self._KEY).tolist()}], np.int64) << 32
         starts = self._entries.searchsorted(lowest)
         counts = self._entries.searchsorted(lowest | self._PLACE) - starts
         found = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
@@ -85,7 +86,10 @@ class Shelf:
         """Return a shelf with only the rows of these subjects."""
         part = self._last_part
         if part is None or part[0] != subjects:
-            rows = self._table[np.isin(self._subject, [*map(number_of, subjects)])]
+            numbers = {*map(number_of, subjects)}
+            likely = np.sort(_Lookup(self._subject).places(np.array([*numbers], np.int64)))
+            rows = self._table[likely]
+            rows = rows[np.array([each in numbers for each in rows["subject"].tolist()], np.bool_)]
             part = self._last_part = subjects, Shelf(rows.tobytes(), self.matrix, self._floor)
             part[1].graph = self.graph
         return part[1]
