@@ -223,9 +223,8 @@ def _agreement(data_dir: Path, facts: list[Fact]) -> Iterator[float]:
 
 
 def rebuild(stores: Stores) -> None:
-    environment = os.environ | {
-        "MNEMOLOG_DATA_DIR": str(stores.for_any_process(100 * stores.small))
-    }
+    data_dir = stores.for_any_process(100 * stores.small)
+    environment = os.environ | {"MNEMOLOG_DATA_DIR": str(data_dir)}
     command = [*contenders.mnemolog().command, "-d", "scale", "rebuild", "--json"]
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:

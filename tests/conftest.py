@@ -112,7 +112,8 @@ def multilingual_model(scratch_home, monkeypatch):
 @pytest.fixture
 def with_graphs(monkeypatch):
     """Even a few vectors get an HNSW graph, so that its files meet a fault too."""
-    monkeypatch.setattr("mnemolog.projections.vectors.hnsw.TAIL_SLOTS_MAX", 1)
+    for least in ("SLOTS_MIN", "TAIL_SLOTS_MAX"):
+        monkeypatch.setattr(f"mnemolog.projections.vectors.hnsw.{least}", 1)
 
 
 @pytest.fixture

@@ -74,8 +74,8 @@ class Ranker:
                         yield RankedHit(kind, (row.id, 0), legs)
 
     def _triggers(self) -> Iterator[FileTrigger]:
-        files = self._reading.checkout
         for number, (path, first, last) in enumerate(self._question.places):
+            files = self._reading.checkout
             for each in file_triggers(files, path) if files and not number else [FileTrigger(path)]:
                 each.lines = range(first, last + 1) if first else None
                 yield each

@@ -135,7 +135,7 @@ class Call:
         author = self.caller
         if dataset == TRANSCRIPTS_DATASET:  # which all projects share, and hooks write
             author = Author()
-        elif self._is_found_default(dataset) or not self._is_foreign(dataset):
+        elif not self._is_foreign(dataset):
             branch, head = git_head(self.workspace.project_dir)
             branch = branch and Masker().text(branch)  # the call's own would warn at each write
             author = structs.replace(author, branch=branch, git_head=head)
@@ -224,9 +224,7 @@ class Call:
         """Lets a view hold its memories against the project's files and branches."""
         name = view.dataset
         view.find_checkout = lambda: self.checkout(name)
-        view.find_branches = lambda: (
-            self._branches if self._is_found_default(name) or not self._is_foreign(name) else None
-        )
+        view.find_branches = lambda: None if self._is_foreign(name) else self._branches
 
     @cached_property
     def _branches(self) -> Branches:
@@ -237,11 +235,9 @@ class Call:
         """The files that a dataset's evidence points at. Those of `user` could be any project's."""
         return None if self._is_foreign(dataset) else self.project_files
 
-    def _is_found_default(self, dataset: str) -> bool:
-        """Spares most writes a second search for the project."""
-        return dataset == self.pins.default_dataset == self.workspace.last_project_dataset
-
     def _is_foreign(self, dataset: str) -> bool:
+        if dataset == self.pins.default_dataset == self.workspace.last_project_dataset:
+            return False  # which spares most calls a second search for the project
         return dataset == USER_DATASET or self.workspace.of_another_project(dataset)
 
     @cached_property

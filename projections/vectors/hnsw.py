@@ -27,8 +27,11 @@ from ..file_checks import checksum
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+SLOTS_MIN = 12_000
+"""Below this many, an exact scan is as quick as a graph, so none is built."""
+
 TAIL_SLOTS_MAX = 2_000
-"""Below this many, an exact scan is about as quick as a graph, so none is built or extended."""
+"""So many may lie beyond a graph before it is extended."""
 
 SHARD_SLOTS_MAX = 125_000
 
@@ -116,6 +119,8 @@ def load(folder: Path, kind: str, dimensions: int, old: Hnsw | None) -> Hnsw | N
 
 def extend(folder: Path, kind: str, matrix: Floats) -> bool:
     """Take in more of the matrix, if enough lies beyond the graphs. Returns whether it did."""
+    if len(matrix) < SLOTS_MIN:
+        return False
     last = next(reversed([*_chain(folder, kind)]), None)
     done = slots_in(last) if last else range(0)
     if len(matrix) - done.stop < TAIL_SLOTS_MAX or not runs_here(matrix.shape[1]):

@@ -110,7 +110,7 @@ class VectorIndex:
     def warnings(self) -> list[str]:
         """Of what could not be done, for whoever has just drained the queue."""
         search = self._search or self._load()
-        large = any(len(each.matrix) >= hnsw.TAIL_SLOTS_MAX for each in search.shelves.values())
+        large = any(len(each.matrix) >= hnsw.SLOTS_MIN for each in search.shelves.values())
         foreign = large and not hnsw.runs_here(self.embedder.dimensions)
         return [*filter(None, [search.refused(search.checkpoint.seq)])] + [_FOREIGN_BUILD] * foreign
 
@@ -122,7 +122,7 @@ class VectorIndex:
         checkpoint, rows, mapped, refusals = self.projection.load(self._folder)
         shelves = _shelves(rows, mapped)
         for kind, matrix in mapped.matrices.items():
-            if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.TAIL_SLOTS_MAX:
+            if self._searches > _SEARCHES_BEFORE_GRAPHS and len(matrix) >= hnsw.SLOTS_MIN:
                 graph = hnsw.load(mapped.graphs, kind, matrix.shape[1], self._graphs.get(kind))
                 shelves[kind].graph = self._graphs[kind] = graph
         search = VectorSearch(checkpoint, shelves, mapped.signs, refusals)

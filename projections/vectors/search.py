@@ -15,7 +15,7 @@ from .hnsw import Hnsw
 from .projector import ROW_FIELDS, Refusal
 
 # What one result costs, in vectors scanned in order: from the graph, and from a scattered scan.
-GRAPH_COST = 30
+GRAPH_COST = 45
 _GATHER_COST = 4
 
 _BREADTH_MIN = 256

@@ -104,6 +104,7 @@ def cosines(dataset):
 def pristine(data_dir, tmp_path, monkeypatch):
     monkeypatch.delenv("MNEMOLOG_MODEL")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setattr(hnsw, "SLOTS_MIN", 3)
     monkeypatch.setattr(hnsw, "TAIL_SLOTS_MAX", 3)
     memory = opened(EMBEDDER.name)
     tell(memory, "billing:System --owned_by--> alice:Person", source_text="billing sends invoices")

@@ -178,7 +178,8 @@ def test_a_damaged_cache_is_filled_again(name):
 class Bulk:
     """Enough entities for a snapshot, and a tail beyond it."""
 
-    def __init__(self):
+    def __init__(self, monkeypatch):
+        monkeypatch.setattr(hnsw, "SLOTS_MIN", hnsw.TAIL_SLOTS_MAX)
         self.embedder = WordEmbedder()
         self.memory = memory_with(self.embedder)
         self.early = add_entities(self.memory, range(1_500))
@@ -198,7 +199,7 @@ class Bulk:
 
 def test_snapshot_and_tail_agree_with_the_exact_scan_at_any_seq(monkeypatch):
     monkeypatch.setattr("mnemolog.projections.vectors.search.GRAPH_COST", 0)  # so few are scanned
-    bulk, chance, asked = Bulk(), random.Random(1), []
+    bulk, chance, asked = Bulk(monkeypatch), random.Random(1), []
     exact, quick = bulk.shelf(searches=1), bulk.shelf(searches=2)
     assert exact.graph is None and len(quick.graph) == hnsw.TAIL_SLOTS_MAX < len(quick.matrix)
     nearest = quick.graph.nearest
@@ -220,8 +221,8 @@ def test_snapshot_and_tail_agree_with_the_exact_scan_at_any_seq(monkeypatch):
     assert max(quick.nearest(in_the_tail, range(bulk.early + 1), 10).values()) < 0.999
 
 
-def test_a_damaged_snapshot_is_dropped_and_index_writes_another():
-    bulk = Bulk()
+def test_a_damaged_snapshot_is_dropped_and_index_writes_another(monkeypatch):
+    bulk = Bulk(monkeypatch)
     data = bulk.snapshot.read_bytes()
     bulk.snapshot.write_bytes(data[:1000] + b"\xff" * 1000 + data[2000:])
 
@@ -233,6 +234,7 @@ def test_a_damaged_snapshot_is_dropped_and_index_writes_another():
 
 
 def test_a_large_matrix_gets_several_graphs_and_a_rebuild_keeps_them(monkeypatch):
+    monkeypatch.setattr(hnsw, "SLOTS_MIN", 100)
     monkeypatch.setattr(hnsw, "TAIL_SLOTS_MAX", 100)
     monkeypatch.setattr(hnsw, "SHARD_SLOTS_MAX", 1_000)
     embedder = WordEmbedder()
