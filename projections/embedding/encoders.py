@@ -50,7 +50,8 @@ class MiniLm:
         assert weight.scale is not None
         steps, step = _quantized(x)
         sums = steps @ weight.stored.T.astype(np.float32)
-        return sums * (step * weight.scale.T) + bias.floats()
+        sums *= step * weight.scale.T
+        return sums + bias.floats()
 
     def _norm(self, name: str, x: Floats) -> Floats:
         weight, bias = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
@@ -135,7 +136,8 @@ def _gelu(x: Floats) -> Floats:
     series = 0.254829592 + t * (
         -0.284496736 + t * (1.421413741 + t * (t * 1.061405429 - 1.453152027))
     )
-    return 0.5 * (x + size * (1 - t * series * np.exp(-0.5 * x * x)))
+    erf = 1 - t * series * np.exp(-0.5 * x * x)
+    return np.asarray(0.5 * (x + size * erf), np.float32)
 
 
 def _silu(x: Floats) -> Floats:

@@ -102,7 +102,7 @@ class View:
             row = self._decode((self.seq, value))
             if row and self.holdings is not WHOLE_LEDGER:
                 row = self._as_held(row)
-            if type(row) is kind and row.seq > self.floor and not row.forgotten:
+            if isinstance(row, kind) and row.seq > self.floor and not row.forgotten:
                 yield row
 
     def _as_held(self, row: Row) -> Row | None:

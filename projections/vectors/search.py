@@ -46,8 +46,8 @@ class _Lookup:
         lowest = np.array([*{*(keys & self._KEY).tolist()}], np.int64) << 32
         starts = self._entries.searchsorted(lowest)
         counts = self._entries.searchsorted(lowest | self._PLACE) - starts
-        found = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-        return self._entries[found] & self._PLACE
+        offsets = np.repeat(starts - counts.cumsum() + counts, counts)
+        return self._entries[offsets + np.arange(len(offsets))] & self._PLACE
 
 
 class _Current:

@@ -204,8 +204,9 @@ def test_a_large_store_shows_what_is_quick_to_find_first(tab, dashboard, memory,
     expect(datasets).to_contain_text("verifying")
     expect(datasets.get_by_text("ok", exact=True)).to_have_count(0)
 
-    tab.unroute("**/api/verify")
-    tab.unroute("**/api/maintain")
+    tab.route("**/api/verify", lambda route: route.continue_())
+    for route in held:
+        route.continue_()
     expect(part(tab, "Duplicates")).to_contain_text("night-crew")
     expect(work).not_to_contain_text("Still looking for")
     expect(datasets).not_to_contain_text("verifying")
