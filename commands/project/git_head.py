@@ -30,7 +30,7 @@ def git_head(folder: Path) -> tuple[str | None, str | None]:
     """Returns the branch, which a detached HEAD lacks, and the hash, which a new branch lacks."""
     for top in tops_above(folder):
         own = own_git_folder(top)
-        if head := first_line(own / "HEAD"):
+        if head := first_line(f"{own}/HEAD"):
             return _resolved(own, head)
     return None, None
 
@@ -41,20 +41,20 @@ def _resolved(own: Path, head: str) -> tuple[str | None, str | None]:
     ref = head.removeprefix("ref:").strip()
     if not ref.startswith(_BRANCHES) or ref.endswith("/.invalid"):  # as with a reftable
         return None, None
-    common = own / first_line(own / "commondir")
+    common = own / first_line(f"{own}/commondir")
     return ref.removeprefix(_BRANCHES), ref_hash(common, ref)
 
 
 def ref_hash(git: Path, ref: str) -> str | None:
-    return _hash(first_line(git / ref) or _packed(git, ref))
+    return _hash(first_line(f"{git}/{ref}") or _packed(git, ref))
 
 
 def _hash(text: str) -> str | None:
     return text if _HASH.fullmatch(text) else None
 
 
-def first_line(path: Path) -> str:
-    with suppress(OSError, ValueError), path.open("rb", buffering=0) as file:
+def first_line(path: Path | str) -> str:
+    with suppress(OSError, ValueError), open(path, "rb", buffering=0) as file:  # noqa: PTH123
         return file.read(4096).decode(errors="replace").strip()
     return ""
 

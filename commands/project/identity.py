@@ -48,7 +48,7 @@ class Project(Struct, frozen=True, omit_defaults=True):
 
 def working_tree(folder: Path) -> Path:
     """The top of the checkout that holds `folder`, or `folder` itself outside of one."""
-    return next((top for top in tops_above(folder) if git_folder(top)), folder)
+    return next((top for top in tops_above(folder) if _shared_git_folder(top)), folder)
 
 
 def project_at(folder: Path) -> Project:
@@ -131,7 +131,7 @@ def link_dataset(project: Project, own: Path, other: Path) -> None:
 def linked_dataset(datasets: Path, name: str) -> str:
     """Returns the dataset that is used in this one's place, or else its own name."""
     for _ in range(LINKS_FOLLOWED_MAX):
-        other = first_line(datasets / name / _LINK)
+        other = first_line(f"{datasets}/{name}/{_LINK}")
         if not (re.fullmatch(r"\w[\w.-]*", other) and belongs_to_a_project(datasets / other)):
             break
         name = other
@@ -276,13 +276,15 @@ def record_in(dataset: Path) -> Project | None:
 
 def git_folder(top: Path) -> Path | None:
     """The folder that all of a repository's worktrees share. Running git would cost more."""
-    with suppress(OSError, ValueError):
-        git = own_git_folder(top)
-        if (git / "commondir").is_file():
-            git = git / (git / "commondir").read_text().strip()
-        if (git / "HEAD").is_file():
-            return git.resolve()
-    return None
+    return Path(os.path.realpath(git)) if (git := _shared_git_folder(top)) else None
+
+
+def _shared_git_folder(top: Path) -> str | None:
+    """Every call asks several times, hence strings."""
+    git = str(own_git_folder(top))
+    if os.path.isfile(f"{git}/commondir"):  # noqa: PTH113
+        git = os.path.join(git, first_line(f"{git}/commondir"))  # noqa: PTH118
+    return git if os.path.isfile(f"{git}/HEAD") else None  # noqa: PTH113
 
 
 def _birth_of_git(git: Path) -> Birth | None:

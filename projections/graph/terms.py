@@ -38,6 +38,11 @@ class Term(Struct, frozen=True):
     def undated(self) -> bool:
         return self.fact.valid_from is None and not self.fact.later_starts
 
+    @property
+    def is_bare(self) -> bool:
+        """Nobody has said when it starts or ends."""
+        return self.undated and not (self.fact.valid_to or self.override)
+
     def covers(self, other: "Term") -> bool:
         """Whether, by its own dates, this term holds at the other's start."""
         end = self.fact.valid_to
@@ -103,7 +108,7 @@ def restamped(fact: Fact, now: Micros) -> Fact:
 
 def _local(term: Term) -> Term:
     """With its calendar dates at the reader's own midnights."""
-    if term.undated and not (term.fact.valid_to or term.override):
+    if term.is_bare:
         return term
     override = term.override and Override(term.override.by, localised(term.override.at))
     return Term(_moved(term.fact, localised), override)
@@ -121,6 +126,8 @@ def _moved(fact: Fact, move: Callable[[Moment], Moment]) -> Fact:
 
 def spans(terms: Sequence[Term]) -> dict[Id, list[Span]]:
     """The spans of terms of which only one may hold at a time. Any other fact is passed alone."""
+    if len(terms) == 1 and (only := terms[0]).is_bare:  # as most facts are
+        return {only.fact.id: [Span(only.start, None, None)]}
     terms = list(map(_local, terms))
     beaten = outdated(terms)
     line = _line(terms, beaten)
