@@ -27,7 +27,7 @@ from synthetic import Run, embed_as_default, opened
 
 from mnemolog.cli.hooks.failures import last_failure
 from mnemolog.projections.embedding.models import DEFAULT_MODEL
-from mnemolog.projections.vectors import search
+from mnemolog.projections.vectors import hnsw, search
 
 CALLS = 100
 COLD_CALLS = 9
@@ -189,6 +189,7 @@ def hub(stores: Stores) -> None:
     )
 
 
+@patch.object(hnsw, "SLOTS_MIN", 0)  # or a quick run would get no graph
 def churn(stores: Stores) -> None:
     """HNSW against the exact scan, before and after every fact is reworded three times."""
     facts, data_dir = stores.facts(2 * stores.small), stores.home / "churn"

@@ -6,6 +6,9 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
+# As the command does. Idle threads of numpy would otherwise spin on the other cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 CACHE = Path(__file__).resolve().parents[1] / ".cache"
 """Downloads that are worth keeping between runs."""
 

@@ -43,7 +43,7 @@ class _Lookup:
 
     def places(self, keys: NDArray[np.int64]) -> Numbers:
         # Not `np.unique` or `np.isin`: each imports a package that takes 15 ms.
-        lowest = np.array([*{*(keys & self._KEY).tolist()}], np.int64) << 32
+        lowest = np.array(sorted({*(keys & self._KEY).tolist()}), np.int64) << 32
         starts = self._entries.searchsorted(lowest)
         counts = self._entries.searchsorted(lowest | self._PLACE) - starts
         offsets = np.repeat(starts - counts.cumsum() + counts, counts)

@@ -81,7 +81,8 @@ def test_a_refusal_and_a_read_leave_no_trace_of_unsaved_writes(busy):
 
 @pytest.mark.parametrize("command", ["erase --text zebra --yes", "rebuild"])
 def test_a_file_that_another_process_has_replaced_is_opened_again(busy, command):
-    busy.remember(source_text="zebra")
+    with impatiently():
+        busy.remember(source_text="zebra")
     assert spawned(command).code == 0
     busy.remember(source_text="afterwards")
     assert "afterwards" in spawned("recall afterwards").out
