@@ -17,7 +17,7 @@ from ...ledger.secrets import holds_secret
 from ...projections.indexes import Indexes
 from ...projections.registry import PROJECTIONS
 from ...projections.runner import Checkpoint, Projection, Unusable
-from ...projections.store import Store
+from ...projections.store import UNSAVED_EVENTS_MAX, Store
 from ...projections.table_projection import vouches
 from ..runtime.health_findings import Finding, advice, problem
 from ..runtime.results import Item
@@ -115,12 +115,16 @@ def _ledger_state(error: Exception) -> LedgerState:
 
 def _tables(store: Store, log: Log) -> Iterator[ProjectionHealth]:
     graph, sessions = store.projections
-    yield (of_graph := _against(log, graph.name, _checkpoint(store, graph)))
-    reached, head = _checkpoint(store, sessions), Checkpoint.at(log.head())
-    if of_graph.state == "current" and isinstance(reached, Checkpoint):
+    of_graph, of_sessions = (_checkpoint(store, each) for each in store.projections)
+    if isinstance(of_graph, Checkpoint) and isinstance(of_sessions, Checkpoint):
         with graph.transaction(store.runner.folder(graph), "read") as txn:
-            reached = head if vouches(txn, reached, head) else reached
-    yield _against(log, sessions.name, reached)
+            of_sessions = of_graph if vouches(txn, of_sessions, of_graph) else of_sessions
+    for name, reached in ((graph.name, of_graph), (sessions.name, of_sessions)):
+        row = _against(log, name, reached)
+        is_near = of_graph == of_sessions and (row.lag or 0) <= UNSAVED_EVENTS_MAX
+        if row.state == "behind" and is_near:  # nobody waits for what a server has left unsaved
+            row.state = "current"
+        yield row
 
 
 def _index(store: Store, projection: Projection, lock: str) -> ProjectionHealth:

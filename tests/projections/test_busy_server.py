@@ -53,6 +53,7 @@ def test_unsaved_writes_are_seen_by_every_read_and_write(busy):
         lags.append(lag(busy))
         assert busy.get_graph().facts == busy.replay().facts
         assert len(Memory().get_graph().facts) == number + 2
+        assert "tables_behind" not in [each.code for each in busy.health().findings]
     assert lags == [*range(1, UNSAVED_EVENTS_MAX + 1), 0] * 2
     assert busy.verify(projections=True).ok
 
