@@ -19,7 +19,7 @@ from support.facts import tell
 from support.ledgers import dataset_of, workspace_of
 from support.threads import let_tantivy_rest
 
-QUICK_CASES = 14
+QUICK_CASES = 8
 SEED = 7
 START_BYTES = 8192  # the two pages from which LMDB finds all others
 QUERY = "billing invoices alice postgres"

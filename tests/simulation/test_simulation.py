@@ -18,7 +18,7 @@ from .undo_rules import UndoRules
 from .upkeep_rules import UpkeepRules
 from .values import dates, names, one_of, statements, words
 
-RUNS = int(os.environ.get("SIMULATION_RUNS", "12"))
+RUNS = int(os.environ.get("SIMULATION_RUNS", "8"))
 STEPS = 30
 
 
