@@ -62,6 +62,8 @@ def project_at(folder: Path) -> Project:
 
 
 def dataset_of(project: Project, datasets: Path) -> str:
+    # Before the search, or a name that this project's other process claims meanwhile looks foreign.
+    unclaimed = unclaimed_name(project, datasets)
     # Format 1 began another dataset when the description was touched. The latest is in use.
     known = sorted(records(datasets).items(), key=lambda each: -_made_at(each[1]))
     known.sort(key=lambda each: each[1].git is None)
@@ -70,7 +72,7 @@ def dataset_of(project: Project, datasets: Path) -> str:
             if is_ours(project, record) and not is_set_aside(datasets / name):
                 _follow(project, record, datasets / name)
                 return name
-    return unclaimed_name(project, datasets)
+    return unclaimed
 
 
 def unclaimed_name(project: Project, datasets: Path, besides: str | None = None) -> str:

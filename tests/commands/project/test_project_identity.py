@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from mnemolog.commands import Memory
+from mnemolog.commands.project import identity
 from support.browser import result_of
 from support.browser import serving as serving_dashboard
 from support.capped import serving
@@ -233,3 +234,18 @@ def test_a_memory_that_is_left_behind_is_named_where_it_is_missed(tmp_path, leav
     assert not names_it(Memory(project_dir=repository(tmp_path / "unrelated")).recall("first"))
     memory.forget(whole_dataset=True, dataset=old)
     assert not names_it(memory.recall("first"))
+
+
+@pytest.mark.parametrize("step", ["records", "unclaimed_name"])
+def test_two_first_writes_at_once_go_to_one_dataset(step, monkeypatch):
+    real = getattr(identity, step)
+
+    def overtaken(*arguments):
+        found = real(*arguments)
+        monkeypatch.setattr(identity, step, real)
+        Memory().remember(source_text="the other process was quicker")
+        return found
+
+    monkeypatch.setattr(identity, step, overtaken)
+    Memory().remember(source_text="this process was slower")
+    assert len(Memory().recall("process").chunks) == 2
