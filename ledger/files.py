@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, cast
 
 _BLOCK_BYTES = 1 << 20
+_REMOVALS_MAX = 3
 _NAME_CHARS_MAX = 60
 """So much of a name leaves room for the suffix of its part file, in any script."""
 
@@ -21,6 +22,11 @@ def make_private_folder(folder: Path) -> None:
 def remove_folder(folder: Path, *, ignore_errors: bool = False) -> None:
     import shutil  # which loads three compression libraries, and every hook imports this module
 
+    # A thread of Tantivy's may put its lock file back, just after an index has been opened.
+    for _ in range(_REMOVALS_MAX):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.lexists(folder):
+            return
     shutil.rmtree(folder, ignore_errors=ignore_errors)
 
 

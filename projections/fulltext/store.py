@@ -9,7 +9,7 @@ import tantivy
 from tantivy import Query, Schema, Searcher
 
 from ...ledger.errors import StorageFailed
-from ...ledger.files import make_private_folder
+from ...ledger.files import make_private_folder, remove_folder
 from ...ledger.lock import Lock
 from ...ledger.read_only import ReadOnly, is_refusal
 from ...ledger.record import Record
@@ -135,17 +135,19 @@ def index_writer(folder: Path, name: str) -> Generator[tantivy.IndexWriter]:
 
 @contextmanager
 def _temporary_folder() -> Generator[Path]:
-    from tempfile import TemporaryDirectory
+    from tempfile import mkdtemp
 
     try:
-        folder = TemporaryDirectory(prefix="mnemolog-index-")
+        folder = Path(mkdtemp(prefix="mnemolog-index-"))
     except OSError as error:
         raise StorageFailed(
             "searching a read-only data folder takes a temporary folder, and there is none; set "
             "TMPDIR to one that can be written"
         ) from error
-    with folder as name:
-        yield Path(name)
+    try:
+        yield folder
+    finally:
+        remove_folder(folder)
 
 
 @contextmanager

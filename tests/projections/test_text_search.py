@@ -1,5 +1,8 @@
 """Text search, with no model: what a query finds, and that no query can break it."""
 
+import os
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -100,3 +103,19 @@ def test_the_quick_way_to_stems_agrees_with_the_plain_one(text):
 def test_the_quick_look_for_a_snippets_words_misses_none(run):
     for stem in stemmed(run).split():
         assert Matcher([(stem,)], stem).may_match(run), stem
+
+
+def test_an_index_is_removed_although_its_lock_file_comes_back(memory, monkeypatch):
+    memory.remember(source_text="the zebra is back")
+    assert memory.recall("zebra").chunks
+    rmdir, met = os.rmdir, []
+
+    def overtaken(path, **options):
+        if "fulltext" in str(path) and not met:
+            met.append(path)
+            Path(path, ".tantivy-meta.lock").touch()
+        rmdir(path, **options)
+
+    monkeypatch.setattr(os, "rmdir", overtaken)
+    assert memory.erase(text="zebra", yes=True).erased and met
+    assert not memory.recall("zebra").chunks
