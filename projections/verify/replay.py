@@ -1,12 +1,12 @@
 """A replay builds projections from the log alone, in folders that no other process reads."""
 
-import shutil
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 
+from ...ledger.files import remove_folder
 from ...ledger.lock import Lock
 from .. import runner
 from ..runner import REBUILD_WAIT_SECONDS_MAX, Checkpoint, Progress, Projection, Unusable
@@ -39,7 +39,7 @@ class Replay:
         every = self.store.runner.scratch("*")
         for folder in [*every.parent.glob(every.name)]:
             with suppress(FileNotFoundError):
-                shutil.rmtree(folder)
+                remove_folder(folder)
 
     def of(self, projection: Projection, live: Checkpoint) -> Path:
         """The folder of a copy that has got at least as far as `live`."""

@@ -128,7 +128,10 @@ async def test_a_risen_version_is_built_beside_a_running_older_release(name, dat
         async with anyio.create_task_group() as group:
             group.start_soon(keep_writing)
             found, stderr = await anyio.to_thread.run_sync(first_command, name, traffic)
-        assert 3 <= found <= traffic.count and f"Building {name}: 1 of " in stderr
+        # The first line may be of the graph, if the busy server has left that unsaved.
+        assert 3 <= found <= traffic.count and (
+            f"Building {name}: 1 of " in stderr or "Building graph" in stderr
+        )
         (new,) = set(old.parent.glob(f"{name}.v*")) - {old}
         marks.append(mark(new))
         await traffic.write(older)
