@@ -115,12 +115,11 @@ def _ledger_state(error: Exception) -> LedgerState:
 
 def _tables(store: Store, log: Log) -> Iterator[ProjectionHealth]:
     graph, sessions = store.projections
-    of_graph, of_sessions = (_checkpoint(store, each) for each in store.projections)
+    of_graph, of_sessions = _checkpoint(store, graph), _checkpoint(store, sessions)
     if isinstance(of_graph, Checkpoint) and isinstance(of_sessions, Checkpoint):
         with graph.transaction(store.runner.folder(graph), "read") as txn:
             of_sessions = of_graph if vouches(txn, of_sessions, of_graph) else of_sessions
-    for name, reached in ((graph.name, of_graph), (sessions.name, of_sessions)):
-        row = _against(log, name, reached)
+    for row in (_against(log, graph.name, of_graph), _against(log, sessions.name, of_sessions)):
         is_near = of_graph == of_sessions and (row.lag or 0) <= UNSAVED_EVENTS_MAX
         if row.state == "behind" and is_near:  # nobody waits for what a server has left unsaved
             row.state = "current"
