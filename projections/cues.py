@@ -99,18 +99,14 @@ def link_cited_files(view: View, memory: Id, digests: Iterable[str]) -> None:
 
 
 def link_implied_cues(view: View, memory: Id, *texts: str | None) -> None:
-    telling = (text for text in texts if text and not _is_plain_name(text))
-    for kind, key in {(cue.kind, cue.key) for text in telling for cue in implied_cues(text)}:
+    for kind, key in {(cue.kind, cue.key) for text in texts if text for cue in implied_cues(text)}:
         view.link(memory, MEMORIES_BY_CUE, kind, key)
-
-
-def _is_plain_name(text: str) -> bool:
-    """Most entities have such a name, and this tells at once that it implies nothing."""
-    return text.islower() and text.replace("-", "").replace("_", "").isalnum()
 
 
 def implied_cues(text: str) -> list[Cue]:
     """The paths, commands and errors that a text names."""
+    if text.islower() and text.replace("-", "").replace("_", "").isalnum():
+        return []  # a plain name, as most entities have
     return [*dict.fromkeys(_implied(text[:TEXT_CHARS_MAX]))][:IMPLIED_CUES_MAX]
 
 

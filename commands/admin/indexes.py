@@ -1,6 +1,7 @@
 """The operations `index` and `rebuild` bring the projections up to date, or make them anew."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from ...ledger.errors import InvalidInput, ModelUnavailable
 from ...ledger.log import Head
@@ -102,13 +103,13 @@ class Rebuild(Operation[Rebuilt], frozen=True, kw_only=True):
                 result.warnings.append(f"vectors were left as they are: {error}")
         if vectors is None and "vectors" in self.names:
             result.warnings.append("vectors were left as they are: MNEMOLOG_MODEL is none")
-        tables, texts = (
-            [each for each in dataset.projections(kind) if each.name in (self.names or [each.name])]
-            for kind in ("table", "index")
-        )
-        for stage in (tables, [vectors.projection, *texts] if vectors else texts):
-            _rebuild_together(store, stage)
-        result.rebuilt = [each.name for each in tables + texts] + ["vectors"] * bool(vectors)
+        chosen = self.names or get_args(ProjectionName)
+        tables = [each for each in dataset.projections("table") if each.name in chosen]
+        texts = [each for each in dataset.projections("index") if each.name in chosen]
+        embeddings = [vectors.projection] if vectors else []
+        _rebuild_together(store, tables)
+        _rebuild_together(store, [*embeddings, *texts])  # a second process has no model
+        result.rebuilt = [each.name for each in (*tables, *texts, *embeddings)]
         if vectors:
             result.embedded, _ = vectors.drain(call.workspace.progress)
             result.warnings += vectors.warnings()

@@ -5,7 +5,6 @@ unfinished erasure simply starts again. Other processes may be in mid-call meanw
 therefore replaced after those that it is made from, and under the lock of whoever writes it.
 """
 
-import shutil
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,7 +16,7 @@ from ...ledger.disposable import discard_disposable
 from ...ledger.erasure import copy_without_erased
 from ...ledger.errors import Damaged, StorageFailed
 from ...ledger.events import FieldsErased
-from ...ledger.files import file_holds, sync
+from ...ledger.files import file_holds, remove_folder, sync
 from ...ledger.lock import about_to_wait
 from ...projections.documents import Document, changes, message_changes
 from ...projections.registry import PROJECTIONS
@@ -92,7 +91,7 @@ def discard_unborn_ledgers(workspace: Workspace) -> None:
     for folder in [*workspace.datasets_dir.glob("*/ledger.new")]:
         store = Store(folder.parent)
         with store.erasure_lock().exclusive(), store.lock.exclusive():
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder, ignore_errors=True)
 
 
 def views_folder(workspace: Workspace) -> Path:
@@ -108,7 +107,7 @@ def _purge(workspace: Workspace, dataset: Dataset) -> None:
     bookmarks.discard(store)
     discard_sent(store)
     discard_disposable(workspace.data_dir)
-    shutil.rmtree(views_folder(workspace), ignore_errors=True)
+    remove_folder(views_folder(workspace), ignore_errors=True)
     _sift_vectors(store, workspace.progress)
     for old, fields in left_in_copies(workspace, store):
         with recording(workspace, old):
@@ -131,7 +130,7 @@ def _replace_log(store: Store, progress: Progress) -> None:
             (new / "data.mdb").replace(store.ledger / "data.mdb")
             sync(store.ledger)
     finally:
-        shutil.rmtree(new, ignore_errors=True)
+        remove_folder(new, ignore_errors=True)
 
 
 def _sift_vectors(store: Store, progress: Progress) -> None:

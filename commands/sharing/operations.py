@@ -1,6 +1,5 @@
 """People share, join, sync and unshare a dataset with these. MCP does not offer them."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from msgspec import Meta, structs
 from ...ledger.erasure import Receipts
 from ...ledger.errors import Conflict, InvalidInput, MnemologError, NotFound, Offline, quoted
 from ...ledger.events import FieldsErased
-from ...ledger.files import make_private_folder
+from ...ledger.files import make_private_folder, remove_folder
 from ...ledger.record import Record
 from ...ledger.sharing.address import Address, parse_url
 from ..project.identity import belongs_to_a_project, hand_over, is_set_aside, unclaimed_name
@@ -210,7 +209,7 @@ class Join(_Enrolling, frozen=True, kw_only=True):
             if not dataset.store.exists():
                 withdraw(dataset.store)
                 if new:
-                    shutil.rmtree(folder, ignore_errors=True)
+                    remove_folder(folder, ignore_errors=True)
 
 
 class SyncShared(Operation[Exchanged], frozen=True, kw_only=True):

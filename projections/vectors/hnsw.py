@@ -53,9 +53,8 @@ class Hnsw:
         """
 
         def search(index: Any) -> NDArray[np.uint64]:
-            return index.knn_query(query, min(count, index.get_current_count()), num_threads=1)[0][
-                0
-            ]
+            slots, _ = index.knn_query(query, min(count, index.get_current_count()), num_threads=1)
+            return slots[0]
 
         is_alone = len(self.shards) == 1 or headroom.is_limited()
         try:

@@ -1,13 +1,12 @@
 """After an erasure, each model's cache keeps only the texts that remain. That needs no model."""
 
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from ...ledger.files import sync
+from ...ledger.files import remove_folder, sync
 from ...ledger.lock import Lock
 from ..documents import Document, Kind
 from ..embedding.embedder import Embedding
@@ -27,12 +26,12 @@ def sift(dataset: Path, kept: Iterable[Document]) -> None:
     )
     with hnsw.exclusive(), cache.exclusive():
         for leftover in dataset.glob(f"embeddings/*{_UNFINISHED}"):
-            shutil.rmtree(leftover)
+            remove_folder(leftover)
         for folder in [path for path in dataset.glob("embeddings/*") if path.is_dir()]:
             new = folder.with_suffix(_UNFINISHED)
             with suppress(Unusable):  # a damaged cache is simply dropped
                 _copy(VectorFiles(dataset, folder), VectorFiles(dataset, new), keys)
-            shutil.rmtree(folder)
+            remove_folder(folder)
             if new.exists():
                 new.rename(folder)
         sync(dataset / "embeddings")
